@@ -1,0 +1,1 @@
+"""An embedded analytics database for AWS Trainium and Inferentia profiles."""

@@ -1,0 +1,1 @@
+"""The tables, macros and saved queries, as written in `schemas/` and `queries/`."""

@@ -1,0 +1,10 @@
+"""How long work tells its caller how far it has come."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str, float | None], None]
+"""Called, from any thread, with what is being done and the fraction finished, if known."""
+
+
+def silent(activity: str, fraction: float | None) -> None:
+    """Report nothing."""

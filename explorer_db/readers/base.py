@@ -1,0 +1,112 @@
+"""What a reader is given, and what it yields."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import duckdb
+import pyarrow as pa
+
+from explorer_db.readers.files import InputFile
+
+Severity = Literal["info", "warning", "error"]
+Kind = Literal["device", "system"]
+
+
+@dataclass(frozen=True)
+class TraceInfo:
+    """Starts a trace: the batches and issues that follow belong to it.
+
+    The loader fills in what is None from the trace's rows, where they agree.
+    """
+
+    name: str
+    kind: Kind
+    path: str
+    instance_id: str | None = None
+    process_id: int | None = None
+    rank: int | None = None
+    nc_idx: int | None = None
+    is_sampled: bool = False
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows for a table: any of its columns but `trace_id`, by name."""
+
+    table: str
+    rows: pa.Table
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Rows for a table, as a SELECT over files; its columns are those of a `Batch`.
+
+    With `in_place` the files outlive the ingest, so the cache keeps the SELECT instead of a copy.
+    """
+
+    table: str
+    select: str
+    in_place: bool = False
+
+
+@dataclass(frozen=True)
+class Issue:
+    """Something skipped, repaired or doubted. The loader adds up the counts of equal issues.
+
+    `message` is a sentence without the count or the path; `path` is the trace's unless given.
+    """
+
+    code: str
+    severity: Severity
+    message: str
+    count: int = 1
+    location: str | None = None
+    path: str | None = None
+
+
+Item = TraceInfo | Batch | Scan | Issue
+
+
+@dataclass(frozen=True)
+class Context:
+    """A reader's tools: a cursor of its own, and a folder that is deleted after the recording.
+
+    The cursor's current schema is private to the recording and spills to disk.
+    """
+
+    cursor: duckdb.DuckDBPyConnection
+    scratch: Path
+
+
+Recording = Sequence[InputFile]
+"""Files that are read together, and stored or refused together."""
+
+
+def each_alone(files: Sequence[InputFile]) -> list[Recording]:
+    """Group files of a format in which one file is one recording."""
+    return [[file] for file in files]
+
+
+def by_folder(files: Sequence[InputFile]) -> list[Recording]:
+    """Group files of a format in which one folder is one recording."""
+    folders: dict[str, list[InputFile]] = {}
+    for file in files:
+        folders.setdefault(file.folder, []).append(file)
+    return list(folders.values())
+
+
+@dataclass(frozen=True)
+class Format:
+    """A format that can be read.
+
+    A file belongs to it if `recognises` says so, or if it is a JSON object with one of `json_keys`
+    at the top. `read` raises `InputError`, naming the file, to refuse the whole recording.
+    """
+
+    name: str
+    read: Callable[[Recording, Context], Iterator[Item]]
+    recognises: Callable[[InputFile], bool] | None = None
+    json_keys: frozenset[str] = frozenset()
+    group: Callable[[Sequence[InputFile]], list[Recording]] = each_alone

@@ -1,0 +1,141 @@
+"""SQL that fits a source's columns to a table, losing nothing and guessing nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from explorer_db.definitions.tables import all_tables
+from explorer_db.sqltext import identifier, literal
+
+EXTRAS = "extra_attributes_json"
+ENGINES = {
+    "Tensor": ("tensor", "pe", "tensormatrix"),
+    "Vector": ("vector", "dve"),
+    "Scalar": ("scalar", "act"),
+    "GpSimd": ("gpsimd", "pool"),
+    "Sync": ("sync", "sp"),
+}
+"""Each engine's name, and the spellings that older tools have for it."""
+
+_INTEGERS = ("BIGINT", "INTEGER")
+_FLOATS = ("DOUBLE", "FLOAT")
+
+
+@dataclass(frozen=True)
+class Conformed:
+    """`columns` is a select list for a table.
+
+    `misfits` has, for each source column that needs converting, a condition that holds on the rows
+    whose value does not fit. Such a value is stored as NULL and kept in `extra_attributes_json`.
+    """
+
+    columns: str
+    misfits: dict[str, str]
+
+
+def conform(
+    table: str,
+    source: Mapping[str, str],
+    *,
+    renamed: Mapping[str, str] | None = None,
+    computed: Mapping[str, str] | None = None,
+    consumed: frozenset[str] = frozenset(),
+) -> Conformed:
+    """Fit source columns, given with their DuckDB types, to a table.
+
+    A column goes to the table's column of its name, or the one that `renamed` gives; of two that
+    lead to one place, the one with the table's own name wins. `computed` gives SQL for further
+    columns, and `consumed` the source columns that this SQL uses up. The rest become extras.
+    """
+    types = all_tables()[table].types
+    values = dict(computed or {})
+    extras: dict[str, str] = {}
+    misfits: dict[str, str] = {}
+    for name in sorted(source, key=lambda name: name not in types):
+        target = (renamed or {}).get(name, name)
+        column = identifier(name)
+        if name in consumed or name == EXTRAS:
+            continue
+        if target not in types or target in values or target == "trace_id":
+            extras[name] = column
+            continue
+        values[target], misfit = _converted(column, source[name], types[target])
+        if misfit:
+            misfits[name] = misfit
+            extras[name] = f"CASE WHEN {misfit} THEN {column} END"
+    if "engine" in values and table in ("Instruction", "OpcodeSummary"):
+        values["engine"] = engine_name(values["engine"])
+    if "engine" in values and table == "ActiveTime":
+        values["engine"] = f"lower({engine_name(values['engine'])})"
+    _complete_span(types, values)
+    if extras or EXTRAS in source:
+        values[EXTRAS] = _extras(extras, EXTRAS if EXTRAS in source else None)
+    columns = ", ".join(f"{sql} AS {identifier(name)}" for name, sql in values.items())
+    return Conformed(columns, misfits)
+
+
+def engine_name(value: str) -> str:
+    """Return SQL that spells an engine as `Instruction.engine` does, and leaves others alone."""
+    known = ", ".join(map(literal, ENGINES))
+    cases = " ".join(
+        f"WHEN lower({value}) IN ({', '.join(map(literal, spellings))}) THEN {literal(name)}"
+        for name, spellings in ENGINES.items()
+    )
+    return f"CASE WHEN {value} IN ({known}) THEN {value} {cases} ELSE {value} END"
+
+
+def _converted(column: str, source: str, target: str) -> tuple[str, str | None]:
+    """Return SQL for a value in the target type, and the condition under which it is lost."""
+    if source in _FLOATS and target == "DOUBLE":
+        return f"CASE WHEN isfinite({column}) THEN {column}::DOUBLE END", None
+    if source == target:
+        return column, None
+    if source == "JSON":
+        column, source = f"({column} ->> '$')", "VARCHAR"
+    if target == "VARCHAR" or (source, target) == ("INTEGER", "BIGINT"):
+        return f"{column}::{target}", None
+    present = f"{column} IS NOT NULL"
+    value = f"TRY_CAST({column} AS {target})"
+    if source == "VARCHAR":
+        present = f"lower(trim({column})) NOT IN ('', 'nan', 'null')"
+    if source in _FLOATS:
+        present = f"NOT isnan({column})"
+    if target == "DOUBLE":
+        value = f"CASE WHEN isfinite({value}) THEN {value} END"
+    elif target in _INTEGERS and (source in ("VARCHAR", *_FLOATS) or source.startswith("DECIMAL")):
+        # A cast would round a fraction, and a float past 2^53 has already lost its last digits.
+        number = f"TRY_CAST({column} AS DOUBLE)"
+        exact = f"{number} = trunc({number}) AND abs({number}) <= {2**53}"
+        if source not in _FLOATS:
+            exact = rf"regexp_full_match({column}::VARCHAR, '\s*[-+]?\d+(\.0*)?\s*') OR {exact}"
+        value = f"CASE WHEN {exact} THEN {value} END"
+    return value, f"({present} AND ({value}) IS NULL)"
+
+
+def _complete_span(types: Mapping[str, str], values: dict[str, str]) -> None:
+    """Add whichever of a span's end and duration the source lacks."""
+    if "start_ts" not in values or not {"end_ts", "duration_ns"} <= types.keys():
+        return
+    if "duration_ns" in values:
+        values.setdefault("end_ts", f"TRY(({values['start_ts']}) + ({values['duration_ns']}))")
+    elif "end_ts" in values:
+        values["duration_ns"] = f"TRY(({values['end_ts']}) - ({values['start_ts']}))"
+
+
+def _extras(values: Mapping[str, str], existing: str | None) -> str:
+    """Return SQL for a JSON object of the values that are not NULL, added to an existing one."""
+    before = f"{existing}::VARCHAR" if existing else "NULL::VARCHAR"
+    if not values:
+        return before
+    members = ", ".join(
+        f"to_json({literal(name)})::VARCHAR || ':' || to_json({sql})::VARCHAR"
+        for name, sql in values.items()
+    )
+    added = f"'{{' || concat_ws(',', {members}) || '}}'"
+    if existing:
+        added = (
+            f"CASE WHEN coalesce({before}, '') = '' THEN {added} "
+            f"WHEN json_valid({before}) THEN json_merge_patch({before}, {added})::VARCHAR "
+            f"ELSE json_merge_patch(json_object('{EXTRAS}', {before}), {added})::VARCHAR END"
+        )
+    any_value = " OR ".join(f"({sql}) IS NOT NULL" for sql in values.values())
+    return f"CASE WHEN {any_value} THEN {added} ELSE {before} END"

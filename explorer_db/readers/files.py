@@ -1,0 +1,149 @@
+"""An input file, wherever it came from and however it was saved."""
+
+import codecs
+import gzip
+import io
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, cast
+
+HEAD_BYTES = 64 * 1024
+"""How much of a file is looked at to recognise it."""
+
+_GZIP = b"\x1f\x8b\x08"
+
+
+@dataclass(eq=False)
+class InputFile:
+    """One file of a capture.
+
+    `path` holds the bytes. `shown` is what a person is told: the path, running through the archive
+    if there is one. `relative` is its place within what was given, and names the trace.
+    `temporary` marks a copy that is gone after the ingest.
+    """
+
+    path: Path
+    shown: str
+    relative: PurePosixPath
+    temporary: bool = False
+    on_read: Callable[[int], None] | None = field(default=None, repr=False)
+
+    @cached_property
+    def size(self) -> int:
+        """The size on disk."""
+        return self.path.stat().st_size
+
+    @cached_property
+    def gzipped(self) -> bool:
+        """Whether the bytes on disk are a gzip stream."""
+        with self.path.open("rb") as stream:
+            return stream.read(len(_GZIP)) == _GZIP
+
+    @property
+    def name(self) -> str:
+        """The file's name, without `.gz`."""
+        return self.relative.name.removesuffix(".gz")
+
+    @property
+    def folder(self) -> str:
+        """A key that files lying side by side share."""
+        return self.shown.removesuffix(self.relative.name)
+
+    @property
+    def trace_name(self) -> str:
+        """The name for a trace held by this file alone."""
+        return str(self.relative.with_name(PurePosixPath(self.name).stem or self.relative.name))
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first bytes, decompressed."""
+        with self.open(counted=False) as stream:
+            return stream.read(HEAD_BYTES)
+
+    @cached_property
+    def encoding(self) -> str:
+        """The text encoding, going by the byte-order mark or the zero bytes of UTF-16."""
+        head = self.head
+        if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+            return "utf-32"
+        if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return "utf-16"
+        even, odd = head[0:16:2], head[1:16:2]
+        if len(head) >= 4 and all(even) and not any(odd):
+            return "utf-16-le"
+        if len(head) >= 4 and all(odd) and not any(even):
+            return "utf-16-be"
+        return "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else "utf-8"
+
+    @cached_property
+    def text_head(self) -> str:
+        """The first bytes, as text."""
+        return self.head.decode(self.encoding, errors="replace")
+
+    @contextmanager
+    def open(self, *, counted: bool = True) -> Iterator[IO[bytes]]:
+        """Stream the bytes, decompressed. A counted read moves the progress display."""
+        with ExitStack() as stack:
+            stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
+            if counted and self.on_read:
+                stream = io.BufferedReader(_Counted(stream, self.on_read))
+            if self.gzipped:
+                stream = cast("IO[bytes]", stack.enter_context(gzip.GzipFile(fileobj=stream)))
+            yield stream
+
+    @contextmanager
+    def open_utf8(self, *, counted: bool = True) -> Iterator[IO[bytes]]:
+        """Stream the text as UTF-8 without a byte-order mark."""
+        with self.open(counted=counted) as stream:
+            if self.encoding == "utf-8-sig":
+                stream.read(len(codecs.BOM_UTF8))
+            if self.encoding.startswith("utf-8"):
+                yield stream
+            else:
+                yield io.BufferedReader(_Recoded(stream, self.encoding))
+
+    def plain_path(self, scratch: Path) -> Path:
+        """Return a path with the decompressed bytes: the file itself, or a copy in `scratch`."""
+        if not self.gzipped:
+            return self.path
+        with self.open() as stream, tempfile.NamedTemporaryFile(dir=scratch, delete=False) as copy:
+            shutil.copyfileobj(stream, copy, 1 << 20)
+        return Path(copy.name)
+
+
+class _Counted(io.RawIOBase):
+    """Reports the number of bytes of each read."""
+
+    def __init__(self, stream: IO[bytes], on_read: Callable[[int], None]) -> None:
+        self._stream = cast("io.BufferedReader", stream)
+        self._on_read = on_read
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._stream.readinto(buffer)
+        self._on_read(count)
+        return count
+
+
+class _Recoded(io.RawIOBase):
+    """Turns a stream in another encoding into UTF-8."""
+
+    def __init__(self, stream: IO[bytes], encoding: str) -> None:
+        self._text = io.TextIOWrapper(stream, encoding, newline="")
+        self._pending = b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._pending or self._text.read(len(buffer)).encode()
+        given, self._pending = data[: len(buffer)], data[len(buffer) :]
+        buffer[: len(given)] = given
+        return len(given)

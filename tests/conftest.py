@@ -1,0 +1,55 @@
+"""Fixtures for every test: an isolated workspace and cache, and the real captures."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.captures import MISSING, ROOT
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _session_folders(tmp_path_factory):
+    """Keep tests, and the processes that they start, out of the user's own folders."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("EXPLORER_DB_")]:
+            patch.delenv(name)
+        patch.setenv("EXPLORER_DB_CACHE", str(home / "cache"))
+        patch.setenv("EXPLORER_DB_WORKSPACE", str(home / "workspace"))
+        for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"):
+            patch.setenv(name, str(home / name.lower()))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path_factory, monkeypatch):
+    """An empty workspace for each test."""
+    folder = tmp_path_factory.mktemp("workspace")
+    monkeypatch.setenv("EXPLORER_DB_WORKSPACE", str(folder))
+    return folder
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("real") and not ROOT.is_dir():
+        pytest.skip(MISSING)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Fail a skipped test when NO_SKIPS is set, as it is in CI."""
+    report = yield
+    if report.skipped and os.environ.get("NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped, which NO_SKIPS forbids: {report.longrepr[2]}"
+    return report
