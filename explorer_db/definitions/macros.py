@@ -1,0 +1,68 @@
+"""The SQL macros in `queries/macros/`, of which a statement gets only those that it names.
+
+A file holds any number of macros. Each is comment lines that describe it, then a statement that
+begins `CREATE OR REPLACE MACRO` in the first column. A blank line comes before the next one.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+from explorer_db.definitions.folders import QUERIES
+from explorer_db.sqltext import words
+
+MACROS = QUERIES / "macros"
+
+_MACRO = re.compile(
+    r"^(?P<comment>(?:--.*\n)+)(?P<sql>CREATE OR REPLACE MACRO (?P<name>\w+)\((?s:.*?));$",
+    re.MULTILINE,
+)
+# Comments are dropped, or a table that one mentions would be taken for a table that is read.
+_COMMENT_LINE = re.compile(r"^ *--.*\n", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Macro:
+    """A macro and the statement that creates it. A name that starts with `_` is private."""
+
+    name: str
+    sql: str
+    description: str
+
+
+def all_macros() -> list[Macro]:
+    """Return every macro, in an order in which they can be created."""
+    return _in_order(_by_name())
+
+
+def macros_for(sql: str) -> list[Macro]:
+    """Return the macros that a statement names and those that they need, in order of creation."""
+    return _in_order(words(sql))
+
+
+def _in_order(names: Iterable[str]) -> list[Macro]:
+    macros = _by_name()
+    ordered: dict[str, Macro] = {}
+
+    def add(wanted: Iterable[str]) -> None:
+        for name in sorted(macros.keys() & wanted):
+            if name not in ordered:
+                add(words(macros[name].sql) - {name})
+                ordered[name] = macros[name]
+
+    add(names)
+    return list(ordered.values())
+
+
+@cache
+def _by_name() -> dict[str, Macro]:
+    return {
+        match["name"]: Macro(
+            name=match["name"],
+            sql=_COMMENT_LINE.sub("", match["sql"]),
+            description=" ".join(line[2:].strip() for line in match["comment"].splitlines()),
+        )
+        for path in MACROS.glob("*.sql")
+        for match in _MACRO.finditer(path.read_text(encoding="utf-8"))
+    }

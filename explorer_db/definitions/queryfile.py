@@ -1,0 +1,221 @@
+"""The file of a saved query: a comment header, all of it optional, then SQL.
+
+    -- Which instructions took longest?
+    --
+    -- Further paragraphs are notes.
+    --
+    -- @param top BIGINT = 10: [count] How many rows to show.
+    -- @column duration_ns: [ns] How long it ran. An indented line
+    --     continues the one before.
+    -- @needs Instruction
+    -- @if_empty Capture a device profile.
+    SELECT duration_ns FROM Instruction ORDER BY ALL DESC LIMIT $top
+"""
+
+import codecs
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
+
+from explorer_db.definitions.parameters import TYPES, Parameter, convert
+from explorer_db.definitions.tables import find_table
+from explorer_db.errors import NotFoundError, QueryError, UsageError, did_you_mean
+
+MAX_BYTES = 1 << 20
+
+_MEANING = r"(?:\s*:\s*(?:\[(?P<unit>[^\]]+)\]\s*)?(?P<description>.*))?"
+_PARAMETER = re.compile(
+    r"\$?(?P<name>\w+)\s+(?P<type>\w+)(?:\s*=\s*(?P<default>'(?:[^']|'')*'|[^\s:']+))?" + _MEANING
+)
+_COLUMN = re.compile(r"(?P<name>\w+)" + _MEANING)
+_TAGS = ("@param", "@column", "@needs", "@if_empty")
+# Comments and quoted text are matched too, so that a `$name` inside them is passed over.
+_PLACEHOLDER = re.compile(
+    r"""--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'|"[^"]*"|\$(?P<tag>\w*)\$.*?\$(?P=tag)\$"""
+    r"|(?<![\w$])\$(?P<name>[^\W\d]\w*)",
+    re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class ResultColumn:
+    """A column of a saved query's result. `unit` is None for names, identifiers and flags."""
+
+    name: str
+    unit: str | None
+    description: str
+
+
+@dataclass(frozen=True)
+class SavedQuery:
+    """A saved query. `needs` names the tables that it reads; `if_empty` says what fills them."""
+
+    name: str
+    subject: str
+    question: str
+    notes: str
+    parameters: tuple[Parameter, ...]
+    columns: tuple[ResultColumn, ...]
+    needs: tuple[str, ...]
+    if_empty: str
+    sql: str
+    path: Path
+
+    def bind(self, values: Mapping[str, object]) -> dict[str, object]:
+        """Return a value of the right type for every parameter, defaults included."""
+        names = [parameter.name for parameter in self.parameters]
+        for name in values:
+            if name not in names:
+                advice = did_you_mean(name, names) or f" It takes {', '.join(names) or 'none'}."
+                raise UsageError(f"The query {self.name} has no parameter {name}.{advice}")
+        bound = {parameter.name: self._value(parameter, values) for parameter in self.parameters}
+        start, end = bound.get("start_ts"), bound.get("end_ts")
+        if isinstance(start, int) and isinstance(end, int) and end <= start:
+            raise UsageError(f"The window is empty: end_ts {end} is not after start_ts {start}.")
+        return bound
+
+    def _value(self, parameter: Parameter, values: Mapping[str, object]) -> object:
+        if parameter.required and parameter.name not in values:
+            raise UsageError(
+                f"The query {self.name} needs a value for {parameter.name}. "
+                f"{parameter.description}".strip()
+            )
+        try:
+            return convert(values.get(parameter.name, parameter.default), parameter.type)
+        except ValueError as error:
+            raise UsageError(f"{parameter.name} of {self.name} must be {error}.") from None
+
+
+@dataclass
+class _Header:
+    """What the tagged lines of a header have declared so far."""
+
+    used: list[str]
+    parameters: dict[str, Parameter] = field(default_factory=dict)
+    columns: list[ResultColumn] = field(default_factory=list)
+    needs: list[str] = field(default_factory=list)
+    if_empty: list[str] = field(default_factory=list)
+
+    def add(self, entry: str) -> None:
+        tag, _, rest = entry.replace("\t", " ").partition(" ")
+        rest = rest.strip()
+        if tag == "@param":
+            self._add_parameter(_parameter(rest))
+        elif tag == "@column":
+            match = _match(_COLUMN, rest, "@column NAME: [unit] meaning")
+            self.columns.append(
+                ResultColumn(match["name"], match["unit"], match["description"] or "")
+            )
+        elif tag == "@needs":
+            self.needs += [find_table(name).name for name in re.findall(r"\w+", rest)]
+        elif tag == "@if_empty":
+            self.if_empty.append(rest)
+        else:
+            advice = did_you_mean(tag, _TAGS) or f" The tags are {', '.join(_TAGS)}."
+            raise ValueError(f"There is no tag {tag}.{advice}")
+
+    def _add_parameter(self, parameter: Parameter) -> None:
+        if parameter.name in self.parameters:
+            raise ValueError(f"The parameter {parameter.name} is declared twice.")
+        if parameter.name not in self.used:
+            advice = did_you_mean(parameter.name, self.used)
+            raise ValueError(f"The SQL does not use ${parameter.name}.{advice}")
+        self.parameters[parameter.name] = parameter
+
+
+def read_query(path: Path, subject: str) -> SavedQuery:
+    """Parse a file. A QueryError names the file, the line and what is wrong there."""
+    lines = re.split(r"\r\n?|\n", _text(path))
+    comments = list(takewhile(lambda line: line.lstrip()[:2] in ("--", ""), lines))
+    sql = "\n".join(lines[len(comments) :]).strip()
+    if not sql:
+        raise QueryError(f"{path}, line {len(lines)}: The file holds no SQL.")
+    prose, entries = _split(comments)
+    header = _Header([match["name"] for match in _PLACEHOLDER.finditer(sql) if match["name"]])
+    for number, entry in entries.items():
+        try:
+            header.add(entry)
+        except (ValueError, NotFoundError) as error:
+            raise QueryError(f"{path}, line {number}: {error}") from None
+    for name in header.used:
+        header.parameters.setdefault(name, Parameter(name, None, None, True, ""))
+    question, *notes = [" ".join(part.split()) for part in re.split(r"\n{2,}", prose)]
+    return SavedQuery(
+        name=path.stem,
+        subject=subject,
+        question=question,
+        notes="\n\n".join(notes),
+        parameters=tuple(header.parameters.values()),
+        columns=tuple(header.columns),
+        needs=tuple(header.needs),
+        if_empty=" ".join(header.if_empty),
+        sql=sql,
+        path=path,
+    )
+
+
+def _text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise QueryError(f"{path}: {error.strerror}.") from None
+    if len(data) > MAX_BYTES:
+        raise QueryError(f"{path}: A saved query may be at most {MAX_BYTES >> 20} MiB.")
+    encoding = _encoding(data)
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(encoding).count("\n") + 1
+        raise QueryError(f"{path}, line {line}: This is not UTF-8 or UTF-16 text.") from None
+
+
+def _encoding(data: bytes) -> str:
+    # SQL starts with an ASCII character, so its zero byte shows UTF-16 that lacks the mark.
+    if data.startswith((codecs.BOM_UTF16_BE, b"\0")):
+        return "utf-16-be"
+    return "utf-16-le" if data.startswith(codecs.BOM_UTF16_LE) or data[1:2] == b"\0" else "utf-8"
+
+
+def _split(comments: list[str]) -> tuple[str, dict[int, str]]:
+    """Separate a header's prose from its tagged entries, which are keyed by line number."""
+    prose: list[str] = []
+    entries: dict[int, str] = {}
+    current = None
+    for number, line in enumerate(comments, start=1):
+        text = line.strip().lstrip("-")
+        if text.lstrip().startswith("@"):
+            current = number
+            entries[current] = text.strip()
+        elif current and text.startswith(("  ", "\t", " \t")):
+            entries[current] += " " + text.strip()
+        else:
+            current = None
+            prose.append(text.strip())
+    return "\n".join(prose).strip(), entries
+
+
+def _parameter(text: str) -> Parameter:
+    match = _match(_PARAMETER, text, "@param NAME TYPE = DEFAULT: [unit] meaning")
+    name, type_name, written = match["name"], match["type"].upper(), match["default"]
+    if type_name not in TYPES:
+        raise ValueError(f"The type of {name} must be one of {', '.join(TYPES)}.")
+    if written is None or written.upper() == "NULL":
+        value = None
+    else:
+        value = written[1:-1].replace("''", "'") if written.startswith("'") else written
+    try:
+        default = convert(value, type_name)
+    except ValueError as error:
+        raise ValueError(f"The default of {name} must be {error}.") from None
+    description = match["description"] or ""
+    return Parameter(name, type_name, default, written is None, description, match["unit"])
+
+
+def _match(pattern: re.Pattern[str], text: str, form: str) -> re.Match[str]:
+    match = pattern.fullmatch(text)
+    if match is None:
+        raise ValueError(f"Expected `{form}`.")
+    return match

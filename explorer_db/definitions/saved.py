@@ -1,0 +1,79 @@
+"""Finding saved queries: those built in, and those in the user's own folders."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import platformdirs
+
+from explorer_db.definitions.folders import QUERIES
+from explorer_db.definitions.macros import MACROS
+from explorer_db.definitions.queryfile import SavedQuery, read_query
+from explorer_db.errors import NotFoundError, QueryError, UsageError, did_you_mean, warn
+
+__all__ = ["SavedQuery", "find_query", "load_queries"]
+
+Folders = Iterable[str | os.PathLike[str]]
+
+
+def load_queries(folders: Folders = ()) -> dict[str, SavedQuery]:
+    """Return every saved query by name. A file that cannot be used is left out, with a warning.
+
+    The built-in queries come first, then the user's configuration folder, the folders in
+    `EXPLORER_DB_QUERIES`, and `folders`. A later query hides an earlier one of the same name.
+    """
+    queries = {}
+    for name, files in _files(folders).items():
+        try:
+            queries[name] = _read_last(files)
+        except QueryError as error:
+            warn(f"{error} The query {name} is left out.")
+    return queries
+
+
+def find_query(name: str, folders: Folders = ()) -> SavedQuery:
+    """Return the saved query of that name. Only its own file is read."""
+    files = _files(folders)
+    if name not in files:
+        advice = did_you_mean(name, files) or " `explorer-db queries` lists them."
+        raise NotFoundError(f"There is no saved query named {name}.{advice}")
+    return _read_last(files[name])
+
+
+def _read_last(files: list[tuple[Path, str]]) -> SavedQuery:
+    """Read the file that wins a name. If it is broken, the one that it hides is not run instead."""
+    query = read_query(*files[-1])
+    if len(files) > 1:
+        hidden, _ = files[-2]
+        what = f"the built-in query {query.name}" if hidden.is_relative_to(QUERIES) else hidden
+        warn(f"{query.path} is used in place of {what}.")
+    return query
+
+
+def _files(folders: Folders) -> dict[str, list[tuple[Path, str]]]:
+    """Return each name's files, with their subjects, in order of rising precedence."""
+    files: dict[str, list[tuple[Path, str]]] = {}
+    roots = [root.resolve() for root in (QUERIES, *_user_folders(folders))]
+    for root in reversed(dict.fromkeys(reversed(roots))):
+        for path in sorted([*root.glob("*.[sS][qQ][lL]"), *root.glob("*/*.[sS][qQ][lL]")]):
+            subject = "user" if path.parent == root else path.parent.name
+            # Editors and archivers leave hidden files, such as `._top.sql`, beside real ones.
+            is_hidden = path.name.startswith(".") or subject.startswith(".")
+            if path.is_file() and not is_hidden and path.parent != MACROS:
+                files.setdefault(path.stem, []).append((path, subject))
+    return files
+
+
+def _user_folders(folders: Folders) -> Iterator[Path]:
+    yield platformdirs.user_config_path("explorer-db", appauthor=False) / "queries"
+    for entry in filter(None, os.environ.get("EXPLORER_DB_QUERIES", "").split(os.pathsep)):
+        folder = Path(entry).expanduser()
+        if folder.is_dir():
+            yield folder
+        else:
+            warn(f"EXPLORER_DB_QUERIES names {folder}, which is not a folder.")
+    for given in [folders] if isinstance(folders, str) else folders:
+        folder = Path(given).expanduser()
+        if not folder.is_dir():
+            raise UsageError(f"{folder} is not a folder of saved queries.")
+        yield folder
