@@ -1,0 +1,80 @@
+"""One Parquet file: whether it is whole, and which table it holds, going by its footer."""
+
+import errno
+import os
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from explorer_db.errors import InputError
+from explorer_db.readers.base import Context
+from explorer_db.readers.files import InputFile
+from explorer_db.readers.table_files import column_types, named_table, table_of
+from explorer_db.sqltext import file_literal
+
+MAGIC = b"PAR1"
+
+_UNFINISHED = (
+    "The file is unfinished: the exporter was stopped before it wrote this table; "
+    "export again with --ingest-only."
+)
+
+
+@dataclass(frozen=True)
+class ParquetFile:
+    """A readable file. `path` has it without gzip; `table` is None if it is no table of ours."""
+
+    file: InputFile
+    path: Path
+    types: dict[str, str]
+    rows: int
+    table: str | None
+
+    @property
+    def part(self) -> int | None:
+        """Its number, if it is a part of a split table."""
+        table, number = named_table(self.file)
+        return number if table == self.table else None
+
+    @property
+    def lasting(self) -> bool:
+        """Whether `path` outlives the ingest."""
+        return not (self.file.temporary or self.file.gzipped)
+
+
+def read_parquet(paths: Iterable[Path]) -> str:
+    """Return SQL that reads files, and takes no columns from folders named like `key=value`."""
+    listed = ", ".join(file_literal(path.absolute()) for path in paths)
+    return f"read_parquet([{listed}], hive_partitioning = false)"
+
+
+def inspect(file: InputFile, context: Context) -> ParquetFile:
+    """Read a file's footer. The `InputError` for a bad one gives the cause without the path."""
+    try:
+        path = file.plain_path(context.scratch)
+        _check_ends(path)
+        rows = read_parquet([path])
+        types = column_types(context.cursor, rows)
+        count = context.cursor.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0]
+    except (duckdb.InterruptException, duckdb.OutOfMemoryException):
+        raise
+    except (OSError, EOFError, zlib.error, duckdb.Error) as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise InputError(f"The file cannot be read as Parquet: {cause}.") from error
+    return ParquetFile(file, path, types, count, table_of(types, named_table(file)[0]))
+
+
+def _check_ends(path: Path) -> None:
+    """A Parquet file starts with the magic bytes, and ends with them once it is finished."""
+    with path.open("rb") as stream:
+        if not MAGIC.startswith(stream.read(len(MAGIC))):
+            raise InputError("The file is named like a Parquet table, but is not Parquet.")
+        size = stream.seek(0, os.SEEK_END)
+        stream.seek(max(size - len(MAGIC), len(MAGIC)))
+        if stream.read() != MAGIC:
+            raise InputError(_UNFINISHED)
