@@ -1,0 +1,11 @@
+-- A frame on the call stack of an NKI kernel.
+CREATE TABLE KernelStackFrames (
+    stack_frame_id BIGINT, -- Identifier of the frame.
+    fully_qualified_function_name VARCHAR, -- The function, with its module path.
+    parent_stack_frame_id BIGINT, -- The caller's frame; NULL for the outermost.
+    pcore_idx BIGINT, -- Physical core within the logical core: 0, or also 1 under LNC2.
+    file_path VARCHAR, -- Source file, as a path on the machine that compiled it.
+    line_number BIGINT, -- A line in the source: of the definition or of the call, depending on the exporter's version.
+    trace_id INTEGER, -- The trace that the row belongs to; see Trace.
+    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+);

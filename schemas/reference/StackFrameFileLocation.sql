@@ -1,0 +1,9 @@
+-- A place in the source that a StackFrame points to.
+CREATE TABLE StackFrameFileLocation (
+    id VARCHAR, -- Number of the place, from 1, as text.
+    file_name_id INTEGER, -- Its StackFrameFileName.id.
+    function_name_id INTEGER, -- Its StackFrameFunctionName.id.
+    line_number INTEGER, -- Line in the source file.
+    trace_id INTEGER, -- The trace that the row belongs to; see Trace.
+    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+);

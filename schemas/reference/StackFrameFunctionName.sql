@@ -1,0 +1,7 @@
+-- A function that stack frames refer to.
+CREATE TABLE StackFrameFunctionName (
+    id VARCHAR, -- Number of the function, from 1, as text.
+    name VARCHAR, -- The function's name.
+    trace_id INTEGER, -- The trace that the row belongs to; see Trace.
+    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+);

@@ -1,0 +1,8 @@
+-- A sample of the DMA backlog on one physical core.
+CREATE TABLE PendingDma (
+    "timestamp" BIGINT, -- [ns] When the sample was taken, on the trace's own clock.
+    value INTEGER, -- [count] DMA operations queued and not yet finished.
+    pcore_idx BIGINT, -- Physical core within the logical core: 0, or also 1 under LNC2.
+    trace_id INTEGER, -- The trace that the row belongs to; see Trace.
+    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+);

@@ -1,0 +1,18 @@
+-- A period in which a range of SBUF addresses held live data.
+CREATE TABLE SbufAllocation (
+    start_ts BIGINT, -- [ns] When it began, on the trace's own clock.
+    end_ts BIGINT, -- [ns] When it ended, on the trace's own clock.
+    start_address BIGINT, -- [bytes] First address of the range.
+    end_address BIGINT, -- [bytes] Last address of the range, which is part of it.
+    partition BIGINT, -- First partition of the group that holds it: 0, 32, 64 or 96.
+    op_source_type VARCHAR, -- Whether an instruction or a DMA filled it.
+    opcode VARCHAR, -- The opcode, if an instruction filled it.
+    operands VARCHAR, -- The operands, if an instruction filled it.
+    queue_name VARCHAR, -- The queue, if a DMA filled it.
+    block_id BIGINT, -- The transfer's block_id, if a DMA filled it.
+    tensor_name VARCHAR, -- The tensor held, if known.
+    hlo_name VARCHAR, -- Name of the HLO operation, such as `dot.7`.
+    pcore_idx BIGINT, -- Physical core within the logical core: 0, or also 1 under LNC2.
+    trace_id INTEGER, -- The trace that the row belongs to; see Trace.
+    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+);

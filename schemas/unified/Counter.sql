@@ -1,0 +1,47 @@
+-- A sample of a level: host CPU load, host memory, HBM held, or how full SBUF and PSUM are. A series is one trace_id,
+-- source, track and name. The track `cpu average` and the HBM name `total` repeat what the others hold, so leave them
+-- out of sums. Times of different traces compare only where clock is `epoch`.
+CREATE VIEW Counter (
+    trace_id, -- INTEGER The trace that the sample belongs to; see Trace.
+    source, -- VARCHAR `cpu`, `host_memory`, `hbm`, `sbuf` or `psum`.
+    track, -- VARCHAR What was measured, such as `cpu 3` or `device 0 hbm 1`, after the host's id where known.
+    name, -- VARCHAR `utilization`, `used`, or for HBM `total` or a category such as `weights`.
+    "timestamp", -- BIGINT [ns] When it was taken, on the clock named in clock.
+    value, -- DOUBLE The level, in the unit named in unit.
+    unit, -- VARCHAR `bytes`, `percent` (0 to 100) or `fraction` (0 to 1).
+    clock -- VARCHAR `epoch` for Unix time; `trace` where the trace's offset from Unix time is unknown.
+) AS
+WITH samples AS (
+    SELECT
+        trace_id, 'cpu' AS source, concat_ws(' ', instance_id, 'cpu', cpu_id) AS track,
+        'utilization' AS name, "timestamp", util_percent AS value, 'percent' AS unit
+    FROM CpuUsage
+    UNION ALL
+    SELECT
+        trace_id, 'host_memory', concat_ws(' ', instance_id, 'memory'),
+        'used', "timestamp", used_bytes::DOUBLE, 'bytes'
+    FROM HostMemUsage
+    UNION ALL
+    SELECT
+        trace_id, 'hbm', concat_ws(' ', instance_id, 'device ' || device_idx, 'hbm', hbm_idx),
+        replace(category, '_bytes', ''), "timestamp", held::DOUBLE, 'bytes'
+    FROM SystemProfileHbmUsage UNPIVOT (held FOR category IN (COLUMNS('_bytes$')))
+    UNION ALL
+    SELECT
+        trace_id, 'sbuf', concat_ws(' ', 'pcore ' || pcore_idx, 'SBUF'),
+        'utilization', "timestamp", avg_util_percent, 'fraction'
+    FROM SbufUsage
+    UNION ALL
+    SELECT
+        trace_id, 'psum', concat_ws(' ', 'pcore ' || pcore_idx, 'PSUM'),
+        'utilization', "timestamp", avg_util_percent, 'fraction'
+    FROM PsumUsage
+)
+SELECT
+    trace_id, source, track, samples.name,
+    "timestamp" + coalesce(epoch_offset_ns, 0) AS "timestamp",
+    value, unit,
+    -- As in Event: only Unix time reaches 1e18 ns.
+    CASE WHEN epoch_offset_ns IS NOT NULL OR samples."timestamp" >= 1_000_000_000_000_000_000 THEN 'epoch' ELSE 'trace' END AS clock
+FROM samples LEFT JOIN Trace USING (trace_id)
+WHERE value IS NOT NULL;
