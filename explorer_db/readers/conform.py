@@ -17,7 +17,16 @@ ENGINES = {
 """Each engine's name, and the spellings that older tools have for it."""
 
 _INTEGERS = ("BIGINT", "INTEGER")
-_FLOATS = ("DOUBLE", "FLOAT")
+_FLOATS = {"DOUBLE": 2**53, "FLOAT": 2**24}
+"""Each floating type, and the size from which it no longer holds every integer."""
+_SHORT = ("TINYINT", "UTINYINT", "SMALLINT", "USMALLINT")
+_NARROWER = {
+    "INTEGER": _SHORT,
+    "BIGINT": (*_SHORT, "INTEGER", "UINTEGER"),
+    "DOUBLE": (*_SHORT, "INTEGER", "UINTEGER", "BIGINT", "UBIGINT"),
+    "BIGINT[]": ("INTEGER[]",),
+}
+"""The types whose values all fit a type, so that nobody need look at them."""
 
 
 @dataclass(frozen=True)
@@ -55,13 +64,13 @@ def conform(
         column = identifier(name)
         if name in consumed or name == EXTRAS:
             continue
-        if target not in types or target in values or target == "trace_id":
-            extras[name] = column
+        if target not in types or target in values or target in ("trace_id", EXTRAS):
+            extras[name] = _for_json(column, source[name])
             continue
         values[target], misfit = _converted(column, source[name], types[target])
         if misfit:
             misfits[name] = misfit
-            extras[name] = f"CASE WHEN {misfit} THEN {column} END"
+            extras[name] = f"CASE WHEN {misfit} THEN {_for_json(column, source[name])} END"
     if "engine" in values and table in ("Instruction", "OpcodeSummary"):
         values["engine"] = engine_name(values["engine"])
     if "engine" in values and table == "ActiveTime":
@@ -91,7 +100,12 @@ def _converted(column: str, source: str, target: str) -> tuple[str, str | None]:
         return column, None
     if source == "JSON":
         column, source = f"({column} ->> '$')", "VARCHAR"
-    if target == "VARCHAR" or (source, target) == ("INTEGER", "BIGINT"):
+    if source == "BLOB":
+        column, source = f"coalesce(TRY(decode({column})), {column}::VARCHAR)", "VARCHAR"
+    if source.startswith("TIMESTAMP") and target == "BIGINT":
+        value = f"TRY(epoch_ns({column}))"
+        return value, f"({column} IS NOT NULL AND {value} IS NULL)"
+    if target == "VARCHAR" or source in _NARROWER.get(target, ()):
         return f"{column}::{target}", None
     present = f"{column} IS NOT NULL"
     value = f"TRY_CAST({column} AS {target})"
@@ -102,13 +116,22 @@ def _converted(column: str, source: str, target: str) -> tuple[str, str | None]:
     if target == "DOUBLE":
         value = f"CASE WHEN isfinite({value}) THEN {value} END"
     elif target in _INTEGERS and (source in ("VARCHAR", *_FLOATS) or source.startswith("DECIMAL")):
-        # A cast would round a fraction, and a float past 2^53 has already lost its last digits.
+        # A cast would round a fraction, and a large float has already lost its last digits.
         number = f"TRY_CAST({column} AS DOUBLE)"
-        exact = f"{number} = trunc({number}) AND abs({number}) <= {2**53}"
+        limit = _FLOATS.get(source, _FLOATS["DOUBLE"])
+        exact = f"{number} = trunc({number}) AND abs({number}) < {limit}"
         if source not in _FLOATS:
             exact = rf"regexp_full_match({column}::VARCHAR, '\s*[-+]?\d+(\.0*)?\s*') OR {exact}"
         value = f"CASE WHEN {exact} THEN {value} END"
     return value, f"({present} AND ({value}) IS NULL)"
+
+
+def _for_json(column: str, source: str) -> str:
+    """JSON has no NaN or infinity, so those are kept as text."""
+    if source not in _FLOATS:
+        return column
+    text = f"to_json({column}::VARCHAR)"
+    return f"CASE WHEN isfinite({column}) THEN to_json({column}) ELSE {text} END"
 
 
 def _complete_span(types: Mapping[str, str], values: dict[str, str]) -> None:
@@ -134,7 +157,8 @@ def _extras(values: Mapping[str, str], existing: str | None) -> str:
     if existing:
         added = (
             f"CASE WHEN coalesce({before}, '') = '' THEN {added} "
-            f"WHEN json_valid({before}) THEN json_merge_patch({before}, {added})::VARCHAR "
+            f"WHEN json_valid({before}) AND regexp_matches({before}, '^\\s*[{{]') "
+            f"THEN json_merge_patch({before}, {added})::VARCHAR "
             f"ELSE json_merge_patch(json_object('{EXTRAS}', {before}), {added})::VARCHAR END"
         )
     any_value = " OR ".join(f"({sql}) IS NOT NULL" for sql in values.values())

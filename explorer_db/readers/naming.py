@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from explorer_db.readers.base import Recording
 
 _NUMBER = r"(\d{1,9})(?![0-9A-Za-z])"
-_INSTANCE = re.compile(r"(?:^|[/_])([^/_]+)_pid_\d")
+_INSTANCE = re.compile(r"(?:^|[/_])([^/_]+)(?=_pid_\d{1,9}(?![0-9A-Za-z]))")
 _PROCESS = re.compile(rf"(?:^|[/_])pid_{_NUMBER}")
 _CORE = re.compile(rf"(?:^|[/_])v?nc_{_NUMBER}")
 _RANK = re.compile(rf"(?:^|[/_])rank_{_NUMBER}")

@@ -145,7 +145,13 @@ def fitted(
     The rows are read here only if a column's type differs from the table's, and then only those.
     """
     renamed = {name: current_name(table, name) for name in source}
-    fit = conform(table, source, renamed=renamed, consumed=frozenset({"trace_id"}))
+    types = all_tables()[table].types
+    computed = {}
+    if "subgraph" in source and "pcore_idx" in types and "pcore_idx" not in renamed.values():
+        computed["pcore_idx"] = r"TRY(regexp_extract(subgraph::VARCHAR, '^sg(\d+)$', 1)::BIGINT)"
+    fit = conform(
+        table, source, renamed=renamed, computed=computed, consumed=frozenset({"trace_id"})
+    )
     if fit.misfits:
         tallies = ", ".join(f"count(*) FILTER ({misfit})" for misfit in fit.misfits.values())
         counts = cursor.execute(f"SELECT {tallies} FROM {rows}").fetchall()[0]
@@ -153,7 +159,7 @@ def fitted(
             if count:
                 message = (
                     f"Values of {table}.{renamed[name]} do not fit its type, "
-                    f"{all_tables()[table].types[renamed[name]]}. They are NULL, and kept in {EXTRAS}."
+                    f"{types[renamed[name]]}. They are NULL, and kept in {EXTRAS}."
                 )
                 yield Issue("bad_value", "warning", message, count, name, path)
     yield Scan(table, f"SELECT {fit.columns} FROM {rows}", in_place)

@@ -167,10 +167,10 @@ def _nothing_readable(recording: Recording, issues: list[Issue]) -> InputError:
 
 def _by_kind(files: list[ParquetFile]) -> dict[Kind, list[ParquetFile]]:
     """Share the tables out between a device and a system trace. Empty ones count for little."""
-    folders = {file.table: all_tables()[file.table].kind for file in files if file.table}
-    telling = [file for file in files if folders.get(file.table, "profile") != "profile"]
+    folders = {file.file: all_tables()[file.table].kind for file in files if file.table}
+    telling = [file for file in files if folders.get(file.file, "profile") != "profile"]
     telling = [file for file in telling if file.rows] or telling
-    system = [file for file in telling if folders[file.table or ""] == "system"]
+    system = [file for file in telling if folders[file.file] == "system"]
     if not system:
         return {"device": files}
     if len(system) == len(telling):
