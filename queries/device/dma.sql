@@ -1,0 +1,68 @@
+-- How much did each DMA queue move, and how fast?
+--
+-- The figures come from packets, which cover dynamic DMA too. Queues run at the same time, so
+-- their active times do not add up. A queue of type `instruction` fetches code, not tensors.
+--
+-- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
+-- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
+-- @column trace: The trace's name.
+-- @column pcore_idx: The physical core, where the trace says.
+-- @column queue: The queue's name, or Q and its number. The one that moved most comes first.
+-- @column queue_type: What the queue carries, or how its descriptors are made.
+-- @column packets: [count] Packets that started.
+-- @column total_bytes: [bytes] What those packets moved.
+-- @column active_ns: [ns] When at least one packet was in flight.
+-- @column bandwidth: [bytes/s] The rate while active. A packet that crosses an edge of the window
+--     counts in proportion.
+-- @needs DmaPacket
+-- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
+--     --ignore-dma-trace. A summary alone has no queues: see the query `summary`.
+WITH packets AS NOT MATERIALIZED (
+    SELECT
+        -- One key, since a struct compares equal where its fields are NULL. A name is part of it
+        -- only for want of a number: some exports name a queue once for each DMA engine.
+        {
+            trace_id: trace_id, pcore_idx: pcore_idx, idx: queue_idx, type: queue_type,
+            name: if(queue_idx IS NULL, queue_name, NULL)
+        } AS id,
+        queue_name, transfer_bytes, start_ts, end_ts,
+        in_window(start_ts, $start_ts, $end_ts) AS counted,
+        clip_ns(start_ts, end_ts, $start_ts, $end_ts) AS clipped_ns
+    FROM DmaPacket
+),
+clipped AS (FROM clip_intervals('packets', $start_ts, $end_ts)),
+queues AS (
+    SELECT
+        id,
+        min(queue_name) AS packet_label,
+        _total(1, counted) AS packets,
+        _total(transfer_bytes, counted) AS total_bytes,
+        sum(clipped_ns) AS packet_ns,
+        sum(transfer_bytes * _ratio(clipped_ns, end_ts - start_ts)) AS timed_bytes
+    FROM packets
+    GROUP BY id
+),
+labels AS (
+    SELECT trace_id, coalesce(pcore_idx, 0) AS core, idx, min(name) AS label
+    FROM DmaQueuesInfo
+    GROUP BY ALL
+    HAVING count(DISTINCT name) = 1
+)
+SELECT
+    Trace.name AS trace,
+    queues.id.pcore_idx AS pcore_idx,
+    coalesce(label, packet_label, 'Q' || queues.id.idx) AS queue,
+    queues.id.type AS queue_type,
+    packets,
+    total_bytes,
+    coalesce(union_ns, packet_ns)::BIGINT AS active_ns,
+    _ratio(timed_bytes * 1e9, active_ns) AS bandwidth
+FROM queues
+JOIN Trace ON Trace.trace_id = queues.id.trace_id
+LEFT JOIN union_ns('clipped', ['id']) AS unions ON unions.id IS NOT DISTINCT FROM queues.id
+LEFT JOIN labels
+    ON labels.trace_id = queues.id.trace_id
+    AND labels.core = coalesce(queues.id.pcore_idx, 0)
+    AND labels.idx = queues.id.idx
+WHERE packets > 0 OR packet_ns > 0
+ORDER BY trace, total_bytes DESC NULLS LAST, pcore_idx, queue, queue_type, queues.id.idx

@@ -1,0 +1,42 @@
+-- Which opcodes take each engine's time?
+--
+-- Instructions overlap, within an engine's pipeline and across physical cores, so total_ns can
+-- exceed the length of the trace, and the rows' active times do not add up. Semaphore waits are
+-- idle time and come last.
+--
+-- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
+-- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
+-- @column trace: The trace's name.
+-- @column engine: Tensor, Vector, Scalar, GpSimd or Sync.
+-- @column opcode: The operation. EVENT_SEMAPHORE is a wait.
+-- @column instructions: [count] Instructions that started.
+-- @column total_ns: [ns] Their summed durations.
+-- @column active_ns: [ns] When at least one was running, on any physical core.
+-- @column active_share: [fraction] That, over the length of the trace or window.
+-- @needs Instruction, OpcodeSummary
+-- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
+--     --ignore-instruction-trace.
+WITH stored AS (
+    -- Without a window, the stored totals spare a sort of every instruction.
+    SELECT trace_id, engine, opcode, instruction_count, instruction_time_ns, active_time_ns
+    FROM OpcodeSummary
+    WHERE _is_whole($start_ts, $end_ts)
+),
+remaining AS (SELECT list(trace_id) AS ids FROM Trace ANTI JOIN stored USING (trace_id)),
+totals AS (
+    FROM stored
+    UNION ALL BY NAME
+    FROM _opcode_totals((SELECT ids FROM remaining), $start_ts, $end_ts)
+)
+SELECT
+    name AS trace,
+    _engine_name(totals.engine) AS engine,
+    opcode,
+    instruction_count AS instructions,
+    instruction_time_ns AS total_ns,
+    active_time_ns AS active_ns,
+    _ratio(active_time_ns, window_ns) AS active_share
+FROM totals
+JOIN Trace USING (trace_id)
+LEFT JOIN _trace_window(_device_traces(), $start_ts, $end_ts) USING (trace_id)
+ORDER BY trace, is_wait(opcode), active_ns DESC NULLS LAST, engine, opcode

@@ -1,0 +1,283 @@
+-- For each trace, what its instructions add up to in a window, under the names of Summary.
+CREATE OR REPLACE MACRO _instruction_figures(ids, window_start, window_end) AS TABLE
+    WITH _instructions AS (
+        SELECT
+            *,
+            in_window(start_ts, window_start, window_end) AS counted,
+            clip_ns(start_ts, end_ts, window_start, window_end) AS clipped_ns,
+            if(is_wait(opcode), 0, clipped_ns) AS work_ns,
+            tensor_instruction_type = 'TRANSPOSE' AS is_transpose
+        FROM Instruction
+        WHERE _among(trace_id, ids)
+    )
+    SELECT
+        trace_id,
+        count(*) FILTER (counted AND engine = 'Tensor') AS tensor_engine_instruction_count,
+        count(*) FILTER (counted AND engine = 'Vector') AS vector_engine_instruction_count,
+        count(*) FILTER (counted AND engine = 'Scalar') AS scalar_engine_instruction_count,
+        count(*) FILTER (counted AND engine = 'GpSimd') AS gpsimd_engine_instruction_count,
+        count(*) FILTER (counted AND engine = 'Sync') AS sync_engine_instruction_count,
+        _total(work_ns, engine = 'Tensor') / 1e9 AS tensor_engine_instruction_time,
+        _total(work_ns, engine = 'Vector') / 1e9 AS vector_engine_instruction_time,
+        _total(work_ns, engine = 'Scalar') / 1e9 AS scalar_engine_instruction_time,
+        _total(work_ns, engine = 'GpSimd') / 1e9 AS gpsimd_engine_instruction_time,
+        _total(work_ns, engine = 'Sync') / 1e9 AS sync_engine_instruction_time,
+        _total(1, counted AND opcode = 'MATMUL') AS matmul_instruction_count,
+        _total(1, counted AND opcode = 'ACTIVATE') AS activate_instruction_count,
+        _total(clipped_ns, opcode = 'ACTIVATE') / 1e9 AS activate_instruction_time,
+        _total(raw_flops, counted) AS hardware_flops,
+        _total(adjusted_flops, counted) AS adjusted_hardware_flops,
+        -- A matmul that is known to be of another type has no transpose FLOPs; otherwise, unknown.
+        _total(coalesce(flops_transpose, raw_flops * is_transpose::INTEGER), counted)
+            AS transpose_flops,
+        _total(coalesce(adjusted_flops_transpose, adjusted_flops * is_transpose::INTEGER), counted)
+            AS adjusted_transpose_flops,
+        -- Exports leave out the direction that an instruction does not use.
+        _total(coalesce(hbm_read_bytes, hbm_write_bytes * 0), counted) AS hbm_read_bytes,
+        _total(coalesce(hbm_write_bytes, hbm_read_bytes * 0), counted) AS hbm_write_bytes,
+        _total(sbuf_read_bytes, counted) AS sbuf_read_bytes,
+        _total(sbuf_write_bytes, counted) AS sbuf_write_bytes,
+        _total(psum_read_bytes, counted) AS psum_read_bytes,
+        _total(psum_write_bytes, counted) AS psum_write_bytes,
+        _total(psum_read_sbuf_write_bytes, counted) AS psum_read_sbuf_write_bytes,
+        _total(spill_save_bytes, counted) AS spill_save_bytes,
+        _total(spill_reload_bytes, counted) AS spill_reload_bytes,
+        _total(input_queue_bytes, counted) AS input_queue_bytes,
+        _total(output_queue_bytes, counted) AS output_queue_bytes,
+        _total(weight_queue_bytes, counted) AS weight_queue_bytes,
+        _total(sign(psum_read_sbuf_write_bytes), counted) AS psum_read_sbuf_write_count,
+        min(start_ts) FILTER (NOT _is_setup(opcode)) AS first_work_ts,
+        max(end_ts) FILTER (NOT _is_setup(opcode)) AS last_work_ts
+    FROM _instructions
+    GROUP BY trace_id;
+
+-- How a DMA queue's descriptors were made: static, software_dynamic or hardware_dynamic.
+CREATE OR REPLACE MACRO _dma_kind(type_name) AS
+    CASE
+        WHEN type_name IN ('software_dynamic', 'hardware_dynamic') THEN type_name
+        WHEN type_name NOT IN ('dynamic', 'unknown') THEN 'static'
+    END;
+
+-- For each trace, what its DMA packets add up to in a window.
+CREATE OR REPLACE MACRO _packet_figures(ids, window_start, window_end) AS TABLE
+    WITH _packets AS (
+        SELECT
+            *,
+            in_window(start_ts, window_start, window_end) AS counted,
+            _dma_kind(queue_type) AS kind
+        FROM DmaPacket
+        WHERE _among(trace_id, ids)
+    )
+    SELECT
+        trace_id,
+        sum(clip_ns(start_ts, end_ts, window_start, window_end)) / 1e9 AS dma_packet_time,
+        _total(1, counted) AS packet_count,
+        _total(transfer_bytes, counted) AS packet_bytes,
+        _total(counted::INTEGER, kind = 'static') AS static_dma_packet_count,
+        _total(counted::INTEGER, kind = 'software_dynamic') AS software_dynamic_dma_packet_count,
+        _total(counted::INTEGER, kind = 'hardware_dynamic') AS hardware_dynamic_dma_packet_count,
+        _total(transfer_bytes * counted::INTEGER, kind = 'static') AS static_dma_size,
+        _total(transfer_bytes * counted::INTEGER, kind = 'software_dynamic') AS software_dynamic_dma_size,
+        _total(transfer_bytes * counted::INTEGER, kind = 'hardware_dynamic') AS hardware_dynamic_dma_size,
+        min(start_ts) AS first_packet_ts,
+        max(end_ts) AS last_packet_ts
+    FROM _packets
+    GROUP BY trace_id;
+
+-- For each trace, the seconds in a window for which each engine, each kind of DMA, collectives and
+-- any of them were active. Whatever was not active there has NULL.
+CREATE OR REPLACE MACRO _active_figures(ids, window_start, window_end) AS TABLE
+    -- Rows derived at ingest are the instructions, already merged. The vendor's own rows are its
+    -- answer, which is not used where there are instructions to recompute it from.
+    WITH _premerged AS (
+        SELECT DISTINCT trace_id FROM ActiveTime WHERE is_derived
+        UNION
+        (SELECT trace_id FROM ActiveTime EXCEPT SELECT trace_id FROM Instruction)
+    ),
+    _activity AS (
+        SELECT trace_id, lower(engine) AS part, start_ts, end_ts
+        FROM Instruction ANTI JOIN _premerged USING (trace_id)
+        WHERE NOT is_wait(opcode)
+        UNION ALL
+        SELECT trace_id, lower(engine), start_ts, end_ts
+        FROM ActiveTime SEMI JOIN _premerged USING (trace_id)
+        UNION ALL
+        SELECT trace_id, coalesce(_dma_kind(queue_type), 'other_dma'), start_ts, end_ts
+        FROM DmaPacket
+        UNION ALL
+        SELECT trace_id, 'cc_op', start_ts, end_ts FROM CcOp
+    ),
+    _clipped AS (
+        FROM clip_intervals('_activity', window_start, window_end) WHERE _among(trace_id, ids)
+    ),
+    -- The wider unions are taken over merged intervals, which are far fewer than the events.
+    _merged AS MATERIALIZED (FROM merge_intervals('_clipped', ['trace_id', 'part'])),
+    _wider AS (
+        SELECT trace_id, 'total' AS part, start_ts, end_ts FROM _merged
+        UNION ALL
+        SELECT trace_id, 'all_dma', start_ts, end_ts
+        FROM _merged
+        WHERE part IN ('static', 'software_dynamic', 'hardware_dynamic', 'other_dma')
+    )
+    PIVOT (
+        SELECT trace_id, part, end_ts - start_ts AS ns FROM _merged
+        UNION ALL
+        SELECT trace_id, part, union_ns FROM union_ns('_wider', ['trace_id', 'part'])
+    )
+    ON part IN (
+        'tensor', 'vector', 'scalar', 'gpsimd', 'sync', 'static', 'software_dynamic',
+        'hardware_dynamic', 'all_dma', 'cc_op', 'total'
+    )
+    USING sum(ns) / 1e9
+    GROUP BY trace_id;
+
+-- The best utilisation that the roofline allows for so many FLOPs per byte of HBM traffic.
+CREATE OR REPLACE MACRO _roofline_limit(flops, traffic, ridge) AS
+    if(flops / nullif(traffic * ridge, 0) > 1, 1, flops / nullif(traffic * ridge, 0));
+
+-- For each trace that has timed rows, the figures of Summary that rows can give, in a window.
+CREATE OR REPLACE MACRO _summary_figures(ids, window_start, window_end) AS TABLE
+    WITH _transfers AS (
+        SELECT
+            trace_id,
+            _total(1, in_window(start_ts, window_start, window_end)) AS dma_transfer_count,
+            _total(transfer_bytes, in_window(start_ts, window_start, window_end))
+                AS dma_transfer_total_bytes,
+            sum(clip_ns(start_ts, end_ts, window_start, window_end)) / 1e9 AS dma_transfer_time
+        FROM DmaPacketAggregated
+        WHERE _among(trace_id, ids)
+        GROUP BY trace_id
+    ),
+    _collectives AS (
+        SELECT
+            trace_id,
+            _total(1, in_window(start_ts, window_start, window_end)) AS cc_op_count,
+            sum(clip_ns(start_ts, end_ts, window_start, window_end)) / 1e9 AS cc_op_time
+        FROM CcOp
+        GROUP BY trace_id
+    ),
+    _hardware AS (
+        SELECT
+            trace_id,
+            max(2e9 * tensor_engine_num_rows * tensor_engine_num_cols * tensor_engine_clock_freq)
+                AS core_peak,
+            max(num_physical_cores) AS cores,
+            max(hbm_ddr_bandwidth) AS bandwidth,
+            max(neuroncore_clock_freq) * 1e9 AS clock
+        FROM Metadata
+        GROUP BY trace_id
+    ),
+    -- The model's sizes and FLOPs are not spread over time, so a window has none.
+    _tensors AS (
+        SELECT
+            trace_id,
+            _total(size, type = 'WEIGHT') AS weight_size_bytes,
+            _total(size, type IN ('IN', 'WEIGHT')) AS inputs_and_weights_size_bytes,
+            _total(size, type IN ('IN', 'OUT', 'WEIGHT')) AS inputs_outputs_weights_size_bytes
+        FROM TensorInfo
+        WHERE _is_whole(window_start, window_end)
+        GROUP BY trace_id
+    ),
+    _model AS (
+        SELECT trace_id, max(model_flops) AS model_flops
+        FROM _own_summary()
+        WHERE _is_whole(window_start, window_end)
+        GROUP BY trace_id
+    ),
+    _engine_traces AS (
+        SELECT DISTINCT trace_id, 0 AS idle FROM ActiveTime
+    ),
+    _measured AS (
+        SELECT
+            * EXCLUDE (
+                tensor, vector, scalar, gpsimd, sync, static, software_dynamic, hardware_dynamic,
+                all_dma, cc_op, total
+            ),
+            window_ns / 1e9 AS total_time,
+            -- No activity means 0 only where rows of that kind were recorded.
+            coalesce(tensor, tensor_engine_instruction_time * 0, idle) AS tensor_engine_active_time,
+            coalesce(vector, vector_engine_instruction_time * 0, idle) AS vector_engine_active_time,
+            coalesce(scalar, scalar_engine_instruction_time * 0, idle) AS scalar_engine_active_time,
+            coalesce(gpsimd, gpsimd_engine_instruction_time * 0, idle) AS gpsimd_engine_active_time,
+            coalesce(sync, sync_engine_instruction_time * 0, idle) AS sync_engine_active_time,
+            coalesce(static, static_dma_packet_count * 0) AS static_dma_active_time,
+            coalesce(software_dynamic, software_dynamic_dma_packet_count * 0)
+                AS software_dynamic_dma_active_time,
+            coalesce(hardware_dynamic, hardware_dynamic_dma_packet_count * 0)
+                AS hardware_dynamic_dma_active_time,
+            coalesce(all_dma, dma_packet_time * 0) AS dma_active_time,
+            coalesce(cc_op, cc_op_time * 0) AS cc_op_active_time,
+            coalesce(total, tensor_engine_active_time, dma_active_time) AS total_active_time,
+            hbm_read_bytes + hbm_write_bytes AS traffic,
+            core_peak * cores * total_time AS possible_flops,
+            coalesce(adjusted_hardware_flops, hardware_flops) AS all_flops,
+            all_flops
+                - if(adjusted_hardware_flops IS NULL, transpose_flops, adjusted_transpose_flops)
+                AS useful_flops,
+            _ratio(core_peak, bandwidth) AS peak_flops_bandwidth_ratio
+        FROM _trace_window(ids, window_start, window_end)
+        LEFT JOIN _instruction_figures(ids, window_start, window_end) USING (trace_id)
+        LEFT JOIN _packet_figures(ids, window_start, window_end) USING (trace_id)
+        LEFT JOIN _active_figures(ids, window_start, window_end) USING (trace_id)
+        LEFT JOIN _transfers USING (trace_id)
+        LEFT JOIN _collectives USING (trace_id)
+        LEFT JOIN _hardware USING (trace_id)
+        LEFT JOIN _tensors USING (trace_id)
+        LEFT JOIN _model USING (trace_id)
+        LEFT JOIN _engine_traces USING (trace_id)
+    )
+    SELECT
+        * EXCLUDE (
+            window_ns, first_work_ts, last_work_ts, packet_count, packet_bytes, first_packet_ts,
+            last_packet_ts, core_peak, cores, bandwidth, clock, idle, traffic, possible_flops,
+            all_flops, useful_flops
+        ),
+        clip_ns(
+            least(first_work_ts, first_packet_ts), greatest(last_work_ts, last_packet_ts),
+            window_start, window_end
+        ) / 1e9 AS total_exec_time,
+        -- The vendor counts whole cycles. Rounding first keeps 1199.9999999 from becoming 1199.
+        floor(round(total_time * clock, 4))::BIGINT AS neuroncore_cycle_count,
+        floor(round(dma_active_time * clock, 4))::BIGINT AS dma_active_cycles,
+        _ratio(tensor_engine_active_time, total_time) AS tensor_engine_active_time_percent,
+        _ratio(vector_engine_active_time, total_time) AS vector_engine_active_time_percent,
+        _ratio(scalar_engine_active_time, total_time) AS scalar_engine_active_time_percent,
+        _ratio(gpsimd_engine_active_time, total_time) AS gpsimd_engine_active_time_percent,
+        _ratio(sync_engine_active_time, total_time) AS sync_engine_active_time_percent,
+        _ratio(dma_active_time, total_time) AS dma_active_time_percent,
+        _ratio(cc_op_active_time, total_time) AS cc_op_active_time_percent,
+        _ratio(total_active_time, total_time) AS total_active_time_percent,
+        _ratio(dma_transfer_total_bytes, dma_transfer_count) AS dma_transfer_average_bytes,
+        _ratio(static_dma_packet_count, packet_count) AS static_dma_packet_percent,
+        _ratio(software_dynamic_dma_packet_count, packet_count)
+            AS software_dynamic_dma_packet_percent,
+        _ratio(hardware_dynamic_dma_packet_count, packet_count)
+            AS hardware_dynamic_dma_packet_percent,
+        _ratio(static_dma_size, packet_bytes) AS static_dma_size_percent,
+        _ratio(software_dynamic_dma_size, packet_bytes) AS software_dynamic_dma_size_percent,
+        _ratio(hardware_dynamic_dma_size, packet_bytes) AS hardware_dynamic_dma_size_percent,
+        1 - static_dma_packet_percent AS dynamic_dma_packet_percent,
+        1 - static_dma_size_percent AS dynamic_dma_size_percent,
+        _ratio(traffic, total_time * bandwidth) AS mbu_estimated_percent,
+        _ratio(inputs_and_weights_size_bytes, total_time * bandwidth) AS mbu_min_read_util_percent,
+        _ratio(hardware_flops - transpose_flops, traffic) AS mm_arithmetic_intensity,
+        _ratio(all_flops, possible_flops) AS hfu_estimated_percent,
+        _ratio(useful_flops, possible_flops) AS mfu_inst_estimated_percent,
+        _ratio(model_flops, possible_flops) AS mfu_hlo_estimated_percent,
+        _roofline_limit(useful_flops, traffic, peak_flops_bandwidth_ratio)
+            AS mfu_inst_max_achievable_estimated_percent,
+        _roofline_limit(model_flops, traffic, peak_flops_bandwidth_ratio)
+            AS mfu_hlo_max_achievable_estimated_percent,
+        -- NKI kernels have no compiler statistics: their model_flops is 0.
+        if(model_flops = 0, mfu_inst_estimated_percent, mfu_hlo_estimated_percent)
+            AS mfu_estimated_percent,
+        if(
+            model_flops = 0,
+            mfu_inst_max_achievable_estimated_percent,
+            mfu_hlo_max_achievable_estimated_percent
+        ) AS mfu_max_achievable_estimated_percent
+    FROM _measured;
+
+-- Rows for Summary, for traces that came without one.
+CREATE OR REPLACE MACRO _summary(ids) AS TABLE
+    SELECT * EXCLUDE (time_basis), true AS is_derived FROM _summary_figures(ids, NULL, NULL);
