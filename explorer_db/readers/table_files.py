@@ -85,7 +85,7 @@ def table_of(
         best = [table for table in best if vendor[table] == given]
     if len(best) == 1 and most >= max(3, 0.6 * len(given), coverage * len(vendor[best[0]])):
         return best[0]
-    if named in shared and 2 * shared[named] >= min(len(given), len(vendor[named])):
+    if named in shared and 2 * shared[named] > min(len(given), len(vendor[named])):
         return named
     return None
 

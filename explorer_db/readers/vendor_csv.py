@@ -33,6 +33,7 @@ _SAMPLED = (
     "A CSV export holds only the range in view, and is sampled by default, so totals are lower "
     "bounds. Export Parquet or JSON for exact ones."
 )
+_TOTAL = r"(?i)((grand |sub-?)?totals?|sum|average|mean):?"
 _DOUBTS = {
     "rounded": "were rounded by a spreadsheet; load the file as it was exported",
     "ambiguous": "could have either a decimal mark or a thousands separator, as in 1,234",
@@ -124,6 +125,18 @@ def _parse(cursor: duckdb.DuckDBPyConnection, body: Path, names: list[str], deli
 
 
 def _ragged(cursor: duckdb.DuckDBPyConnection, header: Header, path: str) -> Iterator[Issue]:
+    """Count the rows that did not parse, or refuse the file if they cannot be counted."""
+    another_row = rf"\S.*\n([^\n]*[{header.delimiter}]){{{min(len(header.names) - 1, 50)}}}"
+    runaway = cursor.execute(
+        "SELECT min(line) FROM ragged "
+        "WHERE error_type::VARCHAR NOT LIKE '%COLUMNS' AND regexp_matches(csv_line, ?)",
+        [another_row],
+    ).fetchall()[0][0]
+    if runaway:
+        raise InputError(
+            f"A quote in row {header.line + runaway} is not closed properly, and takes in the rows "
+            "after it. Mend that row, or export again."
+        )
     count, first = cursor.execute(
         "SELECT count(DISTINCT line), min(line) FROM ragged "
         r"""WHERE NOT regexp_full_match(csv_line, '[\s,;|\x1a]*')"""
@@ -141,10 +154,11 @@ def _drop_others(cursor: duckdb.DuckDBPyConnection, names: list[str], path: str)
     cursor.execute(f"DELETE FROM cells WHERE coalesce({', '.join(map(identifier, names))}) IS NULL")
     time = "start_ts" if "start_ts" in names else "timestamp"
     count = cursor.execute(
-        rf"""DELETE FROM cells WHERE NOT regexp_matches(coalesce("{time}", ''), '\d')"""
+        f"DELETE FROM cells WHERE NOT regexp_matches(coalesce({identifier(time)}, ''), '[0-9]') "
+        f"OR regexp_full_match({identifier(names[0])}, {literal(_TOTAL)})"
     ).fetchall()[0][0]
     if count:
-        message = f"Rows without a {time}, such as totals, notes or a second header, are left out."
+        message = f"Totals, second headers and other rows without a {time} are left out."
         yield Issue("not_an_event", "warning", message, count, path=path)
 
 
