@@ -1,0 +1,195 @@
+"""The Python API. The package exports these names, and the command line is built on them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from explorer_db.definitions.saved import SavedQuery, find_query, load_queries
+from explorer_db.definitions.tables import Table, all_tables, find_table
+from explorer_db.progress import Progress, silent
+from explorer_db.query.listings import row_counts_sql
+from explorer_db.query.rows import Rows
+from explorer_db.query.session import Session
+from explorer_db.query.statements import Parameters
+from explorer_db.store.profiles import ProfileInfo, create_profile, list_profiles, remove_profile
+from explorer_db.store.sources import open_source
+from explorer_db.writers.formats import MAX_ROWS, Output, choose_format
+from explorer_db.writers.rows import write_rows
+
+if TYPE_CHECKING:
+    import pandas
+    import pyarrow
+
+__all__ = ["Profile", "ProfileInfo", "ingest", "open", "profiles", "queries", "remove", "schema"]
+
+Location = str | os.PathLike[str]
+Locations = Location | Sequence[Location]
+
+
+class Profile:
+    """One or more profiles, open for reading as one set of tables. `open` makes it.
+
+    Threads may share it. Close it, or use it in a `with` block, to release its files and memory.
+    """
+
+    def __init__(self, session: Session, query_folders: Sequence[Path]) -> None:
+        self._session = session
+        self._query_folders = query_folders
+
+    def sql(self, sql: str, params: Parameters | None = None) -> pandas.DataFrame:
+        """Run SQL and return the rows of its last statement. Integers stay exact.
+
+        `params` is a mapping for `$name` placeholders, or a sequence for `?`.
+        """
+        return _frame(self._session.ad_hoc(sql, params))
+
+    def run(self, query: str, params: Mapping[str, object] | None = None) -> pandas.DataFrame:
+        """Run the saved query of that name."""
+        return _frame(self._saved(query, params))
+
+    def arrow(self, sql: str, params: Parameters | None = None) -> pyarrow.RecordBatchReader:
+        """Run SQL and stream its rows. Other queries can run while the stream is open."""
+        from explorer_db.query.arrow import stream
+
+        return stream(self._session, sql, params)
+
+    def tables(self) -> pandas.DataFrame:
+        """Return the `name`, `kind` and number of `rows` of every table."""
+        return self.sql(row_counts_sql())
+
+    def write_sql(
+        self,
+        sql: str,
+        params: Parameters | None = None,
+        *,
+        output: Output,
+        format: str | None = None,
+        max_rows: int = MAX_ROWS,
+    ) -> None:
+        """Run SQL and write its rows to a path or a text stream, in bounded memory.
+
+        Without `format`, a path's suffix decides and a stream gets `table`, which is the only
+        format that `max_rows` cuts (0 for no limit).
+        """
+        _write(self._session.ad_hoc(sql, params), output, format, max_rows)
+
+    def write_run(
+        self,
+        query: str,
+        params: Mapping[str, object] | None = None,
+        *,
+        output: Output,
+        format: str | None = None,
+        max_rows: int = MAX_ROWS,
+    ) -> None:
+        """Run a saved query and write its rows as `write_sql` does."""
+        _write(self._saved(query, params), output, format, max_rows)
+
+    def close(self) -> None:
+        """Release the files and memory. Closing twice does no harm."""
+        self._session.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        traces = self._session.traces
+        names = ", ".join(dict.fromkeys(trace.profile for trace in traces))
+        return f"<Profile {names!r}, {len(traces)} trace{'' if len(traces) == 1 else 's'}>"
+
+    def _saved(
+        self, name: str, params: Mapping[str, object] | None
+    ) -> AbstractContextManager[Rows]:
+        return self._session.saved(find_query(name, self._query_folders), params or {})
+
+
+def open(
+    source: Locations,
+    *,
+    trace: str | Sequence[str] | None = None,
+    workspace: Location | None = None,
+    memory_limit: str | int | None = None,
+    queries: Locations = (),
+    progress: Progress = silent,
+) -> Profile:
+    """Open profiles by name or glob, a `.duckdb` file, a capture, or a list of these.
+
+    `trace` keeps only the traces with these names or globs. `memory_limit` is a size such as
+    "2GB", or bytes. `queries` names more folders of saved queries.
+    """
+    selection = open_source(
+        source, trace=trace, workspace=workspace, memory_limit=memory_limit, progress=progress
+    )
+    return Profile(Session(selection, progress), [Path(folder) for folder in _each(queries)])
+
+
+def ingest(
+    paths: Locations,
+    name: str | None = None,
+    *,
+    replace: bool = False,
+    strict: bool = False,
+    workspace: Location | None = None,
+    memory_limit: str | int | None = None,
+    progress: Progress = silent,
+) -> ProfileInfo:
+    """Load capture files, folders or archives into the workspace as one profile.
+
+    A load with losses issues an `ExplorerWarning` for each; `strict` refuses it instead.
+    """
+    return create_profile(
+        _each(paths),
+        name=name,
+        replace=replace,
+        strict=strict,
+        workspace=workspace,
+        memory_limit=memory_limit,
+        progress=progress,
+    )
+
+
+def profiles(*, workspace: Location | None = None) -> list[ProfileInfo]:
+    """List the profiles in the workspace."""
+    return list_profiles(workspace)
+
+
+def remove(name: str, *, workspace: Location | None = None) -> None:
+    """Delete a profile from the workspace. The capture that it was made from is not touched."""
+    remove_profile(name, workspace)
+
+
+def schema(table: str | None = None) -> list[Table]:
+    """Describe every table and view, or the one named: columns, types, units and meanings."""
+    return list(all_tables().values()) if table is None else [find_table(table)]
+
+
+def queries(name: str | None = None, *, folders: Locations = ()) -> list[SavedQuery]:
+    """Describe every saved query, or the one named, those in `folders` included."""
+    paths = [Path(folder) for folder in _each(folders)]
+    return list(load_queries(paths).values()) if name is None else [find_query(name, paths)]
+
+
+def _each(locations: Locations) -> Sequence[Location]:
+    return [locations] if isinstance(locations, str | os.PathLike) else list(locations)
+
+
+def _frame(running: AbstractContextManager[Rows]) -> pandas.DataFrame:
+    from explorer_db.query.frames import to_frame
+
+    with running as rows:
+        return to_frame(rows)
+
+
+def _write(
+    running: AbstractContextManager[Rows], output: Output, format: str | None, max_rows: int
+) -> None:
+    chosen = choose_format(output, format)  # Before the query, which may take long.
+    with running as rows:
+        write_rows(rows, output, chosen, max_rows)

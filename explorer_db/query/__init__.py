@@ -1,0 +1,1 @@
+"""Runs SQL on open profiles, and explains what goes wrong."""

@@ -1,0 +1,43 @@
+"""Makes the views and macros that a statement needs, and no others, so that opening is quick."""
+
+import re
+import threading
+
+from explorer_db.definitions.macros import Macro, all_macros, macros_for
+from explorer_db.sqltext import words
+from explorer_db.store.sources import Selection
+
+# These reach tables that they do not name. A transaction sees no view made after it began.
+_INTROSPECTION = re.compile(
+    r"show|describe|pragma\w*|information_schema|(duckdb|sqlite|pg)_\w+|query(_table)?|begin"
+)
+
+
+class Catalog:
+    """The views and macros of one selection."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._selection = selection
+        self._installed: set[str] = set()
+        self._lock = threading.Lock()
+
+    def prepare(self, sql: str) -> None:
+        """Make whatever the words of the statement, and of its macros, may refer to."""
+        named = words(sql)
+        if any(_INTROSPECTION.fullmatch(word) for word in named):
+            self.expose_all()
+        macros = list(all_macros() if "duckdb_functions" in named else macros_for(sql))
+        self._selection.expose(named.union(*(words(macro.sql) for macro in macros)))
+        with self._lock:
+            for macro in macros:
+                self._install(macro)
+
+    def expose_all(self) -> None:
+        """Make the view of every table."""
+        self._selection.expose(None)
+
+    def _install(self, macro: Macro) -> None:
+        if macro.name not in self._installed:
+            with self._selection.connection.cursor() as cursor:
+                cursor.execute(macro.sql)
+            self._installed.add(macro.name)

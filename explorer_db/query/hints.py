@@ -1,0 +1,66 @@
+"""Warnings about SQL that runs, but probably does not mean what its author wanted."""
+
+from collections.abc import Mapping
+
+import duckdb
+
+from explorer_db.definitions.saved import SavedQuery
+from explorer_db.errors import warn
+from explorer_db.query.engines import ENGINE_NAMES, respelled
+from explorer_db.query.statements import Parameters, code, tables_read, text_values
+from explorer_db.sqltext import identifier, words
+
+_DEVICE_KINDS = frozenset({"timeline", "samples", "rollups", "hierarchy", "reference"})
+
+
+def engine_case(sql: str, params: Parameters) -> None:
+    """Warn where `engine` is compared with a value in the wrong case, which matches nothing."""
+    named = words(sql)
+    tables = [table for table in ENGINE_NAMES if table in named]
+    if "engine" not in named or not tables:
+        return
+    pairs = params.items() if isinstance(params, Mapping) else enumerate(params, start=1)
+    bound = {str(name).lower(): _texts(value) for name, value in pairs}
+    values = [*text_values(sql), *(text for texts in bound.values() for text in texts)]
+    if len(tables) > 1 or any(respelled(value, tables[0]) for value in values):
+        # Only now is the parser worth loading: it takes longer than a small query.
+        from explorer_db.query.comparisons import wrong_case
+
+        for message in dict.fromkeys(wrong_case(sql, bound)):
+            warn(message)
+
+
+def mixed_traces(cursor: duckdb.DuckDBPyConnection, sql: str) -> None:
+    """Warn where SQL reads the rows of several device traces as if they were one."""
+    tables = tables_read(sql)
+    if not tables or any(table.kind not in _DEVICE_KINDS for table in tables):
+        return
+    if not words(code(sql)).isdisjoint({"trace_id", "describe"}):
+        return
+    ids = " UNION ALL ".join(f"SELECT trace_id FROM {identifier(table.name)}" for table in tables)
+    try:
+        mixes = cursor.sql(f"SELECT min(trace_id) < max(trace_id) FROM ({ids})").fetchall()[0][0]
+    except duckdb.BinderException:  # The name is that of the user's own table.
+        return
+    if mixes:
+        warn(
+            "This query mixes several device traces, and each counts time from its own zero. "
+            "Group or join by trace_id, or choose one with --trace (trace= in Python)."
+        )
+
+
+def empty_tables(cursor: duckdb.DuckDBPyConnection, query: SavedQuery) -> None:
+    """Say which of the tables that a saved query needs are empty, and what would fill them."""
+    empty = [
+        table
+        for table in query.needs
+        if not cursor.sql(f"SELECT 1 FROM {identifier(table)} LIMIT 1").fetchall()
+    ]
+    if empty:
+        problem = f"The query {query.name} found no rows in {' or '.join(empty)}."
+        warn(f"{problem} {query.if_empty or ''}".strip())
+
+
+def _texts(value: object) -> list[str]:
+    items = value if isinstance(value, list | tuple) else [value]
+    return [item for item in items if isinstance(item, str)]

@@ -1,0 +1,33 @@
+"""Rows that describe the database, so that listings come in every format that results do."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import duckdb
+
+from explorer_db.definitions.tables import all_tables
+from explorer_db.query.rows import Rows
+from explorer_db.sqltext import identifier, literal
+
+
+def row_counts_sql(*, empty: bool = True) -> str:
+    """Return the query that counts the rows of every table, with or without the empty ones."""
+    counts = " UNION ALL ".join(
+        f"SELECT {literal(table.name)} AS name, {literal(table.kind)} AS kind, "
+        f'count(*) AS "rows" FROM {identifier(table.name)}'
+        for table in all_tables().values()
+    )
+    return f"""FROM ({counts}) {"" if empty else 'WHERE "rows" > 0'} ORDER BY name"""
+
+
+@contextmanager
+def listing(
+    types: Mapping[str, str],
+    records: Sequence[Sequence[object]],
+    units: Mapping[str, str] | None = None,
+) -> Iterator[Rows]:
+    """Present Python records as rows. `types` has each column's name and DuckDB type, in order."""
+    select = ", ".join(f"unnest(?::{kind}[]) AS {identifier(name)}" for name, kind in types.items())
+    columns = [[record[at] for record in records] for at in range(len(types))]
+    with duckdb.connect() as cursor:
+        yield Rows(cursor, cursor.sql(f"SELECT {select}", params=columns), units or {})

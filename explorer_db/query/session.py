@@ -1,0 +1,154 @@
+"""Runs statements on a selection of traces."""
+
+import re
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+import duckdb
+
+from explorer_db.definitions.saved import SavedQuery
+from explorer_db.errors import QueryError, UsageError, warn
+from explorer_db.progress import Progress, silent
+from explorer_db.query import hints
+from explorer_db.query.catalog import Catalog
+from explorer_db.query.failures import explained
+from explorer_db.query.rows import Rows
+from explorer_db.query.statements import Parameters, check_parameters, code, parameters_for
+from explorer_db.sqltext import words
+from explorer_db.store.sources import Selection
+
+Cursor = duckdb.DuckDBPyConnection
+
+_TEMPORARY = re.compile(r"\btemp(?:orary)?\s+\w+\s+(?:if\s+not\s+exists\s+)?([^\s(]+)")
+_POLL_SECONDS = 0.2
+
+
+class Session:
+    """An open selection, and the state that statements leave for later ones.
+
+    TEMP tables and variables belong to a cursor, so one main cursor runs everything that it can.
+    While it is busy, a query that needs none of that state runs on a spare one.
+    """
+
+    def __init__(self, selection: Selection, progress: Progress = silent) -> None:
+        self.traces = selection.traces
+        self._selection = selection
+        self._progress = progress
+        self._catalog = Catalog(selection)
+        self._main = self._new_cursor()
+        self._main_lock = threading.Lock()
+        self._state_words = {"getvariable", "temp", "temporary", "set", "execute", "prepare"}
+        self._closed = False
+
+    @contextmanager
+    def ad_hoc(self, sql: str, params: Parameters | None, *, spare: bool = False) -> Iterator[Rows]:
+        """Run a person's SQL, with hints. The rows can be fetched until the block ends.
+
+        `spare` leaves the main cursor free, for rows that are fetched at the caller's leisure.
+        """
+        params = {} if params is None else params
+        with self._cursor(sql, spare) as cursor, explained(sql):
+            statements = cursor.extract_statements(sql)
+            check_parameters(statements, params)
+            relation = self._execute(cursor, statements, params)
+            hints.engine_case(sql, params)
+            if sum(trace.kind == "device" for trace in self.traces) > 1:
+                hints.mixed_traces(cursor, sql)
+            yield Rows(cursor, relation)
+
+    @contextmanager
+    def saved(self, query: SavedQuery, params: Mapping[str, object]) -> Iterator[Rows]:
+        """Run a saved query. The rows can be fetched until the block ends."""
+        values = query.bind(params)
+        with self._cursor(query.sql) as cursor, explained(query.sql, f"Saved query {query.name}: "):
+            relation = self._execute(cursor, cursor.extract_statements(query.sql), values)
+            self._catalog.prepare(" ".join(query.needs))
+            hints.empty_tables(cursor, query)
+            if params:
+                hints.engine_case(query.sql, values)
+            yield Rows(cursor, relation, {c.name: c.unit for c in query.columns if c.unit})
+
+    def uses_state(self, sql: str) -> bool:
+        """Tell whether the SQL may make or read something that only the main cursor has."""
+        return not self._state_words.isdisjoint(words(code(sql)))
+
+    def close(self) -> None:
+        """Close the selection, and every cursor with it."""
+        if not self._closed:
+            self._closed = True
+            self._main.close()
+            self._selection.close()
+
+    def _execute(
+        self, cursor: Cursor, statements: list[duckdb.Statement], params: Parameters
+    ) -> duckdb.DuckDBPyRelation:
+        if not statements:
+            raise QueryError("There is no SQL statement to run.")
+        for statement in statements[:-1]:
+            self._start(cursor, statement, params)
+        if any(statement.type == duckdb.StatementType.SELECT for statement in statements[:-1]):
+            warn("Only the last statement gives rows. Run the earlier queries one at a time.")
+        return self._start(cursor, statements[-1], params)
+
+    def _start(
+        self, cursor: Cursor, statement: duckdb.Statement, params: Parameters
+    ) -> duckdb.DuckDBPyRelation:
+        """Bind a query, which runs when it is fetched. Any other statement runs now."""
+        self._catalog.prepare(statement.query)
+        values = parameters_for(statement, params)
+        try:
+            relation = cursor.sql(statement.query, params=values)
+        except duckdb.CatalogException:
+            self._catalog.expose_all()
+            relation = cursor.sql(statement.query, params=values)
+        for name in _TEMPORARY.findall(code(statement.query)):
+            self._state_words |= words(name)
+        return relation
+
+    @contextmanager
+    def _cursor(self, sql: str, spare: bool = False) -> Iterator[Cursor]:
+        if self._closed:
+            raise UsageError("This profile is closed. Open it again with explorer_db.open().")
+        if spare:
+            with self._new_cursor() as cursor:
+                yield cursor
+        elif self._main_lock.acquire(blocking=self.uses_state(sql)):
+            try:
+                with self._watched(self._main):
+                    yield self._main
+            finally:
+                self._main_lock.release()
+        else:
+            with self._new_cursor() as cursor, self._watched(cursor):
+                yield cursor
+
+    def _new_cursor(self) -> Cursor:
+        cursor = self._selection.connection.cursor()
+        # Otherwise a mistyped table name could resolve to one of our own Python variables.
+        cursor.execute("SET python_enable_replacements = false")
+        if self._progress is not silent:
+            cursor.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
+        return cursor
+
+    @contextmanager
+    def _watched(self, cursor: Cursor) -> Iterator[None]:
+        """Report the progress of whatever the cursor runs in the block."""
+        if self._progress is silent:
+            yield
+            return
+        done = threading.Event()
+
+        def poll() -> None:
+            with suppress(duckdb.Error):
+                while not done.wait(_POLL_SECONDS):
+                    percent = cursor.query_progress()
+                    self._progress("Running the query", percent / 100 if percent > 0 else None)
+
+        watcher = threading.Thread(target=poll, daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            done.set()
+            watcher.join()

@@ -1,0 +1,56 @@
+"""What can be told from the text of a statement, cheaply enough for every query."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import duckdb
+
+from explorer_db.definitions.tables import Table, all_tables
+from explorer_db.errors import UsageError, did_you_mean
+
+Parameters = Mapping[str, object] | Sequence[object]
+
+_QUOTED = re.compile(r"""'((?:[^']|'')*+)'|("[^"]*+")|--[^\n]*|/\*.*?\*/""", re.DOTALL)
+_READ = re.compile(r'(?:\b(?:from|join|pivot|unpivot|summarize)\b|,)[\s(]*+(?:\w+\.)*"?(\w+)')
+
+
+def code(sql: str) -> str:
+    """Return the statement in lower case, without its comments and text values."""
+    return _QUOTED.sub(lambda match: match[2] or " ", sql).lower()
+
+
+def text_values(sql: str) -> list[str]:
+    """Return the quoted text values in a statement."""
+    return [match[1] for match in _QUOTED.finditer(sql) if match[1]]
+
+
+def tables_read(sql: str) -> list[Table]:
+    """Return the tables named where a table can stand. It is good enough for advice only."""
+    named = set(_READ.findall(code(sql)))
+    return [table for table in all_tables().values() if table.name.lower() in named]
+
+
+def is_complete(sql: str) -> bool:
+    """Tell whether the text ends with a semicolon that is outside any quote or comment."""
+    bare = _QUOTED.sub(lambda match: " " if match[0][0] in "-/" else "x", sql).rstrip()
+    return bare.endswith(";") and not re.search(r"""['"]|/\*""", bare) and bare.count("$$") % 2 == 0
+
+
+def check_parameters(statements: Sequence[duckdb.Statement], params: Parameters) -> None:
+    """Refuse a named value that no statement uses: it is a filter that would not be applied."""
+    if isinstance(params, str | bytes):
+        raise UsageError("Give parameters as a mapping for $name, or as a list for ?.")
+    used = {name.lower() for statement in statements for name in statement.named_parameters}
+    for name in params if isinstance(params, Mapping) else ():
+        if name.lower() not in used:
+            raise UsageError(f"The SQL has no parameter ${name}.{did_you_mean(name, used)}")
+
+
+def parameters_for(statement: duckdb.Statement, params: Parameters) -> Parameters | None:
+    """Return the values that this statement takes, as DuckDB refuses any others."""
+    wanted = {name.lower() for name in statement.named_parameters}
+    if not wanted:
+        return None
+    if isinstance(params, Mapping):
+        return {name: value for name, value in params.items() if name.lower() in wanted}
+    return list(params)

@@ -1,0 +1,1 @@
+"""Writes results in the formats that people and other tools read."""

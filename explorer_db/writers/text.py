@@ -1,0 +1,162 @@
+"""The text formats that carry every row. DuckDB formats the rows, and they stream in blocks."""
+
+import os
+import re
+import threading
+from collections.abc import Generator, Iterable
+from contextlib import closing
+
+import duckdb
+from duckdb.sqltypes import DuckDBPyType
+
+from explorer_db.query.rows import FLOATS, NESTED, NUMBERS, Rows
+from explorer_db.sqltext import identifier, literal
+from explorer_db.writers.printable import one_line, printable
+
+# Python and DuckDB both read these patterns: one for the header, the other for the rows.
+_FORMULA = r"^\s*[=+@-]|^[\t\r]"
+_NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+_MARKUP = r"([\\`*\[\]<>|&~$]|\b_|_\b)"
+_BLOCK_BYTES = 1 << 20
+
+
+def csv(rows: Rows) -> Generator[str]:
+    """Comma-separated values. NULL is nothing, and empty text is a pair of quotes."""
+    return _delimited(rows, rows.converted(_inert), rows.names, ",")
+
+
+def tsv(rows: Rows) -> Generator[str]:
+    """Tab-separated values, one row a line."""
+    relation = rows.converted(lambda column, kind: _on_one_line(_inert(column, kind), kind))
+    return _delimited(rows, relation, map(one_line, rows.names), "\t")
+
+
+def jsonl(rows: Rows) -> Generator[str]:
+    """One JSON object a line."""
+    fields = zip(rows.names, rows.expressions(_finite), strict=True)
+    packed = ", ".join(f"{identifier(name)} := {sql}" for name, sql in fields)
+    line = f"to_json(struct_pack({packed}))::VARCHAR"
+    if any(kind.id in NESTED or str(kind) == "JSON" for kind in rows.relation.types):
+        line = _finite_inside(line)
+    return _lines(rows, line)
+
+
+def json(rows: Rows) -> Generator[str]:
+    """An array of objects."""
+    before = "[\n"
+    with closing(jsonl(rows)) as blocks:
+        for block in blocks:
+            yield before + block[:-1].replace("\n", ",\n")
+            before = ",\n"
+    yield "[]\n" if before == "[\n" else "\n]\n"
+
+
+def markdown(rows: Rows) -> Generator[str]:
+    """A GitHub table. NULL is in italics, which escaped text cannot be."""
+    names = (one_line(re.sub(_MARKUP, r"\\\1", name)) for name in rows.names)
+    rules = ("---:" if kind.id in NUMBERS else "---" for kind in rows.relation.types)
+    cells = ", ".join(rows.expressions(_markdown_cell))
+    return _headed(
+        f"| {' | '.join(names)} |\n| {' | '.join(rules)} |\n",
+        _lines(rows, f"'| ' || concat_ws(' | ', {cells}) || ' |'"),
+    )
+
+
+def _inert(column: str, kind: DuckDBPyType) -> str:
+    """Put an apostrophe before text that a spreadsheet would take for a formula."""
+    if kind.id in NUMBERS:
+        return column
+    text = f"{column}::VARCHAR"
+    return (
+        f"CASE WHEN regexp_matches({text}, {literal(_FORMULA)}) "
+        f"AND NOT regexp_full_match({text}, {literal(_NUMBER)}) THEN '''' || {text} ELSE {text} END"
+    )
+
+
+def _on_one_line(text: str, kind: DuckDBPyType) -> str:
+    if kind.id in NUMBERS:
+        return text
+    return f"replace(replace({text}, chr(9), '\\t'), chr(10), '\\n')"
+
+
+def _finite(column: str, kind: DuckDBPyType) -> str:
+    return f"CASE WHEN isfinite({column}) THEN {column} END" if kind.id in FLOATS else column
+
+
+def _finite_inside(line: str) -> str:
+    """Make null of NaN at any depth: mark each string and each NaN, then unmark the strings."""
+    token = literal(r'("(?:[^"\\]|\\.)*")|-?Infinity|NaN')
+    marked = f"regexp_replace({line}, {token}, '\\1' || chr(1), 'g')"
+    return f"replace(replace({marked}, '\"' || chr(1), '\"'), chr(1), 'null')"
+
+
+def _markdown_cell(column: str, kind: DuckDBPyType) -> str:
+    text = f"{column}::VARCHAR"
+    if kind.id not in NUMBERS:
+        text = _on_one_line(f"regexp_replace({text}, {literal(_MARKUP)}, '\\\\\\1', 'g')", kind)
+    return f"coalesce({text}, '*NULL*')"
+
+
+def _delimited(
+    rows: Rows, relation: duckdb.DuckDBPyRelation, names: Iterable[str], separator: str
+) -> Generator[str]:
+    header = separator.join(_heading(name, separator) for name in names)
+    return _headed(printable(header) + "\n", _blocks(rows, relation, separator, quote='"'))
+
+
+def _heading(name: str, separator: str) -> str:
+    if re.search(_FORMULA, name) and not re.fullmatch(_NUMBER, name):
+        name = "'" + name
+    return identifier(name) if re.search(f'["\n{separator}]', name) else name
+
+
+def _headed(header: str, blocks: Generator[str]) -> Generator[str]:
+    """Hold the header back until there are rows, so that a query that fails prints nothing."""
+    with closing(blocks):
+        yield header + next(blocks, "")
+        yield from blocks
+
+
+def _lines(rows: Rows, line: str) -> Generator[str]:
+    return _blocks(rows, rows.relation.project(f"{line} AS line"), ",", quote="")
+
+
+def _blocks(
+    rows: Rows, relation: duckdb.DuckDBPyRelation, separator: str, quote: str
+) -> Generator[str]:
+    """Yield blocks of whole lines, which DuckDB writes into a pipe from another thread."""
+    read_end, write_end = os.pipe()
+    failures: list[Exception] = []
+
+    def produce() -> None:
+        try:
+            relation.write_csv(
+                f"/dev/fd/{write_end}",
+                sep=separator,
+                quotechar=quote,
+                escapechar=quote,
+                header=False,
+                use_tmp_file=False,
+            )
+        except Exception as error:
+            failures.append(error)
+        finally:
+            os.close(write_end)
+
+    producer = threading.Thread(target=produce, daemon=True)
+    producer.start()
+    with os.fdopen(read_end, "rb") as pipe:
+        try:
+            while block := pipe.read(_BLOCK_BYTES):
+                yield printable((block + pipe.readline()).decode(errors="replace"))
+        except BaseException:
+            # Keep draining, or DuckDB would wait on a full pipe and never see the interrupt.
+            os.set_blocking(read_end, False)
+            while producer.is_alive():
+                rows.cursor.interrupt()
+                pipe.read(_BLOCK_BYTES)
+                producer.join(0.001)
+            raise
+    producer.join()
+    if failures:
+        raise failures[0]

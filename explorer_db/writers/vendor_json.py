@@ -1,0 +1,129 @@
+"""Writes one trace as the vendor's device JSON or system JSON.
+
+The connection has the schema's tables, or views of those names, with the rows of that trace alone.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from explorer_db.sqltext import literal
+from explorer_db.writers.device_records import SPAN, device_records
+from explorer_db.writers.json_records import Records, unless_extra, write_object
+
+_METADATA = Records(
+    "Metadata",
+    {
+        "tensor_engine_clock_freq": "pe_clock_freq",
+        "tensor_engine_num_rows": "pe_num_rows",
+        "tensor_engine_num_cols": "pe_num_cols",
+        "neuroncore_clock_freq": "pe_clock_others",
+        "explorer_version": "profiler_version",
+        "explorer_build_time": "profiler_build_time",
+        "neuron_device_idx": "nd_idx",
+    },
+)
+_IN_SUMMARY = (
+    "instance_type",
+    "nd_idx",
+    *(f"{tool}_version" for tool in ("collectives", "compiler", "driver", "profiler", "runtime")),
+)
+_IN_PROFILE_INFO = (
+    "cc_only",
+    "neff_name",
+    "ntff_filename",
+    "profile_name",
+    "profile_type",
+    "profiler_build_time",
+    "profiler_version",
+)
+_THROTTLE_KEYS = {
+    "throttle_active_time_ns": "active_nc{}_time_ns",
+    "throttle_active_time_percent": "active_time_nc{}_percent",
+    "avg_util_limit_percent": "avg_util_limit_nc{}_percent",
+}
+_FRAMEWORK_TYPE = "CASE WHEN trace_event_source = 'framework' THEN 99999 END"
+_SAMPLE = {"duration": unless_extra("duration", "1")}
+_SYSTEM = {
+    "system_profile_metadata": Records("SystemProfileMetadata"),
+    "device_profile_list": Records("DeviceProfileList"),
+    "trace_event": Records(
+        "SystemProfileEvents",
+        SPAN | {"pcore_idx": "device_core_idx"},
+        computed={
+            "process_id": "process_id::VARCHAR",
+            "model_id": unless_extra("model_id", "model_id"),
+            "exec_id": unless_extra("exec_id", "exec_id"),
+            "type": unless_extra("type", _FRAMEWORK_TYPE),
+        },
+        dropped=("end_ts", "trace_event_source", "parent_id", "depth", "self_ns"),
+        source="SystemProfileEvents ORDER BY start_ts, id",
+    ),
+    "cpu_util": Records("CpuUsage", {"util_percent": "util"}, _SAMPLE),
+    "mem_usage": Records(
+        "HostMemUsage",
+        {"used_bytes": "usage", "used_percent": "percent_usage"},
+        _SAMPLE,
+    ),
+    "system_profile_hbm_usage": Records("SystemProfileHbmUsage"),
+    "warnings": Records("Warning"),
+}
+
+
+def write_device_json(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
+    """Write a device trace. Tables that the format has no key for are left out."""
+    metadata = _first(connection, _METADATA)
+    elsewhere = {*_IN_SUMMARY, *_IN_PROFILE_INFO, "model_info", "neuroncore_idx", "summary_nc_idx"}
+    about = {
+        "metadata": [{name: metadata[name] for name in metadata if name not in elsewhere}],
+        "profile_info": [{name: metadata[name] for name in metadata if name in _IN_PROFILE_INFO}],
+        "model_info": metadata.get("model_info") or _cores(metadata),
+        "summary": [summary_record(connection)],
+    }
+    arrays = {
+        key: [f"SELECT {literal(json.dumps(each, separators=(',', ':')))}" for each in own if each]
+        for key, own in about.items()
+    }
+    for key, own in device_records(one_core=metadata.get("num_physical_cores") == 1).items():
+        arrays[key] = [records.select() for records in own]
+    write_object(connection, path, arrays)
+
+
+def write_system_json(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
+    """Write a system trace."""
+    write_object(connection, path, {key: [records.select()] for key, records in _SYSTEM.items()})
+
+
+def summary_record(connection: duckdb.DuckDBPyConnection) -> dict[str, Any]:
+    """Return the vendor's flat summary: the figures, the versions and the throttling."""
+    record = _first(connection, Records("Summary", dropped=("is_derived",)))
+    if not record:
+        return {}
+    metadata = _first(connection, _METADATA)
+    record |= {name: metadata[name] for name in _IN_SUMMARY if name in metadata}
+    if (core := metadata.get("summary_nc_idx", metadata.get("neuroncore_idx"))) is not None:
+        record["nc_idx"] = core
+    for row in _all(connection, Records("ThrottleSummary")):
+        prefix = "_".join(filter(None, ("throttle", row.get("throttle_type"))))
+        for column, key in _THROTTLE_KEYS.items():
+            if column in row and "nc_idx" in row:
+                record[f"{prefix}_{key.format(row['nc_idx'])}"] = row[column]
+    return record
+
+
+def _cores(metadata: dict[str, Any]) -> list[dict[str, Any]]:
+    """Name the physical cores, which are neighbours on their chip."""
+    if (first := metadata.get("neuroncore_idx")) is None:
+        return []
+    count = metadata.get("num_physical_cores", 1)
+    return [{"sg_name": f"sg{core:02}", "nc_idx": first + core} for core in range(count)]
+
+
+def _all(connection: duckdb.DuckDBPyConnection, records: Records) -> list[dict[str, Any]]:
+    return [json.loads(text) for (text,) in connection.execute(records.select()).fetchall()]
+
+
+def _first(connection: duckdb.DuckDBPyConnection, records: Records) -> dict[str, Any]:
+    return next(iter(_all(connection, records)), {})
