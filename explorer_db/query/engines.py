@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 _TITLE = ("Tensor", "Vector", "Scalar", "GpSimd", "Sync")
 _LOWER = tuple(name.lower() for name in _TITLE)
 
-ENGINE_NAMES = {"instruction": _TITLE, "opcodesummary": _TITLE, "activetime": _LOWER}
+ENGINE_NAMES = {"instruction": _TITLE, "activetime": _LOWER}
 """By the table's name in lower case."""
 
 

@@ -50,15 +50,11 @@ def mixed_traces(cursor: duckdb.DuckDBPyConnection, sql: str) -> None:
 
 
 def empty_tables(cursor: duckdb.DuckDBPyConnection, query: SavedQuery) -> None:
-    """Say which of the tables that a saved query needs are empty, and what would fill them."""
-    empty = [
-        table
-        for table in query.needs
-        if not cursor.sql(f"SELECT 1 FROM {identifier(table)} LIMIT 1").fetchall()
-    ]
-    if empty:
-        problem = f"The query {query.name} found no rows in {' or '.join(empty)}."
-        warn(f"{problem} {query.if_empty or ''}".strip())
+    """Say what would fill the tables that a saved query needs, if none of them has a row."""
+    probes = (f"SELECT 1 FROM {identifier(table)} LIMIT 1" for table in query.needs)
+    if query.needs and not any(cursor.sql(probe).fetchall() for probe in probes):
+        problem = f"The query {query.name} found no rows in {' or '.join(query.needs)}."
+        warn(f"{problem} {query.if_empty}".strip())
 
 
 def _texts(value: object) -> list[str]:

@@ -10,7 +10,7 @@ from explorer_db.errors import UsageError, did_you_mean
 
 Parameters = Mapping[str, object] | Sequence[object]
 
-_QUOTED = re.compile(r"""'((?:[^']|'')*+)'|("[^"]*+")|--[^\n]*|/\*.*?\*/""", re.DOTALL)
+_QUOTED = re.compile(r"""'((?:[^']|'')*+)'|("[^"]*+")|\$\$.*?\$\$|--[^\n]*|/\*.*?\*/""", re.DOTALL)
 _READ = re.compile(r'(?:\b(?:from|join|pivot|unpivot|summarize)\b|,)[\s(]*+(?:\w+\.)*"?(\w+)')
 
 
@@ -30,10 +30,28 @@ def tables_read(sql: str) -> list[Table]:
     return [table for table in all_tables().values() if table.name.lower() in named]
 
 
+def is_blank(sql: str) -> bool:
+    """Tell whether the text holds nothing but space and comments."""
+    return not _masked(sql).strip()
+
+
 def is_complete(sql: str) -> bool:
     """Tell whether the text ends with a semicolon that is outside any quote or comment."""
-    bare = _QUOTED.sub(lambda match: " " if match[0][0] in "-/" else "x", sql).rstrip()
-    return bare.endswith(";") and not re.search(r"""['"]|/\*""", bare) and bare.count("$$") % 2 == 0
+    bare = _masked(sql).rstrip()
+    return bare.endswith(";") and not re.search(r"""['"]|/\*|\$\$""", bare)
+
+
+def split(sql: str) -> list[str]:
+    """Return each statement of a script, as DuckDB's own parser divides it."""
+    try:
+        with duckdb.connect() as parser:
+            return [statement.query for statement in parser.extract_statements(sql)]
+    except duckdb.Error:  # Running it will explain what is wrong.
+        return [sql]
+
+
+def _masked(sql: str) -> str:
+    return _QUOTED.sub(lambda match: " " if match[0][0] in "-/" else "x", sql)
 
 
 def check_parameters(statements: Sequence[duckdb.Statement], params: Parameters) -> None:

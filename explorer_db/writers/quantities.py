@@ -13,7 +13,6 @@ _SCALES: dict[str, tuple[float, int, tuple[str, ...]]] = {
     "bytes": (1, 1024, ("B", "KiB", "MiB", "GiB", "TiB")),
     "bytes/s": (1, 1000, tuple(f"{prefix}B/s" for prefix in _SI)),
     "flops": (1, 1000, tuple(f"{prefix}FLOP" for prefix in _SI)),
-    "flops/s": (1, 1000, tuple(f"{prefix}FLOP/s" for prefix in _SI)),
     "percent": (1, 1, ("%",)),
     "fraction": (100, 1, ("%",)),
 }

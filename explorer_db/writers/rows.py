@@ -2,10 +2,9 @@
 
 import os
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TextIO
 
 from explorer_db.errors import UsageError, warn
 from explorer_db.query.rows import Rows, portable
@@ -16,32 +15,33 @@ from explorer_db.writers.table import table
 
 def write_rows(rows: Rows, output: Output, format: Format, max_rows: int) -> None:
     """Write all the rows. A file appears whole or not at all."""
-    if not isinstance(output, str | os.PathLike):
-        _write_text(rows, output, format, max_rows)
-        return
-    with _replacing(Path(output).expanduser()) as path:
-        if format == Format.PARQUET:
-            rows.converted(portable).write_parquet(
-                str(path), compression="zstd", use_tmp_file=False
-            )
-        else:
-            with path.open("w", encoding="utf-8", newline="") as stream:
-                _write_text(rows, stream, format, max_rows)
-
-
-def _write_text(rows: Rows, stream: TextIO, format: Format, max_rows: int) -> None:
     if format == Format.TABLE:
-        if max_rows < 0:
-            raise UsageError("The row limit cannot be negative. 0 shows every row.")
-        shown, cut = table(rows, max_rows or sys.maxsize, _width(stream))
-        stream.write(shown)
-        if cut:
-            stream.flush()
-            warn(cut)
+        _write_table(rows, output, max_rows)
+    elif format == Format.PARQUET and isinstance(output, str | os.PathLike):
+        with _replacing(Path(output)) as path:
+            relation = rows.converted(portable)
+            relation.write_parquet(str(path), compression="zstd", use_tmp_file=False)
+    else:
+        with closing(_pieces(rows, format)) as pieces:
+            write_text(pieces, output)
+
+
+def write_text(pieces: Iterable[str], output: Output) -> None:
+    """Write text to a stream, or to a file that appears whole or not at all."""
+    if not isinstance(output, str | os.PathLike):
+        output.writelines(pieces)
         return
-    with closing(_pieces(rows, format)) as pieces:
-        for piece in pieces:
-            stream.write(piece)
+    with _replacing(Path(output)) as path, path.open("w", encoding="utf-8", newline="") as stream:
+        stream.writelines(pieces)
+
+
+def _write_table(rows: Rows, output: Output, max_rows: int) -> None:
+    if max_rows < 0:
+        raise UsageError("The row limit cannot be negative. 0 shows every row.")
+    shown, notice = table(rows, max_rows or sys.maxsize, _width(output))
+    write_text([shown], output)
+    if notice:
+        warn(notice)
 
 
 def _pieces(rows: Rows, format: Format) -> Generator[str]:
@@ -55,8 +55,10 @@ def _pieces(rows: Rows, format: Format) -> Generator[str]:
     return writers[format](rows)
 
 
-def _width(stream: TextIO) -> int | None:
-    return (os.get_terminal_size(stream.fileno()).columns or None) if stream.isatty() else None
+def _width(output: Output) -> int | None:
+    if isinstance(output, str | os.PathLike) or not output.isatty():
+        return None
+    return os.get_terminal_size(output.fileno()).columns or None
 
 
 @contextmanager
@@ -66,7 +68,7 @@ def _replacing(path: Path) -> Iterator[Path]:
         if path.is_char_device() or path.is_fifo():  # Such as /dev/null: not ours to replace.
             yield path
             return
-        target = path.resolve()
+        target = path.expanduser().resolve()
         if target.is_dir() or target.suffix == ".duckdb":
             raise UsageError(f"Cannot write rows over {path}. Name another file.")
         partial = target.with_name(f".explorer-db-{os.urandom(6).hex()}.partial")

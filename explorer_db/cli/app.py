@@ -1,0 +1,66 @@
+"""The list of commands, and the options that go before any of them."""
+
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from explorer_db.cli import demo, describing, options, querying, workspace
+from explorer_db.cli.ending import clean_ending
+from explorer_db.cli.terminal import Terminal
+from explorer_db.version import __version__
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        with Terminal() as terminal, clean_ending(terminal):
+            ctx.obj = options.Shared(terminal)
+            return super().invoke(ctx)
+
+
+app = typer.Typer(
+    cls=_Commands,
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"explorer-db {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_command(
+    ctx: typer.Context,
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Query profiles of AWS Trainium and Inferentia workloads with SQL.
+
+    New here? Run `explorer-db demo`, or `explorer-db run ntff.json summary` on your own export.
+    """
+    options.shared(ctx, workspace, memory_limit)
+
+
+for _command in (
+    demo.demo,
+    querying.sql,
+    querying.run,
+    querying.shell,
+    querying.tables,
+    describing.schema,
+    describing.queries,
+    workspace.ingest,
+    workspace.profiles,
+    workspace.remove,
+):
+    app.command()(_command)

@@ -1,0 +1,64 @@
+"""How a command ends: an exit code and at most a line or two, whatever stopped it."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from types import FrameType
+
+import typer
+
+from explorer_db.cli.terminal import Terminal
+from explorer_db.errors import ExplorerError
+
+FAILED = 2
+terminated = threading.Event()
+"""Set by SIGTERM, which ends even the shell. Ctrl-C there cancels only the query."""
+
+
+@contextmanager
+def clean_ending(terminal: Terminal) -> Iterator[None]:
+    """Turn signals into KeyboardInterrupt, so that clean-up runs, and errors into exit codes."""
+    received: list[int] = []
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        received.append(number)
+        if number == signal.SIGTERM:
+            terminated.set()
+        raise KeyboardInterrupt
+
+    previous = {
+        number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    except typer.Exit:
+        raise
+    except (Exception, KeyboardInterrupt) as error:
+        # DuckDB and Arrow report an interrupt as errors of their own.
+        if received or isinstance(error, KeyboardInterrupt):
+            terminal.say("Cancelled.")
+            raise typer.Exit(128 + (received[-1] if received else signal.SIGINT)) from None
+        if not isinstance(error, ExplorerError | OSError):
+            raise
+        if isinstance(error, OSError):
+            _drop_unwritten_output()
+        if isinstance(error, BrokenPipeError):  # The reader, such as `head`, has had enough.
+            raise typer.Exit from None
+        terminal.say(f"error: {error}")
+        raise typer.Exit(FAILED) from None
+    finally:
+        terminated.clear()
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _drop_unwritten_output() -> None:
+    """Python would try again to flush it on exit, and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,126 @@
+"""The arguments and options that several commands take."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import explorer_db
+from explorer_db.cli.terminal import Terminal
+from explorer_db.errors import UsageError
+from explorer_db.writers import formats
+
+Source = Annotated[
+    str,
+    typer.Argument(
+        metavar="SOURCE",
+        help="A capture file, folder or archive, a .duckdb file, or profile names or globs.",
+    ),
+]
+Format = Annotated[
+    formats.Format | None,
+    typer.Option(
+        "--format",
+        "-f",
+        metavar="FORMAT",
+        help=f"One of {', '.join(formats.Format)}. By default --output's suffix, else table.",
+    ),
+]
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", readable=False, help="Write the rows here."),
+]
+MaxRows = Annotated[
+    int,
+    typer.Option("--max-rows", min=0, metavar="N", help="Rows that a table shows; 0 for all."),
+]
+Trace = Annotated[
+    list[str] | None,
+    typer.Option("--trace", metavar="NAME", help="Read only this trace or glob. Repeatable."),
+]
+Param = Annotated[
+    list[str] | None,
+    typer.Option("--param", "-p", metavar="NAME=VALUE", help="The value of $NAME. Repeatable."),
+]
+Queries = Annotated[
+    list[Path] | None,
+    typer.Option("--queries", metavar="DIR", help="Another folder of saved queries. Repeatable."),
+]
+Workspace = Annotated[
+    Path | None,
+    typer.Option(
+        "--workspace",
+        metavar="DIR",
+        help="The folder of profiles. By default $EXPLORER_DB_WORKSPACE, else your data folder.",
+    ),
+]
+MemoryLimit = Annotated[
+    str | None,
+    typer.Option("--memory-limit", metavar="SIZE", help="Spill to disk past this, such as 2GB."),
+]
+
+
+@dataclass
+class Shared:
+    """The terminal, and the options that can stand before or after the command."""
+
+    terminal: Terminal
+    workspace: Path | None = None
+    memory_limit: str | None = None
+
+    def open(
+        self, source: str, trace: Sequence[str] | None = None, queries: Sequence[Path] | None = None
+    ) -> "explorer_db.Profile":
+        """Open a source with these options."""
+        return explorer_db.open(
+            source,
+            trace=trace or None,
+            workspace=self.workspace,
+            memory_limit=self.memory_limit,
+            queries=queries or (),
+            progress=self.terminal.progress,
+        )
+
+    def ingest(
+        self, paths: Sequence[Path], name: str | None, replace: bool, strict: bool = False
+    ) -> "explorer_db.ProfileInfo":
+        """Make a profile with these options."""
+        return explorer_db.ingest(
+            paths,
+            name,
+            replace=replace,
+            strict=strict,
+            workspace=self.workspace,
+            memory_limit=self.memory_limit,
+            progress=self.terminal.progress,
+        )
+
+    def output(self, path: Path | None) -> formats.Output:
+        """Return where rows go: the file named, else standard output."""
+        return self.terminal.results if path is None or str(path) == "-" else path
+
+
+def shared(ctx: typer.Context, workspace: Path | None, memory_limit: str | None) -> Shared:
+    """Return the shared options. One given after the command wins."""
+    options: Shared = ctx.obj
+    if workspace is not None:
+        options.workspace = workspace
+    if memory_limit is not None:
+        options.memory_limit = memory_limit
+    return options
+
+
+def assignments(pairs: Sequence[str] | None) -> dict[str, str]:
+    """Split each NAME=VALUE."""
+    values = {}
+    for pair in pairs or ():
+        match = re.fullmatch(r"\$?(\w+)=(.*)", pair, re.DOTALL)
+        if match is None:
+            raise UsageError(f"A parameter is written NAME=VALUE, not {pair}.")
+        if match[1] in values:
+            raise UsageError(f"The parameter {match[1]} is given twice.")
+        values[match[1]] = match[2]
+    return values

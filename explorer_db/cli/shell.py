@@ -1,0 +1,151 @@
+"""The SQL shell: statements and dot commands, typed or piped in."""
+
+import shlex
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from inspect import signature
+from pathlib import Path
+
+import explorer_db
+from explorer_db.cli.ending import terminated
+from explorer_db.cli.listings import show_queries, show_schema
+from explorer_db.cli.options import assignments
+from explorer_db.cli.terminal import Terminal
+from explorer_db.errors import ExplorerError, UsageError, did_you_mean
+from explorer_db.query.listings import row_counts_sql
+from explorer_db.query.statements import is_blank, is_complete, split
+from explorer_db.writers.formats import Format, choose_format
+
+DOT_COMMANDS = {
+    ".tables": ("", "Count the rows of each table that has any"),
+    ".schema": ("[TABLE]", "Show a table's columns, or list the tables"),
+    ".queries": ("[QUERY]", "List the saved queries, or show one"),
+    ".run": ("QUERY [NAME=VALUE]...", "Run a saved query"),
+    ".format": ("FORMAT", "Write rows as table, csv, tsv, json, jsonl or markdown"),
+    ".rows": ("N", "Show this many rows in a table; 0 for all"),
+    ".help": ("", "Show this list"),
+    ".quit": ("", "Leave; so do .exit and Ctrl-D"),
+}
+"""Each one's arguments and purpose. `Shell` has a method for it: `_tables` for `.tables`."""
+
+_LEAVING = (".quit", ".exit", "quit", "exit")
+
+
+def is_ready(text: str) -> bool:
+    """Tell whether what has been typed can run, or needs more lines."""
+    return text.lstrip().startswith(".") or _leaves(text) or is_blank(text) or is_complete(text)
+
+
+def _leaves(text: str) -> bool:
+    return text.strip().rstrip(";").lower() in _LEAVING
+
+
+@dataclass
+class Shell:
+    """A conversation with one open profile."""
+
+    profile: "explorer_db.Profile"
+    terminal: Terminal
+    folders: Sequence[Path]
+    format: Format
+    max_rows: int
+
+    def converse(self) -> None:
+        """Prompt until the user leaves. An error or Ctrl-C ends only the statement."""
+        from explorer_db.cli.prompt import make_prompt
+
+        self.terminal.mute()
+        self.terminal.say("End SQL with a semicolon. Tab completes; .help lists the commands.")
+        saved = [query.name for query in explorer_db.queries(folders=self.folders)]
+        prompt = make_prompt(is_ready, list(DOT_COMMANDS), saved)
+        while True:
+            try:
+                if _leaves(text := prompt()):
+                    return
+                self._obey(text)
+            except EOFError:
+                return
+            except KeyboardInterrupt:
+                if terminated.is_set():
+                    raise
+                self.terminal.say("Cancelled.")
+            except ExplorerError as error:
+                self.terminal.say(f"error: {error}")
+
+    def play(self, lines: Iterable[str]) -> None:
+        """Run a script. The first error ends it, as later results might rest on what failed."""
+        text = ""
+        for line in lines:
+            text += line.removeprefix("\ufeff")
+            if _leaves(text):
+                return
+            if is_ready(text):
+                self._obey(text)
+                text = ""
+        self._obey(text)
+
+    def _obey(self, text: str) -> None:
+        self.terminal.restart()
+        try:
+            if text.lstrip().startswith("."):
+                self._dot_command(text.strip().rstrip(";"))
+            else:
+                for statement in split(text):
+                    self._sql(statement, self.max_rows)
+        finally:
+            self.terminal.mute()
+
+    def _dot_command(self, line: str) -> None:
+        try:
+            name, *arguments = shlex.split(line)
+        except ValueError as error:
+            raise UsageError(f"{error}.") from None
+        if name not in DOT_COMMANDS:
+            advice = did_you_mean(name, DOT_COMMANDS) or " .help lists them."
+            raise UsageError(f"There is no command {name}.{advice}")
+        method: Callable[..., None] | None = getattr(self, f"_{name[1:]}", None)
+        if method is None or not _accepts(method, arguments):
+            raise UsageError(f"Usage: {name} {DOT_COMMANDS[name][0]}")
+        method(*arguments)
+
+    def _sql(self, sql: str, max_rows: int) -> None:
+        results = self.terminal.results
+        self.profile.write_sql(sql, output=results, format=self.format, max_rows=max_rows)
+
+    def _tables(self) -> None:
+        self._sql(row_counts_sql(empty=False), 0)
+
+    def _schema(self, table: str | None = None) -> None:
+        show_schema(table, self.terminal.results, self.format)
+
+    def _queries(self, name: str | None = None) -> None:
+        show_queries(name, self.folders, self.terminal.results, self.format)
+
+    def _run(self, name: str, *pairs: str) -> None:
+        self.profile.write_run(
+            name,
+            assignments(pairs),
+            output=self.terminal.results,
+            format=self.format,
+            max_rows=self.max_rows,
+        )
+
+    def _format(self, name: str) -> None:
+        self.format = choose_format(self.terminal.results, name)
+
+    def _rows(self, count: str) -> None:
+        if not count.isdecimal():
+            raise UsageError(f"{count} is not a number of rows.")
+        self.max_rows = int(count)
+
+    def _help(self) -> None:
+        for name, (arguments, purpose) in DOT_COMMANDS.items():
+            self.terminal.results.write(f"{f'{name} {arguments}':<28}{purpose}\n")
+
+
+def _accepts(method: Callable[..., None], arguments: Sequence[str]) -> bool:
+    try:
+        signature(method).bind(*arguments)
+    except TypeError:
+        return False
+    return True

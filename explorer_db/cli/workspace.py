@@ -1,0 +1,74 @@
+"""The commands that manage the workspace: ingest, profiles and remove."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import explorer_db
+from explorer_db.cli import options
+
+
+def ingest(
+    ctx: typer.Context,
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="PATH...", readable=False, help="Capture files, folders or archives."
+        ),
+    ],
+    name: Annotated[
+        str | None,
+        typer.Option("--name", metavar="NAME", help="By default, taken from the first path."),
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace a profile that has this name.")
+    ] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Refuse a load with losses, and store nothing.")
+    ] = False,
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+) -> None:
+    """Store captures in the workspace as one named profile."""
+    shared = options.shared(ctx, workspace, memory_limit)
+    made = shared.ingest(paths, name, replace, strict)
+    traces = f"{made.traces} trace{'' if made.traces == 1 else 's'}"
+    shared.terminal.results.write(f"Stored {made.name}: {traces}.\n")
+    shared.terminal.say(f"Next: {command_line(shared, 'tables', made.name)}")
+
+
+def profiles(
+    ctx: typer.Context,
+    format: options.Format = None,
+    output: options.Output = None,
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+) -> None:
+    """List the profiles in the workspace."""
+    from explorer_db.cli.listings import show_profiles
+
+    shared = options.shared(ctx, workspace, memory_limit)
+    found = explorer_db.profiles(workspace=shared.workspace)
+    show_profiles(found, shared.output(output), format)
+    if not found:
+        shared.terminal.say("No profiles yet. Make one with `ingest PATH`, or with `demo`.")
+
+
+def remove(
+    ctx: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A name that `profiles` lists.")],
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+) -> None:
+    """Delete a profile. Its capture files are not touched."""
+    shared = options.shared(ctx, workspace, memory_limit)
+    explorer_db.remove(name, workspace=shared.workspace)
+    shared.terminal.say(f"Removed {name}.")
+
+
+def command_line(shared: options.Shared, *arguments: str) -> str:
+    """Spell out a command that can be pasted, and that uses the same workspace."""
+    workspace = [] if shared.workspace is None else ["--workspace", str(shared.workspace)]
+    return shlex.join(["explorer-db", *workspace, *arguments])
