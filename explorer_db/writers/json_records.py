@@ -93,8 +93,8 @@ def write_object(
 def _texts(connection: duckdb.DuckDBPyConnection, selects: list[str]) -> Iterator[pa.Buffer]:
     """Yield runs of records, each with a comma before it, straight from Arrow's buffers."""
     for select in selects:
-        connection.execute(f"SELECT ',' || record FROM ({select}) records(record)")
-        for batch in connection.to_arrow_reader(_BATCH_ROWS):
+        rows = connection.sql(f"SELECT ',' || record FROM ({select}) records(record)")
+        for batch in rows.to_arrow_reader(_BATCH_ROWS):
             if batch.num_rows:
                 column = batch.column(0).cast(pa.large_string())
                 _, offsets, text = column.buffers()

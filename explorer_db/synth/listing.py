@@ -1,0 +1,103 @@
+"""The columns that are the same in every execution, worked out once for each instruction."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from explorer_db.synth.program import (
+    NONE,
+    QUEUES,
+    SEMAPHORES,
+    SOURCE_FILE,
+    Operation,
+    Program,
+    tensors,
+)
+from explorer_db.synth.totals import BYTE_COLUMNS, multiply_adds
+from explorer_db.synth.workload import DMA_ENGINES, Workload
+
+_PLACES = {"WEIGHT": "WEIGHT", "IN": "INPUT", "OUT": "OUTPUT"}
+
+
+def listing(program: Program) -> pa.Table:
+    """Return columns of `Instruction`, with a row for each instruction."""
+    operations = [Operation(*fields) for fields in program.tolist()]
+    flops = (2 * multiply_adds(program)).tolist()
+    return pa.Table.from_pylist(
+        [
+            _instruction(index, operation, flops[index])
+            | {"operands": _text(operation, operations)}
+            for index, operation in enumerate(operations)
+        ]
+    )
+
+
+def transfer_listing(workload: Workload, program: Program) -> pa.Table:
+    """Return columns that `DmaPacket` and `DmaPacketAggregated` share, for each transfer."""
+    rows = []
+    for fields in program[program["queue"] != NONE].tolist():
+        transfer = Operation(*fields)
+        queue, tensor = QUEUES[transfer.queue], tensors(workload)[transfer.tensor]
+        place = _PLACES[tensor.type]
+        source, dest = (place, "SB") if transfer.hbm_read_bytes else ("SB", place)
+        rows.append(
+            {
+                "queue_idx": transfer.queue,
+                "queue_name": queue.name,
+                "queue_type": queue.type,
+                "variable": tensor.name,
+                "op": "copy",
+                "source": f"[[{source}]]",
+                "dest": f"[{dest}]",
+                "semaphore_id": _semaphore(transfer),
+                "is_cc_dma": False,
+                "is_duplicate": False,
+            }
+        )
+    return pa.Table.from_pylist(rows)
+
+
+def _instruction(index: int, operation: Operation, flops: int) -> dict[str, Any]:
+    from_source = {
+        "compiler_pc": operation.pc,
+        "raw_bir_id": index,
+        "bir_id": f"sg0000:{index}",
+        "bir_instruction_name": f"I-{index}-0",
+        "layer": operation.layer,
+        "nki_source_location": f"{SOURCE_FILE}:{operation.line}",
+        "tensor_instruction_type": "REGULAR",
+    }
+    return {
+        "engine": operation.engine,
+        "timeline_track": "TensorMatrix" if operation.opcode == "MATMUL" else operation.engine,
+        "opcode": operation.opcode,
+        "pc": operation.pc,
+        "raw_flops": flops or None,
+        "adjusted_flops": flops or None,
+        "scalar_activation_fn": "GELU" if operation.opcode == "ACTIVATE" else None,
+        **{name: getattr(operation, name) or None for name in BYTE_COLUMNS},
+        **(dict.fromkeys(from_source) if operation.line == NONE else from_source),
+    }
+
+
+def _semaphore(operation: Operation) -> str:
+    return f"S[{operation.semaphore}] ({SEMAPHORES[operation.semaphore]})"
+
+
+def _text(operation: Operation, operations: list[Operation]) -> str:
+    """Return the operands as the vendor prints them: the wait, the signal, then the data."""
+    parts = []
+    if operation.after != NONE:
+        awaited = operations[operation.after]
+        parts.append(f"{_semaphore(awaited)}>={awaited.semaphore_value}")
+    if operation.queue != NONE:
+        parts.append(f"semaphore={operation.semaphore} sem_increment={DMA_ENGINES}")
+    elif operation.semaphore != NONE:
+        parts.append(f"{_semaphore(operation)}++@complete")
+    if operation.n:
+        pattern = f"[1,0,0][{operation.n},1,1]"
+        parts.append(f"src=bfloat16@0x4000{pattern}")
+        if operation.opcode != "LDWEIGHTS":
+            parts.append(f"dst=0x2000000{pattern}")
+        parts.append(f"{operation.k}*{operation.m}" if operation.k else f"channels={operation.m}")
+    return " ".join(parts) + " "

@@ -1,0 +1,220 @@
+"""The compiled kernel: the instructions of one physical core. Both cores run the same ones."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer_db.synth.workload import (
+    BASE_GHZ,
+    DMA_ENGINES,
+    ELEMENT_BYTES,
+    HOST_LINK_BYTES_PER_S,
+    TENSOR_GHZ,
+    TILE_K,
+    TILE_M,
+    TILE_N,
+    VECTOR_GHZ,
+    Workload,
+)
+
+NONE = -1
+"""In a field of a program that holds an index: there is none."""
+
+SOURCE_FILE = "synthetic/matmul_gelu.py"
+MODEL_NAME = "synthetic/matmul_gelu.neff"
+
+
+class Queue(NamedTuple):
+    """A DMA queue, which one engine fills."""
+
+    name: str
+    type: str
+    engine: str
+
+
+class Tensor(NamedTuple):
+    """An argument of the kernel, in HBM."""
+
+    name: str
+    type: str
+    rows: int
+    columns: int
+
+    @property
+    def size(self) -> int:
+        """The size in bytes."""
+        return self.rows * self.columns * ELEMENT_BYTES
+
+    @property
+    def copy_ns(self) -> int:
+        """The longest that a copy between the host and the device takes."""
+        return 5_000 + round(self.size / HOST_LINK_BYTES_PER_S * 1e9)
+
+
+ENGINES = ("Tensor", "Vector", "Scalar", "GpSimd", "Sync")
+QUEUES = (
+    Queue("qSyncDynamicHW", "hardware_dynamic", "Sync"),
+    Queue("qGpSimdDynamic", "software_dynamic", "GpSimd"),
+)
+SEMAPHORES = (*ENGINES, *(queue.name for queue in QUEUES))
+"""What raises each semaphore, by its number."""
+
+_LOADS, _STORES = range(len(QUEUES))
+_WEIGHTS, _INPUTS, _OUTPUTS = range(3)
+
+
+class Operation(NamedTuple):
+    """One instruction. `after` is the index of the instruction whose semaphore it waits for."""
+
+    engine: str
+    opcode: str
+    cost_ps: int
+    after: int = NONE
+    line: int = NONE
+    layer: str = ""
+    k: int = 0
+    m: int = 0
+    n: int = 0
+    queue: int = NONE
+    tensor: int = NONE
+    hbm_read_bytes: int = 0
+    hbm_write_bytes: int = 0
+    sbuf_read_bytes: int = 0
+    sbuf_write_bytes: int = 0
+    pc: int = 0
+    semaphore: int = NONE
+    semaphore_value: int = 0
+
+
+Program = NDArray[Any]
+"""A structured array with the fields of `Operation`. Waits only ever point backwards."""
+
+
+def tensors(workload: Workload) -> tuple[Tensor, ...]:
+    """Return the kernel's arguments. All tiles share the inputs, and each loads them anew."""
+    depth, width = workload.steps * TILE_K, workload.cores * workload.tiles * TILE_M
+    return (
+        Tensor("weights", "WEIGHT", depth, width),
+        Tensor("inputs", "IN", depth, TILE_N),
+        Tensor("outputs", "OUT", width, TILE_N),
+    )
+
+
+def transfer_bytes(program: Program) -> NDArray[np.int64]:
+    """Return the bytes that each instruction has the DMA engines move."""
+    moved: NDArray[np.int64] = program["hbm_read_bytes"] + program["hbm_write_bytes"]
+    return moved
+
+
+def compile_kernel(workload: Workload) -> Program:
+    """Lay out a double-buffered kernel: one tile loads while the one before it is multiplied."""
+    code = _Assembler()
+    for engine in ENGINES:
+        code.add(Operation(engine, "SET_ORDERING_MODE", 70_000))
+    code.add(Operation("Scalar", "ACT_TABLE_LOAD", 1_280_000))
+    loaded = _load(code, workload.steps, after=NONE)
+    multiplied = activated = NONE
+    for tile in range(workload.tiles):
+        current = loaded
+        if tile + 1 < workload.tiles:
+            loaded = _load(code, workload.steps, after=multiplied)
+        if activated != NONE:
+            _store(code, activated)
+        multiplied = _multiply(code, current)
+        activated = _activate(code, multiplied)
+    stored = _store(code, activated)
+    for engine in ENGINES:
+        code.add(Operation(engine, "EVENT_SEMAPHORE", 50_000, after=stored))
+        code.add(Operation(engine, "DRAIN", 30_000))
+    return code.program()
+
+
+class _Assembler:
+    """Numbers the instructions of each engine, and counts up the semaphores."""
+
+    def __init__(self) -> None:
+        self._operations: list[Operation] = []
+        self._pcs: Counter[str] = Counter()
+        self._values: Counter[str] = Counter()
+
+    def add(self, operation: Operation, *, signals: bool = False) -> int:
+        """Append an instruction and return its index. A transfer always signals its end."""
+        operation = operation._replace(pc=self._pcs[operation.engine])
+        self._pcs[operation.engine] += 1
+        is_transfer = operation.queue != NONE
+        if signals or is_transfer:
+            owner = QUEUES[operation.queue].name if is_transfer else operation.engine
+            self._values[owner] += DMA_ENGINES if is_transfer else 1
+            operation = operation._replace(
+                semaphore=SEMAPHORES.index(owner), semaphore_value=self._values[owner]
+            )
+        self._operations.append(operation)
+        return len(self._operations) - 1
+
+    def program(self) -> Program:
+        """Return the instructions so far."""
+        columns = [np.array(values) for values in zip(*self._operations, strict=True)]
+        types = [column.dtype for column in columns]
+        return np.array(self._operations, list(zip(Operation._fields, types, strict=True)))
+
+
+def _cycles(count: int, ghz: float) -> int:
+    return round(count / ghz * 1000)
+
+
+def _transfer(queue: int, tensor: int, after: int, line: int) -> Operation:
+    engine = QUEUES[queue].engine
+    return Operation(engine, "DMA_DIRECT2D", 300_000, after, line, queue=queue, tensor=tensor)
+
+
+def _load(code: _Assembler, steps: int, after: int) -> list[tuple[int, int]]:
+    """Load one tile's operands, once the matmul `after` has freed their buffer."""
+    if after != NONE:
+        code.add(Operation("Sync", "EVENT_SEMAPHORE", 50_000, after))
+
+    def one(tensor: int, columns: int, line: int) -> int:
+        size = TILE_K * columns * ELEMENT_BYTES
+        load = _transfer(_LOADS, tensor, NONE, line)
+        return code.add(load._replace(layer="linear", hbm_read_bytes=size, sbuf_write_bytes=size))
+
+    return [(one(_WEIGHTS, TILE_M, 14), one(_INPUTS, TILE_N, 15)) for _ in range(steps)]
+
+
+def _multiply(code: _Assembler, operands: list[tuple[int, int]]) -> int:
+    """Accumulate one tile in PSUM. As in real traces, an engine's bytes are per partition."""
+    tile = Operation("Tensor", "", 0, line=16, layer="linear", k=TILE_K, m=TILE_M)
+    last = NONE
+    for weights, inputs in operands:
+        for opcode, after, columns in (("LDWEIGHTS", weights, TILE_M), ("MATMUL", inputs, TILE_N)):
+            operation = tile._replace(
+                opcode=opcode,
+                after=after,
+                n=columns,
+                cost_ps=_cycles(columns + TILE_K, TENSOR_GHZ),
+                sbuf_read_bytes=columns * ELEMENT_BYTES,
+            )
+            last = code.add(operation, signals=opcode == "MATMUL")
+    return last
+
+
+def _activate(code: _Assembler, after: int) -> int:
+    """Scale a tile out of PSUM on Vector, then apply the activation on Scalar."""
+    row = TILE_N * ELEMENT_BYTES
+    for engine, opcode, ghz, line, read in (
+        ("Vector", "TENSOR_SCALAR", VECTOR_GHZ, 17, 0),
+        ("Scalar", "ACTIVATE", BASE_GHZ, 18, row),
+    ):
+        operation = Operation(engine, opcode, _cycles(TILE_N + 200, ghz), after, line, "gelu")
+        operation = operation._replace(
+            m=TILE_M, n=TILE_N, sbuf_read_bytes=read, sbuf_write_bytes=row
+        )
+        after = code.add(operation, signals=True)
+    return after
+
+
+def _store(code: _Assembler, after: int) -> int:
+    size = TILE_M * TILE_N * ELEMENT_BYTES
+    store = _transfer(_STORES, _OUTPUTS, after, 19)
+    return code.add(store._replace(layer="gelu", hbm_write_bytes=size, sbuf_read_bytes=size))
