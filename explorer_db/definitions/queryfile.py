@@ -1,15 +1,15 @@
 """The file of a saved query: a comment header, all of it optional, then SQL.
 
-    -- Which instructions took longest?
-    --
-    -- Further paragraphs are notes.
-    --
-    -- @param top BIGINT = 10: [count] How many rows to show.
-    -- @column duration_ns: [ns] How long it ran. An indented line
-    --     continues the one before.
-    -- @needs Instruction
-    -- @if_empty Capture a device profile.
-    SELECT duration_ns FROM Instruction ORDER BY ALL DESC LIMIT $top
+-- Which instructions took longest?
+--
+-- Further paragraphs are notes.
+--
+-- @param top BIGINT = 10: [count] How many rows to show.
+-- @column duration_ns: [ns] How long it ran. An indented line
+--     continues the one before.
+-- @needs Instruction
+-- @if_empty Capture a device profile.
+SELECT duration_ns FROM Instruction ORDER BY ALL DESC LIMIT $top
 """
 
 import codecs

@@ -16,8 +16,12 @@
 -- @needs ActiveTime, Instruction, Summary
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
 --     --ignore-instruction-trace.
-WITH spans AS NOT MATERIALIZED (
-    SELECT trace_id, _engine_name(engine) AS engine, pcore_idx, start_ts, end_ts FROM ActiveTime
+WITH unmerged AS (
+    SELECT list(trace_id) AS ids FROM Trace ANTI JOIN ActiveTime USING (trace_id)
+),
+spans AS NOT MATERIALIZED (
+    SELECT trace_id, _engine_name(engine) AS engine, pcore_idx, start_ts, end_ts
+    FROM (FROM ActiveTime UNION ALL BY NAME FROM _active_time((SELECT ids FROM unmerged)))
 ),
 clipped AS (FROM clip_intervals('spans', $start_ts, $end_ts)),
 -- The rows of one engine on one core are disjoint, so a sum is their union.

@@ -114,25 +114,22 @@ CREATE OR REPLACE MACRO _active_time(ids) AS TABLE
 -- The count, summed time and union of each engine's opcodes in a window, over both physical cores.
 CREATE OR REPLACE MACRO _opcode_totals(ids, window_start, window_end) AS TABLE
     WITH _opcode_rows AS NOT MATERIALIZED (
-        SELECT trace_id, engine, opcode, start_ts, end_ts
+        -- Sorting by one 64-bit number takes under half the time of sorting by the names.
+        SELECT trace_id, engine, opcode, hash(trace_id, engine, opcode) AS key, start_ts, end_ts
         FROM Instruction
         WHERE _among(trace_id, ids)
     ),
     _opcode_spans AS (FROM clip_intervals('_opcode_rows', window_start, window_end)),
     _opcode_sums AS (
         SELECT
-            trace_id, engine, opcode,
+            trace_id, engine, opcode, key,
             count(*) FILTER (in_window(start_ts, window_start, window_end)) AS instruction_count,
             sum(clip_ns(start_ts, end_ts, window_start, window_end))::BIGINT AS instruction_time_ns
         FROM _opcode_rows
         GROUP BY ALL
     )
-    SELECT sums.*, coalesce(union_ns, instruction_time_ns) AS active_time_ns
-    FROM _opcode_sums AS sums
-    LEFT JOIN union_ns('_opcode_spans', ['trace_id', 'engine', 'opcode']) AS unions
-        ON sums.trace_id = unions.trace_id
-        AND sums.engine IS NOT DISTINCT FROM unions.engine
-        AND sums.opcode IS NOT DISTINCT FROM unions.opcode
+    SELECT * EXCLUDE (key, union_ns), coalesce(union_ns, instruction_time_ns) AS active_time_ns
+    FROM _opcode_sums LEFT JOIN union_ns('_opcode_spans', ['key']) USING (key)
     WHERE instruction_count > 0 OR instruction_time_ns > 0;
 
 -- Rows for OpcodeSummary. Like the vendor's other `_percent` figures, the share is 0 to 1.

@@ -1,0 +1,25 @@
+import re
+
+from explorer_db.definitions.macros import MACROS, all_macros, macros_for
+from explorer_db.sqltext import words
+
+
+def names(macros):
+    return [macro.name for macro in macros]
+
+
+def test_every_macro_in_the_files_is_found_once_and_described():
+    text = "".join(path.read_text(encoding="utf-8") for path in MACROS.glob("*.sql"))
+    assert sorted(names(all_macros())) == sorted(re.findall(r"MACRO (\w+)", text))
+    assert all(macro.description.endswith(".") for macro in all_macros())
+
+
+def test_a_macro_comes_after_those_that_it_uses():
+    order = names(all_macros())
+    for position, macro in enumerate(all_macros()):
+        assert not words(macro.sql) & set(order[position + 1 :])
+
+
+def test_a_statement_gets_only_what_it_needs_in_any_case():
+    assert macros_for("SELECT 1") == []
+    assert names(macros_for("FROM Clip_Intervals('t', 0, 1)")) == ["clip_ns", "clip_intervals"]

@@ -1,0 +1,45 @@
+"""An in-memory database with the schema's tables, for running queries on a few given rows."""
+
+import duckdb
+
+from explorer_db.definitions.macros import macros_for
+from explorer_db.definitions.saved import find_query
+from explorer_db.definitions.tables import stored_tables
+from explorer_db.sqltext import identifier, words
+
+
+def execute(sql, tables, parameters=None):
+    """Run SQL on rows given as `{table: (column names, row, ...)}`; return the result.
+
+    As in the product, only the tables and macros that the SQL's words lead to exist.
+    """
+    connection = duckdb.connect()
+    macros = macros_for(sql)
+    named = words(" ".join([sql, *(macro.sql for macro in macros)]))
+    for table in stored_tables():
+        if table.name.lower() in named:
+            columns = ", ".join(f"{identifier(name)} {kind}" for name, kind in table.types.items())
+            connection.execute(f"CREATE TABLE {table.name} ({columns})")
+            if table.name in tables:
+                _insert(connection, table.name, *tables[table.name])
+    for macro in macros:
+        connection.execute(macro.sql)
+    return connection.execute(sql, parameters)
+
+
+def run(name, tables, **values):
+    """Run a saved query."""
+    query = find_query(name)
+    return execute(query.sql, tables, query.bind(values))
+
+
+def records(result):
+    """Return a result's rows as dictionaries."""
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def _insert(connection, table, header, *rows):
+    names = [identifier(name) for name in header.split()]
+    marks = ", ".join("?" * len(names))
+    connection.executemany(f"INSERT INTO {table} ({', '.join(names)}) VALUES ({marks})", rows)
