@@ -5,7 +5,7 @@ import threading
 
 from explorer_db.definitions.macros import Macro, all_macros, macros_for
 from explorer_db.sqltext import words
-from explorer_db.store.sources import Selection
+from explorer_db.store.selection import Selection
 
 # These reach tables that they do not name. A transaction sees no view made after it began.
 _INTROSPECTION = re.compile(

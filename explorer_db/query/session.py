@@ -16,7 +16,7 @@ from explorer_db.query.failures import explained
 from explorer_db.query.rows import Rows
 from explorer_db.query.statements import Parameters, check_parameters, code, parameters_for
 from explorer_db.sqltext import words
-from explorer_db.store.sources import Selection
+from explorer_db.store.selection import Selection
 
 Cursor = duckdb.DuckDBPyConnection
 
