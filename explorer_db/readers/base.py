@@ -78,6 +78,7 @@ class Context:
 
     cursor: duckdb.DuckDBPyConnection
     scratch: Path
+    threads: int = 1
 
 
 Recording = Sequence[InputFile]

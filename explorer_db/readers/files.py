@@ -85,6 +85,11 @@ class InputFile:
         """The first bytes, as text."""
         return self.head.decode(self.encoding, errors="replace")
 
+    def forget_head(self) -> None:
+        """Free the first bytes, which would add up over a folder of many files."""
+        self.__dict__.pop("head", None)
+        self.__dict__.pop("text_head", None)
+
     @contextmanager
     def open(self, *, counted: bool = True) -> Iterator[IO[bytes]]:
         """Stream the bytes, decompressed. A counted read moves the progress display."""
@@ -122,6 +127,9 @@ class _Counted(io.RawIOBase):
     def __init__(self, stream: IO[bytes], on_read: Callable[[int], None]) -> None:
         self._stream = cast("io.BufferedReader", stream)
         self._on_read = on_read
+
+    def tell(self) -> int:
+        return self._stream.tell()
 
     def readable(self) -> bool:
         return True

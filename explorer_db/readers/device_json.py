@@ -1,0 +1,89 @@
+"""The vendor's device JSON: `--output-format json` for one logical core."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import pyarrow.compute as pc
+
+from explorer_db.readers.base import Batch, Context, Format, Issue, Item, Recording
+from explorer_db.readers.device_sections import SECTIONS
+from explorer_db.readers.json_stream import Piece, Value, look_ahead, walk
+from explorer_db.readers.json_tables import Converter
+from explorer_db.readers.summary_fields import split_summary
+from explorer_db.readers.traces import trace_of
+
+_ABOUT = ("summary", "metadata", "profile_info", "model_info")
+_METADATA_NAMES = {
+    "pe_clock_freq": "tensor_engine_clock_freq",
+    "pe_num_rows": "tensor_engine_num_rows",
+    "pe_num_cols": "tensor_engine_num_cols",
+    "pe_clock_others": "neuroncore_clock_freq",
+    "profiler_version": "explorer_version",
+    "profiler_build_time": "explorer_build_time",
+}
+
+
+def _read(recording: Recording, context: Context) -> Iterator[Item]:
+    [file] = recording
+    yield trace_of(file, "device")
+    converter = Converter(file.shown, context, SECTIONS)
+    about: dict[str, list[dict[str, Any]]] = {key: [] for key in _ABOUT}
+
+    def events() -> Iterator[Piece | Value]:
+        for part in walk(file):
+            if part.key in about:
+                about[part.key] += converter.parsed(part)
+            else:
+                yield part
+
+    @cache
+    def has_one_core() -> bool:
+        return look_ahead(file, "num_physical_cores") == 1
+
+    for item in converter.stream(events()):
+        # An export of a single core does not name it.
+        if isinstance(item, Batch) and _lacks_core(item) and has_one_core():
+            at = item.rows.column_names.index("pcore_idx")
+            cores = pc.fill_null(item.rows["pcore_idx"], 0)
+            item = Batch(item.table, item.rows.set_column(at, "pcore_idx", cores))
+        yield item
+    yield from _about(about, converter)
+
+
+def _lacks_core(batch: Batch) -> bool:
+    """A tensor without a core is one that the cores share."""
+    rows = batch.rows
+    has_column = batch.table != "TensorInfo" and "pcore_idx" in rows.column_names
+    return has_column and rows["pcore_idx"].null_count > 0
+
+
+def _about(about: dict[str, list[dict[str, Any]]], converter: Converter) -> Iterator[Item]:
+    """Make the Summary and ThrottleSummary rows, and the one row of Metadata."""
+    metadata: dict[str, Any] = {}
+    for record in about["summary"][:1]:
+        summary = split_summary(record)
+        metadata |= summary.metadata
+        yield from converter.rows("Summary", [summary.figures])
+        yield from converter.rows("ThrottleSummary", summary.throttling)
+    for record in about["profile_info"][:1] + about["metadata"][:1]:
+        metadata |= {_METADATA_NAMES.get(name, name): value for name, value in record.items()}
+    if cores := about["model_info"]:
+        metadata["model_info"] = cores
+        metadata["neuroncore_idx"] = min(cores, key=lambda core: str(core.get("sg_name"))).get(
+            "nc_idx"
+        )
+    yield from converter.rows("Metadata", [metadata] if metadata else [])
+
+    for key, merged in (("profile_info", about["profile_info"][:1]), ("model_info", cores)):
+        if merged:
+            yield Issue("merged", "info", "Records were merged into Metadata.", len(merged), key)
+    for key in ("summary", "metadata", "profile_info"):
+        if further := about[key][1:]:
+            yield from converter.stream([Piece.of(key, further)])
+            message = "Only the first record is used; the others are in ExtraRecord."
+            yield Issue("repeated_record", "warning", message, len(further), key)
+
+
+# Keys that other JSON might well have do not identify the format.
+FORMAT = Format("device-json", _read, json_keys=frozenset(SECTIONS) - {"warnings", "annotation"})

@@ -1,0 +1,107 @@
+"""Sorts files into recordings by their content."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from explorer_db.errors import InputError
+from explorer_db.readers.archives import is_archive, unpack
+from explorer_db.readers.base import Format, Issue, Recording
+from explorer_db.readers.faults import blaming
+from explorer_db.readers.files import InputFile
+from explorer_db.readers.json_stream import CutOffError, Piece, walk
+from explorer_db.readers.listing import is_clutter
+from explorer_db.readers.registry import FORMATS
+
+MAX_ARCHIVE_DEPTH = 2
+
+_MAX_KEYS = 1000
+_PROFILE_SUFFIXES = (
+    *(".json", ".parquet", ".csv", ".ntff", ".neff", ".pb", ".pftrace"),
+    *(".gz", ".tgz", ".tar", ".zip"),
+)
+
+
+@dataclass
+class Findings:
+    """The recordings in the order to load them, and an issue for each file that is in none."""
+
+    recordings: list[tuple[Format, Recording]] = field(default_factory=list)
+    issues: list[Issue] = field(default_factory=list)
+
+
+def discover(files: Sequence[InputFile], scratch: Path) -> Findings:
+    """Recognise each file, unpacking archives into `scratch`."""
+    findings = Findings()
+    claimed: dict[str, list[InputFile]] = {format.name: [] for format in FORMATS}
+
+    def visit(file: InputFile, depth: int) -> None:
+        try:
+            with blaming(file.shown):
+                if not is_archive(file):
+                    claimed[_format_of(file).name].append(file)
+                    return
+                if depth == MAX_ARCHIVE_DEPTH:
+                    raise InputError(f"{file.shown} lies within {depth} archives. Unpack it first.")
+                members = unpack(file, scratch)
+        except InputError as error:
+            findings.issues.append(_skipped(file, error))
+            return
+        finally:
+            file.forget_head()
+        for member in members:
+            inner = member.shown.removeprefix(f"{file.shown}/")
+            if not any(map(is_clutter, inner.split("/"))):
+                visit(member, depth + 1)
+
+    for file in files:
+        visit(file, 0)
+    for format in FORMATS:
+        findings.recordings += [(format, group) for group in format.group(claimed[format.name])]
+    return findings
+
+
+class _UnrecognisedError(InputError):
+    """A file is whole, as far as can be told, but in none of our formats."""
+
+
+def _format_of(file: InputFile) -> Format:
+    cause: InputError | None = None
+    try:
+        if format := _by_json_key(file):
+            return format
+    except InputError as error:
+        cause = error
+    for format in FORMATS:
+        if format.recognises and format.recognises(file):
+            return format
+    if not file.text_head.strip():
+        raise _UnrecognisedError(f"{file.shown} is empty.")
+    if isinstance(cause, CutOffError) or (cause and file.text_head.lstrip().startswith("{")):
+        raise _UnrecognisedError(str(cause))
+    names = ", ".join(format.name for format in FORMATS)
+    raise _UnrecognisedError(f"{file.shown} is in none of the formats that can be read ({names}).")
+
+
+def _by_json_key(file: InputFile) -> Format | None:
+    """Walk the top-level keys, which come in any order, up to the first that tells."""
+    if "\0" in file.text_head:
+        return None
+    keys: set[str] = set()
+    for part in walk(file, counted=False):
+        if isinstance(part, Piece) or part.text.strip(b"[] \t\r\n") == b"":
+            for format in FORMATS:
+                if part.key in format.json_keys:
+                    return format
+        keys.add(part.key)
+        if not part.key or len(keys) > _MAX_KEYS:
+            break
+    return None
+
+
+def _skipped(file: InputFile, error: InputError) -> Issue:
+    """Notes and source code beside a capture are normal; a file named like a profile is not."""
+    if not isinstance(error, _UnrecognisedError):
+        return Issue("bad_file", "error", str(error), path=file.shown)
+    expected = file.relative.name.lower().endswith(_PROFILE_SUFFIXES)
+    return Issue("skipped_file", "warning" if expected else "info", str(error), path=file.shown)

@@ -1,0 +1,52 @@
+"""Lists the files under the paths that a user gave."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+from explorer_db.errors import InputError, NotFoundError
+from explorer_db.readers.files import InputFile
+
+
+def is_clutter(name: str) -> bool:
+    """Tell what tools leave behind, such as `.git` and macOS's `._*` files."""
+    return name.startswith(".") or name in ("__MACOSX", "__pycache__")
+
+
+def list_files(paths: Sequence[Path]) -> list[InputFile]:
+    """Return each file once, in a fixed order. A folder that cannot be listed stands as a file."""
+    roots = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (keeps a link's name)
+    for given, root in zip(paths, roots, strict=True):
+        if not root.exists():
+            raise NotFoundError(f"{given} does not exist.")
+        if not root.is_file() and not root.is_dir():
+            raise InputError(f"{given} is a pipe or a device. Save it to a file first.")
+    base = Path(os.path.commonpath([root.parent for root in roots]))
+    seen: set[str] = set()
+    return [
+        InputFile(path, _text(str(path)), PurePosixPath(_text(path.relative_to(base).as_posix())))
+        for root in roots
+        for path in _walk(root, seen)
+    ]
+
+
+def _walk(path: Path, seen: set[str]) -> Iterator[Path]:
+    real = os.path.realpath(path)
+    if real in seen:
+        return
+    seen.add(real)
+    try:
+        children = sorted(path.iterdir()) if path.is_dir() else None
+        is_special = children is None and path.exists() and not path.is_file()
+    except OSError:
+        children, is_special = None, False
+    if children is None and not is_special:
+        yield path
+    for child in children or ():
+        if not is_clutter(child.name):
+            yield from _walk(child, seen)
+
+
+def _text(name: str) -> str:
+    """A file's name may have bytes that are not UTF-8."""
+    return name.encode(errors="replace").decode()

@@ -1,0 +1,20 @@
+"""Every format that can be read."""
+
+from explorer_db.readers import (
+    device_json,
+    summary_json,
+    summary_text,
+    system_json,
+    vendor_csv,
+    vendor_parquet,
+)
+
+FORMATS = (
+    vendor_parquet.FORMAT,
+    device_json.FORMAT,
+    system_json.FORMAT,
+    vendor_csv.FORMAT,
+    summary_json.FORMAT,
+    summary_text.FORMAT,
+)
+"""Fullest first: of one recording in two forms, the earlier is kept."""

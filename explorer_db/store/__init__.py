@@ -1,0 +1,1 @@
+"""The store: profiles that are written once, the workspace and cache, and selections of them."""

@@ -1,0 +1,95 @@
+"""Keeps the profiles of captures that were queried directly, so the second query is instant."""
+
+import hashlib
+import os
+import re
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import duckdb
+
+from explorer_db.definitions.folders import QUERIES, SCHEMAS
+from explorer_db.errors import StoreError
+from explorer_db.progress import Progress
+from explorer_db.readers.files import InputFile
+from explorer_db.readers.listing import list_files
+from explorer_db.store import layout
+from explorer_db.store.engine import parse_size
+from explorer_db.store.places import SUFFIX, cache_folder, name_for
+from explorer_db.version import __version__
+
+_DEFAULT_SIZE = "10GB"
+_ENTRY = re.compile(rf"[0-9a-f]{{32}}\{SUFFIX}")
+
+
+def cached_profile(
+    capture: Path, memory_limit: str | int | None, progress: Progress, in_use: Collection[Path]
+) -> Path:
+    """Return the profile of a capture as it is now, ingesting it if need be."""
+    folder = cache_folder()
+    files = [file for file in list_files([capture]) if folder not in file.path.parents]
+    entry = folder / f"{_key(files)}{SUFFIX}"
+    if _is_sound(entry):
+        with suppress(OSError):
+            os.utime(entry)
+        return entry
+
+    from explorer_db.store.ingest import Options, ingest
+
+    size = os.environ.get("EXPLORER_DB_CACHE_SIZE") or _DEFAULT_SIZE
+    bound = parse_size(size, "EXPLORER_DB_CACHE_SIZE")
+    options = Options(name_for(capture), memory_limit, progress, replace=True, for_cache=True)
+    ingest([capture], files, entry, options)
+    _trim(folder, bound, [*in_use, entry])
+    return entry
+
+
+def _key(files: Sequence[InputFile]) -> str:
+    names = [str(file.relative) for file in files]
+    facts = (_release(), names, _stamps(file.path for file in files))
+    return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:32]
+
+
+@cache
+def _release() -> object:
+    """Two installs from git can share a version number, so the code's own files count too."""
+    package = Path(__file__).resolve().parents[1]
+    code = [*package.glob("readers/**/*.py"), *package.glob("store/*.py")]
+    return __version__, _stamps(sorted([*code, *SCHEMAS.glob("*/*"), *QUERIES.glob("macros/*")]))
+
+
+def _stamps(paths: Iterable[Path]) -> list[object]:
+    stamps: list[object] = []
+    for path in paths:
+        try:
+            status = path.stat()
+            stamps.append((str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        except OSError:
+            stamps.append(str(path))
+    return stamps
+
+
+def _is_sound(entry: Path) -> bool:
+    if not entry.exists():
+        return False
+    try:
+        with duckdb.connect(config={"threads": 1}) as connection:
+            layout.attach(connection, entry, "entry")
+    except StoreError:
+        return False
+    return True
+
+
+def _trim(folder: Path, bound: int, kept: Collection[Path]) -> None:
+    """Delete the entries used longest ago. Other files in the folder are not ours."""
+    from explorer_db.store.publish import delete
+
+    with suppress(OSError):  # Another process is trimming too.
+        entries = {path: path.stat() for path in folder.iterdir() if _ENTRY.fullmatch(path.name)}
+        total = sum(status.st_size for status in entries.values())
+        for path in sorted(entries, key=lambda path: entries[path].st_mtime):
+            if total > bound and path not in kept:
+                delete(path)
+                total -= entries[path].st_size

@@ -1,0 +1,103 @@
+"""Completes a profile once its recordings are in: roll-ups, and the tables about the profile."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import duckdb
+
+from explorer_db.definitions.macros import macros_for
+from explorer_db.definitions.tables import all_tables
+from explorer_db.readers.base import Issue
+from explorer_db.sqltext import words
+from explorer_db.store.checks import check
+from explorer_db.store.layout import current_columns
+from explorer_db.store.loaded import ALIAS, LoadedTrace
+from explorer_db.store.places import numbered
+from explorer_db.store.views import Part, Views, given_rows, schema_fields
+
+_ROLLUPS = (
+    ("ActiveTime", "_active_time", {"Instruction"}),
+    ("OpcodeSummary", "_opcode_summary", {"Instruction"}),
+    ("Summary", "_summary", {"Instruction", "DmaPacket", "DmaPacketAggregated"}),
+)
+"""Each table, the macro that computes it for a trace without its own, and what that needs."""
+
+_PLACED_BY = {
+    "SystemProfileEvents": ("instance_id", "process_id"),
+    "CpuUsage": ("instance_id",),
+    "HostMemUsage": ("instance_id",),
+}
+_SYNTHETIC = """
+    SELECT trace_id FROM Metadata WHERE is_simulation UNION
+    SELECT trace_id FROM SystemProfileMetadata
+    WHERE TRY(extra_attributes_json ->> 'is_simulation') = 'true'
+"""
+
+
+def derive(
+    connection: duckdb.DuckDBPyConnection,
+    profile: str,
+    traces: Sequence[LoadedTrace],
+    issues: Sequence[Issue],
+) -> None:
+    """Write Trace, the roll-ups that traces lack, SchemaFields and IngestIssue."""
+    links = [link for trace in traces for link in trace.links]
+    views = Views(connection, [Part(ALIAS, current_columns(), links)])
+    filled = {table for trace in traces for table in trace.tables}
+    views.expose([*filled, *words(_SYNTHETIC), "IngestIssue"])
+    check(connection, traces)
+    _insert(connection, "Trace", given_rows("Trace", _trace_rows(connection, profile, traces)))
+
+    for table, macro, inputs in _ROLLUPS:
+        ids = [trace.id for trace in traces if table not in trace.tables and trace.tables & inputs]
+        for needed in macros_for(macro) if ids else ():
+            views.expose(words(needed.sql))
+            connection.execute(needed.sql)
+        if ids:
+            flag = ", true AS is_derived" if "is_derived" in all_tables()[table].types else ""
+            rows = f"SELECT COLUMNS(lambda name: name <> 'is_derived'){flag} FROM {macro}({ids})"
+            _insert(connection, table, rows)
+
+    _insert(connection, "SchemaFields", schema_fields())
+    reported = [asdict(issue) for issue in issues] + [
+        asdict(replace(issue, count=count, path=issue.path or trace.info.path))
+        | {"trace_id": trace.id}
+        for trace in traces
+        for issue, count in trace.issues.items()
+    ]
+    _insert(connection, "IngestIssue", given_rows("IngestIssue", reported))
+
+
+def _trace_rows(
+    connection: duckdb.DuckDBPyConnection, profile: str, traces: Sequence[LoadedTrace]
+) -> list[dict[str, Any]]:
+    synthetic = {id for (id,) in connection.execute(_SYNTHETIC).fetchall()}
+    rows = {
+        trace.id: asdict(trace.info)
+        | {"trace_id": trace.id, "profile": profile, "name": name, "format": trace.format}
+        | {"is_synthetic": trace.id in synthetic}
+        for trace, name in zip(traces, _short_names(traces), strict=True)
+    }
+    for table, columns in _PLACED_BY.items():
+        for column in columns if any(table in trace.tables for trace in traces) else ():
+            agreed = connection.execute(
+                f"SELECT trace_id, min({column}) FROM {table} "
+                f"GROUP BY ALL HAVING min({column}) = max({column})"
+            ).fetchall()
+            for id, value in agreed:
+                if rows[id][column] is None:
+                    rows[id][column] = value
+    return list(rows.values())
+
+
+def _short_names(traces: Sequence[LoadedTrace]) -> list[str]:
+    """Leave out the folders that all the names start with."""
+    paths = [trace.info.name.split("/") for trace in traces]
+    shared = len(os.path.commonprefix([path[:-1] for path in paths]))  # noqa: RUF071 (lists)
+    return numbered(["/".join(path[shared:]) for path in paths])
+
+
+def _insert(connection: duckdb.DuckDBPyConnection, table: str, select: str) -> None:
+    connection.execute(f"INSERT INTO {ALIAS}.{table} BY NAME {select}")

@@ -1,0 +1,81 @@
+"""Recognises a recording that the profile already has, in the same or another form."""
+
+import duckdb
+
+from explorer_db.store.loaded import LoadedTrace
+
+_ENGINES = ("tensor", "vector", "scalar", "gpsimd", "sync")
+_SUMMARY_TIMES = ("total_time", *(f"{engine}_engine_instruction_time" for engine in _ENGINES))
+_ROW_KEYS = {
+    "Instruction": "engine, pc, start_ts, duration_ns",
+    "DmaPacket": "engine_idx, start_ts, duration_ns",
+    "DmaPacketAggregated": "start_ts, duration_ns, transfer_bytes",
+    "SemaphoreUpdate": '"timestamp", value',
+    "CcInstruction": "start_ts, duration_ns",
+    "SystemProfileEvents": "instance_id, process_id, name, start_ts, duration_ns",
+    "CpuUsage": 'instance_id, cpu_id, "timestamp"',
+    "HostMemUsage": 'instance_id, "timestamp", used_bytes',
+}
+_SAMPLE_ROWS = 64
+
+
+class Originals:
+    """The traces stored so far.
+
+    Two device summaries are of one recording when six times agree to the picosecond, which two
+    runs never do. A trace without such a summary repeats another when all its events are in that.
+    """
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._connection = connection
+        self._by_summary: dict[tuple[object, ...], LoadedTrace] = {}
+        self._traces: list[LoadedTrace] = []
+
+    def find(self, trace: LoadedTrace) -> LoadedTrace | None:
+        """Return the trace that this one repeats; if there is none, remember this one."""
+        key = self._summary_key(trace)
+        original = self._by_summary.get(key) if key else self._holding_rows_of(trace)
+        if original is None:
+            self._traces.append(trace)
+            if key:
+                self._by_summary[key] = trace
+        return original
+
+    def _summary_key(self, trace: LoadedTrace) -> tuple[object, ...] | None:
+        if "Summary" not in trace.tables:
+            return None
+        times = ", ".join(f"round(coalesce({name}, 0) * 1e12)" for name in _SUMMARY_TIMES)
+        rows = self._connection.execute(f"SELECT {times} FROM {trace.rows('Summary')}").fetchall()
+        if not rows[0][0] or not any(rows[0][1:]):
+            return None
+        return rows[0]
+
+    def _holding_rows_of(self, trace: LoadedTrace) -> LoadedTrace | None:
+        tables = [table for table in _ROW_KEYS if table in trace.tables]
+        for other in self._traces if tables else ():
+            if (
+                _may_be_one(trace, other)
+                and other.tables.issuperset(tables)
+                and self._holds(other, trace, tables[0], f"LIMIT {_SAMPLE_ROWS}")
+                and all(self._holds(other, trace, table) for table in tables)
+            ):
+                return other
+        return None
+
+    def _holds(self, other: LoadedTrace, trace: LoadedTrace, table: str, limit: str = "") -> bool:
+        keys = _ROW_KEYS[table]
+        same = " AND ".join(f"new.{k} IS NOT DISTINCT FROM old.{k}" for k in keys.split(", "))
+        missing = self._connection.execute(
+            f"SELECT 1 FROM (SELECT {keys} FROM {trace.rows(table)} {limit}) AS new "
+            f"ANTI JOIN {other.rows(table)} AS old ON {same} LIMIT 1"
+        ).fetchall()
+        return not missing
+
+
+def _may_be_one(trace: LoadedTrace, other: LoadedTrace) -> bool:
+    """Traces whose names put them in different processes or on different cores are not."""
+    pairs = (
+        (getattr(trace.info, name), getattr(other.info, name))
+        for name in ("kind", "instance_id", "process_id", "rank", "nc_idx")
+    )
+    return all(a is None or b is None or a == b for a, b in pairs)

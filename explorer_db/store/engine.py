@@ -1,0 +1,86 @@
+"""A private DuckDB instance that keeps within a memory limit."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from explorer_db.errors import UsageError
+
+INGEST_LIMIT = 600_000_000
+"""An ingest streams, so more memory would only be filled with blocks that are already on disk."""
+
+_UNITS = {"": 1, "k": 1, "m": 2, "g": 3, "t": 4}
+_SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?)b?|b)\s*", re.IGNORECASE)
+_SMALLEST_LIMIT = 64_000_000
+_OUTSIDE_DUCKDB = 330_000_000  # Python, its libraries, and the batches in flight.
+_BYTES_A_THREAD = 100_000_000
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How a limit on the whole process is shared out."""
+
+    duckdb_bytes: int
+    threads: int
+
+    @classmethod
+    def within(cls, limit: str | int) -> "Budget":
+        """Share out a limit given in bytes, or as text such as `2GB`."""
+        total = parse_size(limit, "The memory limit")
+        if total < _SMALLEST_LIMIT:
+            raise UsageError(f"The memory limit of {limit} is too small: the least is 64MB.")
+        share = min(int(total * 0.85), total - _OUTSIDE_DUCKDB)
+        share = max(share, min(total, 160_000_000))
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return cls(share, max(1, min(cores or 1, share // _BYTES_A_THREAD)))
+
+
+def parse_size(size: str | int, what: str) -> int:
+    """Return the bytes in a size such as `500MB` or `2GiB`."""
+    if isinstance(size, int):
+        return size
+    match = _SIZE.fullmatch(size)
+    if match is None:
+        raise UsageError(f"{what} must be a size such as 500MB or 4GB, not {size!r}.")
+    base = 1024 if match[3] else 1000
+    return int(float(match[1]) * (base ** _UNITS[match[2].lower()] if match[2] else 1))
+
+
+def query_limit() -> int:
+    """Return the limit for queries when none is given: half of the memory that we may use."""
+    total = 8 << 30
+    if hasattr(os, "sysconf"):
+        total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    try:
+        total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    except (OSError, ValueError):  # Not in a container, or one without a limit.
+        return total // 2
+    return max(total // 2, _SMALLEST_LIMIT)
+
+
+def budget_for(limit: str | int | None, default: int) -> Budget:
+    """Return the budget for the limit given, else EXPLORER_DB_MEMORY_LIMIT, else the default."""
+    if limit is None:
+        limit = os.environ.get("EXPLORER_DB_MEMORY_LIMIT") or default
+    return Budget.within(limit)
+
+
+def connect(budget: Budget, spill: Path) -> duckdb.DuckDBPyConnection:
+    """Open an empty database in memory. DuckDB makes `spill` when needed, and removes it."""
+    connection = duckdb.connect(
+        config={
+            "memory_limit": f"{budget.duckdb_bytes}B",
+            "threads": budget.threads,
+            "temp_directory": str(spill),
+            "autoinstall_known_extensions": False,
+        }
+    )
+    return quiet(connection)
+
+
+def quiet(cursor: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+    """Turn off DuckDB's progress bar, which writes to standard output."""
+    return cursor.execute("SET enable_progress_bar = false")

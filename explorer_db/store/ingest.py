@@ -1,0 +1,138 @@
+"""Builds one profile's file from captures, and puts it in place only when it is whole."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import duckdb
+
+from explorer_db.errors import InputError, StoreError
+from explorer_db.progress import Progress
+from explorer_db.readers.discovery import Findings, discover
+from explorer_db.readers.faults import is_disk_full
+from explorer_db.readers.files import InputFile
+from explorer_db.store import layout
+from explorer_db.store.derive import derive
+from explorer_db.store.engine import INGEST_LIMIT, Budget, budget_for, connect
+from explorer_db.store.loaded import ALIAS
+from explorer_db.store.loader import Loader
+from explorer_db.store.losses import losses, summarised
+from explorer_db.store.publish import publish, staging
+from explorer_db.version import __version__
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to ingest. An entry `for_cache` has no comments, and leaves Parquet files in place."""
+
+    name: str
+    memory_limit: str | int | None
+    progress: Progress
+    replace: bool = False
+    strict: bool = False
+    for_cache: bool = False
+
+
+def ingest(
+    captures: Sequence[Path], files: Sequence[InputFile], target: Path, options: Options
+) -> list[str]:
+    """Write the profile of the captures' files to `target`, and return its losses."""
+    budget = budget_for(options.memory_limit, INGEST_LIMIT)
+    with _explained(target, options.name):
+        if target.exists() and not options.replace:
+            raise FileExistsError
+        with staging(target.parent) as scratch:
+            options.progress("Looking at the files", None)
+            findings = discover(files, scratch)
+            if not findings.recordings:
+                raise _nothing_loaded(captures, [issue.message for issue in findings.issues])
+            lost = _build(captures, findings, scratch / target.name, budget, options)
+            publish(scratch / target.name, target, replace=options.replace)
+    return lost
+
+
+def _build(
+    captures: Sequence[Path], findings: Findings, path: Path, budget: Budget, options: Options
+) -> list[str]:
+    files = [file for _, recording in findings.recordings for file in recording]
+    meter = _Meter(sum(file.size for file in files), options.progress)
+    with closing(connect(budget, path.with_name("spill"))) as connection:
+        layout.create(connection, path, ALIAS, meter.total)
+        loader = Loader(connection, path.parent, budget.threads, link=options.for_cache)
+        for format, recording in findings.recordings:
+            with meter.reading(recording):
+                loader.load(format, recording)
+        issues = [*loader.refusals, *findings.issues]
+        if not loader.traces:
+            raise _nothing_loaded(captures, [issue.message for issue in issues])
+
+        options.progress("Deriving summaries", None)
+        derive(connection, options.name, loader.traces, issues)
+        lost = losses(connection)
+        if lost and options.strict:
+            raise InputError(f"Nothing was stored, because of --strict:\n{summarised(lost)}")
+
+        options.progress("Writing the profile", None)
+        if not options.for_cache:
+            layout.describe(connection, ALIAS)
+        created = datetime.now(UTC).isoformat(timespec="seconds")
+        links = [link for trace in loader.traces for link in trace.links]
+        manifest = layout.Manifest(__version__, created, layout.current_columns(), links)
+        layout.seal(connection, ALIAS, manifest)
+    return lost
+
+
+def _nothing_loaded(captures: Sequence[Path], reasons: Sequence[str]) -> InputError:
+    if len(reasons) == 1:
+        return InputError(reasons[0])
+    where = ", ".join(map(str, captures))
+    return InputError(f"There is no profile to read in {where}.\n{summarised(reasons)}".strip())
+
+
+@contextmanager
+def _explained(target: Path, name: str) -> Iterator[None]:
+    """Word the failures that are not the fault of an input file."""
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except (duckdb.Error, OSError) as error:
+        if isinstance(error, FileExistsError) and target.exists():
+            raise StoreError(
+                f"A profile named {name} exists already. Choose another --name, or --replace it."
+            ) from None
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        if is_disk_full(error):
+            cause = "the disk is full. Free some space, or use a folder on another disk"
+        elif isinstance(error, duckdb.OutOfMemoryException) or "Out of Memory" in cause:
+            cause = "the ingest ran out of memory or spill space. Raise --memory-limit"
+        raise StoreError(f"Nothing was stored in {target.parent}: {cause}.") from None
+
+
+class _Meter:
+    """Turns the bytes that readers take into a fraction of the whole."""
+
+    def __init__(self, total: int, progress: Progress) -> None:
+        self.total = total
+        self._progress = progress
+        self._done = 0
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def reading(self, files: Sequence[InputFile]) -> Iterator[None]:
+        end = self._done + sum(file.size for file in files)
+        activity = f"Reading {files[0].relative.name if len(files) == 1 else files[0].folder}"
+
+        def advance(count: int) -> None:
+            with self._lock:
+                self._done = min(end, self._done + count)
+            self._progress(activity, self._done / max(self.total, 1))
+
+        for file in files:
+            file.on_read = advance
+        advance(0)
+        yield
+        advance(end)

@@ -1,0 +1,121 @@
+"""The inside of a profile's file: its tables, and the record of what it is."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import duckdb
+
+from explorer_db.definitions.tables import Table, all_tables, stored_tables
+from explorer_db.errors import StoreError
+from explorer_db.sqltext import identifier, literal
+
+FORMAT_VERSION = 1
+"""Raised when a file would be misread by the release before. Added tables and columns are not."""
+
+_STORAGE_VERSION = "v1.4.0"  # The oldest DuckDB that can open the file.
+_SMALL_INPUT = 32 << 20  # Small blocks shrink a small file tenfold, and double a large one.
+
+
+@dataclass(frozen=True)
+class Link:
+    """A trace's rows for one table, left in their own files and read with `select`."""
+
+    table: str
+    trace_id: int
+    select: str
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What a file holds. `columns` lets a later release add to the tables."""
+
+    written_by: str
+    created: str
+    columns: dict[str, list[str]]
+    links: list[Link] = field(default_factory=list)
+
+
+def current_columns() -> dict[str, list[str]]:
+    """Return the columns of the tables that this release writes."""
+    return {table.name: list(table.types) for table in stored_tables()}
+
+
+def create(connection: duckdb.DuckDBPyConnection, path: Path, alias: str, input_bytes: int) -> None:
+    """Attach a new file with empty tables. It needs no log, as it is thrown away on a crash."""
+    block_size = 16 << 10 if input_bytes < _SMALL_INPUT else 256 << 10
+    connection.execute(
+        f"ATTACH {literal(str(path))} AS {alias} (STORAGE_VERSION '{_STORAGE_VERSION}', "
+        f"BLOCK_SIZE {block_size}, RECOVERY_MODE no_wal_writes)"
+    )
+    tables = (
+        f"CREATE TABLE {alias}.{table.name} "
+        f"({', '.join(f'{identifier(name)} {type}' for name, type in table.types.items())})"
+        for table in stored_tables()
+    )
+    connection.execute(f"BEGIN; {'; '.join(tables)}; COMMIT")
+
+
+def describe(connection: duckdb.DuckDBPyConnection, alias: str) -> None:
+    """Add the views and comments, for people who open the file in stock DuckDB."""
+    statements = [f"USE {alias}", "BEGIN"]
+    for table in all_tables().values():
+        if table.query:
+            statements.append(view_definition(table))
+        kind = "VIEW" if table.query else "TABLE"
+        statements.append(f"COMMENT ON {kind} {table.name} IS {literal(table.description)}")
+        for column in table.columns:
+            text = f"[{column.unit}] {column.description}" if column.unit else column.description
+            name = f"{table.name}.{identifier(column.name)}"
+            statements.append(f"COMMENT ON COLUMN {name} IS {literal(text)}")
+    with connection.cursor() as cursor:
+        cursor.execute("; ".join([*statements, "COMMIT"]))
+
+
+def view_definition(table: Table) -> str:
+    """Return the statement that makes one of the views of `schemas/`."""
+    columns = ", ".join(map(identifier, table.types))
+    return f"CREATE OR REPLACE VIEW {table.name} ({columns}) AS {table.query}\n"
+
+
+def seal(connection: duckdb.DuckDBPyConnection, alias: str, manifest: Manifest) -> None:
+    """Record the format and write everything out."""
+    connection.execute(
+        f"CREATE SCHEMA {alias}.explorer_db_file; "
+        f"CREATE TABLE {alias}.explorer_db_file.info AS SELECT {FORMAT_VERSION} AS format_version, "
+        f"{literal(json.dumps(asdict(manifest)))} AS manifest; "
+        f"CHECKPOINT {alias}; DETACH {alias}"
+    )
+
+
+def attach(connection: duckdb.DuckDBPyConnection, path: Path, alias: str) -> Manifest:
+    """Attach a profile read-only, refusing any other file and any newer format."""
+    try:
+        connection.execute(f"ATTACH {literal(str(path))} AS {alias} (TYPE duckdb, READ_ONLY)")
+        info = f"{alias}.explorer_db_file.info"
+        [(version,)] = connection.execute(f"SELECT format_version FROM {info}").fetchall()
+        if version > FORMAT_VERSION:
+            raise StoreError(
+                f"{path} has profile format {version}, and this release reads up to format "
+                f"{FORMAT_VERSION}. Upgrade explorer-db."
+            )
+        [(text,)] = connection.execute(f"SELECT manifest FROM {info}").fetchall()
+        fields = json.loads(text)
+        links = [Link(**link) for link in fields["links"]]
+        return Manifest(fields["written_by"], fields["created"], fields["columns"], links)
+    except (duckdb.CatalogException, duckdb.BinderException, ValueError, KeyError, TypeError):
+        raise StoreError(f"{path} is a DuckDB file, but not a profile of explorer-db.") from None
+    except duckdb.Error as error:
+        raise StoreError(f"{path} cannot be opened: {_cause(error)}") from None
+
+
+def _cause(error: duckdb.Error) -> str:
+    text = str(error).partition("\n")[0]
+    if "Conflicting lock" in text:
+        return "another program has it open for writing. Close that, or open it read-only."
+    if "newer version" in text or "version number" in text:
+        return "a newer DuckDB wrote it. Upgrade explorer-db."
+    for cause in ("Too many open files", "Permission denied"):
+        if cause in text:
+            return f"{cause.lower()}."
+    return f"it is damaged or is not a profile ({text}). Ingest the capture again."

@@ -1,0 +1,142 @@
+"""Stores what readers yield: each recording whole, or not at all."""
+
+import shutil
+import tempfile
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from explorer_db.errors import InputError
+from explorer_db.readers.base import Batch, Context, Format, Issue, Recording, Scan, TraceInfo
+from explorer_db.readers.faults import blaming
+from explorer_db.store.duplicates import Originals
+from explorer_db.store.engine import quiet
+from explorer_db.store.layout import Link
+from explorer_db.store.loaded import ALIAS, LoadedTrace
+from explorer_db.store.spans import SPANS, SpanStage
+
+
+class Loader:
+    """Loads recordings one after another into the attached file.
+
+    With `link`, files that outlive the ingest are left in place. `refusals` has an issue for each
+    recording that was not stored.
+    """
+
+    def __init__(
+        self, connection: duckdb.DuckDBPyConnection, scratch: Path, threads: int, *, link: bool
+    ) -> None:
+        self.traces: list[LoadedTrace] = []
+        self.refusals: list[Issue] = []
+        self._writer = connection
+        self._scratch = scratch
+        self._threads = threads
+        self._link = link
+        self._originals = Originals(connection)
+        # By default five row groups of each table wait in memory for the commit.
+        connection.execute("SET write_buffer_row_group_count = 1")
+
+    def load(self, format: Format, recording: Recording) -> None:
+        """Store a recording. If it is bad or is here already, store nothing and note why."""
+        shown = recording[0].shown if len(recording) == 1 else recording[0].folder.rstrip("/")
+        self._writer.begin()
+        try:
+            with blaming(shown), self._workroom() as context:
+                traces = self._read(format, recording, context)
+                if not any(trace.tables for trace in traces):
+                    raise InputError(f"{shown} holds no records.")
+                fresh = [trace for trace in traces if self._is_fresh(trace, alone=len(traces) == 1)]
+        except InputError as error:
+            self.refusals.append(Issue("bad_file", "error", str(error), path=shown))
+            fresh = []
+        finally:
+            for file in recording:
+                file.forget_head()
+        if fresh:
+            self._writer.commit()
+            self.traces += fresh
+        else:
+            self._writer.rollback()
+
+    @contextmanager
+    def _workroom(self) -> Iterator[Context]:
+        folder = Path(tempfile.mkdtemp(dir=self._scratch))
+        with quiet(self._writer.cursor()) as cursor:
+            cursor.execute("CREATE SCHEMA workroom; USE workroom")
+            try:
+                yield Context(cursor, folder, self._threads)
+            finally:
+                shutil.rmtree(folder, ignore_errors=True)
+                with suppress(duckdb.Error):  # The error that ended the work says more.
+                    cursor.execute("USE main; DROP SCHEMA workroom CASCADE")
+
+    def _read(self, format: Format, recording: Recording, context: Context) -> list[LoadedTrace]:
+        traces: list[LoadedTrace] = []
+        items = format.read(recording, context)
+        spans = SpanStage(self._writer)
+        try:
+            for item in items:
+                if isinstance(item, TraceInfo):
+                    self._store_spans(spans, traces)
+                    last = (traces or self.traces)[-1:]
+                    traces.append(LoadedTrace(last[0].id + 1 if last else 1, item, format.name))
+                elif isinstance(item, Issue):
+                    traces[-1].report(item)
+                elif item.table == SPANS:
+                    spans.add(item)
+                else:
+                    self._store(traces[-1], item)
+            self._store_spans(spans, traces)
+        finally:
+            spans.close()
+            if isinstance(items, Generator):
+                items.close()
+        return traces
+
+    def _store_spans(self, spans: SpanStage, traces: list[LoadedTrace]) -> None:
+        for item in spans.drain():
+            if isinstance(item, Issue):
+                traces[-1].report(item)
+            else:
+                self._store(traces[-1], item)
+
+    def _store(self, trace: LoadedTrace, item: Batch | Scan) -> None:
+        if isinstance(item, Batch):
+            count = self._insert_batch(trace, item.table, item.rows)
+        elif item.in_place and self._link:
+            [(count,)] = self._writer.execute(f"SELECT EXISTS ({item.select})").fetchall()
+            trace.links += [Link(item.table, trace.id, item.select)] if count else []
+        else:
+            count = self._insert(trace, item.table, f"({item.select})")
+        if count:
+            trace.tables.add(item.table)
+
+    def _insert_batch(self, trace: LoadedTrace, table: str, rows: pa.Table) -> int:
+        if not rows.num_rows:
+            return 0
+        self._writer.register("_batch", rows)
+        count = self._insert(trace, table, "_batch")
+        self._writer.unregister("_batch")
+        return count
+
+    def _insert(self, trace: LoadedTrace, table: str, source: str) -> int:
+        [(count,)] = self._writer.execute(
+            f"INSERT INTO {ALIAS}.{table} BY NAME SELECT *, {trace.id} AS trace_id FROM {source}"
+        ).fetchall()
+        return int(count)
+
+    def _is_fresh(self, trace: LoadedTrace, *, alone: bool) -> bool:
+        original = self._originals.find(trace)
+        if original is None:
+            return True
+        for table in () if alone else trace.tables:  # Alone, it is rolled back.
+            self._writer.execute(f"DELETE FROM {ALIAS}.{table} WHERE trace_id = {trace.id}")
+        message = f"It is the same recording as {original.info.path}, which was loaded instead."
+        self.refusals.append(Issue("same_recording", "info", message, path=trace.info.path))
+        for issue, count in trace.issues.items():
+            if issue.code == "dropped_events":  # True of the recording, in whichever form.
+                original.issues[issue] += count
+        return False

@@ -1,0 +1,86 @@
+"""Where profiles are kept, and what they may be called."""
+
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from explorer_db.errors import UsageError
+
+PathLike = str | os.PathLike[str]
+
+SUFFIX = ".duckdb"
+
+_MAX_NAME = 100
+_NOT_IN_NAME = r'[/\\,*?\[\]:"<>|\x00-\x1f\x7f-\x9f\ud800-\udfff]'
+_FILE_SUFFIXES = re.compile(r"(\.(gz|tgz|tar|zip|json|txt|log|csv|parquet|duckdb|ntff|neff|pb))+$")
+
+
+def workspace_folder(given: PathLike | None) -> Path:
+    """Return the workspace: the one given, else EXPLORER_DB_WORKSPACE, else the user's own."""
+    if chosen := given or os.environ.get("EXPLORER_DB_WORKSPACE"):
+        return Path(chosen).expanduser().absolute()
+    import platformdirs
+
+    return platformdirs.user_data_path("explorer-db", appauthor=False) / "profiles"
+
+
+def cache_folder() -> Path:
+    """Return the cache, making it if need be. Without a place to write, it lasts one process."""
+    if chosen := os.environ.get("EXPLORER_DB_CACHE"):
+        folder = Path(chosen).expanduser().absolute()
+    else:
+        import platformdirs
+
+        folder = platformdirs.user_cache_path("explorer-db", appauthor=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return Path(_temporary_cache().name)
+    return folder if os.access(folder, os.W_OK) else Path(_temporary_cache().name)
+
+
+@cache
+def _temporary_cache() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="explorer-db-")
+
+
+def stored_profiles(workspace: Path) -> dict[str, Path]:
+    """Return the workspace's files by the name of their profile."""
+    files = sorted(workspace.glob(f"[!.]*{SUFFIX}"))
+    return {file.name.removesuffix(SUFFIX): file for file in files}
+
+
+def checked_name(name: str) -> str:
+    """Return a name that can be a file's on any system, and cannot be taken for a list or glob."""
+    if name != _mended(name):
+        raise UsageError(
+            f"{name!r} cannot name a profile. Use up to {_MAX_NAME} bytes, "
+            'with no dot or dash first and none of / \\ , * ? [ ] : " < > |'
+        )
+    return name
+
+
+def name_for(path: Path) -> str:
+    """Make up a profile's name from the name of its capture."""
+    name = Path(os.path.abspath(path)).name  # noqa: PTH100 (keeps a link's name)
+    return _mended(_FILE_SUFFIXES.sub("", name).removesuffix("@latest"))
+
+
+def _mended(name: str) -> str:
+    name = re.sub(_NOT_IN_NAME, "_", name).lstrip(".- ")
+    return name.encode()[:_MAX_NAME].decode(errors="ignore").rstrip() or "profile"
+
+
+def numbered(names: Sequence[str]) -> list[str]:
+    """Add a number to each name that came before."""
+    taken: dict[str, None] = {}
+    for name in names:
+        candidate, number = name, 1
+        while candidate in taken:
+            number += 1
+            candidate = f"{name}~{number}"
+        taken[candidate] = None
+    return list(taken)

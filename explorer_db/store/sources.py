@@ -1,0 +1,113 @@
+"""Turns what a user points at into an open selection."""
+
+import glob
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from explorer_db.errors import NotFoundError, UsageError, did_you_mean, warn
+from explorer_db.progress import Progress, silent
+from explorer_db.store.engine import budget_for, query_limit
+from explorer_db.store.losses import losses, warn_of
+from explorer_db.store.places import (
+    SUFFIX,
+    PathLike,
+    name_for,
+    numbered,
+    stored_profiles,
+    workspace_folder,
+)
+from explorer_db.store.selection import ProfileFile, Selection
+
+
+@dataclass(frozen=True)
+class _Source:
+    name: str
+    path: Path
+    is_capture: bool
+
+
+def open_source(
+    source: PathLike | Sequence[PathLike],
+    *,
+    trace: str | Sequence[str] | None = None,
+    workspace: PathLike | None = None,
+    memory_limit: str | int | None = None,
+    progress: Progress = silent,
+) -> Selection:
+    """Open names, globs, lists, profile files and captures; a capture goes through the cache."""
+    budget = budget_for(memory_limit, query_limit())
+    folder = workspace_folder(workspace)
+    given = [source] if isinstance(source, str | os.PathLike) else source
+    stored = stored_profiles(folder)
+    found = [one for text in given for one in _resolve(os.fspath(text), stored, folder)]
+    sources = list({one.path.resolve(): one for one in found}.values())
+    if not sources:
+        raise UsageError("No source was given.")
+
+    files: list[ProfileFile] = []
+    for one, name in zip(sources, _distinct_names(sources), strict=True):
+        path = one.path
+        if one.is_capture:
+            from explorer_db.store.cache import cached_profile
+
+            in_use = [file.path for file in files]
+            path = cached_profile(path, memory_limit, progress, in_use)
+        files.append(ProfileFile(name, path, cached=one.is_capture))
+
+    selection = Selection(files, [trace] if isinstance(trace, str) else trace or [], budget)
+    try:
+        selection.expose(["IngestIssue"])
+        warn_of(losses(selection.connection))
+    except BaseException:
+        selection.close()
+        raise
+    return selection
+
+
+def _resolve(text: str, stored: dict[str, Path], workspace: Path) -> Iterator[_Source]:
+    if not text.strip():
+        raise UsageError("The source is empty. Give a profile's name or the path of a capture.")
+    path = os.path.expanduser(text)  # noqa: PTH111 (leaves an unknown ~user alone)
+    if os.path.exists(path):  # noqa: PTH110 (false for text too long to be a path)
+        if text in stored:
+            warn(f"{text} is both a path and a stored profile. The path is used.")
+        yield _from_path(Path(path))
+    elif names := [name for name in stored if name == text or fnmatchcase(name, text)]:
+        yield from (_Source(name, stored[name], is_capture=False) for name in names)
+    elif paths := sorted(glob.glob(path, recursive=True)):  # noqa: PTH207
+        yield from (_from_path(Path(match)) for match in paths)
+    elif "," in text and not any(word.upper() == "SELECT" for word in text.split()):
+        for part in filter(None, map(str.strip, text.split(","))):
+            yield from _resolve(part, stored, workspace)
+    else:
+        advice = did_you_mean(text, stored) or f" The workspace is {workspace}."
+        raise NotFoundError(f"There is no profile, file or folder named {text}.{advice}")
+
+
+def _from_path(path: Path) -> _Source:
+    is_profile = path.is_file() and path.suffix == SUFFIX
+    if path.is_file() and not is_profile:
+        with suppress(OSError), path.open("rb") as stream:
+            is_profile = stream.read(12)[8:] == b"DUCK"
+    return _Source(name_for(path), path.absolute(), is_capture=not is_profile)
+
+
+def _distinct_names(sources: Sequence[_Source]) -> list[str]:
+    """Tell apart sources of one name, such as two `ntff.json`, by the folders they lie in."""
+    names = [source.name for source in sources]
+    for level in range(max(len(source.path.parents) for source in sources)):
+        counts = Counter(names)
+        names = [
+            f"{source.path.parents[level].name}/{name}"
+            if counts[name] > 1
+            and level < len(source.path.parents) - 1
+            and len({s.path.parent for s in sources if s.name == source.name}) > 1
+            else name
+            for source, name in zip(sources, names, strict=True)
+        ]
+    return numbered(names)

@@ -1,0 +1,144 @@
+"""Gathers a trace's host spans, and gives them back numbered and nested."""
+
+from collections.abc import Iterator
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from explorer_db.definitions.tables import all_tables
+from explorer_db.readers.base import Batch, Issue, Scan
+from explorer_db.sqltext import identifier
+from explorer_db.store.engine import quiet
+from explorer_db.store.nesting import Spans, cover, depths, parents
+
+SPANS = "SystemProfileEvents"
+CHUNK_ROWS = 1 << 16
+
+_DERIVED = ("trace_id", "parent_id", "depth", "self_ns")
+_TIMED = "start_ts IS NOT NULL AND end_ts >= start_ts"
+_EPOCH = 10**17  # A time on the Unix clock, in ns, is above this.
+# Hardware spans lie on their core, whichever thread happened to report them.
+_TRACK = """hash(
+    trace_event_source, instance_id, process_id,
+    CASE WHEN trace_event_source = 'neuron_hw' THEN NULL ELSE thread_id END,
+    CASE WHEN trace_event_source = 'neuron_hw' THEN [nc_idx, pcore_idx] END,
+    framework_stream_id
+)"""
+
+
+class SpanStage:
+    """Holds spans in a table that spills, because nesting needs them all and in order."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._connection = connection
+        self._cursor: duckdb.DuckDBPyConnection | None = None
+
+    def add(self, item: Batch | Scan) -> None:
+        """Take more spans."""
+        if self._cursor is None:
+            self._cursor = quiet(self._connection.cursor())
+            columns = (f"{identifier(n)} {type}" for n, type in all_tables()[SPANS].types.items())
+            self._cursor.execute(f"CREATE TEMP TABLE spans ({', '.join(columns)})")
+        if isinstance(item, Batch):
+            self._cursor.register("batch", item.rows)
+        select = "FROM batch" if isinstance(item, Batch) else item.select
+        self._cursor.execute(f"INSERT INTO spans BY NAME {select}")
+
+    def drain(self) -> Iterator[Batch | Issue]:
+        """Yield every span taken so far, and forget them."""
+        if self._cursor is None:
+            return
+        yield from _prepare(self._cursor)
+        untimed = f"SELECT * EXCLUDE (position) FROM ready WHERE ({_TIMED}) IS NOT TRUE"
+        for rows in self._cursor.sql(untimed).to_arrow_reader(CHUNK_ROWS):
+            yield Batch(SPANS, pa.table(rows))
+        ordered = self._cursor.sql(
+            f"SELECT *, ({_TRACK} >> 1)::BIGINT AS track FROM ready WHERE {_TIMED} "
+            "ORDER BY track, start_ts, end_ts DESC, position"
+        )
+        yield from _nested(ordered.to_arrow_reader(CHUNK_ROWS))
+        self.close()
+
+    def close(self) -> None:
+        """Free the table."""
+        if self._cursor is not None:
+            self._cursor.close()
+            self._cursor = None
+
+
+def _prepare(cursor: duckdb.DuckDBPyConnection) -> Iterator[Issue]:
+    """Make the view `ready`, in which every span has an id of its own."""
+    [(given, last_id, at_zero, latest)] = cursor.execute(
+        "SELECT count(id), max(id), count(*) FILTER (start_ts = 0), max(start_ts) FROM spans"
+    ).fetchall()
+    repeats = (
+        given and cursor.execute("SELECT count(id) - count(DISTINCT id) FROM spans").fetchone()
+    )
+    values = {name: identifier(name) for name in all_tables()[SPANS].types if name not in _DERIVED}
+    values["id"] = f"coalesce(id, {last_id or 0} + 1 + rowid)"
+    if (repeats and repeats[0]) or (last_id or 0) > 2**63 - 2**40:
+        values["id"] = "1 + rowid"
+        values["extra_attributes_json"] = (
+            "CASE WHEN id IS NULL OR NOT json_valid(coalesce(extra_attributes_json, '{}')) "
+            "THEN extra_attributes_json ELSE json_merge_patch("
+            "coalesce(extra_attributes_json, '{}'), json_object('id', id))::VARCHAR END"
+        )
+        message = "Event ids were not unique, so they are numbered anew and kept among the extras."
+        yield Issue("renumbered", "info", message, given)
+    if at_zero and latest > _EPOCH:
+        values["start_ts"] = "nullif(start_ts, 0)"
+        values["end_ts"] = "CASE WHEN start_ts <> 0 THEN end_ts END"
+        values["duration_ns"] = (
+            f"CASE WHEN start_ts <> 0 OR duration_ns < {_EPOCH} THEN duration_ns END"
+        )
+        yield Issue("zero_time", "warning", "Events stamped 0 have unknown times.", at_zero)
+    for name, type in (("model_id", "VARCHAR"), ("exec_id", "BIGINT")):
+        values[name] = (
+            f"coalesce({name}, CASE WHEN contains(extra_attributes_json, '\"{name}\"') "
+            f"THEN TRY(nullif(extra_attributes_json ->> '{name}', '')::{type}) END)"
+        )
+    listed = ", ".join(f"{sql} AS {identifier(name)}" for name, sql in values.items())
+    cursor.execute(f"CREATE TEMP VIEW ready AS SELECT {listed}, rowid AS position FROM spans")
+
+
+def _nested(chunks: pa.RecordBatchReader) -> Iterator[Batch]:
+    """Nest chunk by chunk. Spans that a later one may lie in are held over to the next chunk."""
+    held: pa.Table | None = None
+    for chunk in chunks:
+        rows = pa.table(chunk)
+        zeros = np.zeros(len(rows), np.int64)
+        rows = rows.append_column("parent_id", pa.nulls(len(rows), pa.int64()))
+        rows = rows.append_column("depth", [zeros]).append_column("covered", [zeros])
+        rows = rows.append_column("covered_to", rows["start_ts"])
+        first = 0 if held is None else len(held)
+        rows = _nest(rows if held is None else pa.concat_tables([held, rows]), first)
+        track, start, end = (rows[name].to_numpy() for name in ("track", "start_ts", "end_ts"))
+        is_open = (track == track[-1]) & (end > start[-1])
+        held = rows.filter(is_open)
+        yield _finished(rows.filter(~is_open))
+    if held is not None:
+        yield _finished(held)
+
+
+def _nest(rows: pa.Table, first: int) -> pa.Table:
+    names = ("track", "start_ts", "end_ts", "covered", "covered_to")
+    spans = Spans(*(rows[name].to_numpy().copy() for name in names))
+    parent = parents(spans)
+    cover(spans, parent, first)
+    new_parents = pa.array(rows["id"].to_numpy()[parent[first:]], mask=parent[first:] < 0)
+    columns = {
+        "parent_id": pa.chunked_array([*rows["parent_id"][:first].chunks, new_parents]),
+        "depth": [depths(parent, rows["depth"][:first].to_numpy())],
+        "covered": [spans.covered],
+        "covered_to": [spans.covered_to],
+    }
+    for name, values in columns.items():
+        rows = rows.set_column(rows.column_names.index(name), name, values)
+    return rows
+
+
+def _finished(rows: pa.Table) -> Batch:
+    start, end, covered = (rows[name].to_numpy() for name in ("start_ts", "end_ts", "covered"))
+    rows = rows.drop_columns(["track", "position", "covered", "covered_to"])
+    return Batch(SPANS, rows.append_column("self_ns", [end - start - covered]))
