@@ -1,16 +1,13 @@
 """One Parquet file: whether it is whole, and which table it holds, going by its footer."""
 
-import errno
 import os
-import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import duckdb
-
 from explorer_db.errors import InputError
 from explorer_db.readers.base import Context
+from explorer_db.readers.faults import blaming
 from explorer_db.readers.files import InputFile
 from explorer_db.readers.table_files import column_types, named_table, table_of
 from explorer_db.sqltext import file_literal
@@ -18,7 +15,7 @@ from explorer_db.sqltext import file_literal
 MAGIC = b"PAR1"
 
 _UNFINISHED = (
-    "The file is unfinished: the exporter was stopped before it wrote this table; "
+    "is unfinished: the exporter was stopped before it wrote this table; "
     "export again with --ingest-only."
 )
 
@@ -52,29 +49,22 @@ def read_parquet(paths: Iterable[Path]) -> str:
 
 
 def inspect(file: InputFile, context: Context) -> ParquetFile:
-    """Read a file's footer. The `InputError` for a bad one gives the cause without the path."""
-    try:
+    """Read a file's footer. Raise `InputError` for a bad one."""
+    with blaming(file.shown):
         path = file.plain_path(context.scratch)
-        _check_ends(path)
+        _check_ends(path, file.shown)
         rows = read_parquet([path])
         types = column_types(context.cursor, rows)
         count = context.cursor.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0]
-    except (duckdb.InterruptException, duckdb.OutOfMemoryException):
-        raise
-    except (OSError, EOFError, zlib.error, duckdb.Error) as error:
-        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        cause = str(error).partition("\n")[0].rstrip(".")
-        raise InputError(f"The file cannot be read as Parquet: {cause}.") from error
     return ParquetFile(file, path, types, count, table_of(types, named_table(file)[0]))
 
 
-def _check_ends(path: Path) -> None:
+def _check_ends(path: Path, shown: str) -> None:
     """A Parquet file starts with the magic bytes, and ends with them once it is finished."""
     with path.open("rb") as stream:
         if not MAGIC.startswith(stream.read(len(MAGIC))):
-            raise InputError("The file is named like a Parquet table, but is not Parquet.")
+            raise InputError(f"{shown} is named like a Parquet table, but is not Parquet.")
         size = stream.seek(0, os.SEEK_END)
         stream.seek(max(size - len(MAGIC), len(MAGIC)))
         if stream.read() != MAGIC:
-            raise InputError(_UNFINISHED)
+            raise InputError(f"{shown} {_UNFINISHED}")

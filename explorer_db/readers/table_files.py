@@ -161,7 +161,7 @@ def fitted(
                     f"Values of {table}.{renamed[name]} do not fit its type, "
                     f"{types[renamed[name]]}. They are NULL, and kept in {EXTRAS}."
                 )
-                yield Issue("bad_value", "warning", message, count, name, path)
+                yield Issue("misfit_value", "warning", message, count, name, path)
     yield Scan(table, f"SELECT {fit.columns} FROM {rows}", in_place)
 
 

@@ -1,7 +1,6 @@
 """The CSV files that Neuron Explorer's timeline saves: one a table, for the range in view."""
 
-import gzip
-import zlib
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -13,13 +12,13 @@ from explorer_db.readers.base import Context, Format, Issue, Item, Recording
 from explorer_db.readers.conform import EXTRAS
 from explorer_db.readers.csv_dialect import Header, find_header, write_body
 from explorer_db.readers.csv_numbers import numbers
+from explorer_db.readers.faults import blaming
 from explorer_db.readers.files import InputFile
 from explorer_db.readers.parquet_files import read_parquet
 from explorer_db.readers.table_files import (
     column_types,
     current_name,
     fitted,
-    named_table,
     one_of_each_table,
     table_of,
     trace_info,
@@ -41,12 +40,14 @@ _DOUBTS = {
 
 
 def _header(file: InputFile) -> Header | None:
+    named = re.split("[^A-Za-z]", file.name)[0]  # A browser saves a second one as "Table (1)".
+
     def table(names: list[str]) -> str | None:
         if not {"start_ts", "timestamp"} & set(names) or "trace_id" in names:
             return None
         # Only this export has timeline_track on every table, so fewer columns will do with it.
         coverage = 0 if "timeline_track" in names else 0.5
-        return table_of(set(names) - {"timeline_track"}, named_table(file)[0], TABLES, coverage)
+        return table_of(set(names) - {"timeline_track"}, named, TABLES, coverage)
 
     return find_header(file, table)
 
@@ -61,11 +62,12 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
     failures: list[Issue] = []
     for number, file in enumerate(recording):
         try:
-            items += list(_table(file, context.cursor, context.scratch / f"csv-{number}"))
+            with blaming(file.shown):
+                items += list(_table(file, context.cursor, context.scratch / f"csv-{number}"))
         except InputError as error:
-            failures.append(Issue("unreadable_file", "error", str(error), path=file.shown))
+            failures.append(Issue("bad_file", "error", str(error), path=file.shown))
     if not items:
-        raise InputError(f"{failures[0].path}: {failures[0].message}")
+        raise InputError(failures[0].message)
     yield trace_info(recording, "device", is_sampled=True)
     yield Issue("sampled", "warning", _SAMPLED)
     yield from failures
@@ -73,22 +75,17 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
 
 
 def _table(file: InputFile, cursor: duckdb.DuckDBPyConnection, scratch: Path) -> Iterator[Item]:
-    """Read one file. The `InputError` for a bad one gives the cause without the path."""
+    """Read one file. Raise `InputError` for a bad one."""
     header = _header(file)
     if header is None:
-        raise InputError("The file has no header of a timeline table.")
+        raise InputError(f"{file.shown} has no header of a timeline table.")
     names = _distinct(header.names)
-    try:
-        write_body(file, header, scratch)
-        _parse(cursor, scratch, names, header.delimiter)
-    except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError) as error:
-        raise InputError(f"The file is cut off or damaged: {error}.") from error
-    except duckdb.InvalidInputException as error:
-        raise InputError(f"The file is not valid CSV: {str(error).splitlines()[0]}") from error
+    write_body(file, header, scratch)
+    _parse(cursor, scratch, names, header.delimiter)
     losses = [*_ragged(cursor, header, file.shown), *_drop_others(cursor, names, file.shown)]
     if not cursor.execute("FROM cells LIMIT 1").fetchall() and losses:
         place = f" The first is at {losses[0].location}." if losses[0].location else ""
-        raise InputError(f"No row can be read. {losses[0].message}{place}")
+        raise InputError(f"{file.shown} has no row that can be read. {losses[0].message}{place}")
     yield from losses
     columns, doubts = _cleaned(cursor, header, names, file.shown)
     yield from doubts
@@ -134,8 +131,8 @@ def _ragged(cursor: duckdb.DuckDBPyConnection, header: Header, path: str) -> Ite
     ).fetchall()[0][0]
     if runaway:
         raise InputError(
-            f"A quote in row {header.line + runaway} is not closed properly, and takes in the rows "
-            "after it. Mend that row, or export again."
+            f"{path}: the quote in row {header.line + runaway} is not closed properly, and takes "
+            "in the rows after it. Mend that row, or export again."
         )
     count, first = cursor.execute(
         "SELECT count(DISTINCT line), min(line) FROM ragged "

@@ -10,6 +10,7 @@ from explorer_db.definitions.tables import all_tables
 from explorer_db.errors import InputError
 from explorer_db.readers.base import Context, Format, Issue, Item, Kind, Recording, Scan, TraceInfo
 from explorer_db.readers.conform import conform
+from explorer_db.readers.faults import blaming
 from explorer_db.readers.files import InputFile
 from explorer_db.readers.parquet_files import MAGIC, ParquetFile, inspect, read_parquet
 from explorer_db.readers.table_files import (
@@ -44,9 +45,9 @@ def _likely_table(file: InputFile) -> str | None:
     import pyarrow.parquet as pq  # Slow to import, and only a renamed file needs it.
 
     try:
-        with file.open(counted=False) as stream:
+        with blaming(file.shown), file.open(counted=False) as stream:
             return table_of(pq.read_schema(stream).names, None)
-    except (OSError, EOFError, ValueError, pa.ArrowException):
+    except (InputError, pa.ArrowException):
         return None
 
 
@@ -128,7 +129,7 @@ def _whole_tables(recording: Recording, context: Context) -> tuple[list[ParquetF
         except InputError as error:
             table, part = named_table(file)
             more = f" All of {table} is left out." if part is not None else ""
-            issues.append(Issue("unreadable_file", "error", f"{error}{more}", path=file.shown))
+            issues.append(Issue("bad_file", "error", f"{error}{more}", path=file.shown))
             if part is not None:
                 spoiled.add(table)
     for table in sorted({file.table for file in files if file.table} - spoiled, key=str):
@@ -149,20 +150,26 @@ def _fault(files: list[ParquetFile]) -> str | None:
         names = ", ".join(file.file.name for file in files[:3])
         return f"the folder holds it more than once ({names}); remove the stale files"
     missing = next((due for due, number in enumerate(numbers) if due != number), None)
+    if missing is None and numbers and _lies_beside(files[0], len(numbers)):
+        return f"its part {len(numbers)} was not given or cannot be read"
     return None if missing is None else f"its part {missing} is missing; copy or export it again"
 
 
 def _has_other_parts(file: ParquetFile) -> bool:
-    if file.part is None:
-        return False
-    return file.part > 0 or any(file.file.path.parent.glob(f"{file.table}_1.parquet*"))
+    return file.part is not None and (file.part > 0 or _lies_beside(file, 1))
+
+
+def _lies_beside(file: ParquetFile, part: int) -> bool:
+    """Look on disk for a further part: nothing in a file says that it is the last."""
+    name = f"{file.table}_{part}.parquet"
+    return any(file.file.path.with_name(each).exists() for each in (name, f"{name}.gz"))
 
 
 def _nothing_readable(recording: Recording, issues: list[Issue]) -> InputError:
     if not issues:
-        return InputError(f"{recording[0].shown}: This Parquet file is no table of a profile.")
+        return InputError(f"{recording[0].shown} is Parquet, but no table of a profile.")
     more = " No other table in its folder can be read." if len(recording) > 1 else ""
-    return InputError(f"{issues[0].path}: {issues[0].message}{more}")
+    return InputError(f"{issues[0].message}{more}")
 
 
 def _by_kind(files: list[ParquetFile]) -> dict[Kind, list[ParquetFile]]:
