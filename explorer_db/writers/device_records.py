@@ -28,7 +28,9 @@ def device_records(*, one_core: bool) -> dict[str, list[Records]]:
     events = {
         "instruction": [_instructions()],
         "dma": [_dma("DmaPacket", "no"), _dma("DmaPacketAggregated", "yes")],
-        "active_time": [Records("ActiveTime", dropped=("is_derived",))],
+        "active_time": [
+            Records("ActiveTime", {}, {"pcore_idx": "pcore_idx"}, dropped=("is_derived",))
+        ],
         "semaphore_update": [Records("SemaphoreUpdate")],
         "pending_dma": [Records("PendingDma")],
         "ham": [_throttle()],

@@ -76,9 +76,10 @@ def write_device_json(connection: duckdb.DuckDBPyConnection, path: Path) -> None
     """Write a device trace. Tables that the format has no key for are left out."""
     metadata = _first(connection, _METADATA)
     elsewhere = {*_IN_SUMMARY, *_IN_PROFILE_INFO, "model_info", "neuroncore_idx", "summary_nc_idx"}
+    info = {name: metadata[name] for name in metadata if name in _IN_PROFILE_INFO}
     about = {
         "metadata": [{name: metadata[name] for name in metadata if name not in elsewhere}],
-        "profile_info": [{name: metadata[name] for name in metadata if name in _IN_PROFILE_INFO}],
+        "profile_info": [{"neff_name": ""} | info] if info else [],
         "model_info": metadata.get("model_info") or _cores(metadata),
         "summary": [summary_record(connection)],
     }

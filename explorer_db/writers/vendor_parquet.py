@@ -1,13 +1,16 @@
 """Writes one trace as a folder of Parquet files, with the vendor's tables and columns."""
 
+from itertools import groupby
 from pathlib import Path
 
 import duckdb
+import pyarrow.parquet as pq
 
 from explorer_db.definitions.tables import Table, stored_tables
 from explorer_db.readers.conform import EXTRAS
-from explorer_db.sqltext import identifier, literal
+from explorer_db.sqltext import identifier
 
+_ROW_GROUP = 100_000
 _OWN_TABLES = ("Trace", "IngestIssue", "ExtraRecord")
 _DMA_COLUMNS = {"timeline_track", "is_cc_dma", "is_duplicate"}
 _OWN_COLUMNS = {
@@ -34,12 +37,24 @@ def write_parquet(
         if table.name in _OWN_TABLES:
             continue
         [(count,)] = connection.execute(f"SELECT count(*) FROM {identifier(table.name)}").fetchall()
-        for part, first in enumerate(range(0, count, rows_per_file)):
-            select, name = vendor_select(connection, table), table.name
-            if count > rows_per_file:
-                select, name = f"{select} LIMIT {rows_per_file} OFFSET {first}", f"{name}_{part}"
-            path = literal(str(folder / f"{name}.parquet"))
-            connection.execute(f"COPY ({select}) TO {path} (FORMAT parquet)")
+        if not count:
+            continue
+        rows = connection.sql(vendor_select(connection, table))
+        if count <= rows_per_file:
+            rows.to_parquet(str(folder / f"{table.name}.parquet"))
+        else:
+            _split(rows, folder / table.name, rows_per_file)
+
+
+def _split(rows: duckdb.DuckDBPyRelation, stem: Path, rows_per_file: int) -> None:
+    """Cut one pass over the rows into files. Separate scans need not agree on their order."""
+    size = min(rows_per_file, _ROW_GROUP)
+    reader = rows.to_arrow_reader(size)
+    batches_per_file = rows_per_file // size
+    for part, batches in groupby(enumerate(reader), lambda each: each[0] // batches_per_file):
+        with pq.ParquetWriter(f"{stem}_{part}.parquet", reader.schema) as writer:
+            for _, batch in batches:
+                writer.write_batch(batch)
 
 
 def vendor_select(connection: duckdb.DuckDBPyConnection, table: Table) -> str:
