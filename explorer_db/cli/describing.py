@@ -10,7 +10,7 @@ from explorer_db.cli import options
 def schema(
     ctx: typer.Context,
     table: Annotated[
-        str | None, typer.Argument(metavar="[TABLE]", help="By default, list the tables.")
+        str | None, typer.Argument(metavar="TABLE", help="By default, list the tables.")
     ] = None,
     format: options.Format = None,
     output: options.Output = None,
@@ -26,7 +26,7 @@ def schema(
 def queries(
     ctx: typer.Context,
     name: Annotated[
-        str | None, typer.Argument(metavar="[QUERY]", help="Show this query, with its SQL.")
+        str | None, typer.Argument(metavar="QUERY", help="Show this query, with its SQL.")
     ] = None,
     folders: options.Queries = None,
     format: options.Format = None,

@@ -20,7 +20,7 @@ def sql(
     source: options.Source,
     statement: Annotated[
         str | None,
-        typer.Argument(metavar="[SQL]", help="The SQL. By default --file, else standard input."),
+        typer.Argument(metavar="SQL", help="The SQL. By default --file, else standard input."),
     ] = None,
     file: Annotated[
         Path | None, typer.Option("--file", metavar="FILE", help="Read the SQL from this file.")

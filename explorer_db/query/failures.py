@@ -40,6 +40,7 @@ _NO_VALUE = re.compile(r"Values were not provided for the following [\w ]*parame
 _WRITE = re.compile(
     r"read-only mode|is not an? table|base table|is of type View|Can only modify view"
 )
+_PRIVATE_DATABASE = re.compile(r'"?\b_profile_\d+"?\.(?:"?main"?\.)?')
 _LONGEST = 400
 
 
@@ -58,6 +59,7 @@ def explained(sql: str, prefix: str = "") -> Iterator[None]:
 
 def explain(message: str, sql: str) -> str:
     """Reword one of DuckDB's messages about that SQL."""
+    message = _PRIVATE_DATABASE.sub("", message)
     first = message.partition("\n")[0]
     if first.startswith("Out of Memory"):
         return (

@@ -38,6 +38,15 @@ class Rows:
         """The column names. A repeated one gets a suffix, so that no format loses its column."""
         return _distinct(self.relation.columns)
 
+    @property
+    def is_acknowledgement(self) -> bool:
+        """Whether this is only the empty reply to a statement such as SET or CREATE VIEW."""
+        return (
+            self.names in (["Success"], ["Count"])
+            and self.relation.type == "MATERIALIZED_RELATION"
+            and not self.relation.limit(1).fetchall()
+        )
+
     def expressions(self, convert: Conversion) -> list[str]:
         """Return SQL for each column, converted."""
         return [convert(f"#{at}", kind) for at, kind in enumerate(self.relation.types, start=1)]

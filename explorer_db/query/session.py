@@ -111,16 +111,16 @@ class Session:
         if self._closed:
             raise UsageError("This profile is closed. Open it again with explorer_db.open().")
         if spare:
-            with self._new_cursor() as cursor:
+            with self._new_cursor() as cursor, _cancellable(cursor):
                 yield cursor
         elif self._main_lock.acquire(blocking=self.uses_state(sql)):
             try:
-                with self._watched(self._main):
+                with self._watched(self._main), _cancellable(self._main):
                     yield self._main
             finally:
                 self._main_lock.release()
         else:
-            with self._new_cursor() as cursor, self._watched(cursor):
+            with self._new_cursor() as cursor, self._watched(cursor), _cancellable(cursor):
                 yield cursor
 
     def _new_cursor(self) -> Cursor:
@@ -152,3 +152,13 @@ class Session:
         finally:
             done.set()
             watcher.join()
+
+
+@contextmanager
+def _cancellable(cursor: Cursor) -> Iterator[None]:
+    """Ctrl-C only stops Python from waiting. DuckDB's own threads must be told as well."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        cursor.interrupt()
+        raise

@@ -15,6 +15,8 @@ from explorer_db.writers.table import table
 
 def write_rows(rows: Rows, output: Output, format: Format, max_rows: int) -> None:
     """Write all the rows. A file appears whole or not at all."""
+    if rows.is_acknowledgement and not isinstance(output, str | os.PathLike):
+        return
     if format == Format.TABLE:
         _write_table(rows, output, max_rows)
     elif format == Format.PARQUET and isinstance(output, str | os.PathLike):

@@ -1,0 +1,62 @@
+"""What only a real process shows: imports, signals and pipes."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import explorer_db
+
+COMMAND = [sys.executable, "-m", "explorer_db"]
+HEAVY = {"pandas", "numpy", "pyarrow", "sqlglot", "rich", "prompt_toolkit"}
+ENDLESS = "SELECT sum(hash(range)) FROM range(1_000_000_000_000)"
+
+
+def imported(*arguments):
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return {line.rpartition("|")[2].strip() for line in log.splitlines()}
+
+
+def start(*arguments):
+    pipe = subprocess.PIPE
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=pipe, stderr=pipe, text=True)
+
+
+def test_help_imports_nothing_heavy():
+    assert not imported("--help") & {*HEAVY, "duckdb"}
+
+
+@pytest.mark.parametrize("format", ["table", "csv", "json"])
+def test_a_small_query_imports_only_duckdb(export, format):
+    explorer_db.ingest(export, name="a")
+    sql = "SELECT count(*) FROM Instruction WHERE engine = 'Tensor'"
+    assert imported("sql", "a", sql, "-f", format) & {*HEAVY, "duckdb"} == {"duckdb"}
+
+
+@pytest.mark.parametrize(
+    ("number", "name"), [(signal.SIGINT, "out.txt"), (signal.SIGTERM, "out.csv")]
+)
+def test_a_signal_cancels_a_long_query_and_leaves_no_file(export, tmp_path, number, name):
+    with start("sql", export, ENDLESS, "--output", tmp_path / name) as process:
+        try:
+            assert any(line.startswith("Running the query") for line in process.stderr)
+            process.send_signal(number)
+            assert process.communicate(timeout=20) == ("", "Cancelled.\n")
+        finally:
+            process.kill()
+    assert process.returncode == 128 + number
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_closed_pipe_is_quiet(export):
+    explorer_db.ingest(export, name="a")
+    with start("sql", "a", "FROM range(1_000_000_000_000)", "-f", "csv") as process:
+        try:
+            assert process.stdout.readline() == "range\n"
+            process.stdout.close()
+            assert process.wait(timeout=20) == 0
+            assert all(line.startswith("Running the query") for line in process.stderr)
+        finally:
+            process.kill()

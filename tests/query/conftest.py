@@ -1,0 +1,16 @@
+import pytest
+
+import explorer_db
+from tests.tiny import INSTRUCTIONS, write_tiny
+
+
+@pytest.fixture(scope="session")
+def exports(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exports")
+    return write_tiny(folder / "one.json"), write_tiny(folder / "two.json", INSTRUCTIONS[:2])
+
+
+@pytest.fixture
+def profile(exports):
+    with explorer_db.open(exports[0]) as opened:
+        yield opened
