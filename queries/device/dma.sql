@@ -64,5 +64,7 @@ LEFT JOIN labels
     ON labels.trace_id = queues.id.trace_id
     AND labels.core = coalesce(queues.id.pcore_idx, 0)
     AND labels.idx = queues.id.idx
+    -- Code is fetched under the same number as the lookup tables, whose queues have the names.
+    AND queues.id.type IS DISTINCT FROM 'instruction'
 WHERE packets > 0 OR packet_ns > 0
 ORDER BY trace, total_bytes DESC NULLS LAST, pcore_idx, queue, queue_type, queues.id.idx

@@ -264,9 +264,10 @@ CREATE OR REPLACE MACRO _summary_figures(ids, window_start, window_end) AS TABLE
         _ratio(all_flops, possible_flops) AS hfu_estimated_percent,
         _ratio(useful_flops, possible_flops) AS mfu_inst_estimated_percent,
         _ratio(model_flops, possible_flops) AS mfu_hlo_estimated_percent,
-        _roofline_limit(useful_flops, traffic, peak_flops_bandwidth_ratio)
+        -- Unlike the ratio that it prints, the vendor's limits use the peak of both cores.
+        _roofline_limit(useful_flops, traffic, peak_flops_bandwidth_ratio * cores)
             AS mfu_inst_max_achievable_estimated_percent,
-        _roofline_limit(model_flops, traffic, peak_flops_bandwidth_ratio)
+        _roofline_limit(model_flops, traffic, peak_flops_bandwidth_ratio * cores)
             AS mfu_hlo_max_achievable_estimated_percent,
         -- NKI kernels have no compiler statistics: their model_flops is 0.
         if(model_flops = 0, mfu_inst_estimated_percent, mfu_hlo_estimated_percent)

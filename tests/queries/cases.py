@@ -26,9 +26,9 @@ DEVICE = {
         "trace_id pcore_idx queue_idx queue_type start_ts end_ts transfer_bytes",
         (1, 0, 0, "software_dynamic", 40, 60, 200),
         (1, 0, 0, "software_dynamic", 55, 65, 100),
-        (1, 1, 0, "input", 90, 100, 100),
+        (1, 1, 14, "instruction", 90, 100, 100),
     ),
-    "DmaQueuesInfo": ("trace_id pcore_idx idx name", (1, 0, 0, "qLoad"), (2, 1, 0, "qOther")),
+    "DmaQueuesInfo": ("trace_id pcore_idx idx name", (1, 0, 0, "qLoad"), (1, 1, 14, "qTable")),
     "CcOp": ("trace_id start_ts end_ts", (1, 70, 80), (1, 72, 74)),
     # One core peaks at 2 x 5 x 5 x 1 GHz = 50 FLOPs a ns; HBM moves 10 bytes a ns.
     "Metadata": (
@@ -162,7 +162,7 @@ ROWS = {
         {},
         [
             ("a", 0, "qLoad", "software_dynamic", 2, 300, 25, 12e9),
-            ("a", 1, "Q0", "input", 1, 100, 10, 10e9),
+            ("a", 1, "Q14", "instruction", 1, 100, 10, 10e9),
         ],
     ),
     "dma in a window": (
@@ -227,7 +227,7 @@ SUMMARIES = {
             "flops_basis": "raw",
             "hfu_estimated_percent": 0.1,
             "mfu_inst_estimated_percent": 0.08,
-            "mfu_inst_max_achievable_estimated_percent": 0.4,
+            "mfu_inst_max_achievable_estimated_percent": 0.2,
             "mbu_estimated_percent": 0.4,
             "mm_arithmetic_intensity": 2,
             "hbm_write_bytes": 0,
