@@ -92,7 +92,8 @@ CREATE OR REPLACE MACRO _active_figures(ids, window_start, window_end) AS TABLE
     WITH _premerged AS (
         SELECT DISTINCT trace_id FROM ActiveTime WHERE is_derived
         UNION
-        (SELECT trace_id FROM ActiveTime EXCEPT SELECT trace_id FROM Instruction)
+        -- Without DISTINCT, EXCEPT would hold every row in memory.
+        (SELECT DISTINCT trace_id FROM ActiveTime EXCEPT SELECT DISTINCT trace_id FROM Instruction)
     ),
     _activity AS (
         SELECT trace_id, lower(engine) AS part, start_ts, end_ts
@@ -236,7 +237,7 @@ CREATE OR REPLACE MACRO _summary_figures(ids, window_start, window_end) AS TABLE
             least(first_work_ts, first_packet_ts), greatest(last_work_ts, last_packet_ts),
             window_start, window_end
         ) / 1e9 AS total_exec_time,
-        -- The vendor counts whole cycles. Rounding first keeps 1199.9999999 from becoming 1199.
+        -- Whole cycles. Rounding first keeps 1199.9999999 from becoming 1199.
         floor(round(total_time * clock, 4))::BIGINT AS neuroncore_cycle_count,
         floor(round(dma_active_time * clock, 4))::BIGINT AS dma_active_cycles,
         _ratio(tensor_engine_active_time, total_time) AS tensor_engine_active_time_percent,

@@ -31,6 +31,8 @@ def allowance(name, export):
         return allowance(name.removesuffix("_percent"), export) / summary["total_time"]
     if name == "dma_active_cycles":
         return allowance("dma_active_time", export) * 1e9 * export["metadata"][0]["pe_clock_others"]
+    if name == "neuroncore_cycle_count":  # Tools 2.27 round it; 2.28 cuts it.
+        return 1
     if name == "hfu_estimated_percent":  # The vendor's is good to about seven digits.
         return 1e-7 * summary[name]
     if name == "total_time" or not name.endswith("_time"):
