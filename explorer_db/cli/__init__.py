@@ -13,9 +13,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        from explorer_db.cli.app import app
+        from explorer_db.cli.shortcut import run_if_plain
 
-        app(arguments, prog_name="explorer-db")
+        if not run_if_plain(sys.argv[1:] if arguments is None else arguments):
+            from explorer_db.cli.app import app
+
+            app(arguments, prog_name="explorer-db")
     except SystemExit as done:
         return int(done.code or 0)
     except KeyboardInterrupt:

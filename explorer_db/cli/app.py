@@ -6,6 +6,7 @@ import typer
 from typer.core import TyperGroup
 
 from explorer_db.cli import demo, describing, options, querying, workspace
+from explorer_db.cli.context import Shared
 from explorer_db.cli.ending import clean_ending
 from explorer_db.cli.terminal import Terminal
 from explorer_db.version import __version__
@@ -14,7 +15,7 @@ from explorer_db.version import __version__
 class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         with Terminal() as terminal, clean_ending(terminal):
-            ctx.obj = options.Shared(terminal)
+            ctx.obj = Shared(terminal)
             return super().invoke(ctx)
 
 

@@ -9,6 +9,7 @@ import typer
 
 import explorer_db
 from explorer_db.cli import options
+from explorer_db.cli.context import Shared
 from explorer_db.cli.workspace import command_line
 from explorer_db.errors import UsageError
 
@@ -45,13 +46,22 @@ def demo(
 
 def _free_name(workspace: Path | None) -> tuple[str, bool]:
     """Return a name that no real profile has, and whether an earlier demo has it."""
-    synthetic = {found.name: found.synthetic for found in explorer_db.profiles(workspace=workspace)}
+    taken = {found.name: found for found in explorer_db.profiles(workspace=workspace)}
     names = ("demo" if number == 1 else f"demo-{number}" for number in count(1))
-    name = next(name for name in names if synthetic.get(name, True))
-    return name, name in synthetic
+    name = next(name for name in names if name not in taken or _is_demo(taken[name]))
+    return name, name in taken
 
 
-def _tour(shared: options.Shared, name: str) -> None:
+def _is_demo(found: "explorer_db.ProfileInfo") -> bool:
+    """A user's own capture from the vendor's simulator is synthetic too, and must be kept."""
+    if not found.synthetic:
+        return False
+    with explorer_db.open(found.path) as profile:
+        names = profile.sql("SELECT trace_id, profile_name FROM Metadata").profile_name
+    return set(names) == {"synthetic"}
+
+
+def _tour(shared: Shared, name: str) -> None:
     results = shared.terminal.results
     results.write(f"Stored {name}. It is synthetic: simulated, not measured on a device.\n")
     with shared.open(name) as profile:

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import FrameType
 
-import typer
-
 from explorer_db.cli.terminal import Terminal
 from explorer_db.errors import ExplorerError
 
@@ -34,21 +32,19 @@ def clean_ending(terminal: Terminal) -> Iterator[None]:
     }
     try:
         yield
-    except typer.Exit:
-        raise
     except (Exception, KeyboardInterrupt) as error:
         # DuckDB and Arrow report an interrupt as errors of their own.
         if received or isinstance(error, KeyboardInterrupt):
             terminal.say("Cancelled.")
-            raise typer.Exit(128 + (received[-1] if received else signal.SIGINT)) from None
+            raise SystemExit(128 + (received[-1] if received else signal.SIGINT)) from None
         if not isinstance(error, ExplorerError | OSError):
             raise
         if isinstance(error, OSError):
             _drop_unwritten_output()
         if isinstance(error, BrokenPipeError):  # The reader, such as `head`, has had enough.
-            raise typer.Exit from None
+            raise SystemExit from None
         terminal.say(f"error: {error}")
-        raise typer.Exit(FAILED) from None
+        raise SystemExit(FAILED) from None
     finally:
         terminated.clear()
         for number, handler in previous.items():

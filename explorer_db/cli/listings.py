@@ -78,14 +78,11 @@ def _show_query_record(query: SavedQuery, output: Output, format: str | None) ->
 
 
 def _page(query: SavedQuery) -> str:
-    parameters = [
-        _entry(
-            f"{item.name} ({item.type}, "
-            f"{'required' if item.required else f'default {_text(item.default) or None}'})",
-            item.description,
-        )
-        for item in query.parameters
-    ]
+    parameters = []
+    for parameter in query.parameters:
+        default = "optional" if parameter.default is None else f"default {parameter.default}"
+        terms = f"{parameter.type}, {'required' if parameter.required else default}"
+        parameters.append(_entry(f"{parameter.name} ({terms})", parameter.description))
     columns = [
         _entry(item.name + (f" [{item.unit}]" if item.unit else ""), item.description)
         for item in query.columns

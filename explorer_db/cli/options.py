@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-import explorer_db
-from explorer_db.cli.terminal import Terminal
+from explorer_db.cli.context import Shared
 from explorer_db.errors import UsageError
 from explorer_db.writers import formats
 
@@ -61,46 +59,6 @@ MemoryLimit = Annotated[
     str | None,
     typer.Option("--memory-limit", metavar="SIZE", help="Spill to disk past this, such as 2GB."),
 ]
-
-
-@dataclass
-class Shared:
-    """The terminal, and the options that can stand before or after the command."""
-
-    terminal: Terminal
-    workspace: Path | None = None
-    memory_limit: str | None = None
-
-    def open(
-        self, source: str, trace: Sequence[str] | None = None, queries: Sequence[Path] | None = None
-    ) -> "explorer_db.Profile":
-        """Open a source with these options."""
-        return explorer_db.open(
-            source,
-            trace=trace or None,
-            workspace=self.workspace,
-            memory_limit=self.memory_limit,
-            queries=queries or (),
-            progress=self.terminal.progress,
-        )
-
-    def ingest(
-        self, paths: Sequence[Path], name: str | None, replace: bool, strict: bool = False
-    ) -> "explorer_db.ProfileInfo":
-        """Make a profile with these options."""
-        return explorer_db.ingest(
-            paths,
-            name,
-            replace=replace,
-            strict=strict,
-            workspace=self.workspace,
-            memory_limit=self.memory_limit,
-            progress=self.terminal.progress,
-        )
-
-    def output(self, path: Path | None) -> formats.Output:
-        """Return where rows go: the file named, else standard output."""
-        return self.terminal.results if path is None or str(path) == "-" else path
 
 
 def shared(ctx: typer.Context, workspace: Path | None, memory_limit: str | None) -> Shared:

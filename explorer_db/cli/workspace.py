@@ -8,6 +8,7 @@ import typer
 
 import explorer_db
 from explorer_db.cli import options
+from explorer_db.cli.context import Shared
 
 
 def ingest(
@@ -68,7 +69,7 @@ def remove(
     shared.terminal.say(f"Removed {name}.")
 
 
-def command_line(shared: options.Shared, *arguments: str) -> str:
+def command_line(shared: Shared, *arguments: str) -> str:
     """Spell out a command that can be pasted, and that uses the same workspace."""
     workspace = [] if shared.workspace is None else ["--workspace", str(shared.workspace)]
     return shlex.join(["explorer-db", *workspace, *arguments])

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from explorer_db.errors import QueryError
+from explorer_db.query.cancelling import Job
 from explorer_db.query.failures import explain
 from explorer_db.query.rows import portable
 from explorer_db.query.session import Session
@@ -30,9 +31,11 @@ def _schema_then_batches(
     """One generator does both, so that dropping the reader unread still releases the cursor."""
     with session.ad_hoc(sql, params, spare=spare) as rows:
         try:
-            with rows.converted(portable).to_arrow_reader(_BATCH_ROWS) as reader:
+            relation = rows.converted(portable)
+            with Job(rows.cursor, lambda: relation.to_arrow_reader(_BATCH_ROWS)).result() as reader:
                 yield reader.schema
-                yield from reader
+                while (batch := Job(rows.cursor, lambda: next(reader, None)).result()) is not None:
+                    yield batch
         except OSError as error:  # How DuckDB's errors come out of Arrow.
             raise QueryError(explain(str(error), sql)) from None
 

@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import duckdb
 
@@ -11,6 +12,7 @@ from explorer_db.definitions.saved import SavedQuery
 from explorer_db.errors import QueryError, UsageError, warn
 from explorer_db.progress import Progress, silent
 from explorer_db.query import hints
+from explorer_db.query.cancelling import Job
 from explorer_db.query.catalog import Catalog
 from explorer_db.query.failures import explained
 from explorer_db.query.rows import Rows
@@ -96,12 +98,12 @@ class Session:
     ) -> duckdb.DuckDBPyRelation:
         """Bind a query, which runs when it is fetched. Any other statement runs now."""
         self._catalog.prepare(statement.query)
-        values = parameters_for(statement, params)
+        start = partial(cursor.sql, statement.query, params=parameters_for(statement, params))
         try:
-            relation = cursor.sql(statement.query, params=values)
+            relation = Job(cursor, start).result()
         except duckdb.CatalogException:
             self._catalog.expose_all()
-            relation = cursor.sql(statement.query, params=values)
+            relation = Job(cursor, start).result()
         for name in _TEMPORARY.findall(code(statement.query)):
             self._state_words |= words(name)
         return relation
@@ -111,16 +113,16 @@ class Session:
         if self._closed:
             raise UsageError("This profile is closed. Open it again with explorer_db.open().")
         if spare:
-            with self._new_cursor() as cursor, _cancellable(cursor):
+            with self._new_cursor() as cursor:
                 yield cursor
         elif self._main_lock.acquire(blocking=self.uses_state(sql)):
             try:
-                with self._watched(self._main), _cancellable(self._main):
+                with self._watched(self._main):
                     yield self._main
             finally:
                 self._main_lock.release()
         else:
-            with self._new_cursor() as cursor, self._watched(cursor), _cancellable(cursor):
+            with self._new_cursor() as cursor, self._watched(cursor):
                 yield cursor
 
     def _new_cursor(self) -> Cursor:
@@ -152,13 +154,3 @@ class Session:
         finally:
             done.set()
             watcher.join()
-
-
-@contextmanager
-def _cancellable(cursor: Cursor) -> Iterator[None]:
-    """Ctrl-C only stops Python from waiting. DuckDB's own threads must be told as well."""
-    try:
-        yield
-    except KeyboardInterrupt:
-        cursor.interrupt()
-        raise

@@ -4,9 +4,11 @@ import os
 import sys
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from explorer_db.errors import UsageError, warn
+from explorer_db.query.cancelling import Job
 from explorer_db.query.rows import Rows, portable
 from explorer_db.writers import text
 from explorer_db.writers.formats import Format, Output
@@ -21,8 +23,8 @@ def write_rows(rows: Rows, output: Output, format: Format, max_rows: int) -> Non
         _write_table(rows, output, max_rows)
     elif format == Format.PARQUET and isinstance(output, str | os.PathLike):
         with _replacing(Path(output)) as path:
-            relation = rows.converted(portable)
-            relation.write_parquet(str(path), compression="zstd", use_tmp_file=False)
+            write = partial(rows.converted(portable).write_parquet, compression="zstd")
+            Job(rows.cursor, lambda: write(str(path), use_tmp_file=False)).result()
     else:
         with closing(_pieces(rows, format)) as pieces:
             write_text(pieces, output)
@@ -73,13 +75,13 @@ def _replacing(path: Path) -> Iterator[Path]:
         target = path.expanduser().resolve()
         if target.is_dir() or target.suffix == ".duckdb":
             raise UsageError(f"Cannot write rows over {path}. Name another file.")
-        partial = target.with_name(f".explorer-db-{os.urandom(6).hex()}.partial")
+        unfinished = target.with_name(f".explorer-db-{os.urandom(6).hex()}.partial")
         try:
-            partial.touch(mode=target.stat().st_mode if target.exists() else 0o666)
-            yield partial
-            partial.replace(target)
+            unfinished.touch(mode=target.stat().st_mode if target.exists() else 0o666)
+            yield unfinished
+            unfinished.replace(target)
         finally:
-            partial.unlink(missing_ok=True)
+            unfinished.unlink(missing_ok=True)
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -2,13 +2,13 @@
 
 import os
 import re
-import threading
 from collections.abc import Generator, Iterable
 from contextlib import closing
 
 import duckdb
 from duckdb.sqltypes import DuckDBPyType
 
+from explorer_db.query.cancelling import Job
 from explorer_db.query.rows import FLOATS, NESTED, NUMBERS, Rows
 from explorer_db.sqltext import identifier, literal
 from explorer_db.writers.printable import one_line, printable
@@ -126,7 +126,6 @@ def _blocks(
 ) -> Generator[str]:
     """Yield blocks of whole lines, which DuckDB writes into a pipe from another thread."""
     read_end, write_end = os.pipe()
-    failures: list[Exception] = []
 
     def produce() -> None:
         try:
@@ -138,25 +137,16 @@ def _blocks(
                 header=False,
                 use_tmp_file=False,
             )
-        except Exception as error:
-            failures.append(error)
         finally:
             os.close(write_end)
 
-    producer = threading.Thread(target=produce, daemon=True)
-    producer.start()
-    with os.fdopen(read_end, "rb") as pipe:
-        try:
+    job = Job(rows.cursor, produce)
+    try:
+        # Closing the pipe frees a writer that is waiting on it, and cancelling one that is not.
+        with os.fdopen(read_end, "rb") as pipe:
             while block := pipe.read(_BLOCK_BYTES):
                 yield printable((block + pipe.readline()).decode(errors="replace"))
-        except BaseException:
-            # Keep draining, or DuckDB would wait on a full pipe and never see the interrupt.
-            os.set_blocking(read_end, False)
-            while producer.is_alive():
-                rows.cursor.interrupt()
-                pipe.read(_BLOCK_BYTES)
-                producer.join(0.001)
-            raise
-    producer.join()
-    if failures:
-        raise failures[0]
+    except BaseException:
+        job.cancel()
+        raise
+    job.result()

@@ -147,3 +147,21 @@ def test_every_command_flag_and_public_name_is_documented():
     for page, names in pages.items():
         text = (DOCS / page).read_text()
         assert [name for name in names if not re.search(rf"`{re.escape(name)}\b", text)] == []
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["sql", "{}", TOTAL],
+        ["sql", "-f", "json", "{}", "FROM nowhere"],
+        ["run", "{}", "cpu", "--format", "tsv"],
+        ["--workspace", "nowhere", "sql", "a", TOTAL],
+        ["-f", "csv", "sql", "{}", TOTAL],
+        ["sql", "{}", TOTAL, "--workspace"],
+    ],
+)
+def test_the_shortcut_does_what_the_full_parser_does(cli, export, monkeypatch, arguments):
+    arguments = [argument.format(export) for argument in arguments]
+    short = cli(*arguments)
+    monkeypatch.setattr("explorer_db.cli.shortcut.run_if_plain", lambda arguments: False)
+    assert cli(*arguments) == short

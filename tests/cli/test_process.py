@@ -32,14 +32,15 @@ def test_help_imports_nothing_heavy():
 def test_a_small_query_imports_only_duckdb(export, format):
     explorer_db.ingest(export, name="a")
     sql = "SELECT count(*) FROM Instruction WHERE engine = 'Tensor'"
-    assert imported("sql", "a", sql, "-f", format) & {*HEAVY, "duckdb"} == {"duckdb"}
+    assert imported("sql", "a", sql, "-f", format) & {*HEAVY, "typer", "duckdb"} == {"duckdb"}
 
 
 @pytest.mark.parametrize(
     ("number", "name"), [(signal.SIGINT, "out.txt"), (signal.SIGTERM, "out.csv")]
 )
 def test_a_signal_cancels_a_long_query_and_leaves_no_file(export, tmp_path, number, name):
-    with start("sql", export, ENDLESS, "--output", tmp_path / name) as process:
+    explorer_db.ingest(export, name="a")
+    with start("sql", "a", ENDLESS, "--output", tmp_path / name) as process:
         try:
             assert any(line.startswith("Running the query") for line in process.stderr)
             process.send_signal(number)
