@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from explorer_db.definitions.tables import all_tables
+from explorer_db.readers.base import Issue
 from explorer_db.sqltext import identifier, literal
 
 EXTRAS = "extra_attributes_json"
@@ -82,6 +83,12 @@ def conform(
     return Conformed(columns, misfits)
 
 
+def misfit_issue(count: int, location: str, path: str | None = None) -> Issue:
+    """Report values that `conform` could not convert."""
+    message = f"A value does not fit its column, so it is NULL there and kept in {EXTRAS}."
+    return Issue("misfit_value", "warning", message, count, location, path)
+
+
 def engine_name(value: str) -> str:
     """Return SQL that spells an engine as `Instruction.engine` does, and leaves others alone."""
     known = ", ".join(map(literal, ENGINES))
@@ -123,7 +130,7 @@ def _converted(column: str, source: str, target: str) -> tuple[str, str | None]:
         if source not in _FLOATS:
             exact = rf"regexp_full_match({column}::VARCHAR, '\s*[-+]?\d+(\.0*)?\s*') OR {exact}"
         value = f"CASE WHEN {exact} THEN {value} END"
-    return value, f"({present} AND ({value}) IS NULL)"
+    return value, f"CASE WHEN ({value}) IS NULL THEN {present} END"
 
 
 def _for_json(column: str, source: str) -> str:

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+import numpy as np
 import pyarrow.compute as pc
 
+from explorer_db.readers.arrays import to_arrow
 from explorer_db.readers.base import Batch, Context, Format, Issue, Item, Recording
 from explorer_db.readers.device_sections import SECTIONS
 from explorer_db.readers.json_stream import Piece, Value, look_ahead, walk
@@ -45,7 +47,7 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
         # An export of a single core does not name it.
         if isinstance(item, Batch) and _lacks_core(item) and has_one_core():
             at = item.rows.column_names.index("pcore_idx")
-            cores = pc.fill_null(item.rows["pcore_idx"], 0)
+            cores = pc.coalesce(item.rows["pcore_idx"], to_arrow(np.zeros(len(item.rows), np.int8)))
             item = Batch(item.table, item.rows.set_column(at, "pcore_idx", cores))
         yield item
     yield from _about(about, converter)

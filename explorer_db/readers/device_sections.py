@@ -21,10 +21,7 @@ def _on_core(
     """Make a target whose `pcore_idx` comes from a subgraph name, such as `sg01`."""
 
     def core(name: str) -> str:
-        return (
-            f"CASE WHEN {name} IN ('sg00', '/sg00') THEN 0 WHEN {name} IN ('sg01', '/sg01') THEN 1 "
-            rf"ELSE TRY_CAST(regexp_extract({name}, '^/?sg(\d+)$', 1) AS INTEGER) END"
-        )
+        return f"TRY_CAST(split_part({name}, 'sg', 2) AS INTEGER)"
 
     names = {name: fields.text(name) for name in _SUBGRAPHS if name in fields.types}
     other = {name: f"CASE WHEN {core(sql)} IS NULL THEN {sql} END" for name, sql in names.items()}
@@ -121,6 +118,7 @@ def _dma(fields: Fields) -> Iterator[Target]:
         renamed |= {f"{old}_{part}": f"{new}_{part}" for part in ("shape", "offset", "steps")}
     lists = ("source", "dest", "read_shape", "write_shape", "source_shape", "dest_shape")
     replaced = {name: fields.bracketed(name) for name in lists}
+    replaced["dma_engine"] = fields.integer("dma_engine")
     replaced["semaphore_id"] = f"nullif({fields.text('semaphore_id')}, '-1')"
 
     # `dma_queue` is a number in recent exports and a name in old ones. A track is named
@@ -160,8 +158,7 @@ def _throughput(fields: Fields) -> Iterator[Target]:
     hbm["hbm_total_transfer_bytes"] = "total_transfer_bytes"
     uses_hbm = f"coalesce({fields.text('uses_hbm')} = 'true', false)"
     unexplained = {
-        name: f"CASE WHEN NOT {uses_hbm} THEN nullif({fields.integer(name)}, 0) END"
-        for name in hbm
+        name: f"CASE WHEN NOT {uses_hbm} THEN nullif({fields.integer(name)}, 0) END" for name in hbm
     }
     rate = {"transfer_rate": "current_throughput"}
     yield _on_core(fields, "DmaUsage", rate, replaced=unexplained, dropped=("uses_hbm",))

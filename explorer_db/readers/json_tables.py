@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from explorer_db.errors import InputError
 from explorer_db.readers.base import Batch, Context, Issue, Item
-from explorer_db.readers.conform import EXTRAS, conform
+from explorer_db.readers.conform import EXTRAS, Conformed, conform, misfit_issue
 from explorer_db.readers.json_parse import Parser, record_texts
 from explorer_db.readers.json_stream import Piece, Value
 from explorer_db.sqltext import identifier
@@ -91,6 +91,7 @@ class Converter:
         self._context = context
         self._sections = sections
         self._parser = Parser(shown)
+        self._fitted: dict[tuple[str, ...], Conformed] = {}
 
     def stream(self, parts: Iterable[Piece | Value]) -> Iterator[Item]:
         """Convert parts in order, a few ahead of the caller."""
@@ -145,26 +146,33 @@ class Converter:
             items: list[Item] = [*self._parser.parse(piece, cursor)]
             fields = Fields(_types(cursor.sql("FROM records")))
             for target in section(fields):
-                items += _rows(cursor, fields, target, piece.key)
+                if target.where == "true" or _any_record(cursor, target.where):
+                    items += self._rows(cursor, fields, target, piece.key)
             return items
 
+    def _rows(
+        self, cursor: duckdb.DuckDBPyConnection, fields: Fields, target: Target, key: str
+    ) -> list[Item]:
+        select = target.rows or _prepared(fields, target)
+        shape = (target.table, select, *fields.types.values())
+        if shape not in self._fitted:
+            types = _types(cursor.sql(select))
+            self._fitted[shape] = conform(target.table, types, renamed=target.renamed)
+        fitted = self._fitted[shape]
+        flags = [f"{sql} AS _misfit_{index}" for index, sql in enumerate(fitted.misfits.values())]
+        columns = ", ".join([fitted.columns, *flags])
+        rows = cursor.sql(f"SELECT {columns} FROM ({select})").to_arrow_table()
+        width = rows.num_columns - len(flags)
+        misfits = (
+            misfit_issue(count, f"{key}.{name}")
+            for name, flag in zip(fitted.misfits, rows.columns[width:], strict=True)
+            if (count := pc.sum(flag).as_py())
+        )
+        return [Batch(target.table, rows.select(range(width))), *misfits]
 
-def _rows(
-    cursor: duckdb.DuckDBPyConnection, fields: Fields, target: Target, key: str
-) -> list[Item]:
-    select = target.rows or _prepared(fields, target)
-    fitted = conform(target.table, _types(cursor.sql(select)), renamed=target.renamed)
-    flags = [f"{sql} AS _misfit_{index}" for index, sql in enumerate(fitted.misfits.values())]
-    columns = ", ".join([fitted.columns, *flags])
-    rows = cursor.sql(f"SELECT {columns} FROM ({select})").to_arrow_table()
-    width = rows.num_columns - len(flags)
-    message = f"A value does not fit its column, so it is NULL there and kept in {EXTRAS}."
-    items: list[Item] = [
-        Issue("misfit_value", "warning", message, count, f"{key}.{name}")
-        for name, flag in zip(fitted.misfits, rows.columns[width:], strict=True)
-        if (count := pc.sum(flag).as_py())
-    ]
-    return [Batch(target.table, rows.select(range(width))), *items]
+
+def _any_record(cursor: duckdb.DuckDBPyConnection, where: str) -> bool:
+    return bool(cursor.execute(f"SELECT 1 FROM records WHERE {where} LIMIT 1").fetchall())
 
 
 def _prepared(fields: Fields, target: Target) -> str:

@@ -11,7 +11,7 @@ import duckdb
 
 from explorer_db.definitions.tables import all_tables, stored_tables
 from explorer_db.readers.base import Issue, Kind, Recording, Scan, TraceInfo, by_folder
-from explorer_db.readers.conform import EXTRAS, conform
+from explorer_db.readers.conform import EXTRAS, conform, misfit_issue
 from explorer_db.readers.files import InputFile
 from explorer_db.readers.naming import folder_of, identity
 
@@ -157,11 +157,7 @@ def fitted(
         counts = cursor.execute(f"SELECT {tallies} FROM {rows}").fetchall()[0]
         for name, count in zip(fit.misfits, counts, strict=True):
             if count:
-                message = (
-                    f"Values of {table}.{renamed[name]} do not fit its type, "
-                    f"{types[renamed[name]]}. They are NULL, and kept in {EXTRAS}."
-                )
-                yield Issue("misfit_value", "warning", message, count, name, path)
+                yield misfit_issue(count, f"{table}.{name}", path)
     yield Scan(table, f"SELECT {fit.columns} FROM {rows}", in_place)
 
 

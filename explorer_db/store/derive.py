@@ -8,7 +8,6 @@ from typing import Any
 import duckdb
 
 from explorer_db.definitions.macros import macros_for
-from explorer_db.definitions.tables import all_tables
 from explorer_db.readers.base import Issue
 from explorer_db.sqltext import words
 from explorer_db.store.checks import check
@@ -56,9 +55,7 @@ def derive(
             views.expose(words(needed.sql))
             connection.execute(needed.sql)
         if ids:
-            flag = ", true AS is_derived" if "is_derived" in all_tables()[table].types else ""
-            rows = f"SELECT COLUMNS(lambda name: name <> 'is_derived'){flag} FROM {macro}({ids})"
-            _insert(connection, table, rows)
+            _insert(connection, table, f"FROM {macro}({ids})")
 
     _insert(connection, "SchemaFields", schema_fields())
     reported = [asdict(issue) for issue in issues] + [

@@ -9,14 +9,13 @@ import duckdb
 
 from explorer_db.errors import UsageError
 
-INGEST_LIMIT = 600_000_000
-"""An ingest streams, so more memory would only be filled with blocks that are already on disk."""
-
 _UNITS = {"": 1, "k": 1, "m": 2, "g": 3, "t": 4}
 _SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?)b?|b)\s*", re.IGNORECASE)
 _SMALLEST_LIMIT = 64_000_000
-_OUTSIDE_DUCKDB = 330_000_000  # Python, its libraries, and the batches in flight.
-_BYTES_A_THREAD = 100_000_000
+_LEAST_SHARE = 160_000_000  # What DuckDB needs to write the widest table.
+_PYTHON_BYTES = 280_000_000  # The interpreter, its libraries, and what allocators hold back.
+_BATCH_BYTES = 55_000_000  # A thread's batch in flight, outside DuckDB.
+_THREAD_BYTES = 160_000_000
 
 
 @dataclass(frozen=True)
@@ -32,10 +31,13 @@ class Budget:
         total = parse_size(limit, "The memory limit")
         if total < _SMALLEST_LIMIT:
             raise UsageError(f"The memory limit of {limit} is too small: the least is 64MB.")
-        share = min(int(total * 0.85), total - _OUTSIDE_DUCKDB)
-        share = max(share, min(total, 160_000_000))
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return cls(share, max(1, min(cores or 1, share // _BYTES_A_THREAD)))
+        threads = max(1, min(_cores(), (total - _PYTHON_BYTES) // _THREAD_BYTES))
+        share = min(int(total * 0.85), total - _PYTHON_BYTES - threads * _BATCH_BYTES)
+        return cls(max(share, min(total, _LEAST_SHARE)), threads)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def parse_size(size: str | int, what: str) -> int:
@@ -47,6 +49,14 @@ def parse_size(size: str | int, what: str) -> int:
         raise UsageError(f"{what} must be a size such as 500MB or 4GB, not {size!r}.")
     base = 1024 if match[3] else 1000
     return int(float(match[1]) * (base ** _UNITS[match[2].lower()] if match[2] else 1))
+
+
+def ingest_limit() -> int:
+    """Return the limit for an ingest when none is given: enough for up to eight threads.
+
+    An ingest streams, so more memory would only fill with blocks that are already on disk.
+    """
+    return _PYTHON_BYTES + _THREAD_BYTES * min(max(_cores(), 2), 8)
 
 
 def query_limit() -> int:

@@ -16,7 +16,7 @@ from explorer_db.readers.faults import is_disk_full
 from explorer_db.readers.files import InputFile
 from explorer_db.store import layout
 from explorer_db.store.derive import derive
-from explorer_db.store.engine import INGEST_LIMIT, Budget, budget_for, connect
+from explorer_db.store.engine import Budget, budget_for, connect, ingest_limit
 from explorer_db.store.loaded import ALIAS
 from explorer_db.store.loader import Loader
 from explorer_db.store.losses import losses, summarised
@@ -40,7 +40,7 @@ def ingest(
     captures: Sequence[Path], files: Sequence[InputFile], target: Path, options: Options
 ) -> list[str]:
     """Write the profile of the captures' files to `target`, and return its losses."""
-    budget = budget_for(options.memory_limit, INGEST_LIMIT)
+    budget = budget_for(options.memory_limit, ingest_limit())
     with _explained(target, options.name):
         if target.exists() and not options.replace:
             raise FileExistsError

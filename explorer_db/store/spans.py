@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from explorer_db.definitions.tables import all_tables
+from explorer_db.readers.arrays import to_arrow, to_numpy
 from explorer_db.readers.base import Batch, Issue, Scan
 from explorer_db.sqltext import identifier
 from explorer_db.store.engine import quiet
@@ -52,7 +53,7 @@ class SpanStage:
         yield from _prepare(self._cursor)
         untimed = f"SELECT * EXCLUDE (position) FROM ready WHERE ({_TIMED}) IS NOT TRUE"
         for rows in self._cursor.sql(untimed).to_arrow_reader(CHUNK_ROWS):
-            yield Batch(SPANS, pa.table(rows))
+            yield Batch(SPANS, pa.Table.from_batches([rows]))
         ordered = self._cursor.sql(
             f"SELECT *, ({_TRACK} >> 1)::BIGINT AS track FROM ready WHERE {_TIMED} "
             "ORDER BY track, start_ts, end_ts DESC, position"
@@ -106,39 +107,45 @@ def _nested(chunks: pa.RecordBatchReader) -> Iterator[Batch]:
     """Nest chunk by chunk. Spans that a later one may lie in are held over to the next chunk."""
     held: pa.Table | None = None
     for chunk in chunks:
-        rows = pa.table(chunk)
-        zeros = np.zeros(len(rows), np.int64)
-        rows = rows.append_column("parent_id", pa.nulls(len(rows), pa.int64()))
-        rows = rows.append_column("depth", [zeros]).append_column("covered", [zeros])
-        rows = rows.append_column("covered_to", rows["start_ts"])
+        zeros = to_arrow(np.zeros(len(chunk), np.int64))
+        rows = _with(
+            pa.Table.from_batches([chunk]),
+            parent_id=pa.nulls(len(chunk), pa.int64()),
+            depth=zeros,
+            covered=zeros,
+            covered_to=chunk["start_ts"],
+        )
         first = 0 if held is None else len(held)
         rows = _nest(rows if held is None else pa.concat_tables([held, rows]), first)
-        track, start, end = (rows[name].to_numpy() for name in ("track", "start_ts", "end_ts"))
+        track, start, end = (to_numpy(rows[name]) for name in ("track", "start_ts", "end_ts"))
         is_open = (track == track[-1]) & (end > start[-1])
-        held = rows.filter(is_open)
-        yield _finished(rows.filter(~is_open))
+        held = rows.filter(to_arrow(is_open))
+        yield _finished(rows.filter(to_arrow(~is_open)))
     if held is not None:
         yield _finished(held)
 
 
 def _nest(rows: pa.Table, first: int) -> pa.Table:
     names = ("track", "start_ts", "end_ts", "covered", "covered_to")
-    spans = Spans(*(rows[name].to_numpy().copy() for name in names))
+    spans = Spans(*(to_numpy(rows[name]).copy() for name in names))
     parent = parents(spans)
     cover(spans, parent, first)
-    new_parents = pa.array(rows["id"].to_numpy()[parent[first:]], mask=parent[first:] < 0)
-    columns = {
-        "parent_id": pa.chunked_array([*rows["parent_id"][:first].chunks, new_parents]),
-        "depth": [depths(parent, rows["depth"][:first].to_numpy())],
-        "covered": [spans.covered],
-        "covered_to": [spans.covered_to],
-    }
-    for name, values in columns.items():
-        rows = rows.set_column(rows.column_names.index(name), name, values)
-    return rows
+    new_parents = to_arrow(to_numpy(rows["id"])[parent[first:]], parent[first:] >= 0)
+    return _with(
+        rows,
+        parent_id=pa.concat_arrays([*rows["parent_id"][:first].chunks, new_parents]),
+        depth=to_arrow(depths(parent, to_numpy(rows["depth"][:first]))),
+        covered=to_arrow(spans.covered),
+        covered_to=to_arrow(spans.covered_to),
+    )
 
 
 def _finished(rows: pa.Table) -> Batch:
-    start, end, covered = (rows[name].to_numpy() for name in ("start_ts", "end_ts", "covered"))
+    start, end, covered = (to_numpy(rows[name]) for name in ("start_ts", "end_ts", "covered"))
     rows = rows.drop_columns(["track", "position", "covered", "covered_to"])
-    return Batch(SPANS, rows.append_column("self_ns", [end - start - covered]))
+    return Batch(SPANS, _with(rows, self_ns=to_arrow(end - start - covered)))
+
+
+def _with(rows: pa.Table, **columns: pa.Array) -> pa.Table:
+    merged = dict(zip(rows.column_names, rows.columns, strict=True)) | columns
+    return pa.Table.from_arrays(list(merged.values()), names=list(merged))

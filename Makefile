@@ -1,0 +1,40 @@
+# Everything runs in .venv, which is made on first use with the versions in constraints.txt.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: demo test lint docs bench lock
+
+demo: .venv/.base
+	$(BIN)/explorer-db demo
+
+test: .venv/.test
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -q
+
+lint: .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/.base
+	$(BIN)/python docs/generate.py
+
+bench: .venv/.test
+	$(BIN)/python -m benchmarks $(CASES)
+
+lock: .venv/.lint
+	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+
+.venv/.base: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.test: .venv/.base
+	$(INSTALL) --editable '.[test]'
+	touch $@
+
+.venv/.lint: .venv/.test
+	$(INSTALL) --editable '.[test,lint]'
+	touch $@
