@@ -15,7 +15,7 @@ from explorer_db.errors import InputError
 from explorer_db.readers.files import HEAD_BYTES, InputFile
 from explorer_db.readers.json_scan import Brackets, Positions, find_brackets, spread
 
-PIECE_BYTES = 6 << 20
+PIECE_BYTES = 5 << 20
 MAX_RECORD_BYTES = 32 << 20
 MAX_DEPTH = 64
 
