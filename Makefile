@@ -2,8 +2,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+PROTOC := $(BIN)/python -m grpc_tools.protoc -Iexplorer_db/readers/messages=schemas/protos
 
-.PHONY: demo test lint docs bench lock
+.PHONY: demo test lint protos docs bench lock
 
 demo: .venv/.base
 	$(BIN)/explorer-db demo
@@ -16,6 +17,10 @@ lint: .venv/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The generated classes are committed, so that an install needs no compiler.
+protos: .venv/.lint
+	$(PROTOC) --python_out=. --pyi_out=. schemas/protos/*.proto
 
 docs: .venv/.base
 	$(BIN)/python docs/generate.py

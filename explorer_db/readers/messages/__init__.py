@@ -1,0 +1,1 @@
+"""Protobuf classes, generated from `schemas/protos/` by `make protos`."""
