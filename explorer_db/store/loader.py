@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -117,10 +118,12 @@ class Loader:
     def _insert_batch(self, trace: LoadedTrace, table: str, rows: pa.Table) -> int:
         if not rows.num_rows:
             return 0
-        self._writer.register("_batch", rows)
-        count = self._insert(trace, table, "_batch")
-        self._writer.unregister("_batch")
-        return count
+        # A transaction keeps whatever was registered in it until the commit, so register a
+        # stream that lets go of the rows as they are read.
+        batches = deque(rows.to_batches())
+        spent = (batches.popleft() for _ in range(len(batches)))
+        self._writer.register("_batch", pa.RecordBatchReader.from_batches(rows.schema, spent))
+        return self._insert(trace, table, "_batch")
 
     def _insert(self, trace: LoadedTrace, table: str, source: str) -> int:
         [(count,)] = self._writer.execute(
