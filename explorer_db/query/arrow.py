@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from explorer_db.cancelling import Job
 from explorer_db.errors import QueryError
-from explorer_db.query.cancelling import Job
 from explorer_db.query.failures import explain
 from explorer_db.query.rows import portable
 from explorer_db.query.session import Session

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from duckdb.sqltypes import DuckDBPyType
 
-from explorer_db.query.cancelling import Job
+from explorer_db.cancelling import Job
 from explorer_db.query.rows import Rows, portable
 
 _AS_TEXT = ("uhugeint", "bignum")  # Arrow has no type that holds all their values.

@@ -8,11 +8,11 @@ from functools import partial
 
 import duckdb
 
+from explorer_db.cancelling import Job
 from explorer_db.definitions.saved import SavedQuery
 from explorer_db.errors import QueryError, UsageError, warn
 from explorer_db.progress import Progress, silent
 from explorer_db.query import hints
-from explorer_db.query.cancelling import Job
 from explorer_db.query.catalog import Catalog
 from explorer_db.query.failures import explained
 from explorer_db.query.rows import Rows

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import duckdb
 
+from explorer_db.cancelling import fetch_all
 from explorer_db.sqltext import identifier, literal
 
 _GROUPING = "[ '\u2019\xa0\u202f]"
@@ -104,4 +105,4 @@ def _every(condition: str) -> str:
 def _ask(cursor: duckdb.DuckDBPyConnection, rows: str, questions: list[str]) -> tuple[bool, ...]:
     if not questions:
         return ()
-    return cursor.execute(f"SELECT {', '.join(questions)} FROM {rows}").fetchall()[0]
+    return fetch_all(cursor, f"SELECT {', '.join(questions)} FROM {rows}")[0]

@@ -9,6 +9,7 @@ from itertools import takewhile
 
 import duckdb
 
+from explorer_db.cancelling import fetch_all
 from explorer_db.definitions.tables import all_tables, stored_tables
 from explorer_db.readers.base import Issue, Kind, Recording, Scan, TraceInfo, by_folder
 from explorer_db.readers.conform import EXTRAS, conform, misfit_issue
@@ -154,7 +155,7 @@ def fitted(
     )
     if fit.misfits:
         tallies = ", ".join(f"count(*) FILTER ({misfit})" for misfit in fit.misfits.values())
-        counts = cursor.execute(f"SELECT {tallies} FROM {rows}").fetchall()[0]
+        counts = fetch_all(cursor, f"SELECT {tallies} FROM {rows}")[0]
         for name, count in zip(fit.misfits, counts, strict=True):
             if count:
                 yield misfit_issue(count, f"{table}.{name}", path)

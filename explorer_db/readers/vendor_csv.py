@@ -6,6 +6,7 @@ from pathlib import Path
 
 import duckdb
 
+from explorer_db.cancelling import fetch_all
 from explorer_db.definitions.tables import all_tables
 from explorer_db.errors import InputError
 from explorer_db.readers.base import Context, Format, Issue, Item, Recording
@@ -91,7 +92,7 @@ def _table(file: InputFile, cursor: duckdb.DuckDBPyConnection, scratch: Path) ->
     yield from doubts
     # The loader's cursor cannot see this one's tables.
     saved = scratch.with_suffix(".parquet")
-    cursor.execute(f"COPY (SELECT {', '.join(columns)} FROM cells) TO {literal(str(saved))}")
+    fetch_all(cursor, f"COPY (SELECT {', '.join(columns)} FROM cells) TO {literal(str(saved))}")
     scratch.unlink()
     rows = read_parquet([saved])
     yield from fitted(cursor, header.table, rows, column_types(cursor, rows), path=file.shown)
@@ -112,12 +113,13 @@ def _parse(cursor: duckdb.DuckDBPyConnection, body: Path, names: list[str], deli
     """Fill `cells` with the rows as trimmed text, and `ragged` with those that do not parse."""
     types = ", ".join(f"{literal(name)}: 'VARCHAR'" for name in names)
     cursor.execute("DROP TABLE IF EXISTS ragged; DROP TABLE IF EXISTS ragged_scans")
-    cursor.execute(
+    fetch_all(
+        cursor,
         "CREATE OR REPLACE TABLE cells AS SELECT nullif(trim(COLUMNS(*)), '') "
         f"FROM read_csv({file_literal(body)}, columns = {{{types}}}, delim = {literal(delimiter)}, "
         "quote = '\"', escape = '\"', new_line = '\\n', header = false, auto_detect = false, "
         f"hive_partitioning = false, max_line_size = {MAX_ROW_BYTES}, "
-        "store_rejects = true, rejects_table = 'ragged', rejects_scan = 'ragged_scans')"
+        "store_rejects = true, rejects_table = 'ragged', rejects_scan = 'ragged_scans')",
     )
 
 

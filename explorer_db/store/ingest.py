@@ -9,6 +9,7 @@ from pathlib import Path
 
 import duckdb
 
+from explorer_db.cancelling import Job
 from explorer_db.errors import InputError, StoreError
 from explorer_db.progress import Progress
 from explorer_db.readers.discovery import Findings, discover
@@ -70,7 +71,7 @@ def _build(
             raise _nothing_loaded(captures, [issue.message for issue in issues])
 
         options.progress("Deriving summaries", None)
-        derive(connection, options.name, loader.traces, issues)
+        Job(connection, lambda: derive(connection, options.name, loader.traces, issues)).result()
         lost = losses(connection)
         if lost and options.strict:
             raise InputError(f"Nothing was stored, because of --strict:\n{summarised(lost)}")
@@ -99,6 +100,10 @@ def _explained(target: Path, name: str) -> Iterator[None]:
         yield
     except duckdb.InterruptException:
         raise KeyboardInterrupt from None
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # What DuckDB makes of a Ctrl-C that it noticed.
+            raise KeyboardInterrupt from None
+        raise
     except (duckdb.Error, OSError) as error:
         if isinstance(error, FileExistsError) and target.exists():
             raise StoreError(

@@ -6,6 +6,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
+from explorer_db.cancelling import Job, fetch_all
 from explorer_db.definitions.tables import all_tables
 from explorer_db.readers.arrays import to_arrow, to_numpy
 from explorer_db.readers.base import Batch, Issue, Scan
@@ -44,7 +45,7 @@ class SpanStage:
         if isinstance(item, Batch):
             self._cursor.register("batch", item.rows)
         select = "FROM batch" if isinstance(item, Batch) else item.select
-        self._cursor.execute(f"INSERT INTO spans BY NAME {select}")
+        fetch_all(self._cursor, f"INSERT INTO spans BY NAME {select}")
 
     def drain(self) -> Iterator[Batch | Issue]:
         """Yield every span taken so far, and forget them."""
@@ -58,7 +59,7 @@ class SpanStage:
             f"SELECT *, ({_TRACK} >> 1)::BIGINT AS track FROM ready WHERE {_TIMED} "
             "ORDER BY track, start_ts, end_ts DESC, position"
         )
-        yield from _nested(ordered.to_arrow_reader(CHUNK_ROWS))
+        yield from _nested(Job(self._cursor, lambda: ordered.to_arrow_reader(CHUNK_ROWS)).result())
         self.close()
 
     def close(self) -> None:

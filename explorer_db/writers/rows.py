@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
+from explorer_db.cancelling import Job
 from explorer_db.errors import UsageError, warn
-from explorer_db.query.cancelling import Job
 from explorer_db.query.rows import Rows, portable
 from explorer_db.writers import text
 from explorer_db.writers.formats import Format, Output

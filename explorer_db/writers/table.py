@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from duckdb.sqltypes import DuckDBPyType
 
-from explorer_db.query.cancelling import Job
+from explorer_db.cancelling import Job
 from explorer_db.query.rows import NUMBERS, Rows
 from explorer_db.writers.printable import one_line, printable
 from explorer_db.writers.quantities import quantity

@@ -2,13 +2,16 @@
 
 import os
 import re
-from collections.abc import Generator, Iterable
-from contextlib import closing
+import tempfile
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import BinaryIO
 
 import duckdb
 from duckdb.sqltypes import DuckDBPyType
 
-from explorer_db.query.cancelling import Job
+from explorer_db.cancelling import Job
 from explorer_db.query.rows import FLOATS, NESTED, NUMBERS, Rows
 from explorer_db.sqltext import identifier, literal
 from explorer_db.writers.printable import one_line, printable
@@ -18,6 +21,7 @@ _FORMULA = r"^\s*[=+@-]|^[\t\r]"
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _MARKUP = r"([\\`*\[\]<>|&~$]|\b_|_\b)"
 _BLOCK_BYTES = 1 << 20
+_DESCRIPTORS = Path("/dev/fd")
 
 
 def csv(rows: Rows) -> Generator[str]:
@@ -124,29 +128,50 @@ def _lines(rows: Rows, line: str) -> Generator[str]:
 def _blocks(
     rows: Rows, relation: duckdb.DuckDBPyRelation, separator: str, quote: str
 ) -> Generator[str]:
-    """Yield blocks of whole lines, which DuckDB writes into a pipe from another thread."""
+    """Yield blocks of whole lines. DuckDB can write them only to something that has a path."""
+
+    def write(path: str) -> None:
+        relation.write_csv(
+            path, sep=separator, quotechar=quote, escapechar=quote, header=False, use_tmp_file=False
+        )
+
+    route = _through_pipe if _DESCRIPTORS.is_dir() else _through_file
+    with route(rows.cursor, write) as stream:
+        while block := stream.read(_BLOCK_BYTES):
+            yield printable((block + stream.readline()).decode(errors="replace"))
+
+
+@contextmanager
+def _through_pipe(
+    cursor: duckdb.DuckDBPyConnection, write: Callable[[str], None]
+) -> Iterator[BinaryIO]:
+    """Give what another thread writes, as it is written."""
     read_end, write_end = os.pipe()
 
     def produce() -> None:
         try:
-            relation.write_csv(
-                f"/dev/fd/{write_end}",
-                sep=separator,
-                quotechar=quote,
-                escapechar=quote,
-                header=False,
-                use_tmp_file=False,
-            )
+            write(f"{_DESCRIPTORS}/{write_end}")
         finally:
             os.close(write_end)
 
-    job = Job(rows.cursor, produce)
+    job = Job(cursor, produce)
     try:
         # Closing the pipe frees a writer that is waiting on it, and cancelling one that is not.
         with os.fdopen(read_end, "rb") as pipe:
-            while block := pipe.read(_BLOCK_BYTES):
-                yield printable((block + pipe.readline()).decode(errors="replace"))
+            yield pipe
     except BaseException:
         job.cancel()
         raise
     job.result()
+
+
+@contextmanager
+def _through_file(
+    cursor: duckdb.DuckDBPyConnection, write: Callable[[str], None]
+) -> Iterator[BinaryIO]:
+    """Give what was written once it is all on disk, where a pipe has no path, as on Windows."""
+    with tempfile.TemporaryDirectory(prefix="explorer-db-") as folder:
+        path = Path(folder, "rows")
+        Job(cursor, lambda: write(str(path))).result()
+        with path.open("rb") as stream:
+            yield stream

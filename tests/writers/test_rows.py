@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import re
+import tempfile
 import unicodedata
 
 import duckdb
@@ -154,3 +155,25 @@ def test_long_text_wraps_to_the_screen_and_loses_nothing():
 )
 def test_quantities(value, name, unit, expected):
     assert quantity(value, name, unit) == expected
+
+
+@pytest.fixture
+def without_dev_fd(tmp_path, monkeypatch):
+    """Hide /dev/fd, which Windows lacks, and return the folder for temporary files."""
+    monkeypatch.setattr("explorer_db.writers.text._DESCRIPTORS", tmp_path / "absent")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    return tmp_path
+
+
+@pytest.mark.parametrize("count", [0, 300_000])
+def test_rows_are_written_without_dev_fd(without_dev_fd, count):
+    sql = f"SELECT range AS n FROM range({count})"
+    assert written("csv", sql).split("\n") == ["n", *map(str, range(count)), ""]
+    assert json.loads(written("json", sql)) == [{"n": n} for n in range(count)]
+    assert list(without_dev_fd.iterdir()) == []
+
+
+def test_a_failure_without_dev_fd_leaves_no_file(without_dev_fd):
+    with pytest.raises(duckdb.Error, match="planted"):
+        written("csv", "SELECT if(range > 300_000, error('planted'), 1) FROM range(400_000)")
+    assert list(without_dev_fd.iterdir()) == []

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import duckdb
 
@@ -48,3 +48,8 @@ class Job(Generic[T]):
             self._failure = error
         finally:
             self._done.set()
+
+
+def fetch_all(cursor: duckdb.DuckDBPyConnection, sql: str) -> list[tuple[Any, ...]]:
+    """Run a statement that may take long, and return its rows. Ctrl-C cancels it."""
+    return Job(cursor, lambda: cursor.execute(sql).fetchall()).result()
