@@ -26,6 +26,7 @@ SCHEMA_MAJOR = 7
 """The newest major `profile_schema_version` that the tables follow."""
 
 _WRITTEN_BY_THE_LOADER = ("Trace", "IngestIssue")
+_EVENT_FOLDERS: dict[str, Kind] = {"timeline": "device", "system": "system"}
 
 
 def _recognises(file: InputFile) -> bool:
@@ -59,11 +60,12 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
     if partial:
         message = "This is one part of a split table, so totals are lower bounds. Give its folder."
         issues.append(Issue("missing_part", "error", message))
+    lacking = _kinds_left_out(recording, files)
     traces = _traces(files, context.cursor)
     for trace_id, members in traces.items():
         kinds = _by_kind(members)
         for kind, tables in kinds.items():
-            info = trace_info(recording, kind, is_sampled=partial)
+            info = trace_info(recording, kind, is_sampled=partial or kind in lacking)
             if trace_id is not None and len(traces) > 1:
                 info = replace(info, name=f"{info.name}/{trace_id}")
             if kind == "system" and len(kinds) > 1:
@@ -78,17 +80,30 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
             yield from _items(tables, condition, context.cursor)
 
 
+def _kinds_left_out(recording: Recording, files: list[ParquetFile]) -> set[Kind]:
+    """Return the kinds of trace that lost a table of events, so that their totals fall short."""
+    kept = {file.file for file in files}
+    tables = (named_table(file)[0] for file in recording if file not in kept)
+    folders = {all_tables()[table].kind for table in tables if table}
+    return {kind for folder, kind in _EVENT_FOLDERS.items() if folder in folders}
+
+
+def _has_our_trace_id(file: ParquetFile) -> bool:
+    """Tables that we do not know, such as HbmAllocation, mean something else by `trace_id`."""
+    return file.table is not None and "trace_id" in file.types
+
+
 def _traces(
     files: list[ParquetFile], cursor: duckdb.DuckDBPyConnection
 ) -> dict[str | None, list[ParquetFile]]:
-    """Return the files of each `trace_id`, a column that only tables saved by explorer-db have.
+    """Return the files of each `trace_id`, a column that tables saved by explorer-db have.
 
     Traces count time from zeros of their own, so they must stay apart.
     """
     traces: dict[str | None, list[ParquetFile]] = {}
     for file in files:
         counts = [(None, file.rows)]
-        if "trace_id" in file.types:
+        if _has_our_trace_id(file):
             counts = cursor.execute(
                 f"SELECT trace_id::VARCHAR, count(*) FROM {read_parquet([file.path])} "
                 "GROUP BY trace_id ORDER BY trace_id"
@@ -96,7 +111,7 @@ def _traces(
         for trace_id, rows in counts:
             traces.setdefault(trace_id, []).append(replace(file, rows=rows))
     if len(traces) == 2 and None in traces:
-        plain = [file for file in traces[None] if "trace_id" not in file.types]
+        plain = [file for file in traces[None] if not _has_our_trace_id(file)]
         if plain == traces[None]:
             del traces[None]
             next(iter(traces.values())).extend(plain)
@@ -114,7 +129,8 @@ def _as_recorded(
         if file.table == "Trace" and "trace_id" in file.types and names and file.rows:
             select = f"SELECT {', '.join(names)} FROM {read_parquet([file.path])}{condition}"
             row = zip(names, cursor.execute(select).fetchall()[0], strict=True)
-            return replace(info, **{name: value for name, value in row if value is not None})
+            saved = replace(info, **{name: value for name, value in row if value is not None})
+            return replace(saved, is_sampled=saved.is_sampled or info.is_sampled)
     return info
 
 
@@ -197,7 +213,7 @@ def _items(
     for parts in alike.values():
         first, path = parts[0], parts[0].file.shown
         rows = read_parquet(part.path for part in parts)
-        rows += condition if "trace_id" in first.types else ""
+        rows += condition if _has_our_trace_id(first) else ""
         in_place = all(part.lasting for part in parts)
         if first.table == "SchemaFields":
             message = "The export's SchemaFields is skipped: ours describes the tables as stored."

@@ -51,6 +51,8 @@ def derive(
 
     for table, macro, inputs in _ROLLUPS:
         ids = [trace.id for trace in traces if table not in trace.tables and trace.tables & inputs]
+        if table == "Summary":
+            ids = _whole_only(traces, ids)
         for needed in macros_for(macro) if ids else ():
             views.expose(words(needed.sql))
             connection.execute(needed.sql)
@@ -65,6 +67,15 @@ def derive(
         for issue, count in trace.issues.items()
     ]
     _insert(connection, "IngestIssue", given_rows("IngestIssue", reported))
+
+
+def _whole_only(traces: Sequence[LoadedTrace], ids: list[int]) -> list[int]:
+    """Leave out traces that lack events: a row of Summary cannot say that it falls short."""
+    partial = {trace.id: trace for trace in traces if trace.id in ids and trace.info.is_sampled}
+    for trace in partial.values():
+        message = "Events are missing, so Summary is empty. The query `summary` gives lower bounds."
+        trace.report(Issue("no_summary", "info", message))
+    return [id for id in ids if id not in partial]
 
 
 def _trace_rows(

@@ -105,8 +105,18 @@
 -- @if_empty Capture a device profile: set NEURON_RT_INSPECT_DEVICE_PROFILE=1 along with
 --     NEURON_RT_INSPECT_ENABLE=1.
 WITH recomputed AS (
-    SELECT *, 'rows; total_time from ' || time_basis AS source
-    FROM _summary_figures(_device_traces(), $start_ts, $end_ts)
+    SELECT
+        figures.*,
+        concat_ws(
+            '; ',
+            if(is_sampled, 'events are missing, so totals are lower bounds', NULL),
+            'rows',
+            'total_time from ' || time_basis,
+            if(tensor_engine_active_time IS NULL, 'totals omit engines: no instructions', NULL),
+            if(dma_active_time IS NULL, 'totals omit DMA: no packets', NULL)
+        ) AS source
+    FROM _summary_figures(_device_traces(), $start_ts, $end_ts) AS figures
+    JOIN Trace USING (trace_id)
 ),
 figures AS (
     FROM recomputed
@@ -117,8 +127,7 @@ figures AS (
 )
 SELECT
     name AS trace,
-    if(is_sampled, 'sampled, so totals are lower bounds; ', '') || coalesce(source, 'no timed rows')
-        AS basis,
+    coalesce(source, 'no timed rows') AS basis,
     total_time, total_exec_time, total_active_time, total_active_time_percent,
     neuroncore_cycle_count, tensor_engine_active_time, tensor_engine_active_time_percent,
     tensor_engine_instruction_time, tensor_engine_instruction_count, vector_engine_active_time,

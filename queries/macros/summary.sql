@@ -280,6 +280,17 @@ CREATE OR REPLACE MACRO _summary_figures(ids, window_start, window_end) AS TABLE
         ) AS mfu_max_achievable_estimated_percent
     FROM _measured;
 
--- Rows for Summary, for traces that came without one.
+-- Rows for Summary, for traces that came without one. Figures that span engines and DMA need both.
 CREATE OR REPLACE MACRO _summary(ids) AS TABLE
-    SELECT * EXCLUDE (time_basis), true AS is_derived FROM _summary_figures(ids, NULL, NULL);
+    WITH _figures AS (
+        SELECT *, tensor_engine_active_time + dma_active_time IS NOT NULL AS has_both
+        FROM _summary_figures(ids, NULL, NULL)
+    )
+    SELECT
+        * EXCLUDE (time_basis, has_both) REPLACE (
+            if(has_both, total_exec_time, NULL) AS total_exec_time,
+            if(has_both, total_active_time, NULL) AS total_active_time,
+            if(has_both, total_active_time_percent, NULL) AS total_active_time_percent
+        ),
+        true AS is_derived
+    FROM _figures;

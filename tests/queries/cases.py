@@ -254,8 +254,8 @@ SUMMARIES = {
         {},
         "b",
         {
-            "basis": "sampled, so totals are lower bounds; "
-            "rows; total_time from the span of events",
+            "basis": "events are missing, so totals are lower bounds; "
+            "rows; total_time from the span of events; totals omit DMA: no packets",
             "total_time": 20e-9,
             "hardware_flops": 128,
             "transpose_flops": None,

@@ -225,3 +225,32 @@ def test_tables_with_trace_ids_keep_their_traces_apart(tmp_path):
         "JOIN Trace USING (trace_id) GROUP BY ALL ORDER BY 1"
     )
     assert ask(tmp_path, sql) == [("a", True, 1), ("b", False, 6)]
+
+
+@pytest.mark.filterwarnings("ignore::explorer_db.ExplorerWarning")
+@pytest.mark.parametrize(("lost", "omitted"), [("Instruction", "engines"), ("DmaPacket", "DMA")])
+def test_a_table_of_events_left_out_makes_totals_lower_bounds(tmp_path, lost, omitted):
+    spans(tmp_path / "Instruction.parquet", [4], engine=["Tensor"])
+    spans(tmp_path / "DmaPacket.parquet", [16], "DmaPacket")
+    assert ask(tmp_path, "SELECT total_active_time FROM Summary") == [(pytest.approx(16e-9),)]
+    cut(tmp_path / f"{lost}.parquet")
+    assert ask(tmp_path, "SELECT is_sampled FROM Trace") == [(True,)]
+    assert ask(tmp_path, "FROM Summary") == []
+    with explorer_db.open(tmp_path) as profile:
+        [basis] = profile.run("summary")["basis"]
+    assert "lower bounds" in basis
+    assert f"omit {omitted}" in basis
+
+
+def test_a_lone_table_gives_no_total_of_engines_and_dma(tmp_path):
+    path = spans(tmp_path / "Instruction.parquet", [4], engine=["Tensor"], opcode=["MATMUL"])
+    sql = "SELECT tensor_engine_active_time, total_active_time, total_exec_time FROM Summary"
+    assert ask(path, sql) == [(pytest.approx(4e-9), None, None)]
+
+
+def test_the_vendors_own_trace_id_does_not_split_the_trace(tmp_path):
+    spans(tmp_path / "Instruction.parquet", [1, 2])
+    save(tmp_path / "HbmAllocation.parquet", trace_id=[7, 8], start_ts=[0, 5], size_bytes=[1, 2])
+    assert ask(tmp_path, "SELECT count(*) FROM Trace") == [(1,)]
+    sql = "SELECT section, extra_attributes_json ->> 'trace_id' FROM ExtraRecord ORDER BY 2"
+    assert ask(tmp_path, sql) == [("HbmAllocation", "7"), ("HbmAllocation", "8")]
