@@ -105,7 +105,10 @@ def _converted(column: str, source: str, target: str) -> tuple[str, str | None]:
         return f"CASE WHEN isfinite({column}) THEN {column}::DOUBLE END", None
     if source == target:
         return column, None
+    was_exact = "true"
     if source == "JSON":
+        # DuckDB reads a JSON number with a point as a float, and prints it again with every digit.
+        was_exact = f"json_type({column}) <> 'DOUBLE'"
         column, source = f"({column} ->> '$')", "VARCHAR"
     if source == "BLOB":
         column, source = f"coalesce(TRY(decode({column})), {column}::VARCHAR)", "VARCHAR"
@@ -128,7 +131,8 @@ def _converted(column: str, source: str, target: str) -> tuple[str, str | None]:
         limit = _FLOATS.get(source, _FLOATS["DOUBLE"])
         exact = f"{number} = trunc({number}) AND abs({number}) < {limit}"
         if source not in _FLOATS:
-            exact = rf"regexp_full_match({column}::VARCHAR, '\s*[-+]?\d+(\.0*)?\s*') OR {exact}"
+            digits = rf"regexp_full_match({column}::VARCHAR, '\s*[-+]?\d+(\.0*)?\s*')"
+            exact = f"{digits} AND {was_exact} OR {exact}"
         value = f"CASE WHEN {exact} THEN {value} END"
     return value, f"CASE WHEN ({value}) IS NULL THEN {present} END"
 

@@ -83,3 +83,12 @@ def test_samples_and_lists(tmp_path):
     assert ask(path, "SELECT first_ts_ns FROM SystemProfileMetadata") == [(str(T),)]
     assert ask(path, "SELECT nc_id FROM DeviceProfileList") == [(2,)]
     assert losses(path) == []
+
+
+def test_a_time_written_as_a_float_is_never_rounded_silently(tmp_path):
+    times = ["1767225604201339681.0", "1767225604201339681", '"1767225604201339681"', "5.0"]
+    events = ", ".join(f'{{"id": {at}, "timestamp": {time}}}' for at, time in enumerate(times))
+    (path := tmp_path / "times.json").write_text(f'{{"trace_event": [{events}]}}')
+    starts = ask(path, "SELECT start_ts FROM SystemProfileEvents ORDER BY id")
+    assert starts == [(None,), (1767225604201339681,), (1767225604201339681,), (5,)]
+    assert ("misfit_value", "warning", 1) in losses(path)
