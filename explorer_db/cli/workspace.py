@@ -37,7 +37,9 @@ def ingest(
     made = shared.ingest(paths, name, replace, strict)
     traces = f"{made.traces} trace{'' if made.traces == 1 else 's'}"
     shared.terminal.results.write(f"Stored {made.name}: {traces}.\n")
-    shared.terminal.say(f"Next: {command_line(shared, 'tables', made.name)}")
+    # A path wins over a name, and a folder's profile has the folder's name.
+    source = str(made.path) if Path(made.name).exists() else made.name
+    shared.terminal.say(f"Next: {command_line(shared, 'tables', source)}")
 
 
 def profiles(

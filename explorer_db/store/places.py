@@ -14,6 +14,7 @@ PathLike = str | os.PathLike[str]
 SUFFIX = ".duckdb"
 
 _MAX_NAME = 100
+_COMMON_NAMES = frozenset({"ntff", "profile", "system_profile", "summary", "vendor"})
 _NOT_IN_NAME = r'[/\\,*?\[\]:"<>|\x00-\x1f\x7f-\x9f\ud800-\udfff]'
 _FILE_SUFFIXES = re.compile(r"(\.(gz|tgz|tar|zip|json|txt|log|csv|parquet|duckdb|ntff|neff|pb))+$")
 
@@ -67,6 +68,17 @@ def name_for(path: Path) -> str:
     """Make up a profile's name from the name of its capture."""
     name = Path(os.path.abspath(path)).name  # noqa: PTH100 (keeps a link's name)
     return _mended(_FILE_SUFFIXES.sub("", name).removesuffix("@latest"))
+
+
+def default_name(path: Path) -> str:
+    """Name a stored profile. A name that many captures share gets its folder's in front.
+
+    The folder's name alone would not do: as a source it would mean the folder, not the profile.
+    """
+    name = name_for(path)
+    if name not in _COMMON_NAMES:
+        return name
+    return _mended(f"{name_for(path.absolute().parent)}-{name}")
 
 
 def _mended(name: str) -> str:

@@ -16,7 +16,7 @@ from explorer_db.store.places import (
     SUFFIX,
     PathLike,
     checked_name,
-    name_for,
+    default_name,
     stored_profiles,
     workspace_folder,
 )
@@ -57,7 +57,7 @@ def create_profile(
     if not paths or "" in paths:
         raise UsageError("Give the path of a capture.")
     captures = [Path(path).expanduser() for path in paths]
-    name = name_for(captures[0]) if name is None else checked_name(name)
+    name = default_name(captures[0]) if name is None else checked_name(name)
     target = workspace_folder(workspace) / f"{name}{SUFFIX}"
     options = Options(name, memory_limit, progress, replace=replace, strict=strict)
     warn_of(ingest(captures, list_files(captures), target, options))

@@ -165,3 +165,9 @@ def test_the_shortcut_does_what_the_full_parser_does(cli, export, monkeypatch, a
     short = cli(*arguments)
     monkeypatch.setattr("explorer_db.cli.shortcut.run_if_plain", lambda arguments: False)
     assert cli(*arguments) == short
+
+
+def test_the_hint_after_ingesting_a_folder_opens_the_profile(cli, export, monkeypatch, workspace):
+    monkeypatch.chdir(export.parents[1])
+    name = export.parent.name
+    assert f"tables {workspace / name}.duckdb" in cli("ingest", name).err

@@ -186,3 +186,11 @@ def test_a_sort_larger_than_the_memory_limit_spills(stored):
 def test_a_memory_limit_that_cannot_be_used_is_refused(limit):
     with pytest.raises(explorer_db.UsageError, match="memory limit"):
         Budget.within(limit)
+
+
+def test_a_common_file_name_gets_its_folders_in_front(tmp_path, monkeypatch):
+    assert explorer_db.ingest(saved(tmp_path / "before/ntff.json", 3)).name == "before-ntff"
+    monkeypatch.chdir(saved(tmp_path / "after/ntff.json", 2).parent)
+    assert explorer_db.ingest("ntff.json").name == "after-ntff"
+    assert explorer_db.ingest(saved(tmp_path / "after/fused.json", 1)).name == "fused"
+    assert ask("before-ntff", TOTAL) == [(3,)]
