@@ -1,6 +1,5 @@
 """The small tables that describe a simulated device trace as a whole."""
 
-import hashlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,12 +8,19 @@ import pyarrow as pa
 from explorer_db.readers.base import Batch
 from explorer_db.synth import workload as hardware
 from explorer_db.synth.device import THROTTLE_K, THROTTLE_N
-from explorer_db.synth.program import ENGINES, MODEL_NAME, QUEUES, Program, tensors, transfer_bytes
+from explorer_db.synth.program import (
+    ENGINES,
+    INSTRUCTION_BYTES,
+    MODEL_NAME,
+    QUEUES,
+    Program,
+    tensors,
+    transfer_bytes,
+)
 from explorer_db.synth.totals import BYTE_COLUMNS, Totals
 from explorer_db.synth.workload import PS_PER_NS, Workload
 
 NTFF_VERSION = 6
-_INSTRUCTION_BYTES = 64
 
 
 def describe(workload: Workload, program: Program, totals: Totals) -> Iterator[Batch]:
@@ -43,7 +49,7 @@ def describe(workload: Workload, program: Program, totals: Totals) -> Iterator[B
                 "neuron_device_idx": 0,
                 "neuroncore_idx": core,
                 "usage_type": f"{engine} Instructions",
-                "usage_bytes": int((program["engine"] == engine).sum()) * _INSTRUCTION_BYTES,
+                "usage_bytes": int((program["engine"] == engine).sum()) * INSTRUCTION_BYTES,
             }
             for core in cores
             for engine in ENGINES
@@ -57,7 +63,7 @@ def _metadata(workload: Workload, end_ns: int) -> dict[str, Any]:
     return {
         "is_simulation": True,
         "profile_name": "synthetic",
-        "instance_type": "trn2.48xlarge",
+        "instance_type": hardware.INSTANCE_TYPE,
         "ntff_version": NTFF_VERSION,
         "num_physical_cores": workload.cores,
         "vnc_enabled": workload.cores > 1,
@@ -89,10 +95,9 @@ def _throttling(totals: Totals) -> Iterator[dict[str, Any]]:
 
 
 def _header(workload: Workload) -> dict[str, Any]:
-    kernel = f"{workload.cores} {workload.tiles} {workload.steps}"
     return {
         "network_name": MODEL_NAME,
-        "uuid": hashlib.blake2b(kernel.encode(), digest_size=16).hexdigest(),
+        "uuid": workload.uuid.hex(),
         "major_version": 2,
         "minor_version": 0,
         "logical_neuroncore_count": 1,

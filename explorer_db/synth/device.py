@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer_db.synth.program import ENGINES, NONE, Program, tensors, transfer_bytes
+from explorer_db.synth.program import ENGINES, NONE, SEMAPHORES, Program, tensors, transfer_bytes
 from explorer_db.synth.workload import DMA_ENGINE_BYTES_PER_S, DMA_ENGINES, PS_PER_NS, Workload
 
 Times = NDArray[np.int64]
@@ -22,6 +22,7 @@ _CHUNK_EVENTS = 100_000
 _JITTER = 0.08
 _SEMAPHORE_DELAY_PS = 30_000
 _DESCRIPTOR_DELAY_PS = 600_000
+_CLOSING_PS = 5_000
 _HOST_GAP_PS = (40_000_000, 60_000_000)
 """The time between executions, apart from copying their tensors."""
 
@@ -60,20 +61,24 @@ class Chunk:
     throttled: Spans
 
     @property
+    def closings(self) -> Spans:
+        """The write to a semaphore that follows each packet."""
+        return Spans(self.packets.end, self.packets.end + _CLOSING_PS)
+
+    @property
     def transfers(self) -> Spans:
         """Each transfer, from its first packet to its last."""
-        return Spans(self.packets.start.min(axis=3), self.packets.end.max(axis=3))
+        return Spans(self.packets.start.min(axis=3), self.closings.end.max(axis=3))
 
 
-def execute(workload: Workload, program: Program) -> Iterator[Chunk]:
-    """Yield all the executions, in order, with the host's turnaround between them."""
+def execute(workload: Workload, program: Program, clock: int = 0) -> Iterator[Chunk]:
+    """Yield all the executions from `clock` on, with the host's turnaround between them."""
     transfers = int((program["queue"] != NONE).sum())
     events = len(program) + transfers * DMA_ENGINES
     size = max(1, _CHUNK_EVENTS // (events * workload.cores))
     jitter, gaps = workload.random("jitter"), workload.random("gaps")
     _, inputs, outputs = tensors(workload)
     copies = (inputs.copy_ns + outputs.copy_ns) * PS_PER_NS
-    clock = 0
     for first in range(0, workload.executions, size):
         count = min(size, workload.executions - first)
         run = _Run(program, 1 + _JITTER * jitter.random((count, workload.cores, events)))
@@ -82,6 +87,15 @@ def execute(workload: Workload, program: Program) -> Iterator[Chunk]:
         starts = clock + np.cumsum(periods) - periods
         clock += int(periods.sum())
         yield run.placed(first, Spans(starts, starts + lengths))
+
+
+def semaphore_changes(program: Program, chunk: Chunk) -> Iterator[tuple[Times, Times, Times]]:
+    """Yield times, numbers and new values: the rises, then the resets that end an execution."""
+    signals = program["semaphore"] != NONE
+    rises = program[signals]
+    yield chunk.signalled[:, :, signals], rises["semaphore"], rises["semaphore_value"]
+    numbers = np.array(list(SEMAPHORES))
+    yield chunk.instructions.end.max(axis=2, keepdims=True), numbers, np.zeros_like(numbers)
 
 
 class _Run:
@@ -130,7 +144,7 @@ class _Run:
         """Give each DMA engine its packet of the next transfer; return when the last one ends."""
         starts = np.maximum(self._dma_free, triggered[:, :, None] + _DESCRIPTOR_DELAY_PS)
         self._packet_starts[:, :, self._transfers] = starts
-        self._dma_free = starts + self._packet_costs[:, :, self._transfers]
+        self._dma_free = starts + self._packet_costs[:, :, self._transfers] + _CLOSING_PS
         self._transfers += 1
         done: Times = self._dma_free.max(axis=2)
         return done

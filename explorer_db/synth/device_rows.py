@@ -9,19 +9,27 @@ from numpy.typing import NDArray
 
 from explorer_db.readers.base import Batch
 from explorer_db.synth.description import describe
-from explorer_db.synth.device import THROTTLE_K, THROTTLE_N, Chunk, Spans, Times, execute
+from explorer_db.synth.device import (
+    THROTTLE_K,
+    THROTTLE_N,
+    Chunk,
+    Spans,
+    Times,
+    execute,
+    semaphore_changes,
+)
 from explorer_db.synth.listing import listing, transfer_listing
 from explorer_db.synth.program import (
     ENGINES,
     MODEL_NAME,
     NONE,
-    SEMAPHORES,
     Program,
     compile_kernel,
     transfer_bytes,
 )
 from explorer_db.synth.totals import Totals, merged, working
 from explorer_db.synth.workload import (
+    CLOSING_BYTES,
     DMA_ENGINES,
     ELEMENT_BYTES,
     PS_PER_NS,
@@ -32,7 +40,7 @@ from explorer_db.synth.workload import (
 )
 
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
-_INSTRUCTION, _TRANSFER, _PACKET = range(1, 4)
+_INSTRUCTION, _TRANSFER, _PACKET, _CLOSING = range(1, 5)
 
 
 def device_rows(workload: Workload) -> Iterator[Batch]:
@@ -87,7 +95,7 @@ def _core(like: Times) -> Times:
 def _ids(kind: int, chunk: Chunk, like: Times) -> Times:
     """Return ids that look like hashes, as real ones do. An odd factor keeps them distinct."""
     ordinals = chunk.first * like[0].size + np.arange(like.size, dtype=np.uint64)
-    scrambled = (ordinals * np.uint64(4) + np.uint64(kind)) * _SCRAMBLE
+    scrambled = (ordinals * np.uint64(8) + np.uint64(kind)) * _SCRAMBLE
     return np.asarray(scrambled & np.uint64(2**63 - 1), np.int64).reshape(like.shape)
 
 
@@ -133,15 +141,19 @@ def _dma(program: Program, chunk: Chunk, fixed: pa.Table) -> Iterator[Batch]:
         trigger=chunk.instructions.start[:, :, is_transfer] // PS_PER_NS,
         **_moved(transfers, size),
     )
-    yield _batch(
-        "DmaPacket",
-        fixed,
-        id=_ids(_PACKET, chunk, chunk.packets.start),
-        packet_idx=0,
-        packet_aggregation_id=ids[..., None],
-        engine_idx=_core(chunk.packets.start) * DMA_ENGINES + np.arange(DMA_ENGINES),
-        **_moved(chunk.packets, size[:, None] // DMA_ENGINES),
-    )
+    for kind, packets, share in (
+        (_PACKET, chunk.packets, size[:, None] // DMA_ENGINES),
+        (_CLOSING, chunk.closings, np.array(CLOSING_BYTES)),
+    ):
+        yield _batch(
+            "DmaPacket",
+            fixed,
+            id=_ids(kind, chunk, packets.start),
+            packet_idx=kind - _PACKET,
+            packet_aggregation_id=ids[..., None],
+            engine_idx=_core(packets.start) * DMA_ENGINES + np.arange(DMA_ENGINES),
+            **_moved(packets, share),
+        )
 
 
 def _dma_samples(program: Program, chunk: Chunk) -> Iterator[Batch]:
@@ -175,11 +187,7 @@ def _active_time(program: Program, chunk: Chunk) -> Iterator[Batch]:
 
 
 def _semaphores(program: Program, chunk: Chunk) -> Iterator[Batch]:
-    """Yield each rise of a semaphore, and the reset of all of them when an execution ends."""
-    signals = program["semaphore"] != NONE
-    rises = chunk.signalled[:, :, signals], program[signals]["semaphore"]
-    resets = chunk.instructions.end.max(axis=2, keepdims=True), np.arange(len(SEMAPHORES))
-    for (times, numbers), values in ((rises, program[signals]["semaphore_value"]), (resets, 0)):
+    for times, numbers, values in semaphore_changes(program, chunk):
         yield _batch(
             "SemaphoreUpdate",
             timestamp=times // PS_PER_NS,

@@ -11,6 +11,8 @@ from explorer_db.synth.program import (
     SOURCE_FILE,
     Operation,
     Program,
+    compiler_pc,
+    operations,
     tensors,
 )
 from explorer_db.synth.totals import BYTE_COLUMNS, multiply_adds
@@ -21,13 +23,12 @@ _PLACES = {"WEIGHT": "WEIGHT", "IN": "INPUT", "OUT": "OUTPUT"}
 
 def listing(program: Program) -> pa.Table:
     """Return columns of `Instruction`, with a row for each instruction."""
-    operations = [Operation(*fields) for fields in program.tolist()]
+    every = operations(program)
     flops = (2 * multiply_adds(program)).tolist()
     return pa.Table.from_pylist(
         [
-            _instruction(index, operation, flops[index])
-            | {"operands": _text(operation, operations)}
-            for index, operation in enumerate(operations)
+            _instruction(index, operation, flops[index]) | {"operands": _text(operation, every)}
+            for index, operation in enumerate(every)
         ]
     )
 
@@ -35,8 +36,7 @@ def listing(program: Program) -> pa.Table:
 def transfer_listing(workload: Workload, program: Program) -> pa.Table:
     """Return columns that `DmaPacket` and `DmaPacketAggregated` share, for each transfer."""
     rows = []
-    for fields in program[program["queue"] != NONE].tolist():
-        transfer = Operation(*fields)
+    for transfer in operations(program[program["queue"] != NONE]):
         queue, tensor = QUEUES[transfer.queue], tensors(workload)[transfer.tensor]
         place = _PLACES[tensor.type]
         source, dest = (place, "SB") if transfer.hbm_read_bytes else ("SB", place)
@@ -59,7 +59,7 @@ def transfer_listing(workload: Workload, program: Program) -> pa.Table:
 
 def _instruction(index: int, operation: Operation, flops: int) -> dict[str, Any]:
     from_source = {
-        "compiler_pc": operation.pc,
+        "compiler_pc": compiler_pc(operation),
         "raw_bir_id": index,
         "bir_id": f"sg0000:{index}",
         "bir_instruction_name": f"I-{index}-0",
@@ -74,7 +74,7 @@ def _instruction(index: int, operation: Operation, flops: int) -> dict[str, Any]
         "pc": operation.pc,
         "raw_flops": flops or None,
         "adjusted_flops": flops or None,
-        "scalar_activation_fn": "GELU" if operation.opcode == "ACTIVATE" else None,
+        "scalar_activation_fn": "SILU" if operation.opcode == "ACTIVATE" else None,
         **{name: getattr(operation, name) or None for name in BYTE_COLUMNS},
         **(dict.fromkeys(from_source) if operation.line == NONE else from_source),
     }
@@ -84,17 +84,17 @@ def _semaphore(operation: Operation) -> str:
     return f"S[{operation.semaphore}] ({SEMAPHORES[operation.semaphore]})"
 
 
-def _text(operation: Operation, operations: list[Operation]) -> str:
+def _text(operation: Operation, every: list[Operation]) -> str:
     """Return the operands as the vendor prints them: the wait, the signal, then the data."""
     parts = []
     if operation.after != NONE:
-        awaited = operations[operation.after]
+        awaited = every[operation.after]
         parts.append(f"{_semaphore(awaited)}>={awaited.semaphore_value}")
     if operation.queue != NONE:
         parts.append(f"semaphore={operation.semaphore} sem_increment={DMA_ENGINES}")
     elif operation.semaphore != NONE:
         parts.append(f"{_semaphore(operation)}++@complete")
-    if operation.n:
+    if operation.n and operation.queue == NONE:
         pattern = f"[1,0,0][{operation.n},1,1]"
         parts.append(f"src=bfloat16@0x4000{pattern}")
         if operation.opcode != "LDWEIGHTS":

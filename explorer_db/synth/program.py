@@ -22,16 +22,18 @@ from explorer_db.synth.workload import (
 NONE = -1
 """In a field of a program that holds an index: there is none."""
 
-SOURCE_FILE = "synthetic/matmul_gelu.py"
-MODEL_NAME = "synthetic/matmul_gelu.neff"
+INSTRUCTION_BYTES = 64
+SOURCE_FILE = "synthetic/matmul_silu.py"
+MODEL_NAME = "synthetic/matmul_silu.neff"
 
 
 class Queue(NamedTuple):
-    """A DMA queue, which one engine fills."""
+    """A DMA queue, which one engine fills. Each DMA instruction takes it `cost_ps`."""
 
     name: str
     type: str
     engine: str
+    cost_ps: int
 
 
 class Tensor(NamedTuple):
@@ -55,18 +57,29 @@ class Tensor(NamedTuple):
 
 ENGINES = ("Tensor", "Vector", "Scalar", "GpSimd", "Sync")
 QUEUES = (
-    Queue("qSyncDynamicHW", "hardware_dynamic", "Sync"),
-    Queue("qGpSimdDynamic", "software_dynamic", "GpSimd"),
+    Queue("qSyncDynamicHW", "hardware_dynamic", "Sync", 540_000),
+    Queue("qGpSimdDynamic", "software_dynamic", "GpSimd", 45_000),
 )
-SEMAPHORES = (*ENGINES, *(queue.name for queue in QUEUES))
+SEMAPHORES = {
+    3: "GpSimd",
+    4: "Scalar",
+    5: "Tensor",
+    6: "Vector",
+    8: QUEUES[1].name,
+    24: QUEUES[0].name,
+}
 """What raises each semaphore, by its number."""
 
-_LOADS, _STORES = range(len(QUEUES))
+_STORES, _LOADS = range(len(QUEUES))
 _WEIGHTS, _INPUTS, _OUTPUTS = range(3)
+_SEMAPHORE_OF = {owner: number for number, owner in SEMAPHORES.items()}
 
 
 class Operation(NamedTuple):
-    """One instruction. `after` is the index of the instruction whose semaphore it waits for."""
+    """One instruction. `after` is the index of the instruction whose semaphore it waits for.
+
+    A transfer moves `m` rows of `n` elements, which begin at `row` and `column` of its `tensor`.
+    """
 
     engine: str
     opcode: str
@@ -79,6 +92,8 @@ class Operation(NamedTuple):
     n: int = 0
     queue: int = NONE
     tensor: int = NONE
+    row: int = 0
+    column: int = 0
     hbm_read_bytes: int = 0
     hbm_write_bytes: int = 0
     sbuf_read_bytes: int = 0
@@ -108,26 +123,41 @@ def transfer_bytes(program: Program) -> NDArray[np.int64]:
     return moved
 
 
+def operations(program: Program) -> list[Operation]:
+    """Return the instructions one by one."""
+    return [Operation(*fields) for fields in program.tolist()]
+
+
+def compiler_pc(operation: Operation) -> int:
+    """Return a position in the compiled program, where a label follows SET_ORDERING_MODE."""
+    return 0 if operation.opcode == "SET_ORDERING_MODE" else operation.pc
+
+
 def compile_kernel(workload: Workload) -> Program:
-    """Lay out a double-buffered kernel: one tile loads while the one before it is multiplied."""
+    """Lay out a double-buffered kernel: one tile loads while the one before it is multiplied.
+
+    The NOTIFY at each end of an engine's program is the runtime's, and marks the execution.
+    """
     code = _Assembler()
     for engine in ENGINES:
+        code.add(Operation(engine, "NOTIFY", 10_000))
         code.add(Operation(engine, "SET_ORDERING_MODE", 70_000))
     code.add(Operation("Scalar", "ACT_TABLE_LOAD", 1_280_000))
-    loaded = _load(code, workload.steps, after=NONE)
+    loaded = _load(code, 0, workload.steps, after=NONE)
     multiplied = activated = NONE
     for tile in range(workload.tiles):
         current = loaded
         if tile + 1 < workload.tiles:
-            loaded = _load(code, workload.steps, after=multiplied)
+            loaded = _load(code, tile + 1, workload.steps, after=multiplied)
         if activated != NONE:
-            _store(code, activated)
+            _store(code, tile - 1, activated)
         multiplied = _multiply(code, current)
         activated = _activate(code, multiplied)
-    stored = _store(code, activated)
+    stored = _store(code, workload.tiles - 1, activated)
     for engine in ENGINES:
         code.add(Operation(engine, "EVENT_SEMAPHORE", 50_000, after=stored))
         code.add(Operation(engine, "DRAIN", 30_000))
+        code.add(Operation(engine, "NOTIFY", 10_000))
     return code.program()
 
 
@@ -148,7 +178,7 @@ class _Assembler:
             owner = QUEUES[operation.queue].name if is_transfer else operation.engine
             self._values[owner] += DMA_ENGINES if is_transfer else 1
             operation = operation._replace(
-                semaphore=SEMAPHORES.index(owner), semaphore_value=self._values[owner]
+                semaphore=_SEMAPHORE_OF[owner], semaphore_value=self._values[owner]
             )
         self._operations.append(operation)
         return len(self._operations) - 1
@@ -165,21 +195,25 @@ def _cycles(count: int, ghz: float) -> int:
 
 
 def _transfer(queue: int, tensor: int, after: int, line: int) -> Operation:
-    engine = QUEUES[queue].engine
-    return Operation(engine, "DMA_DIRECT2D", 300_000, after, line, queue=queue, tensor=tensor)
+    _, _, engine, cost_ps = QUEUES[queue]
+    return Operation(engine, "DMA_DIRECT2D", cost_ps, after, line, queue=queue, tensor=tensor)
 
 
-def _load(code: _Assembler, steps: int, after: int) -> list[tuple[int, int]]:
+def _load(code: _Assembler, tile: int, steps: int, after: int) -> list[tuple[int, int]]:
     """Load one tile's operands, once the matmul `after` has freed their buffer."""
     if after != NONE:
-        code.add(Operation("Sync", "EVENT_SEMAPHORE", 50_000, after))
+        code.add(Operation(QUEUES[_LOADS].engine, "EVENT_SEMAPHORE", 50_000, after))
 
-    def one(tensor: int, columns: int, line: int) -> int:
+    def one(tensor: int, row: int, column: int, columns: int, line: int) -> int:
         size = TILE_K * columns * ELEMENT_BYTES
         load = _transfer(_LOADS, tensor, NONE, line)
+        load = load._replace(row=row, column=column, m=TILE_K, n=columns)
         return code.add(load._replace(layer="linear", hbm_read_bytes=size, sbuf_write_bytes=size))
 
-    return [(one(_WEIGHTS, TILE_M, 14), one(_INPUTS, TILE_N, 15)) for _ in range(steps)]
+    return [
+        (one(_WEIGHTS, row, tile * TILE_M, TILE_M, 14), one(_INPUTS, row, 0, TILE_N, 15))
+        for row in range(0, steps * TILE_K, TILE_K)
+    ]
 
 
 def _multiply(code: _Assembler, operands: list[tuple[int, int]]) -> int:
@@ -206,7 +240,7 @@ def _activate(code: _Assembler, after: int) -> int:
         ("Vector", "TENSOR_SCALAR", VECTOR_GHZ, 17, 0),
         ("Scalar", "ACTIVATE", BASE_GHZ, 18, row),
     ):
-        operation = Operation(engine, opcode, _cycles(TILE_N + 200, ghz), after, line, "gelu")
+        operation = Operation(engine, opcode, _cycles(TILE_N + 200, ghz), after, line, "silu")
         operation = operation._replace(
             m=TILE_M, n=TILE_N, sbuf_read_bytes=read, sbuf_write_bytes=row
         )
@@ -214,7 +248,7 @@ def _activate(code: _Assembler, after: int) -> int:
     return after
 
 
-def _store(code: _Assembler, after: int) -> int:
+def _store(code: _Assembler, tile: int, after: int) -> int:
     size = TILE_M * TILE_N * ELEMENT_BYTES
-    store = _transfer(_STORES, _OUTPUTS, after, 19)
-    return code.add(store._replace(layer="gelu", hbm_write_bytes=size, sbuf_read_bytes=size))
+    store = _transfer(_STORES, _OUTPUTS, after, 19)._replace(row=tile * TILE_M, m=TILE_M, n=TILE_N)
+    return code.add(store._replace(layer="silu", hbm_write_bytes=size, sbuf_read_bytes=size))

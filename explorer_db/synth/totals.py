@@ -13,6 +13,7 @@ from explorer_db.synth.program import ENGINES, NONE, QUEUES, Program, tensors, t
 from explorer_db.synth.workload import (
     ARRAY_SIDE,
     BASE_GHZ,
+    CLOSING_BYTES,
     DMA_ENGINES,
     HBM_BYTES_PER_S,
     TENSOR_GHZ,
@@ -57,15 +58,19 @@ class Totals:
         work = {f"{name.lower()}_engine": working(program, chunk, name) for name in ENGINES}
         spans = {f"{name}_instruction_time": each for name, each in work.items()}
         spans |= {f"{name}_active_time": merged(each) for name, each in work.items()}
+        packets = Spans(
+            np.concatenate([chunk.packets.start, chunk.closings.start], axis=3),
+            np.concatenate([chunk.packets.end, chunk.closings.end], axis=3),
+        )
         queues = program["queue"][program["queue"] != NONE]
         for index, queue in enumerate(QUEUES):
-            spans[f"{queue.type}_dma_active_time"] = merged(chunk.packets.where(queues == index))
+            spans[f"{queue.type}_dma_active_time"] = merged(packets.where(queues == index))
         spans |= {
             "activate_instruction_time": chunk.instructions.where(program["opcode"] == "ACTIVATE"),
-            "dma_packet_time": chunk.packets,
+            "dma_packet_time": packets,
             "dma_transfer_time": chunk.transfers,
-            "dma_active_time": merged(chunk.packets),
-            "total_active_time": merged(chunk.packets, *work.values()),
+            "dma_active_time": merged(packets),
+            "total_active_time": merged(packets, *work.values()),
         }
         self._ps.update({name: int(each.duration.sum()) for name, each in spans.items()})
         self.throttled_ps += chunk.throttled.duration.sum(axis=(0, 2))
@@ -107,8 +112,10 @@ class Totals:
         for engine in ENGINES:
             each[f"{engine.lower()}_engine_instruction_count"] = program["engine"] == engine
         for index, queue in enumerate(QUEUES):
-            each[f"{queue.type}_dma_packet_count"] = (program["queue"] == index) * DMA_ENGINES
-            each[f"{queue.type}_dma_size"] = (program["queue"] == index) * moved
+            each[f"{queue.type}_dma_packet_count"] = (program["queue"] == index) * DMA_ENGINES * 2
+            each[f"{queue.type}_dma_size"] = (program["queue"] == index) * (
+                moved + DMA_ENGINES * CLOSING_BYTES
+            )
         each |= {
             "matmul_instruction_count": program["opcode"] == "MATMUL",
             "activate_instruction_count": program["opcode"] == "ACTIVATE",

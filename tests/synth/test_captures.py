@@ -64,7 +64,7 @@ def test_the_timeline_adds_up(folder, name):
         (
             *(MATMULS, FLOPS, READ, WRITTEN, 0, 2),
             *(TRANSFERS, READ + WRITTEN),
-            *(16 * TRANSFERS, READ + WRITTEN),
+            *(32 * TRANSFERS, READ + WRITTEN + 16 * 4 * TRANSFERS),
         )
     ]
 
@@ -124,7 +124,7 @@ def test_it_is_labelled_synthetic_and_loads_cleanly(folder, name):
 
 def test_large_parquet_tables_are_split(folder):
     names = sorted(path.name for path in folder.glob("parquet/*/DmaPacket_*"))
-    assert names == [f"DmaPacket_{part}.parquet" for part in range(3)]  # 960 rows
+    assert names == [f"DmaPacket_{part}.parquet" for part in range(5)]  # 1,920 rows
 
 
 def test_the_seed_decides_every_byte(folder, tmp_path):

@@ -1,0 +1,54 @@
+"""Several workloads that one process runs on one logical core, one after the other."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from explorer_db.errors import UsageError
+from explorer_db.synth.device import Chunk, execute
+from explorer_db.synth.program import Program, compile_kernel
+from explorer_db.synth.workload import Workload
+
+DEVICE_CLOCK_PS = 9_100_000_000_000_000
+"""The device's own clock when the first execution begins. As in real files, no float holds it."""
+
+_FIRST_MODEL_ID = 10001
+_SWITCH_PS = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class Model:
+    """A loaded kernel. Workloads that differ only in length or seed share one."""
+
+    number: int
+    workload: Workload
+    program: Program
+
+    @property
+    def id(self) -> int:
+        """The runtime's number for the model."""
+        return _FIRST_MODEL_ID + self.number
+
+
+class Session:
+    """What a capture records. List a workload twice to come back to its model."""
+
+    def __init__(self, workloads: Sequence[Workload]) -> None:
+        if len({workload.cores for workload in workloads}) != 1:
+            raise UsageError("A session needs workloads that all use the same number of cores.")
+        self._workloads = workloads
+        self.cores = workloads[0].cores
+        kernels = {workload.uuid: workload for workload in workloads}
+        self.models = {
+            uuid: Model(number, workload, compile_kernel(workload))
+            for number, (uuid, workload) in enumerate(kernels.items())
+        }
+
+    def chunks(self) -> Iterator[tuple[Model, Chunk]]:
+        """Yield every execution in order, numbered across the workloads."""
+        clock = before = 0
+        for workload in self._workloads:
+            model = self.models[workload.uuid]
+            for chunk in execute(workload, model.program, clock):
+                yield model, replace(chunk, first=before + chunk.first)
+                clock = int(chunk.executions.end[-1]) + _SWITCH_PS
+            before += workload.executions
