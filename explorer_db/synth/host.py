@@ -15,6 +15,7 @@ PROCESS_ID = 4242
 MODEL_ID = 10001
 CPUS = 4
 HOST_MEMORY_BYTES = 128 << 30
+PROFILER_BUFFER_BYTES = 64 << 20
 
 _SECOND = 10**9
 START_NS = 1_767_225_600 * _SECOND
@@ -95,6 +96,6 @@ def samples(workload: Workload, end_ns: int) -> Samples:
         hbm_bytes={
             "weights": (loaded * weights.size).astype(np.int64),
             "tensors": np.where(loaded < 1, 0, inputs.size + outputs.size),
-            "profiler_buffers": np.full(len(times), 64 << 20),
+            "profiler_buffers": np.full(len(times), PROFILER_BUFFER_BYTES),
         },
     )

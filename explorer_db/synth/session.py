@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 from explorer_db.errors import UsageError
 from explorer_db.synth.device import Chunk, execute
-from explorer_db.synth.program import Program, compile_kernel
+from explorer_db.synth.host import MODEL_ID
+from explorer_db.synth.program import MODEL_NAME, Program, compile_kernel
 from explorer_db.synth.workload import Workload
 
 DEVICE_CLOCK_PS = 9_100_000_000_000_000
 """The device's own clock when the first execution begins. As in real files, no float holds it."""
 
-_FIRST_MODEL_ID = 10001
 _SWITCH_PS = 1_000_000_000
 
 
@@ -26,7 +26,12 @@ class Model:
     @property
     def id(self) -> int:
         """The runtime's number for the model."""
-        return _FIRST_MODEL_ID + self.number
+        return MODEL_ID + self.number
+
+    @property
+    def name(self) -> str:
+        """The path that it was loaded from."""
+        return MODEL_NAME.replace(".", f"_{self.number}.") if self.number else MODEL_NAME
 
 
 class Session:

@@ -20,15 +20,14 @@ class Engine(NamedTuple):
     number: int
     key: str
     file: str
-    debug_number: int
 
 
 ENGINE_NAMES = {
-    "Tensor": Engine(0, "pe", "PE", 1),
-    "Scalar": Engine(1, "act", "Activation", 2),
-    "GpSimd": Engine(2, "pool", "Pool", 3),
-    "Vector": Engine(3, "dve", "DVE", 5),
-    "Sync": Engine(4, "sp", "SP", 6),
+    "Tensor": Engine(0, "pe", "PE"),
+    "Scalar": Engine(1, "act", "Activation"),
+    "GpSimd": Engine(2, "pool", "Pool"),
+    "Vector": Engine(3, "dve", "DVE"),
+    "Sync": Engine(4, "sp", "SP"),
 }
 QUEUE_NAMES = ("qSPDynamicHW", "qPoolDynamic")
 SBUF_VARIABLE = 0

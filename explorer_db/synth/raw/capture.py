@@ -1,0 +1,37 @@
+"""Writes what the runtime leaves in its output folder, under the names that it gives."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from explorer_db.synth import host
+from explorer_db.synth.raw.neff import write_neff
+from explorer_db.synth.raw.ntff import write_ntff
+from explorer_db.synth.raw.system import write_system
+from explorer_db.synth.session import Session
+from explorer_db.synth.workload import Workload
+
+
+def write_raw(workloads: Sequence[Workload], output: Path) -> Path:
+    """Write a capture whose device trace has every execution. Return the folder of its files."""
+    session = Session(workloads)
+    folder = _without_device_trace(session, output)
+    write_ntff(session, folder / "profile_nc_0_session_0.ntff")
+    return folder
+
+
+def write_demo(output: Path) -> Path:
+    """Write a small capture whose device trace has the first execution, as in `model` mode."""
+    workload = Workload(executions=200)
+    folder = _without_device_trace(Session([workload]), output)
+    write_ntff(Session([replace(workload, executions=1)]), folder / f"{host.MODEL_ID}_vnc_0.ntff")
+    return folder
+
+
+def _without_device_trace(session: Session, output: Path) -> Path:
+    folder = output / f"{host.INSTANCE_ID}_pid_{host.PROCESS_ID}" / str(host.START_NS)
+    folder.mkdir(parents=True, exist_ok=True)
+    write_system(session, folder)
+    for model in session.models.values():
+        write_neff(model, folder / f"neff_{model.id}.neff")
+    return folder
