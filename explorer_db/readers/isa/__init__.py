@@ -1,0 +1,1 @@
+"""Decodes the 64-byte instructions of NeuronCore engines."""
