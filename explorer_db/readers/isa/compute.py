@@ -71,16 +71,18 @@ class Layout:
     write: Callable[["Layout", bytes, int], str]
     channels_at: int = 34
     immediates: range = range(0)
+    predicates: tuple[Tensor, ...] = ()
+    """Read too, but the vendor leaves them out of its byte counts."""
 
     @property
     def free(self) -> tuple[int, ...]:
         """The bytes that only holes read. The top byte of an address tells SBUF from PSUM."""
-        tensors = self.reads + self.writes
+        tensors = self.predicates + self.reads + self.writes
         return (*(each.at + byte for each in tensors for byte in range(3)), *self.immediates)
 
     def tensors(self, form: bytes) -> str:
         """Write the operands, and the number of partitions that they span."""
-        operands = "".join(each.text(form) for each in self.reads + self.writes)
+        operands = "".join(each.text(form) for each in self.predicates + self.reads + self.writes)
         return f"{operands}channels={form[self.channels_at]} "
 
 
@@ -167,7 +169,14 @@ _FAMILIES = {
     (0x43, 0x53, 0x93, 0x9A, 0xE6): Layout(_SRC3, _DST3, _tensor_scalar, 34, range(40, 48)),
     (0x46, 0x47, 0x48, 0x6A, 0x6B): Layout(_SRC4, _DST4, _plain),
     (0x41, 0x51): Layout(_PAIR3, _PAIR3_DST, _tensor_tensor, 15),
-    (0x72, 0x99): Layout(_PAIR3, _PAIR3_DST, _plain, 15),
+    (0x72, 0x99): Layout(_PAIR3[1:], _PAIR3_DST, _plain, 15, predicates=_PAIR3[:1]),
+    (0x74,): Layout(
+        (Tensor("src", 12, 2, 41, LOW),),
+        (Tensor("dst", 52, 2, 41, HIGH),),
+        _plain,
+        46,
+        range(24, 40),
+    ),
     (0x9D, 0x9E, 0xE5): Layout(
         _PAIR2, (Tensor("dst", 48, 2, 41),), _scalar_tensor_tensor, 42, range(60, 64)
     ),
@@ -182,7 +191,7 @@ _FAMILIES = {
         range(14, 36),
     ),
     (0xE8,): Layout(
-        (Tensor("pred", 16, 3, 32),), (Tensor("dst", 48, 3, 42),), _plain, 34, range(44, 48)
+        (), (Tensor("dst", 48, 3, 42),), _plain, 34, range(44, 48), (Tensor("pred", 16, 3, 32),)
     ),
 }
 LAYOUTS = {opcode: layout for opcodes, layout in _FAMILIES.items() for opcode in opcodes}

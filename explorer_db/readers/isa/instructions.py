@@ -61,7 +61,7 @@ def describe(code: Code, engine: str, arch: int, semaphore_names: Mapping[int, s
         "timeline_track": tracks.take(to_arrow((opcodes == MATMUL).view(np.uint8))),
         "opcode": opcode_names(opcodes),
         "operands": fill([form.template for form in forms], chosen, code, semaphore_names),
-        # The hardware picks a 2x or 4x mode by itself; no field of an instruction records it.
+        # No published layout has a field for the 2x and 4x modes.
         "performance_mode": pa.nulls(len(code), pa.string()),
         "scalar_activation_fn": texts(form.function for form in forms).take(to_arrow(chosen)),
     }
