@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from explorer_db.readers.base import Issue
 from explorer_db.readers.messages.ntff_pb2 import Patch
 
 Integers = NDArray[np.int64]
@@ -42,6 +43,11 @@ class Compiled:
     edges: pa.Table
     transfers: pa.Table
     semaphore_names: Mapping[int, str] = field(default_factory=dict)
+    subgraph: str = ""
+    loads: pa.Table | None = None
+    """The `slot`, `variable` and `bytes` (NULL if unknown) of each read from HBM into SBUF."""
+    issues: Sequence[Issue] = ()
+    """What linking lost. `model_tables` yields these."""
 
 
 @dataclass(frozen=True)
