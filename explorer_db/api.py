@@ -17,6 +17,7 @@ from explorer_db.query.session import Session
 from explorer_db.query.statements import Parameters
 from explorer_db.store.profiles import ProfileInfo, create_profile, list_profiles, remove_profile
 from explorer_db.store.sources import open_source
+from explorer_db.writers.export.layouts import choose_layout
 from explorer_db.writers.formats import MAX_ROWS, Output, choose_format
 from explorer_db.writers.rows import write_rows
 
@@ -36,9 +37,10 @@ class Profile:
     Threads may share it. Close it, or use it in a `with` block, to release its files and memory.
     """
 
-    def __init__(self, session: Session, query_folders: Sequence[Path]) -> None:
+    def __init__(self, session: Session, query_folders: Sequence[Path], progress: Progress) -> None:
         self._session = session
         self._query_folders = query_folders
+        self._progress = progress
 
     def sql(self, sql: str, params: Parameters | None = None) -> pandas.DataFrame:
         """Run SQL and return the rows of its last statement. Integers stay exact.
@@ -89,6 +91,18 @@ class Profile:
         """Run a saved query and write its rows as `write_sql` does."""
         _write(self._saved(query, params), output, format, max_rows)
 
+    def export(self, path: Location, *, to: str, force: bool = False) -> None:
+        """Write the open traces in the vendor's `parquet` or `json` layout, whole or not at all.
+
+        `force` replaces a file, or the folder of an earlier export, but never another folder.
+        """
+        from explorer_db.writers.export.vendor import export
+
+        layout = choose_layout(to)
+        # Listing the tables makes all their views.
+        with self._session.ad_hoc("SHOW TABLES", None, spare=True) as listing:
+            export(listing.cursor, Path(path), layout, self._progress, force=force)
+
     def close(self) -> None:
         """Release the files and memory. Closing twice does no harm."""
         self._session.close()
@@ -127,7 +141,9 @@ def open(
     selection = open_source(
         source, trace=trace, workspace=workspace, memory_limit=memory_limit, progress=progress
     )
-    return Profile(Session(selection, progress), [Path(folder) for folder in _each(queries)])
+    return Profile(
+        Session(selection, progress), [Path(folder) for folder in _each(queries)], progress
+    )
 
 
 def ingest(

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from explorer_db.cli import demo, describing, options, querying, workspace
+from explorer_db.cli import demo, describing, export, options, querying, workspace
 from explorer_db.cli.context import Shared
 from explorer_db.cli.ending import clean_ending
 from explorer_db.cli.terminal import Terminal
@@ -58,6 +58,7 @@ for _command in (
     querying.run,
     querying.shell,
     querying.tables,
+    export.export,
     describing.schema,
     describing.queries,
     workspace.ingest,

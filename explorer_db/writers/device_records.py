@@ -77,11 +77,9 @@ def _instructions() -> Records:
         dropped=(
             "end_ts",
             "raw_flops",
-            "adjusted_flops",
             "tensor_elements",
             "tensor_elements_transpose",
             "flops_transpose",
-            "adjusted_flops_transpose",
         ),
         source=_PREDECESSORS,
     )

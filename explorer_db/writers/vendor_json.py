@@ -9,9 +9,11 @@ from typing import Any
 
 import duckdb
 
+from explorer_db.definitions.tables import stored_tables
 from explorer_db.sqltext import literal
 from explorer_db.writers.device_records import SPAN, device_records
 from explorer_db.writers.json_records import Records, unless_extra, write_object
+from explorer_db.writers.presence import DISPLAY_KEYS, OWN_TABLES, has_rows
 
 _METADATA = Records(
     "Metadata",
@@ -44,6 +46,7 @@ _THROTTLE_KEYS = {
     "throttle_active_time_percent": "active_time_nc{}_percent",
     "avg_util_limit_percent": "avg_util_limit_nc{}_percent",
 }
+_WITHIN_OTHERS = ("Metadata", "Summary", "ThrottleSummary", "HbmUsage", "Flow")
 _FRAMEWORK_TYPE = "CASE WHEN trace_event_source = 'framework' THEN 99999 END"
 _SAMPLE = {"duration": unless_extra("duration", "1")}
 _SYSTEM = {
@@ -89,12 +92,26 @@ def write_device_json(connection: duckdb.DuckDBPyConnection, path: Path) -> None
     }
     for key, own in device_records(one_core=metadata.get("num_physical_cores") == 1).items():
         arrays[key] = [records.select() for records in own]
-    write_object(connection, path, arrays)
+    write_object(connection, path, arrays | {key: [] for key in DISPLAY_KEYS})
 
 
 def write_system_json(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
     """Write a system trace."""
     write_object(connection, path, {key: [records.select()] for key, records in _SYSTEM.items()})
+
+
+def left_out(connection: duckdb.DuckDBPyConnection, kind: str) -> set[str]:
+    """Name the rows that the JSON of that kind of trace has no key for."""
+    written = {records.table for records in _SYSTEM.values()}
+    if kind == "device":
+        every = device_records(one_core=False).values()
+        written = {records.table for own in every for records in own} | set(_WITHIN_OTHERS)
+    written |= {*OWN_TABLES, "SchemaFields"}
+    rows = {table.name: table.name for table in stored_tables() if table.name not in written}
+    rows["Flow edges other than between instructions"] = (
+        "Flow WHERE (in_table, out_table) IS DISTINCT FROM ('Instruction', 'Instruction')"
+    )
+    return {name for name, source in rows.items() if has_rows(connection, source)}
 
 
 def summary_record(connection: duckdb.DuckDBPyConnection) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Writes one trace as a folder of Parquet files, with the vendor's tables and columns."""
 
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -9,9 +10,10 @@ import pyarrow.parquet as pq
 from explorer_db.definitions.tables import Table, stored_tables
 from explorer_db.readers.conform import EXTRAS
 from explorer_db.sqltext import identifier
+from explorer_db.writers.presence import DISPLAY_KEYS, OWN_TABLES, filled_columns, has_rows
 
 _ROW_GROUP = 100_000
-_OWN_TABLES = ("Trace", "IngestIssue", "ExtraRecord")
+_NOT_DATA = (*DISPLAY_KEYS, "Trace")
 _DMA_COLUMNS = {"timeline_track", "is_cc_dma", "is_duplicate"}
 _OWN_COLUMNS = {
     "ActiveTime": {"is_derived"},
@@ -29,12 +31,12 @@ _EVENT_ATTRIBUTES = f"""nullif(json_merge_patch(
 
 
 def write_parquet(
-    connection: duckdb.DuckDBPyConnection, folder: Path, *, rows_per_file: int = 20_000_000
+    connection: duckdb.DuckDBPyConnection, folder: Path, *, rows_per_file: int
 ) -> None:
     """Write each table that has rows, as `<Table>.parquet` or as `<Table>_0.parquet` and so on."""
     folder.mkdir(parents=True, exist_ok=True)
     for table in stored_tables():
-        if table.name in _OWN_TABLES:
+        if table.name in OWN_TABLES:
             continue
         [(count,)] = connection.execute(f"SELECT count(*) FROM {identifier(table.name)}").fetchall()
         if not count:
@@ -44,6 +46,26 @@ def write_parquet(
             rows.to_parquet(str(folder / f"{table.name}.parquet"))
         else:
             _split(rows, folder / table.name, rows_per_file)
+
+
+def export_parquet(connection: duckdb.DuckDBPyConnection, folder: Path, kind: str) -> set[str]:
+    """Write a file for every table of that kind of trace, and return what is left out.
+
+    Scripts open files by name, so no table is split, and none is skipped for being empty.
+    """
+    folder.mkdir(parents=True)
+    for table in stored_tables():
+        is_due = (table.kind == "system") == (kind == "system") or table.name == "Warning"
+        if table.name not in OWN_TABLES and (is_due or has_rows(connection, table.name)):
+            # Where an event's own columns are not among its attributes, loading derives them.
+            own = () if table.name == "SystemProfileEvents" else _OWN_COLUMNS.get(table.name, ())
+            select = vendor_select(connection, table, filled_columns(connection, table, own))
+            connection.sql(select).to_parquet(str(folder / f"{table.name}.parquet"))
+    if has_rows(connection, "Trace WHERE is_sampled"):
+        flag = connection.sql("SELECT 1 AS trace_id, true AS is_sampled")
+        flag.to_parquet(str(folder / "Trace.parquet"))
+    sections = connection.execute("SELECT DISTINCT section FROM ExtraRecord").fetchall()
+    return {f"ExtraRecord ({section})" for (section,) in sections if section not in _NOT_DATA}
 
 
 def _split(rows: duckdb.DuckDBPyRelation, stem: Path, rows_per_file: int) -> None:
@@ -57,13 +79,16 @@ def _split(rows: duckdb.DuckDBPyRelation, stem: Path, rows_per_file: int) -> Non
                 writer.write_batch(batch)
 
 
-def vendor_select(connection: duckdb.DuckDBPyConnection, table: Table) -> str:
-    """Return a SELECT of the vendor's columns, and of the extra attributes if a row has any."""
+def vendor_select(
+    connection: duckdb.DuckDBPyConnection, table: Table, further: Sequence[str] = ()
+) -> str:
+    """Return a SELECT of the vendor's columns, `further` ones, and any extra attributes."""
     name = identifier(table.name)
     left_out = {"trace_id", EXTRAS, *_OWN_COLUMNS.get(table.name, ())}
     columns = [identifier(column) for column in table.types if column not in left_out]
+    columns += map(identifier, further)
     if table.name == "SystemProfileEvents":
         columns.append(f"{_EVENT_ATTRIBUTES} AS {EXTRAS}")
-    elif connection.execute(f"SELECT 1 FROM {name} WHERE {EXTRAS} IS NOT NULL LIMIT 1").fetchall():
+    elif filled_columns(connection, table, [EXTRAS]):
         columns.append(EXTRAS)
     return f"SELECT {', '.join(columns)} FROM {name}"

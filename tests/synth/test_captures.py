@@ -124,7 +124,8 @@ def test_it_is_labelled_synthetic_and_loads_cleanly(folder, name):
 
 def test_large_parquet_tables_are_split(folder):
     names = sorted(path.name for path in folder.glob("parquet/*/DmaPacket_*"))
-    assert names == [f"DmaPacket_{part}.parquet" for part in range(5)]  # 1,920 rows
+    assert len(names) >= 32 * TRANSFERS / 400
+    assert names == [f"DmaPacket_{part}.parquet" for part in range(len(names))]
 
 
 def test_the_seed_decides_every_byte(folder, tmp_path):
@@ -149,7 +150,7 @@ def test_one_core_is_not_named_in_the_file_but_is_known(tmp_path):
     assert "subgraph" not in json.loads((tmp_path / "one.json").read_bytes())["dma"][0]
     assert ask(
         tmp_path / "one.json", "SELECT pcore_idx, sum(transfer_bytes) FROM DmaPacket GROUP BY ALL"
-    ) == [(0, (READ + WRITTEN) // 2)]
+    ) == [(0, (READ + WRITTEN + 16 * 4 * TRANSFERS) // 2)]
 
 
 def test_the_demo_traces_the_first_execution_on_both_sides(tmp_path):

@@ -1,4 +1,4 @@
-"""The compiler's account of a kernel: instructions, then operations, then the framework's layers."""
+"""The compiler's account of a kernel: from its instructions up to the framework's layers."""
 
 from collections.abc import Iterator
 

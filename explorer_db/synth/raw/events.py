@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from explorer_db.synth import host
@@ -23,7 +24,7 @@ class Event(NamedTuple):
     start: int
     end: int | None
     on_start: _Attributes
-    on_stop: _Attributes = {}
+    on_stop: _Attributes = MappingProxyType({})
 
 
 def events(session: Session) -> Iterator[Event]:

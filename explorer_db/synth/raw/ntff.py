@@ -3,6 +3,7 @@
 import shutil
 import struct
 import tempfile
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
@@ -64,7 +65,7 @@ def preamble(root: pb.Root) -> bytes:
     return _HEADER.pack(NTFF_VERSION, len(metadata)) + metadata
 
 
-def _run(session: Session, root: pb.Root, streams: dict[tuple[int, int], IO[bytes]]) -> None:
+def _run(session: Session, root: pb.Root, streams: Mapping[tuple[int, int], IO[bytes]]) -> None:
     """Append the records to their streams, and the executions to the metadata."""
     for model, chunk in session.chunks():
         uuid = model.workload.uuid

@@ -1,0 +1,37 @@
+"""The export command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from explorer_db.cli import options
+from explorer_db.errors import UsageError
+from explorer_db.writers.export.layouts import Layout
+
+
+def export(
+    ctx: typer.Context,
+    source: options.Source,
+    to: Annotated[
+        Layout, typer.Option("--to", metavar="LAYOUT", help=f"One of {', '.join(Layout)}.")
+    ],
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="PATH", readable=False, help="The file or folder to make."
+        ),
+    ],
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace a file, or the folder of an earlier export.")
+    ] = False,
+    trace: options.Trace = None,
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+) -> None:
+    """Write traces in the layouts of Neuron Explorer's own exports."""
+    shared = options.shared(ctx, workspace, memory_limit)
+    if str(output) == "-":
+        raise UsageError("An export cannot go to standard output. Name a file or a folder.")
+    with shared.open(source, trace) as profile:
+        profile.export(output, to=to, force=force)

@@ -1,0 +1,1 @@
+"""Writes whole traces in the layouts of other tools."""

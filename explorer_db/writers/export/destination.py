@@ -1,0 +1,79 @@
+"""Puts an export in its place whole or not at all, and deletes only what an export wrote."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from explorer_db.errors import UsageError
+
+_CONTENTS = ".explorer-db-export"
+"""In a folder, the list of the files that were exported to it."""
+_LEFT_BY_FINDER = ".DS_Store"
+
+
+@contextmanager
+def replacing(output: Path, sources: Iterable[Path], *, force: bool) -> Iterator[Path]:
+    """Yield a free path for a file or a folder, which becomes `output` if the block succeeds."""
+    try:
+        target = output.expanduser().resolve()
+        if any(source.exists() and source.resolve().is_relative_to(target) for source in sources):
+            raise UsageError(f"{output} is what is being exported. Name another output.")
+        _check(output, target, force=force)
+        with tempfile.TemporaryDirectory(prefix=".explorer-db-", dir=target.parent) as scratch:
+            new = Path(scratch, "new")
+            yield new
+            if new.is_dir():
+                (new / _CONTENTS).write_text("\n".join(sorted(_files(new))), encoding="utf-8")
+            _check(output, target, force=force)  # An export can take minutes.
+            _swap(new, target, Path(scratch, "old"))
+    except OSError as error:
+        raise UsageError(f"Cannot write {output}: {error.strerror or error}.") from None
+
+
+def _check(output: Path, target: Path, *, force: bool) -> None:
+    if target == Path.cwd():
+        raise UsageError("An export cannot replace the current folder. Name a new one inside it.")
+    if target.suffix == ".duckdb" or (
+        target.exists() and not target.is_file() and not target.is_dir()
+    ):
+        raise UsageError(f"Cannot export to {output}. Name another file or folder.")
+    if not target.exists() or (target.is_dir() and not any(target.iterdir())):
+        return
+    if target.is_dir() and not _is_export(target):
+        raise UsageError(
+            f"{output} holds files that no export wrote, so it will not be replaced. "
+            "Name a new folder."
+        )
+    if not force:
+        raise UsageError(f"{output} exists already. Replace it with --force (force= in Python).")
+
+
+def _is_export(folder: Path) -> bool:
+    contents = folder / _CONTENTS
+    if not contents.is_file():
+        return False
+    return _files(folder) <= set(contents.read_text("utf-8", "replace").splitlines())
+
+
+def _files(folder: Path) -> set[str]:
+    return {
+        path.relative_to(folder).as_posix()
+        for path in folder.rglob("*")
+        if (path.is_symlink() or not path.is_dir())
+        and path.name not in (_CONTENTS, _LEFT_BY_FINDER)
+    }
+
+
+def _swap(new: Path, target: Path, old: Path) -> None:
+    """Only a file replaces a file in one step. Anything else is moved aside first."""
+    if not target.exists() or (new.is_file() and target.is_file()):
+        new.replace(target)
+        return
+    try:
+        target.rename(old)
+        new.rename(target)
+    except BaseException:
+        if not target.exists():
+            old.rename(target)
+        raise

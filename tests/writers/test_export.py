@@ -1,0 +1,214 @@
+"""An export reads back as its source, and harms nothing on its way."""
+
+import json
+from collections import Counter
+
+import pyarrow.parquet as pq
+import pytest
+
+import explorer_db
+from explorer_db.cli import main
+from explorer_db.definitions.tables import stored_tables
+from explorer_db.errors import ExplorerWarning, UsageError
+from explorer_db.synth import captures
+from explorer_db.synth.system_rows import DEVICE_PROFILE
+from explorer_db.synth.workload import Workload
+from explorer_db.writers import vendor_json
+from explorer_db.writers.export.parts import Trace, plan
+from tests.captures import CAPTURES
+from tests.readers.loaded import ask, losses
+
+WORKLOAD = Workload(executions=2, tiles=1, steps=1)
+LAYOUTS = ["parquet", "json"]
+ABOUT_LOADING = {"Trace", "IngestIssue", "SchemaFields"}
+
+
+@pytest.fixture(scope="module")
+def capture(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("capture")
+    captures.write_system_json(WORKLOAD, folder / "system_profile.json")
+    captures.write_device_json(WORKLOAD, folder / f"{DEVICE_PROFILE}.json")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def device(capture):
+    return capture / f"{DEVICE_PROFILE}.json"
+
+
+def export(source, path, to, *, force=False, trace=None):
+    with explorer_db.open(source, trace=trace) as profile:
+        profile.export(path, to=to, force=force)
+    return path
+
+
+def rows(source, but=()):
+    """Return the rows of each table, whatever their order and that of the extra attributes."""
+    found = {}
+    with explorer_db.open(source) as profile:
+        for table in stored_tables():
+            if table.name not in {*ABOUT_LOADING, *but}:
+                every = profile.arrow(
+                    f"SELECT * EXCLUDE trace_id FROM {table.name} WHERE trace_id > 0"
+                )
+                found[table.name] = Counter(map(plain, every.read_all().to_pylist()))
+    return found
+
+
+def plain(row):
+    extras = json.loads(row["extra_attributes_json"] or "{}")
+    return json.dumps(row | {"extra_attributes_json": extras}, sort_keys=True, default=str)
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
+
+
+@pytest.mark.parametrize("to", LAYOUTS)
+def test_a_capture_reads_back_the_same(capture, tmp_path, to):
+    output = export(capture, tmp_path / "out", to)
+    suffix = ".json" * (to == "json")
+    assert names(output) == [DEVICE_PROFILE + suffix, f"system_profile{suffix}"]
+    assert rows(output) == rows(capture)
+    assert losses(output) == []
+    assert ask(output, "SELECT bool_and(is_synthetic) FROM Trace") == [(True,)]
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("to", LAYOUTS)
+def test_a_real_export_reads_back_the_same(tmp_path, to):
+    source = CAPTURES / "device/trn2-v6/baseline_bf16_s1024/vendor.json"
+    help_texts = ["ExtraRecord"] if to == "parquet" else []
+    assert rows(export(source, tmp_path / "out", to), help_texts) == rows(source, help_texts)
+
+
+def test_one_trace_is_one_folder_with_even_its_empty_tables(capture, tmp_path):
+    output = export(capture, tmp_path / "out", "parquet", trace="*session_0")
+    assert pq.read_table(output / "CcOp.parquet", columns=["operation"]).num_rows == 0
+    instructions = pq.read_table(output / "Instruction.parquet")
+    assert instructions["opcode"].to_pylist().count("MATMUL") == 2 * 2
+    assert "trace_id" not in instructions.column_names
+    assert "CpuUsage.parquet" not in names(output)
+
+
+def test_several_profiles_get_a_folder_each(capture, tmp_path):
+    for name in ("before", "after"):
+        explorer_db.ingest(capture, name)
+    output = export("before,after", tmp_path / "out", "json")
+    assert names(output) == ["after", "before"]
+    assert names(output / "after") == names(capture)
+
+
+def test_processes_are_merged_into_one_system_profile(tmp_path):
+    for pid, first, last in ((1, 900, 2000), (2, 1000, 10000)):
+        content = {
+            "trace_event": [
+                {"name": "nrt_load", "timestamp": first, "duration": 5, "process_id": pid}
+            ],
+            "system_profile_metadata": [{"first_ts_ns": str(first), "last_ts_ns": str(last)}],
+        }
+        (tmp_path / f"{pid}.json").write_text(json.dumps(content))
+    with pytest.warns(ExplorerWarning, match="2 system traces are merged"):
+        output = export(
+            explorer_db.ingest(sorted(tmp_path.iterdir()), "both").path, tmp_path / "out", "json"
+        )
+    merged = json.loads((output / "system_profile.json").read_bytes())
+    assert [event["process_id"] for event in merged["trace_event"]] == ["1", "2"]
+    assert merged["system_profile_metadata"] == [{"first_ts_ns": "900", "last_ts_ns": "10000"}]
+
+
+def test_what_a_layout_cannot_hold_is_named(tmp_path):
+    captures.write_parquet(WORKLOAD, tmp_path / "in", rows_per_file=1000)
+    with pytest.warns(ExplorerWarning, match="json layout has no place for ExecutionInfo"):
+        export(tmp_path / "in", tmp_path / "out", "json")
+    (tmp_path / "odd.json").write_text('{"instruction": [{"timestamp": 1}], "novel": [{"a": 1}]}')
+    with pytest.warns(ExplorerWarning, match=r"no place for ExtraRecord \(novel\)"):
+        export(tmp_path / "odd.json", tmp_path / "odd", "parquet")
+
+
+@pytest.mark.filterwarnings("ignore::explorer_db.errors.ExplorerWarning")
+@pytest.mark.parametrize("to", LAYOUTS)
+def test_the_losses_of_the_source_go_with_it(tmp_path, to):
+    captures.write_parquet(WORKLOAD, tmp_path / "in", rows_per_file=1000)
+    (tmp_path / "in" / DEVICE_PROFILE / "DmaPacket.parquet").write_bytes(b"PAR1")
+    with pytest.warns(ExplorerWarning, match="as incomplete as its source"):
+        output = export(tmp_path / "in" / DEVICE_PROFILE, tmp_path / "out", to)
+    told = " ".join(
+        row[0] for row in ask(output, "SELECT message FROM Warning WHERE category = 'Incomplete'")
+    )
+    assert "DmaPacket.parquet" in told
+    assert "lower bounds" in told
+    if to == "parquet":
+        assert ask(output, "SELECT is_sampled FROM Trace") == [(True,)]
+
+
+def test_names_stay_inside_the_output_and_apart():
+    hostile = ["../../x", "/etc/passwd", "..", "a", "A", "System_Profile", "c:\\d", "y" * 999]
+    traces = [Trace(1, "p", name, "device", None, None, None, None, None) for name in hostile]
+    traces.append(Trace(2, "p", "x_session_1", "device", None, "../i", 7, None, 0))
+    *devices, system = plan(traces)
+    assert [str(part.place) for part in devices] == [
+        *("_.._x", "_etc_passwd", "trace", "a", "A-2", "System_Profile-2", "c__d", "y" * 150),
+        "_i_pid_7_nc_0_session_1",
+    ]
+    assert [row["device_profile_name"] for row in system.devices] == [str(p.place) for p in devices]
+
+
+@pytest.mark.parametrize("first", LAYOUTS)
+@pytest.mark.parametrize("second", LAYOUTS)
+def test_an_earlier_export_is_replaced_only_by_force(device, tmp_path, first, second):
+    output = export(device, tmp_path / "out", first)
+    with pytest.raises(UsageError, match="--force"):
+        export(device, output, second)
+    export(device, output, second, force=True)
+    assert output.is_dir() == (second == "parquet")
+    assert list(tmp_path.iterdir()) == [output]
+
+
+@pytest.mark.parametrize("was_export", [False, True])
+def test_a_folder_with_other_files_is_never_deleted(device, tmp_path, was_export):
+    output = tmp_path / "out"
+    export(device, output, "parquet") if was_export else output.mkdir()
+    (output / "notes.txt").write_text("mine")
+    with pytest.raises(UsageError, match="no export wrote"):
+        export(device, output, "parquet", force=True)
+    assert (output / "notes.txt").read_text() == "mine"
+
+
+def test_the_source_and_stored_profiles_are_not_replaced(device, tmp_path):
+    output = export(device, tmp_path / "out", "parquet")
+    with pytest.raises(UsageError, match="what is being exported"):
+        export(output, output, "json", force=True)
+    with pytest.raises(UsageError, match="Cannot export to"):
+        export(device, explorer_db.ingest(device, "kept").path, "json", force=True)
+
+
+def test_a_failure_leaves_the_old_output_and_nothing_else(device, tmp_path, monkeypatch):
+    def fill_the_disk(_, path):
+        path.write_text("{")
+        raise OSError(28, "No space left on device")
+
+    output = tmp_path / "out.json"
+    output.write_text("old")
+    monkeypatch.setattr(vendor_json, "write_device_json", fill_the_disk)
+    with pytest.raises(UsageError, match=r"out\.json: No space left"):
+        export(device, output, "json", force=True)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_the_profile_is_as_it_was_afterwards(capture, tmp_path):
+    with explorer_db.open(capture) as profile:
+        with pytest.raises(UsageError, match="Did you mean parquet"):
+            profile.export(tmp_path / "out", to="parqet")
+        profile.export(tmp_path / "out", to="json")
+        assert sorted(profile.sql("FROM Trace").kind) == ["device", "system"]
+
+
+def test_the_command(capture, tmp_path, capsys):
+    command = ["export", str(capture), "--to", "json", "--trace", "*session_0", "--output"]
+    output = tmp_path / "ntff.json"
+    assert [main([*command, str(output), *more]) for more in ([], [], ["--force"])] == [0, 2, 0]
+    assert main([*command, "-"]) == 2
+    assert main([*command, str(tmp_path / "missing/ntff.json")]) == 2
+    assert not capsys.readouterr().out
+    assert json.loads(output.read_bytes())["summary"][0]["matmul_instruction_count"] == 2 * 2
