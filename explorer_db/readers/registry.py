@@ -2,17 +2,21 @@
 
 from explorer_db.readers import (
     device_json,
+    runtime_json,
     summary_json,
     summary_text,
     system_json,
     vendor_csv,
     vendor_parquet,
 )
+from explorer_db.readers.system import reader as system_profile
 
 FORMATS = (
     vendor_parquet.FORMAT,
     device_json.FORMAT,
     system_json.FORMAT,
+    system_profile.FORMAT,
+    runtime_json.FORMAT,
     vendor_csv.FORMAT,
     summary_json.FORMAT,
     summary_text.FORMAT,

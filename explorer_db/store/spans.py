@@ -10,6 +10,7 @@ from explorer_db.cancelling import Job, fetch_all
 from explorer_db.definitions.tables import all_tables
 from explorer_db.readers.arrays import to_arrow, to_numpy
 from explorer_db.readers.base import Batch, Issue, Scan
+from explorer_db.readers.system.ahead import ahead
 from explorer_db.sqltext import identifier
 from explorer_db.store.engine import quiet
 from explorer_db.store.nesting import Spans, cover, depths, parents
@@ -40,7 +41,11 @@ class SpanStage:
         """Take more spans."""
         if self._cursor is None:
             self._cursor = quiet(self._connection.cursor())
-            columns = (f"{identifier(n)} {type}" for n, type in all_tables()[SPANS].types.items())
+            # DuckDB would compress the table as it grows, which takes longer than filling it.
+            columns = (
+                f"{identifier(name)} {type} USING COMPRESSION uncompressed"
+                for name, type in all_tables()[SPANS].types.items()
+            )
             self._cursor.execute(f"CREATE TEMP TABLE spans ({', '.join(columns)})")
         if isinstance(item, Batch):
             self._cursor.register("batch", item.rows)
@@ -59,7 +64,8 @@ class SpanStage:
             f"SELECT *, ({_TRACK} >> 1)::BIGINT AS track FROM ready WHERE {_TIMED} "
             "ORDER BY track, start_ts, end_ts DESC, position"
         )
-        yield from _nested(Job(self._cursor, lambda: ordered.to_arrow_reader(CHUNK_ROWS)).result())
+        chunks = Job(self._cursor, lambda: ordered.to_arrow_reader(CHUNK_ROWS)).result()
+        yield from ahead(_nested(chunks))
         self.close()
 
     def close(self) -> None:

@@ -1,0 +1,143 @@
+"""The JSON that the runtime's `nrt_sys_trace_fetch_events` returns: starts and stops, unpaired."""
+
+import re
+from collections.abc import Iterator
+
+import duckdb
+import pyarrow as pa
+
+from explorer_db.errors import InputError
+from explorer_db.readers.base import Batch, Context, Format, Issue, Item, Recording
+from explorer_db.readers.files import InputFile
+from explorer_db.readers.json_parse import Parser
+from explorer_db.readers.json_stream import Piece, walk
+from explorer_db.readers.json_tables import Fields
+from explorer_db.readers.system.models import Models
+from explorer_db.readers.system.pairing import PHASES, Pairing
+from explorer_db.readers.system.spool import Spool
+from explorer_db.readers.traces import trace_of
+from explorer_db.sqltext import identifier, literal
+
+_EVENTS = re.compile(r'"events"\s*:\s*\[\s*\{')
+_TELLING = ('"event_type"', '"phase"', '"timestamp_ns"')
+_READ = ("event_type", "phase", "timestamp_ns", "id", "thread_id", "tracking_id", "data")
+
+# Some runtimes leave the device's clock on hardware events. The latest sync point of the core, up
+# to the event's execution, gives the difference to the host's. Without one the times are unknown.
+_ON_HOST_CLOCK = """
+    WITH clocks AS (
+        SELECT
+            *,
+            TRY_CAST(extra_attributes_json ->> 'nc_timestamp_ns' AS BIGINT) AS device_ts,
+            coalesce(start_ts = device_ts OR end_ts =
+                TRY_CAST(extra_attributes_json ->> 'stop_nc_timestamp_ns' AS BIGINT), false) AS raw,
+            TRY(TRY_CAST(extra_attributes_json ->> 'cpu_timestamp_ns' AS BIGINT) - device_ts) AS own
+        FROM fetched
+    ),
+    sync AS (
+        SELECT nc_idx, exec_id, arg_min(own, id) FILTER (id IS NOT NULL) AS first, min(own) AS least
+        FROM clocks WHERE own IS NOT NULL GROUP BY ALL
+    ),
+    moved AS (
+        SELECT clocks.*, CASE WHEN raw THEN coalesce(own, first, least) ELSE 0 END AS shift
+        FROM clocks ASOF LEFT JOIN sync
+            ON clocks.nc_idx = sync.nc_idx AND clocks.exec_id >= sync.exec_id
+    )
+    SELECT * EXCLUDE (device_ts, raw, own, shift)
+        REPLACE (TRY(start_ts + shift) AS start_ts, TRY(end_ts + shift) AS end_ts)
+    FROM moved
+"""
+
+
+def _recognises(file: InputFile) -> bool:
+    """Much JSON has `events`, so the first records must have the runtime's fields too."""
+    found = _EVENTS.search(file.text_head)
+    return found is not None and all(key in file.text_head[found.end() :] for key in _TELLING)
+
+
+def _read(recording: Recording, context: Context) -> Iterator[Item]:
+    [file] = recording
+    yield trace_of(file, "system")
+    issues: list[Issue] = []
+    pairing, models = Pairing(context.cursor, {}), Models(context.cursor)
+    fetched = Spool(context.cursor, "fetched")
+    for spans in pairing.spans(_halves(file, context.cursor, issues)):
+        fetched.add(models.sift(spans))
+    for rows in models.tied():
+        fetched.add(rows)
+    yield from (Batch("SystemProfileEvents", rows) for rows in fetched.select(_ON_HOST_CLOCK))
+    yield from (*issues, *pairing.issues(), *models.issues())
+
+
+def _halves(
+    file: InputFile, cursor: duckdb.DuckDBPyConnection, issues: list[Issue]
+) -> Iterator[pa.Table]:
+    parser = Parser(file.shown)
+    usable = 0
+    for part in walk(file):
+        if part.key == "events" and isinstance(part, Piece):
+            issues += parser.parse(part, cursor)
+            records = cursor.sql("FROM records")
+            fields = Fields(dict(zip(records.columns, map(str, records.types), strict=True)))
+            halves = cursor.sql(_select(fields)).to_arrow_table()
+            usable += len(halves)
+            if skipped := len(part) - len(halves):
+                message = "Events without an event_type or a whole timestamp_ns were skipped."
+                issues.append(Issue("bad_record", "error", message, skipped))
+            yield halves
+        elif part.key != "data_version":
+            message = "Only the events are read from the runtime's JSON."
+            issues.append(Issue("unknown_section", "info", message, location=part.key))
+    if not usable:
+        raise InputError(
+            f"{file.shown} is not the Neuron runtime's JSON: its `events` do not have an "
+            "event_type and a timestamp_ns."
+        )
+
+
+def _select(fields: Fields) -> str:
+    """Return SQL for the halves. Fields that have no column join those of `data`, as text."""
+
+    def whole(name: str, type: str = "BIGINT") -> str:
+        text = fields.text(name)
+        return rf"CASE WHEN regexp_full_match({text}, '-?\d+') THEN TRY_CAST({text} AS {type}) END"
+
+    data = f"to_json({identifier('data')})" if "data" in fields.types else "NULL::JSON"
+    further = ", ".join(
+        f"{{'key': {literal(name)}, 'value': {fields.text(name)}}}"
+        for name in fields.types
+        if name not in _READ
+    )
+    phases = " ".join(f"WHEN {literal(name)} THEN {code}" for name, code in PHASES.items())
+    phase = f"CASE lower({fields.text('phase')}) {phases} ELSE 0 END"
+    tracking = whole("tracking_id", "UBIGINT")
+    return f"""
+        SELECT * EXCLUDE (entries),
+            list_transform(entries, lambda e: e.key) AS keys,
+            list_transform(entries, lambda e: e.value) AS "values"
+        FROM (
+            SELECT
+                {fields.text("event_type")} AS name,
+                {phase} AS phase,
+                {whole("timestamp_ns")} AS "timestamp",
+                NULL::BIGINT AS duration,
+                {whole("id")} AS id,
+                {whole("thread_id")} AS thread_id,
+                -- Without a tracking id, a start and a stop get scopes that keep them apart.
+                CASE WHEN {tracking} IS NULL THEN -2 - ({phase})
+                    ELSE coalesce({whole("nc_idx")}, -1) END AS scope,
+                (coalesce({tracking}, 0)::HUGEINT - {2**63})::BIGINT AS tracking_id,
+                list_filter(
+                    list_concat(
+                        map_entries(json_transform({data}, '"MAP(VARCHAR, VARCHAR)"')),
+                        [{further}]::STRUCT(key VARCHAR, value VARCHAR)[]
+                    ),
+                    lambda e: e.value <> ''
+                ) AS entries
+            FROM records
+        )
+        WHERE name IS NOT NULL AND "timestamp" IS NOT NULL
+    """
+
+
+FORMAT = Format("runtime-json", _read, _recognises)

@@ -1,0 +1,1 @@
+"""The system profile as the Neuron runtime writes it: four protobuf files for each process."""

@@ -1,0 +1,31 @@
+"""Lists the device traces that lie beside a system profile, by their names alone."""
+
+import re
+from collections.abc import Iterable
+
+import pyarrow as pa
+
+from explorer_db.readers.arrays import texts
+
+_NAMES = (
+    re.compile(r"(?P<model_id>\d{1,18})(_instid_\d+)?_vnc_(?P<nc_id>\d{1,9})"),
+    re.compile(r"profile_nc_(?P<nc_id>\d{1,9})_session_(?P<session_id>\d{1,18})"),
+)
+_COLUMNS = ("device_profile_name", "instance_id", "process_id", "nc_id", "session_id", "model_id")
+
+
+def device_profiles(names: Iterable[str], instance_id: str | None, pid: int | None) -> pa.Table:
+    """Return the rows of DeviceProfileList for the files of a folder.
+
+    Only a name that the runtime gives shows that a trace is of this process: a user may well
+    capture another run into the same folder.
+    """
+    stems = {name[:-5] for name in names if name.lower().endswith(".ntff")}
+    rows = []
+    for stem in sorted(stems):
+        row: dict[str, str | None] = {"device_profile_name": stem}
+        for found in filter(None, (pattern.fullmatch(stem) for pattern in _NAMES)):
+            row |= found.groupdict()
+            row |= {"instance_id": instance_id, "process_id": str(pid) if pid else None}
+        rows.append(row)
+    return pa.Table.from_arrays([texts(row.get(c) for row in rows) for c in _COLUMNS], _COLUMNS)
