@@ -34,9 +34,9 @@ class Compiled:
     """What a NEFF says about one core's programs. A *slot* is an index into them, end to end.
 
     `instructions` has a row for each slot, with columns of Instruction. `edges` has the columns
-    `before`, `after` (slots) and `kind` (an index into `EDGE_KINDS`). `transfers` has a row for each
-    static transfer and each DMA instruction: `slot` (of its trigger, or NULL), `queue` (as the NTFF
-    spells it; static only), and columns of DmaPacketAggregated, `block_id` for the static ones.
+    `before`, `after` (slots) and `kind` (an index into `EDGE_KINDS`). `transfers` has a row for
+    each static transfer and each DMA instruction: `slot` (of its trigger, or NULL), `queue` (as the
+    NTFF spells it) and `block_id` for the static ones, and columns of DmaPacketAggregated.
     """
 
     instructions: pa.Table
@@ -54,7 +54,7 @@ class Compiled:
 class Executed:
     """How one core's slots ran: how often, and from when to when in ns (where `counts` > 0).
 
-    `instructions` has each slot's final columns of Instruction, `engine` and `opcode` among them.
+    `instructions` has each slot's final columns of Instruction, `undecoded` among them.
     `events` has the slot, start and end of every executed instruction, or is None for a long trace.
     """
 

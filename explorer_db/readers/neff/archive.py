@@ -23,6 +23,8 @@ MAX_MEMBER_BYTES = 512 << 20
 MAX_JSON_BYTES = 256 << 20
 MAX_KEPT_BYTES = 1 << 30
 """The size limits are on programs, JSON and debug files. Weights may be of any size."""
+MAX_INFLATION, FREE_BYTES = 100, 16 << 20
+"""JSON and debug files grow when parsed, so together they are also held to the NEFF's own size."""
 
 _CHUNK = 1 << 20
 _MOST_DEFLATED = 1032
@@ -134,7 +136,7 @@ def read_archive(file: InputFile, header: Header) -> Archive:
             payload = cast("IO[bytes]", gzip.GzipFile(fileobj=stream, mode="rb"))
             most *= _MOST_DEFLATED
         try:
-            _keep_members(archive, _Forward(payload), most)
+            _keep_members(archive, _Forward(payload), most, header.data_size)
         except (RecursionError, ValueError):
             raise tarfile.ReadError("a member's header is damaged") from None
         # Gzip tests its checksum only at the end, which lies past the archive's padding.
@@ -142,8 +144,8 @@ def read_archive(file: InputFile, header: Header) -> Archive:
     return archive
 
 
-def _keep_members(archive: Archive, stream: _Forward, most: int) -> None:
-    room = MAX_KEPT_BYTES
+def _keep_members(archive: Archive, stream: _Forward, most: int, data_size: int) -> None:
+    room, parsed_room = MAX_KEPT_BYTES, FREE_BYTES + MAX_INFLATION * data_size
     with tarfile.TarFile(fileobj=cast("IO[bytes]", stream), errors="replace") as tar:
         for count, member in enumerate(tar, 1):
             if count > MAX_MEMBERS:
@@ -156,11 +158,12 @@ def _keep_members(archive: Archive, stream: _Forward, most: int) -> None:
             if name is None or not _WANTED.search(name):
                 continue
             limit = MAX_JSON_BYTES if name.endswith(".json") else MAX_MEMBER_BYTES
-            if member.size > min(limit, room):
+            parsed = 0 if name.endswith(".bin") else member.size
+            if member.size > min(limit, room) or parsed > parsed_room:
                 archive.too_large.add(name)
             else:
                 archive.members[name] = stream.take(member.size)
-                room -= member.size
+                room, parsed_room = room - member.size, parsed_room - parsed
 
 
 def _usable_name(archive: Archive, member: tarfile.TarInfo) -> str | None:

@@ -17,7 +17,6 @@ from explorer_db.readers.neff.archive import Archive
 from explorer_db.readers.neff.columns import (
     bracketed,
     decoded,
-    filled,
     find,
     gather,
     joined,
@@ -32,6 +31,7 @@ UNKNOWN_LAYER = "Unknown"
 """The vendor's `layer` for a compiled instruction that no framework operation claims."""
 
 _TYPES = (None, "REGULAR", "SPILL", "TRANSPOSE")
+_INHERITED = ("raw_hlo_id", "raw_framework_id", "hlo_name", "hlo_attrs", "layer", "stack_frame_ids")
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def _no_records() -> pa.Table:
 def read_level(archive: Archive, names: Sequence[str], lost: str) -> Level:
     """Read the files of one level end to end, leaving out those that cannot be read."""
     tables = [_no_records()]
-    for name in names:
+    for name in dict.fromkeys(names):
         with archive.optional(name, lost):
             tables.append(_records(archive.read(name)))
     return Level(pa.concat_tables(tables))
@@ -186,34 +186,43 @@ def origins(backend: Level, operations: pa.Table, rows: Integers) -> dict[str, p
 
     Long text that many instructions share is dictionary-encoded.
     """
-    parents = backend.parents
-    above = gather(operations, find(to_numpy(operations["id"]), parents)).combine_chunks()
-    own = backend.column("source")
-    source = pc.coalesce(own, above["source"].combine_chunks())
-    in_kernel = pc.if_else(own.is_valid(), backend.column("in_kernel"), above["in_kernel"])
-    types = to_numpy(backend.column("type"))
-    plain = {
+    parents, types = backend.parents, to_numpy(backend.column("type"))
+    operation = find(to_numpy(operations["id"]), parents)
+    own = {
         "raw_bir_id": to_arrow(backend.ids),
         "bir_id": _shown_ids(backend.ids),
         "bir_instruction_name": decoded(backend.column("name")),
         "tensor_instruction_type": gather(texts(_TYPES), np.where(types < len(_TYPES), types, -1)),
         "raw_penguin_id": to_arrow(parents, parents >= 0),
         "penguin_id": _shown_ids(parents),
-        "raw_hlo_id": above["raw_hlo_id"].combine_chunks(),
-        "raw_framework_id": above["raw_framework_id"].combine_chunks(),
+        **_source_lines(backend, operations, operation),
     }
-    shared = {
-        "hlo_name": above["hlo_name"].combine_chunks(),
-        "hlo_attrs": above["hlo_attrs"].combine_chunks().fill_null(text("[]")),
-        "layer": above["layer"].combine_chunks().fill_null(text(UNKNOWN_LAYER)),
-        "stack_frame_ids": above["stack_frame_ids"].combine_chunks(),
-        "bir_debug_info_source_location": source,
-        "nki_source_location": gather(
-            source, np.where(filled(in_kernel, 0), np.arange(len(source)), -1)
-        ),
+    # A record without an operation gets the blank row at the end, and so the placeholders.
+    blank = len(operations)
+    padded = gather(operations, np.append(np.arange(blank), -1))
+    above = {name: padded[name].combine_chunks() for name in _INHERITED}
+    above["hlo_attrs"] = above["hlo_attrs"].fill_null(text("[]"))
+    above["layer"] = above["layer"].fill_null(text(UNKNOWN_LAYER))
+    above_rows = pick(np.where(operation < 0, blank, operation), rows)
+    return {name: gather(column, rows) for name, column in own.items()} | {
+        name: gather(column if name.startswith("raw") else column.dictionary_encode(), above_rows)
+        for name, column in above.items()
     }
-    columns = plain | {name: column.dictionary_encode() for name, column in shared.items()}
-    return {name: gather(column, rows) for name, column in columns.items()}
+
+
+def _source_lines(backend: Level, operations: pa.Table, operation: Integers) -> dict[str, pa.Array]:
+    """Take a record's own line, or else its operation's. It is NKI code if it names a kernel."""
+    both = pa.concat_tables(
+        t.select(["source", "in_kernel"]) for t in (operations, backend.records)
+    )
+    has_own = to_numpy(backend.column("source").is_valid()) > 0
+    rows = np.where(has_own, len(operations) + np.arange(len(operation)), operation)
+    lines = both["source"].combine_chunks().dictionary_encode()
+    in_kernel = pick(to_numpy(both["in_kernel"]), rows) > 0
+    return {
+        "bir_debug_info_source_location": gather(lines, rows),
+        "nki_source_location": gather(lines, np.where(in_kernel, rows, -1)),
+    }
 
 
 def _shown_ids(ids: Integers) -> pa.Array:

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from explorer_db.readers.isa.semaphores import ENGINE_SEMAPHORES
+
 SBUF, SCRATCH = "SB", "VIRTUAL"
 _PLACES = {
     "state-buffer": SBUF,
@@ -97,8 +99,8 @@ def read_address_table(definition: Any) -> list[int]:
 
 
 def read_semaphore_names(definition: Any) -> dict[int, str]:
-    """Name each queue's semaphores after it, as the vendor's profiler spells it."""
-    names = {}
+    """Name semaphores after their engine or queue, as the vendor's profiler spells it."""
+    names = dict(ENGINE_SEMAPHORES)
     for name, queue in definition.get("dma_queue", {}).items():
         shown = re.sub(
             f"^q({'|'.join(_SHOWN_ENGINES)})", lambda m: f"q{_SHOWN_ENGINES[m[1]]}", name

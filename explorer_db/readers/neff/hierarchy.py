@@ -26,7 +26,7 @@ def hierarchy(neff: Neff, cores: Sequence[tuple[Compiled, Executed]]) -> Iterato
     """Yield the rows of every level that the NEFF describes."""
     if not any(executed.counts.any() for _, executed in cores):
         return
-    work = Work(cores)
+    work = Work([executed for _, executed in cores])
     core = np.repeat(np.arange(len(cores)), [len(executed.counts) for _, executed in cores])
 
     # Cores number their backend instructions separately, and share the levels above.

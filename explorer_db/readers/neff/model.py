@@ -17,6 +17,7 @@ from explorer_db.readers.neff.header import Header, read_header
 from explorer_db.readers.programs import ENGINES, Code, Integers
 
 _ENGINE_KEYS = dict(zip(ENGINES, ("pe", "act", "pool", "dve", "sp"), strict=True))
+_MOST_CORES = 64
 _ORIGINS = "the names and source lines of instructions"
 
 
@@ -62,6 +63,8 @@ def load_neff(file: InputFile) -> Neff:
     with archive.required("kelf-0.json"):
         graphs = archive.json("kelf-0.json")["graphs"]
         paths = {str(graph["name"]): str(graph["definition"]) for graph in graphs}
+        if len(paths) > _MOST_CORES:
+            raise ValueError(len(paths))
     if "kelf-1.json" in archive.names():
         message = "The NEFF holds several compiled graphs, and only the first was read."
         archive.report("neff_graphs_skipped", message, "kelf-1.json")
@@ -109,7 +112,7 @@ def _subgraph(archive: Archive, path: str) -> Subgraph:
             name: _program(archive, members(f"{key}_instr")[0], members(f"{key}_asm_dbg"), backend)
             for name, key in keys.items()
         }
-        engine_files = [name for key in keys.values() for name in members(key)]
+        engine_files = list(dict.fromkeys(name for key in keys.values() for name in members(key)))
         return Subgraph(
             variables,
             definitions.read_address_table(definition),

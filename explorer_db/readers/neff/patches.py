@@ -22,7 +22,7 @@ def compiler_positions(loaded: LoadedProgram, compiled: Code) -> Integers | None
         if patch.in_function or patch.kind == _MODIFY:
             continue
         at, odd = divmod(patch.offset, 64)
-        # A deletion may be listed at the start of the insertion that replaces it.
+        # The walk never steps back, whatever the offset says.
         at = max(at, reached)
         reached = at + (patch.count if patch.kind == _INSERT else 0)
         if odd or reached > len(inserted) or patch.kind not in (_INSERT, _DELETE):

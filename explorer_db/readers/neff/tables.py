@@ -1,6 +1,7 @@
 """The tables that come from a NEFF."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import pyarrow as pa
 
@@ -21,9 +22,8 @@ def model_tables(neff: Neff, cores: Sequence[tuple[Compiled, Executed]]) -> Iter
         Batch("NeffHeader", _header(neff.header)),
         Batch("TensorInfo", tensor_info(neff, cores)),
         *(Batch(name, rows) for name, rows in neff.source_tables.items()),
-        *hierarchy(neff, cores),
     )
-    yield from (batch for batch in batches if len(batch.rows))
+    yield from (batch for batch in chain(batches, hierarchy(neff, cores)) if len(batch.rows))
 
 
 def tensor_sizes(neff: Neff) -> dict[str, int | None]:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from explorer_db.readers.arrays import texts, to_arrow
 from explorer_db.readers.neff.columns import Flags, filled, joined, text
-from explorer_db.readers.programs import ENGINES, Compiled, Executed, Integers
+from explorer_db.readers.programs import ENGINES, Executed, Integers
 
 _BYTES = ("hbm_read_bytes", "hbm_write_bytes", "sbuf_read_bytes", "sbuf_write_bytes")
 _LATEST = np.iinfo(np.int64).max
@@ -33,36 +33,30 @@ class Measure:
 class Work:
     """The slots of all cores, end to end. A grouping gives each slot a number from 0, or -1."""
 
-    def __init__(self, cores: Sequence[tuple[Compiled, Executed]]) -> None:
-        self._cores = cores
-        runs = [executed for _, executed in cores]
+    def __init__(self, runs: Sequence[Executed]) -> None:
+        tables = [run.instructions for run in runs]
+        self._instructions = pa.concat_tables(tables, promote_options="permissive")
         self.counts = np.concatenate([run.counts for run in runs])
         self._first = np.concatenate([run.first_start for run in runs])
         self._last = np.concatenate([run.last_end for run in runs])
         self._engine = filled(pc.index_in(self._texts("engine"), texts(ENGINES)), -1)
-        self._bytes = {
-            name: self._measure(name, "hbm_unknown" if "hbm" in name else "sram_unknown")
-            for name in _BYTES
-        }
+        self._bytes = {name: self._measure(name, name.partition("_")[0]) for name in _BYTES}
         self._per_interval = self._interval_measures()
         self._events = _events(runs)
 
     def column(self, name: str) -> pa.ChunkedArray:
         """Return a column of Instruction, with a row for each slot."""
-        chunks = []
-        for compiled, executed in self._cores:
-            is_final = name in executed.instructions.column_names
-            chunks += (executed if is_final else compiled).instructions[name].chunks
-        return pa.chunked_array(chunks)
+        return self._instructions[name]
 
     def _texts(self, name: str) -> pa.ChunkedArray:
         return self.column(name).cast(pa.string())
 
-    def _measure(self, name: str, flag: str) -> Measure:
-        return Measure(filled(self.column(name), 0), filled(self.column(flag), 0) > 0)
+    def _measure(self, name: str, figure: str) -> Measure:
+        unknown = pc.match_substring(self._texts("undecoded"), figure)
+        return Measure(filled(self.column(name), 0), filled(unknown, 0) > 0)
 
     def _interval_measures(self) -> Mapping[str, Measure]:
-        elements = self._measure("tensor_elements", "flops_unknown")
+        elements = self._measure("tensor_elements", "flops")
         kinds = self._texts("tensor_instruction_type")
         is_transpose = filled(pc.equal(kinds, text("TRANSPOSE")), -1)
         undecided = elements.unknown | ((is_transpose < 0) & (elements.values > 0))
