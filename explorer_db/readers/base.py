@@ -11,7 +11,7 @@ import pyarrow as pa
 from explorer_db.readers.files import InputFile
 
 Severity = Literal["info", "warning", "error"]
-Kind = Literal["device", "system"]
+Kind = Literal["device", "system", "model"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class TraceInfo:
     rank: int | None = None
     nc_idx: int | None = None
     is_sampled: bool = False
+    format: str | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Issue:
     """Something skipped, repaired or doubted. The loader adds up the counts of equal issues.
 
     `message` is a sentence without the count or the path; `path` is the trace's unless given.
+    With `loses_events` the trace's totals are lower bounds, and it is marked `is_sampled`.
     """
 
     code: str
@@ -64,6 +66,7 @@ class Issue:
     count: int = 1
     location: str | None = None
     path: str | None = None
+    loses_events: bool = False
 
 
 Item = TraceInfo | Batch | Scan | Issue
@@ -104,6 +107,7 @@ class Format:
 
     A file belongs to it if `recognises` says so, or if it is a JSON object with one of `json_keys`
     at the top. `read` raises `InputError`, naming the file, to refuse the whole recording.
+    A recording for which `is_fullest` holds is loaded before any other form of it.
     """
 
     name: str
@@ -111,3 +115,4 @@ class Format:
     recognises: Callable[[InputFile], bool] | None = None
     json_keys: frozenset[str] = frozenset()
     group: Callable[[Sequence[InputFile]], list[Recording]] = each_alone
+    is_fullest: Callable[[Recording], bool] | None = None

@@ -58,6 +58,9 @@ def discover(files: Sequence[InputFile], scratch: Path) -> Findings:
         visit(file, 0)
     for format in FORMATS:
         findings.recordings += [(format, group) for group in format.group(claimed[format.name])]
+    findings.recordings.sort(
+        key=lambda pair: not (pair[0].is_fullest and pair[0].is_fullest(pair[1]))
+    )
     return findings
 
 

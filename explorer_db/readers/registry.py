@@ -9,11 +9,13 @@ from explorer_db.readers import (
     vendor_csv,
     vendor_parquet,
 )
+from explorer_db.readers.ntff import reader as ntff
 from explorer_db.readers.system import reader as system_profile
 
 FORMATS = (
     vendor_parquet.FORMAT,
     device_json.FORMAT,
+    ntff.FORMAT,
     system_json.FORMAT,
     system_profile.FORMAT,
     runtime_json.FORMAT,

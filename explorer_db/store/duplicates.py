@@ -17,6 +17,16 @@ _ROW_KEYS = {
     "HostMemUsage": 'instance_id, "timestamp", used_bytes',
 }
 _SAMPLE_ROWS = 64
+# Tables that point at no ids, so that one form of a recording can lend them to another.
+_SELF_CONTAINED = (
+    *("DmaUsage", "DmaUsageSummary", "HbmUsage", "SbufUsage", "PsumUsage", "PendingDma"),
+    *("SbufAllocation", "NeffHeader", "TensorInfo", "Warning", "ExtraRecord"),
+)
+
+
+def only_in(trace: LoadedTrace, original: LoadedTrace) -> list[str]:
+    """Return the tables that a repeated recording can add to the form of it that was kept."""
+    return [table for table in _SELF_CONTAINED if table in trace.tables - original.tables]
 
 
 class Originals:

@@ -25,6 +25,8 @@ class LoadedTrace:
 
     def report(self, issue: Issue) -> None:
         """Add an issue, or add its count to an equal one."""
+        if issue.count and issue.loses_events:
+            self.info = replace(self.info, is_sampled=True)
         if issue.count:
             self.issues[replace(issue, count=1)] += issue.count
 

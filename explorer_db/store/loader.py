@@ -10,10 +10,12 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
+from explorer_db.cancelling import fetch_all
 from explorer_db.errors import InputError
 from explorer_db.readers.base import Batch, Context, Format, Issue, Recording, Scan, TraceInfo
 from explorer_db.readers.faults import blaming
-from explorer_db.store.duplicates import Originals
+from explorer_db.sqltext import file_literal, literal
+from explorer_db.store.duplicates import Originals, only_in
 from explorer_db.store.engine import quiet
 from explorer_db.store.layout import Link
 from explorer_db.store.loaded import ALIAS, LoadedTrace
@@ -37,21 +39,24 @@ class Loader:
         self._threads = threads
         self._link = link
         self._originals = Originals(connection)
+        self._spared: list[tuple[LoadedTrace, str, Path]] = []
         # By default five row groups of each table wait in memory for the commit.
         connection.execute("SET write_buffer_row_group_count = 1")
 
     def load(self, format: Format, recording: Recording) -> None:
         """Store a recording. If it is bad or is here already, store nothing and note why."""
-        shown = recording[0].shown if len(recording) == 1 else recording[0].folder.rstrip("/")
+        shown = recording[0].shown + (" or a file read with it" if recording[1:] else "")
         self._writer.begin()
         try:
             with blaming(shown), self._workroom() as context:
                 traces = self._read(format, recording, context)
-                if not any(trace.tables for trace in traces):
+                if traces and not any(trace.tables for trace in traces):
                     raise InputError(f"{shown} holds no records.")
                 fresh = [trace for trace in traces if self._is_fresh(trace, alone=len(traces) == 1)]
         except InputError as error:
-            self.refusals.append(Issue("bad_file", "error", str(error), path=shown))
+            self.refusals.append(
+                Issue("bad_file", "error", str(error), path=_place(recording, str(error)))
+            )
             fresh = []
         finally:
             for file in recording:
@@ -61,6 +66,9 @@ class Loader:
             self.traces += fresh
         else:
             self._writer.rollback()
+        while self._spared:
+            original, table, path = self._spared.pop()
+            self._store(original, Scan(table, f"FROM read_parquet({file_literal(path)})"))
 
     @contextmanager
     def _workroom(self) -> Iterator[Context]:
@@ -83,7 +91,10 @@ class Loader:
                 if isinstance(item, TraceInfo):
                     self._store_spans(spans, traces)
                     last = (traces or self.traces)[-1:]
-                    traces.append(LoadedTrace(last[0].id + 1 if last else 1, item, format.name))
+                    id = last[0].id + 1 if last else 1
+                    traces.append(LoadedTrace(id, item, item.format or format.name))
+                elif isinstance(item, Issue) and not traces:
+                    self.refusals.append(item)
                 elif isinstance(item, Issue):
                     traces[-1].report(item)
                 elif item.table == SPANS:
@@ -126,15 +137,23 @@ class Loader:
         return self._insert(trace, table, "_batch")
 
     def _insert(self, trace: LoadedTrace, table: str, source: str) -> int:
-        [(count,)] = self._writer.execute(
-            f"INSERT INTO {ALIAS}.{table} BY NAME SELECT *, {trace.id} AS trace_id FROM {source}"
-        ).fetchall()
+        [(count,)] = fetch_all(
+            self._writer,
+            f"INSERT INTO {ALIAS}.{table} BY NAME SELECT *, {trace.id} AS trace_id FROM {source}",
+        )
         return int(count)
 
     def _is_fresh(self, trace: LoadedTrace, *, alone: bool) -> bool:
         original = self._originals.find(trace)
         if original is None:
             return True
+        for table in only_in(trace, original):  # Set aside, to outlast the rollback.
+            path = self._scratch / f"spared-{original.id}-{table}.parquet"
+            rows = f"SELECT * EXCLUDE (trace_id) FROM {trace.rows(table)}"
+            fetch_all(self._writer, f"COPY ({rows}) TO {literal(str(path))}")
+            self._spared.append((original, table, path))
+            message = "The table comes from this form of the recording, as the other lacks it."
+            original.report(Issue("other_form", "info", message, 1, table, trace.info.path))
         for table in () if alone else trace.tables:  # Alone, it is rolled back.
             self._writer.execute(f"DELETE FROM {ALIAS}.{table} WHERE trace_id = {trace.id}")
         message = f"It is the same recording as {original.info.path}, which was loaded instead."
@@ -143,3 +162,9 @@ class Loader:
             if issue.code == "dropped_events":  # True of the recording, in whichever form.
                 original.issues[issue] += count
         return False
+
+
+def _place(recording: Recording, message: str) -> str:
+    """Return the file of a recording that an error blames, or else their folder."""
+    blamed = [file.shown for file in recording if file.shown in message]
+    return max(blamed, key=len) if blamed else recording[0].folder.rstrip("/")

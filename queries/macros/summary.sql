@@ -1,3 +1,7 @@
+-- A total over instructions, or NULL if any of them has that figure undecoded.
+CREATE OR REPLACE MACRO _decoded_total(amount, is_counted, undecoded_figures, figure) AS
+    if(bool_or(is_counted AND contains(undecoded_figures, figure)), NULL, _total(amount, is_counted));
+
 -- For each trace, what its instructions add up to in a window, under the names of Summary.
 CREATE OR REPLACE MACRO _instruction_figures(ids, window_start, window_end) AS TABLE
     WITH _instructions AS (
@@ -25,27 +29,31 @@ CREATE OR REPLACE MACRO _instruction_figures(ids, window_start, window_end) AS T
         _total(1, counted AND opcode = 'MATMUL') AS matmul_instruction_count,
         _total(1, counted AND opcode = 'ACTIVATE') AS activate_instruction_count,
         _total(clipped_ns, opcode = 'ACTIVATE') / 1e9 AS activate_instruction_time,
-        _total(raw_flops, counted) AS hardware_flops,
-        _total(adjusted_flops, counted) AS adjusted_hardware_flops,
+        _decoded_total(raw_flops, counted, undecoded, 'flops') AS hardware_flops,
+        _decoded_total(adjusted_flops, counted, undecoded, 'flops') AS adjusted_hardware_flops,
         -- A matmul that is known to be of another type has no transpose FLOPs; otherwise, unknown.
-        _total(coalesce(flops_transpose, raw_flops * is_transpose::INTEGER), counted)
+        _decoded_total(coalesce(flops_transpose, raw_flops * is_transpose::INTEGER), counted, undecoded, 'flops')
             AS transpose_flops,
-        _total(coalesce(adjusted_flops_transpose, adjusted_flops * is_transpose::INTEGER), counted)
+        _decoded_total(coalesce(adjusted_flops_transpose, adjusted_flops * is_transpose::INTEGER), counted, undecoded, 'flops')
             AS adjusted_transpose_flops,
         -- Exports leave out the direction that an instruction does not use.
-        _total(coalesce(hbm_read_bytes, hbm_write_bytes * 0), counted) AS hbm_read_bytes,
-        _total(coalesce(hbm_write_bytes, hbm_read_bytes * 0), counted) AS hbm_write_bytes,
-        _total(sbuf_read_bytes, counted) AS sbuf_read_bytes,
-        _total(sbuf_write_bytes, counted) AS sbuf_write_bytes,
-        _total(psum_read_bytes, counted) AS psum_read_bytes,
-        _total(psum_write_bytes, counted) AS psum_write_bytes,
-        _total(psum_read_sbuf_write_bytes, counted) AS psum_read_sbuf_write_bytes,
-        _total(spill_save_bytes, counted) AS spill_save_bytes,
-        _total(spill_reload_bytes, counted) AS spill_reload_bytes,
-        _total(input_queue_bytes, counted) AS input_queue_bytes,
-        _total(output_queue_bytes, counted) AS output_queue_bytes,
-        _total(weight_queue_bytes, counted) AS weight_queue_bytes,
-        _total(sign(psum_read_sbuf_write_bytes), counted) AS psum_read_sbuf_write_count,
+        _decoded_total(coalesce(hbm_read_bytes, hbm_write_bytes * 0), counted, undecoded, 'hbm')
+            AS hbm_read_bytes,
+        _decoded_total(coalesce(hbm_write_bytes, hbm_read_bytes * 0), counted, undecoded, 'hbm')
+            AS hbm_write_bytes,
+        _decoded_total(sbuf_read_bytes, counted, undecoded, 'sbuf') AS sbuf_read_bytes,
+        _decoded_total(sbuf_write_bytes, counted, undecoded, 'sbuf') AS sbuf_write_bytes,
+        _decoded_total(psum_read_bytes, counted, undecoded, 'psum') AS psum_read_bytes,
+        _decoded_total(psum_write_bytes, counted, undecoded, 'psum') AS psum_write_bytes,
+        _decoded_total(psum_read_sbuf_write_bytes, counted, undecoded, 'psum')
+            AS psum_read_sbuf_write_bytes,
+        _decoded_total(spill_save_bytes, counted, undecoded, 'hbm') AS spill_save_bytes,
+        _decoded_total(spill_reload_bytes, counted, undecoded, 'hbm') AS spill_reload_bytes,
+        _decoded_total(input_queue_bytes, counted, undecoded, 'hbm') AS input_queue_bytes,
+        _decoded_total(output_queue_bytes, counted, undecoded, 'hbm') AS output_queue_bytes,
+        _decoded_total(weight_queue_bytes, counted, undecoded, 'hbm') AS weight_queue_bytes,
+        _decoded_total(sign(psum_read_sbuf_write_bytes), counted, undecoded, 'psum')
+            AS psum_read_sbuf_write_count,
         min(start_ts) FILTER (NOT _is_setup(opcode)) AS first_work_ts,
         max(end_ts) FILTER (NOT _is_setup(opcode)) AS last_work_ts
     FROM _instructions

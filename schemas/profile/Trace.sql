@@ -5,7 +5,7 @@ CREATE TABLE Trace (
     trace_id INTEGER, -- Unique among the open profiles. It shifts with the selection, so keep name instead.
     profile VARCHAR, -- The profile that holds the trace.
     name VARCHAR, -- Stable name, as `--trace` takes it. It starts with `profile/` when several profiles are open.
-    kind VARCHAR, -- `device` or `system`.
+    kind VARCHAR, -- `device`, `system`, or `model` for a NEFF that no trace ran.
     format VARCHAR, -- The file format that it was read from.
     path VARCHAR, -- The file or folder that it was read from.
     instance_id VARCHAR, -- The host, as an EC2 instance id.
@@ -14,6 +14,6 @@ CREATE TABLE Trace (
     nc_idx BIGINT, -- The logical core traced, if known.
     epoch_offset_ns BIGINT, -- [ns] Add this to the trace's times to get Unix time; NULL if unknown.
     is_synthetic BOOLEAN, -- Whether it was simulated and not recorded on hardware.
-    is_sampled BOOLEAN, -- Whether events may have been left out, as in CSV exports. Counts and totals are then lower bounds.
+    is_sampled BOOLEAN, -- Whether events may have been left out, as in CSV exports and traces that lost records. Counts and totals are then lower bounds.
     extra_attributes_json VARCHAR -- Further facts about the trace, as a JSON object.
 );

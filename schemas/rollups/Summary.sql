@@ -104,6 +104,6 @@ CREATE TABLE Summary (
     total_active_time DOUBLE, -- [s] Time in which any engine, DMA or collective was active.
     total_active_time_percent DOUBLE, -- [fraction] total_active_time over total_time.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
-    is_derived BOOLEAN, -- True if the row was computed at ingest, false if it came with the export.
+    is_derived BOOLEAN, -- True if computed from the stored rows, false if added up in picoseconds from a raw trace, and NULL if it came with an export.
     extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
 );

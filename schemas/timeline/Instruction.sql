@@ -58,5 +58,6 @@ CREATE TABLE Instruction (
     adjusted_flops_transpose BIGINT, -- [FLOPs] The part of adjusted_flops that is a transpose. NULL from JSON exports.
     scalar_activation_fn VARCHAR, -- The function that the Scalar engine applied, such as `EXP`.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
+    undecoded VARCHAR, -- Which of this row's figures a raw trace did not give, of `flops`, `hbm`, `sbuf` and `psum`. A sum over such a row would be too small.
     extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
 );

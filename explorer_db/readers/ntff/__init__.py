@@ -1,0 +1,1 @@
+"""The raw device trace (NTFF): metadata, programs, and streams of 16-byte hardware records."""

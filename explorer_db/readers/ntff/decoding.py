@@ -1,0 +1,94 @@
+"""What the decoders of one core's streams share."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from explorer_db.readers.base import Issue
+from explorer_db.readers.ntff.clocks import PS_PER_NS
+from explorer_db.readers.ntff.container import Container, Records, export_advice
+from explorer_db.readers.ntff.cores import DMA, INSTRUCTIONS, PhysicalCore
+from explorer_db.readers.ntff.coverage import Coverage
+from explorer_db.readers.ntff.executions import Executions
+from explorer_db.readers.ntff.slots import Slots
+from explorer_db.readers.programs import Integers
+
+EARLIER_LOST, LATER_LOST = 1 << 29, 1 << 30
+
+_TABLES = {INSTRUCTIONS: "Instruction", DMA: "DmaPacket"}
+
+
+@dataclass
+class Totals:
+    """What the cores of a trace add up to. Times are picoseconds.
+
+    `incomplete` has the kinds of stream that lost records, whose totals would be too small.
+    """
+
+    coverage: Coverage
+    sums: Counter[tuple[object, ...]] = field(default_factory=Counter)
+    incomplete: set[int] = field(default_factory=set)
+    work_bounds: list[int] = field(default_factory=list)
+    last_time: int = 0
+    ids_given: int = 0
+
+    def new_ids(self, count: int) -> Integers:
+        """Give out ids, which no two rows of a trace share, whatever their tables."""
+        self.ids_given += count
+        return np.arange(self.ids_given - count, self.ids_given) + 1
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """One core of a trace whose times count from `zero`."""
+
+    container: Container
+    core: PhysicalCore
+    slots: Slots
+    executions: Executions
+    zero: int
+    totals: Totals
+
+    def ns(self, time: Integers) -> Integers:
+        """Return times as the tables have them."""
+        return (time - self.zero) // PS_PER_NS
+
+    def span(self, start: Integers, end: Integers) -> dict[str, Integers]:
+        """Return the columns of a span. Like the vendor, cut its start and its length apart."""
+        start_ts, duration = self.ns(start), (end - start) // PS_PER_NS
+        return {"start_ts": start_ts, "end_ts": start_ts + duration, "duration_ns": duration}
+
+    def outside(self, table: str, count: int) -> Issue:
+        """Report what was recorded before, between or after the executions."""
+        message = "Set-up work outside the executions is left out, as the vendor's tools leave it."
+        return Issue("outside_execution", "info", message, count, table)
+
+    def loss(self, kind: int, code: str, what: str, count: int) -> Issue:
+        """Report rows that are left out, which makes the stream's totals unknown."""
+        if count:
+            self.totals.incomplete.add(kind)
+        message = f"{what}, so {_TABLES[kind]} lacks rows. {export_advice(self.container.file)}"
+        return Issue(
+            code, "error", message, count, f"core {self.core.pcore_idx}", loses_events=True
+        )
+
+    def until_loss(self, kind: int, issues: list[Issue], *, counted: bool) -> Iterator[Records]:
+        """Yield a stream up to its first gap, after which pairing by order would drift."""
+        streams = self.core.streams(kind)
+        left = sum(stream.size + len(stream.records) for stream in streams) // 16
+        for records in self.container.slices(streams, counted=counted):
+            gaps = np.flatnonzero(records.a & (EARLIER_LOST | LATER_LOST))
+            if len(gaps):
+                yield records[: gaps[0]]
+                what = "The hardware lost records, and those after the gap cannot be paired"
+                issues.append(self.loss(kind, "lost_records", what, left - int(gaps[0])))
+                return
+            left -= len(records)
+            yield records
+        for size in self.container.root.buffer_sizes:
+            if any(
+                (s.block, s.kind, s.size) == (size.block, size.kind, size.bytes) for s in streams
+            ):
+                issues.append(self.loss(kind, "lost_records", "The capture's buffer filled up", 1))

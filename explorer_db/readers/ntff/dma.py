@@ -1,0 +1,179 @@
+"""A core's DMA tables: packets, grouped into transfers wherever counts and bytes bear that out."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from explorer_db.readers.arrays import coded, gathered, table_of, to_arrow
+from explorer_db.readers.base import Batch, Issue
+from explorer_db.readers.ntff.container import SLICE_RECORDS
+from explorer_db.readers.ntff.decoding import Decoding
+from explorer_db.readers.ntff.executions import FOREVER
+from explorer_db.readers.ntff.flow import flow_rows
+from explorer_db.readers.ntff.instructions import Ran
+from explorer_db.readers.ntff.packets import LaneCounter, Packets, packets
+from explorer_db.readers.ntff.plan import SIGNAL_BYTES, Descriptions, Plan
+from explorer_db.readers.ntff.queues import NAMELESS, Queues, shown_name
+from explorer_db.readers.ntff.slots import NOWHERE
+from explorer_db.readers.programs import Integers
+
+_SIGNAL_CRC = 0x75E5
+
+
+class Dma:
+    """Reads the stream twice: a packet can name its transfer only once that has been checked."""
+
+    def __init__(self, decoding: Decoding, descriptions: Descriptions, triggers: Ran) -> None:
+        self._decoding = decoding
+        self._descriptions = descriptions
+        self._queues = queues = Queues(decoding.core)
+        self._plan = plan = Plan(decoding, queues, descriptions, triggers)
+        self._is_dynamic = np.array([queue.is_dynamic for queue in queues.sets])
+        self._kinds = np.array([q.type if q.is_dynamic else "static" for q in queues.sets])
+        # Each has a last entry for the packets of no transfer.
+        self._size = np.zeros(len(plan) + 1, np.int64)
+        self._start = np.full(len(plan) + 1, FOREVER)
+        self._end = np.full(len(plan) + 1, -FOREVER)
+        self._id = np.zeros(len(plan) + 1, np.int64)
+
+    def tables(self) -> Iterator[Batch | Issue]:
+        """Yield DmaPacketAggregated with its edges, and DmaPacket."""
+        if len(self._plan):
+            yield from self._transfers(self._checked())
+        issues: list[Issue] = []
+        counter = LaneCounter()
+        ungrouped: Counter[str] = Counter()
+        for found in packets(self._decoding, self._queues, issues, counted=True):
+            transfer = self._place(found, counter)[0]
+            transfer = np.where(self._id[transfer] > 0, transfer, NOWHERE)
+            left = found.queue[(transfer == NOWHERE) & (found.queue >= NAMELESS)]
+            ungrouped.update(dynamic=int(self._is_dynamic[left].sum()))
+            ungrouped.update(static=int((~self._is_dynamic[left]).sum()))
+            self._add_up(found)
+            yield self._packet_rows(found, transfer)
+        yield from issues
+        self._decoding.totals.sums.update({("ungrouped", k): n for k, n in ungrouped.items()})
+        message = (
+            "Packets do not add up to the transfers that were expected, "
+            "so they are in DmaPacket but in no row of DmaPacketAggregated."
+        )
+        yield Issue("ungrouped_packets", "info", message, ungrouped.total(), "DmaPacketAggregated")
+
+    def _place(self, found: Packets, counter: LaneCounter) -> tuple[Integers, Integers, Integers]:
+        """Return each packet's transfer and group, or NOWHERE, and what it adds to the count."""
+        plan = self._plan
+        if not len(plan):
+            return (np.full(len(found.lane), NOWHERE),) * 3
+        dynamic = self._is_dynamic[found.queue]
+        signals = (found.size == SIGNAL_BYTES) & (found.crc == _SIGNAL_CRC)
+        amount = (signals | ~dynamic).astype(np.int64)
+        turn = counter.before(found.lane, found.execution, amount)
+        static = np.flatnonzero(~dynamic)
+        turn[static] = plan.static_turn(found.queue[static], found.lane[static], turn[static])
+        group = plan.group_of(found.queue, found.execution)
+        fits = (group != NOWHERE) & (turn != NOWHERE) & (turn < plan.group_size[group])
+        return np.where(fits, plan.group_first[group] + turn, NOWHERE), group, amount
+
+    def _checked(self) -> Integers:
+        """Return the transfers whose queue had exactly its packets, and whose bytes are right."""
+        plan, expected = self._plan, self._plan.expected
+        amounts = np.zeros(len(plan) + 1, np.int64)
+        spoiled = np.zeros(len(plan.group_first) + 1, bool)
+        counter = LaneCounter()
+        for found in packets(self._decoding, self._queues, [], counted=False):
+            transfer, group, amount = self._place(found, counter)
+            spoiled[group[transfer == NOWHERE]] = True
+            np.add.at(amounts, transfer, amount)
+            np.add.at(self._size, transfer, found.size)
+            np.minimum.at(self._start, transfer, found.start)
+            np.maximum.at(self._end, transfer, found.end)
+        self._size[:-1] -= SIGNAL_BYTES * expected.signals
+        whole = np.logical_and.reduceat(amounts[:-1] == expected.amount, plan.group_first)
+        passed = np.repeat(whole & ~spoiled[:-1], plan.group_size) & (self._size[:-1] >= 0)
+        passed &= (expected.size == NOWHERE) | (expected.size == self._size[:-1])
+        found_at = np.flatnonzero(passed)
+        return found_at[np.argsort(self._start[found_at], kind="stable")]
+
+    def _transfers(self, passed: Integers) -> Iterator[Batch]:
+        decoding, plan, totals = self._decoding, self._plan, self._decoding.totals
+        self._id[passed] = totals.new_ids(len(passed))
+        for first in range(0, len(passed), SLICE_RECORDS):
+            at = passed[first : first + SLICE_RECORDS]
+            start, end, size = self._start[at], self._end[at], self._size[at]
+            dynamic = self._is_dynamic[plan.queue[at]]
+            for kind, own in (("dynamic", dynamic), ("static", ~dynamic)):
+                totals.sums["transfers", kind] += int(np.count_nonzero(own))
+                totals.sums["transfer_bytes", kind] += int(size[own].sum())
+                totals.sums["transfer_time", kind] += int((end - start)[own].sum())
+
+            columns = self._shared_columns(plan.queue[at], start, end, size)
+            row, block = plan.expected.row[at], plan.expected.block[at]
+            if self._descriptions.rows:
+                for name, values in gathered(self._descriptions.rows, row).items():
+                    if name == "read_bytes":  # A cast reads more or fewer bytes than it writes.
+                        columns[name] = pc.coalesce(values, to_arrow(size))
+                    columns.setdefault(name, values)
+            columns |= {"id": self._id[at], "block_id": to_arrow(block, block != NOWHERE)}
+
+            has_trigger = plan.expected.trigger[at] != NOWHERE
+            if has_trigger.any():
+                ran = plan.triggers[plan.expected.trigger[at]]
+                span = decoding.span(ran.start, ran.end)
+                columns["trigger"] = to_arrow(span["start_ts"], has_trigger)
+                gaps = (decoding.ns(start) - span["end_ts"])[has_trigger]
+                ids = ran.id[has_trigger], self._id[at][has_trigger]
+                yield flow_rows(*ids, "DmaPacketAggregated", np.zeros_like(gaps), gaps)
+            yield Batch("DmaPacketAggregated", table_of(columns))
+
+    def _packet_rows(self, found: Packets, transfer: Integers) -> Batch:
+        at = found.order
+        transfer = transfer[at]
+        columns = self._shared_columns(
+            found.queue[at], found.start[at], found.end[at], found.size[at]
+        )
+        columns |= {
+            "id": self._decoding.totals.new_ids(len(at)),
+            "packet_idx": found.number[at],
+            "packet_aggregation_id": to_arrow(self._id[transfer], transfer != NOWHERE),
+            "engine_idx": (found.lane[at] >> 4) + self._first_engine(),
+            "crc": found.crc[at],
+        }
+        if self._descriptions.rows and len(self._plan):
+            row = np.where(transfer == NOWHERE, NOWHERE, self._plan.expected.row[transfer])
+            columns |= gathered(self._descriptions.rows.select(["variable"]), row)
+        return Batch("DmaPacket", table_of(columns))
+
+    def _first_engine(self) -> int:
+        """A core that lists no queue has the engines of its pair, 32 to a pair of cores."""
+        listed = self._queues.first_engine
+        return self._decoding.core.first_part.nc_idx // 2 * 32 if listed is None else listed
+
+    def _shared_columns(
+        self, queue: Integers, start: Integers, end: Integers, size: Integers
+    ) -> dict[str, Any]:
+        sets = self._queues.sets
+        rate = size * 1e12 / np.maximum(end - start, 1)
+        return self._decoding.span(start, end) | {
+            "pcore_idx": np.full(len(size), self._decoding.core.pcore_idx),
+            "queue_idx": np.array([each.idx for each in sets])[queue],
+            "queue_name": coded(queue, [each.name and shown_name(each.name) for each in sets]),
+            "queue_type": coded(queue, [each.type for each in sets]),
+            "read_bytes": size,
+            "write_bytes": size,
+            "transfer_bytes": size,
+            "throughput": to_arrow(rate.round(), end > start),
+        }
+
+    def _add_up(self, found: Packets) -> None:
+        totals = self._decoding.totals
+        for kind in np.unique(self._kinds).tolist():
+            own = (self._kinds == kind)[found.queue]
+            start, end = found.start[own], found.end[own]
+            totals.sums["packets", kind] += len(start)
+            totals.sums["packet_bytes", kind] += int(found.size[own].sum())
+            totals.sums["packet_time", kind] += int((end - start).sum())
+            totals.coverage.add(("dma", kind), start, end)
+        totals.work_bounds += [int(found.start.min()), int(found.end.max())]

@@ -1,0 +1,82 @@
+"""The format: an NTFF with the NEFFs of its models, or a NEFF alone."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from explorer_db.errors import InputError
+from explorer_db.readers.ahead import ahead
+from explorer_db.readers.base import Context, Format, Issue, Item, Recording
+from explorer_db.readers.faults import blaming
+from explorer_db.readers.files import InputFile
+from explorer_db.readers.json_tables import Converter
+from explorer_db.readers.neff.model import Neff, load_neff
+from explorer_db.readers.neff.tables import model_tables
+from explorer_db.readers.ntff import matching
+from explorer_db.readers.ntff.container import Container, is_ntff, read_metadata
+from explorer_db.readers.ntff.cores import CHECKED_CHIPS, has_collectives, models
+from explorer_db.readers.ntff.description import model_names
+from explorer_db.readers.ntff.trace import decode
+from explorer_db.readers.traces import trace_of
+
+
+def _recognises(file: InputFile) -> bool:
+    return is_ntff(file) or matching.is_model(file)
+
+
+def _read(recording: Recording, context: Context) -> Iterator[Item]:
+    file = recording[0]
+    if matching.is_model(file):
+        yield from _model_alone(file, context)
+    elif not file.head:
+        message = f"{file.shown} is empty, as the trace of a core that ran nothing is."
+        yield Issue("idle_core", "info", message, path=file.shown)
+    else:
+        yield from _trace(recording, context)
+
+
+def _model_alone(file: InputFile, context: Context) -> Iterator[Item]:
+    neff = load_neff(file)
+    yield replace(trace_of(file, "model"), format="neff")
+    yield from model_tables(neff, [])
+    about = {"compiler_version": neff.compiler_version, "profile_name": file.name}
+    yield from Converter(file.shown, context, {}).rows("Metadata", [about])
+
+
+def _trace(recording: Recording, context: Context) -> Iterator[Item]:
+    container = Container(recording[0], context.scratch)
+    root, trace = container.root, trace_of(recording[0], "device")
+    # The file knows better than its folder: a replay is often saved beside the run that it repeats.
+    yield replace(
+        trace,
+        instance_id=root.instance_id or trace.instance_id,
+        process_id=root.pid % 2**63 or trace.process_id,
+    )
+    files = matching.neffs_by_model(root, recording)
+    neffs: dict[int, Neff] = {}
+    for model, file in files.items():
+        try:
+            with blaming(file.shown):
+                neffs[model] = load_neff(file)
+        except InputError as error:
+            yield Issue("bad_file", "warning", str(error), path=file.shown)
+    names = model_names(root, {model: file.name for model, file in files.items()})
+    message = (
+        "No NEFF has this model's UUID, so tensor names, source lines, HBM bytes and dependencies "
+        "are unknown. Put the NEFF that was run beside the trace."
+    )
+    for model, name in enumerate(names):
+        if model not in files:
+            yield Issue("missing_neff", "info", message, location=name)
+    yield from ahead(decode(container, neffs, names, context))
+
+
+def _is_fullest(recording: Recording) -> bool:
+    """With its NEFFs, a trace that we can decode whole says more than the vendor's export of it."""
+    if len(recording) == 1:
+        return False
+    root = read_metadata(recording[0])[1]
+    is_checked = root.arch in CHECKED_CHIPS and len(root.executions) <= 1
+    return is_checked and len(models(root)) == 1 and not has_collectives(root)
+
+
+FORMAT = Format("ntff", _read, _recognises, group=matching.group, is_fullest=_is_fullest)

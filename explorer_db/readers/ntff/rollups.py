@@ -1,0 +1,91 @@
+"""The roll-ups of a trace, added up in picoseconds as the vendor's are."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from explorer_db.readers.arrays import coded, table_of
+from explorer_db.readers.base import Batch
+from explorer_db.readers.isa.opcodes import opcode_names
+from explorer_db.readers.ntff.clocks import PS_PER_NS
+from explorer_db.readers.ntff.decoding import Totals
+from explorer_db.readers.programs import ENGINES
+
+Row = dict[str, Any]
+
+
+def keyed(totals: Totals, name: str) -> dict[tuple[Any, ...], int]:
+    """Return the sums of one name, by the rest of their keys."""
+    return {key[1:]: value for key, value in totals.sums.items() if key[0] == name}
+
+
+def active_time(totals: Totals, zero: int) -> Iterator[Batch]:
+    """Yield ActiveTime."""
+    for label in totals.coverage.labels:
+        if label[0] != "engine":
+            continue
+        for start, end in totals.coverage.union(label.__eq__):
+            columns = {
+                "start_ts": (start - zero) // PS_PER_NS,
+                "end_ts": (end - zero) // PS_PER_NS,
+                "duration_ns": (end - start) // PS_PER_NS,
+                "engine": coded(np.full(len(start), label[1]), [e.lower() for e in ENGINES]),
+                "pcore_idx": np.full(len(start), label[2]),
+                "is_derived": np.ones(len(start), bool),
+            }
+            yield Batch("ActiveTime", table_of(columns))
+
+
+def opcode_summary(totals: Totals, total_ps: int) -> list[Row]:
+    """Return the rows of OpcodeSummary. Two opcodes can share a name."""
+    names = opcode_names(np.arange(256, dtype=np.uint8)).to_pylist()
+    groups: dict[tuple[int, str], list[int]] = {}
+    for engine, opcode in sorted(keyed(totals, "count")):
+        groups.setdefault((engine, names[opcode]), []).append(opcode)
+    rows = []
+    for (engine, name), codes in groups.items():
+        labels = {("opcode", engine, code) for code in codes}
+        active = totals.coverage.length(labels.__contains__)
+        time = sum(totals.sums["time", engine, code] for code in codes)
+        rows.append(
+            {
+                "engine": ENGINES[engine],
+                "opcode": name,
+                "instruction_count": sum(totals.sums["count", engine, code] for code in codes),
+                "instruction_time_ns": time // PS_PER_NS,
+                "active_time_ns": active // PS_PER_NS,
+                "active_time_percent": ratio(active, total_ps),
+            }
+        )
+    return rows
+
+
+def throttle_summary(totals: Totals, total_ps: int) -> Sequence[Mapping[str, Any]]:
+    """Return the rows of ThrottleSummary. Time that no record covers has no limit."""
+    times, limits = keyed(totals, "throttle_time"), keyed(totals, "throttle_limit")
+    rows: list[Row] = [
+        {
+            "nc_idx": core,
+            "throttle_type": kind,
+            "throttle_active_time_percent": ratio(time, total_ps),
+            "avg_util_limit_percent": ratio(limits[core, kind], time),
+        }
+        for (core, kind), time in times.items()
+    ]
+    for (core,), throttled in keyed(totals, "throttled_ns").items():
+        lost = sum(times[key] - limits[key] for key in times if key[0] == core)
+        rows.append(
+            {
+                "nc_idx": core,
+                "throttle_active_time_ns": throttled,
+                "throttle_active_time_percent": ratio(throttled * PS_PER_NS, total_ps),
+                "max_achievable_util_with_throttling_percent": ratio(total_ps - lost, total_ps),
+            }
+        )
+    return rows
+
+
+def ratio(dividend: float | None, divisor: float | None) -> float | None:
+    """Divide, or return None for what is unknown or has no meaning."""
+    return None if dividend is None or not divisor else dividend / divisor

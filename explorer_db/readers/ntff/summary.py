@@ -1,0 +1,200 @@
+"""The row of Summary. A figure that depends on something undecoded or lost is left out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+
+from explorer_db.readers.arrays import flags, to_numpy
+from explorer_db.readers.neff.tables import tensor_sizes
+from explorer_db.readers.ntff.cores import CHIPS, DMA, INSTRUCTIONS, Chip, has_collectives
+from explorer_db.readers.ntff.decoding import Totals
+from explorer_db.readers.ntff.rollups import Row, keyed, ratio
+from explorer_db.readers.ntff.slots import ACTIVATE, EVENT_SEMAPHORE, MATMUL
+from explorer_db.readers.ntff.tally import Tally
+from explorer_db.readers.programs import ENGINES
+
+_S = 1e12
+_DYNAMIC = ("software_dynamic", "hardware_dynamic")
+# Each figure that is a column of Instruction added up, and what leaves it unknown.
+_SUMS = {
+    "hardware_flops": ("raw_flops", "flops"),
+    "adjusted_hardware_flops": ("adjusted_flops", "flops"),
+    "transpose_flops": ("flops_transpose", "flops"),
+    "adjusted_transpose_flops": ("adjusted_flops_transpose", "flops"),
+    **{
+        f"{name}_bytes": (f"{name}_bytes", needs)
+        for needs, names in (
+            ("hbm", "hbm_read hbm_write spill_save spill_reload"),
+            ("hbm", "input_queue output_queue weight_queue"),
+            ("sbuf", "sbuf_read sbuf_write"),
+            ("psum", "psum_read psum_write psum_read_sbuf_write"),
+        )
+        for name in names.split()
+    },
+}
+
+
+def summary(tallies: Sequence[Tally], total_ps: int) -> Row:
+    """Return the figures of a trace, given the tally of each core."""
+    decoding = tallies[0].decoding
+    root, totals = decoding.container.root, decoding.totals
+    row: Row = {"total_time": total_ps / _S if total_ps else None, "is_derived": False}
+    row |= _model_figures(tallies)
+    row["event_count"] = totals.sums["events",]
+    if INSTRUCTIONS not in totals.incomplete:
+        row |= _engine_figures(totals) | _column_sums(tallies)
+    # A capture can be made without the DMA stream, which says nothing of the DMA that took place.
+    has_packets = DMA not in totals.incomplete and any(keyed(totals, "packets").values())
+    if has_packets:
+        row |= _packet_figures(totals) | _transfer_figures(totals)
+    if not has_collectives(root):
+        row |= {"cc_op_count": 0, "cc_op_time": 0.0, "cc_op_active_time": 0.0}
+        if has_packets and not totals.incomplete:
+            row["total_active_time"] = totals.coverage.length(lambda x: x[0] != "opcode") / _S
+            row["total_exec_time"] = (max(totals.work_bounds) - min(totals.work_bounds)) / _S
+    for name in [name for name in row if name.endswith("_active_time")]:
+        row[f"{name}_percent"] = ratio(row[name], row["total_time"])
+    if chip := CHIPS.get(root.arch):
+        row |= _utilisation(row, chip, len(tallies))
+    return row
+
+
+def _engine_figures(totals: Totals) -> Row:
+    counts, times = keyed(totals, "count"), keyed(totals, "time")
+    row: Row = {
+        "matmul_instruction_count": sum(n for (_, code), n in counts.items() if code == MATMUL),
+        "activate_instruction_count": sum(n for (_, code), n in counts.items() if code == ACTIVATE),
+        "activate_instruction_time": sum(t for (_, c), t in times.items() if c == ACTIVATE) / _S,
+    }
+    for number, engine in enumerate(ENGINES):
+        name = f"{engine.lower()}_engine"
+        labels = {label for label in totals.coverage.labels if label[:2] == ("engine", number)}
+        working = [t for (e, code), t in times.items() if e == number and code != EVENT_SEMAPHORE]
+        row[f"{name}_instruction_count"] = sum(n for (e, _), n in counts.items() if e == number)
+        row[f"{name}_instruction_time"] = sum(working) / _S
+        row[f"{name}_active_time"] = totals.coverage.length(labels.__contains__) / _S
+    return row
+
+
+def _column_sums(tallies: Sequence[Tally]) -> Row:
+    row: Row = {}
+    for figure, (column, needs) in _SUMS.items():
+        parts = [_column_sum(tally, column, needs) for tally in tallies]
+        if None not in parts:
+            row[figure] = sum(part or 0 for part in parts)
+    if "psum_read_sbuf_write_bytes" in row:
+        moves = [
+            flags(pc.is_valid(t.decoding.slots.columns["psum_read_sbuf_write_bytes"]))
+            for t in tallies
+        ]
+        row["psum_read_sbuf_write_count"] = sum(
+            int(tally.counts[move].sum()) for tally, move in zip(tallies, moves, strict=True)
+        )
+    return row
+
+
+def _column_sum(tally: Tally, column: str, needs: str) -> int | None:
+    columns = tally.decoding.slots.columns
+
+    def present(name: str) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
+        known = name in columns.column_names
+        return flags(pc.is_valid(columns[name])) if known else np.zeros(len(columns), bool)
+
+    unknown = flags(pc.match_substring(columns["undecoded"], needs))
+    if "adjusted" in column:
+        unknown |= present("raw_flops") & ~present("adjusted_flops")
+    if "transpose" in column:
+        unknown |= present("raw_flops") & ~present("tensor_instruction_type")
+    if tally.counts[unknown].any():
+        return None
+    if column not in columns.column_names:
+        return 0
+    return int(to_numpy(columns[column], missing=0) @ tally.counts)
+
+
+def _packet_figures(totals: Totals) -> Row:
+    counts, sizes = keyed(totals, "packets"), keyed(totals, "packet_bytes")
+    row: Row = {
+        "dma_packet_time": sum(keyed(totals, "packet_time").values()) / _S,
+        "dma_active_time": totals.coverage.length(lambda label: label[0] == "dma") / _S,
+    }
+    for kind in ("static", *_DYNAMIC):
+        count, size = counts.get((kind,), 0), sizes.get((kind,), 0)
+        row |= {
+            f"{kind}_dma_packet_count": count,
+            f"{kind}_dma_packet_percent": ratio(count, sum(counts.values())),
+            f"{kind}_dma_size": size,
+            f"{kind}_dma_size_percent": ratio(size, sum(sizes.values())),
+            f"{kind}_dma_active_time": totals.coverage.length(("dma", kind).__eq__) / _S,
+        }
+    for share in ("packet_percent", "size_percent"):
+        static = row[f"static_dma_{share}"]
+        row[f"dynamic_dma_{share}"] = None if static is None else 1 - static
+    return row
+
+
+def _transfer_figures(totals: Totals) -> Row:
+    """The vendor counts dynamic transfers only in a capture made with DGE notifications."""
+    kinds = ("static", "dynamic") if totals.sums["dge_records",] else ("static",)
+    if any(totals.sums["ungrouped", kind] for kind in kinds):
+        return {}
+    count, size, time = (
+        sum(totals.sums[name, kind] for kind in kinds)
+        for name in ("transfers", "transfer_bytes", "transfer_time")
+    )
+    return {
+        "dma_transfer_count": count,
+        "dma_transfer_total_bytes": size,
+        "dma_transfer_time": time / _S,
+        "dma_transfer_average_bytes": ratio(size, count),
+    }
+
+
+def _model_figures(tallies: Sequence[Tally]) -> Row:
+    decoding = tallies[0].decoding
+    neffs = {model: part.neff for model, part in decoding.slots.parts.items()}
+    ran = dict(zip(*np.unique(decoding.executions.model, return_counts=True), strict=True))
+    row: Row = {}
+    flops = [getattr(neffs.get(model), "model_flops", None) for model in ran]
+    if None not in flops:
+        row["model_flops"] = sum(
+            int(n) * (f or 0) for n, f in zip(ran.values(), flops, strict=True)
+        )
+    if len(decoding.executions) == 1 and (neff := neffs.get(next(iter(ran)))):
+        row |= tensor_sizes(neff)
+    return row
+
+
+def _utilisation(row: Row, chip: Chip, cores: int) -> Row:
+    """Utilisation is of raw FLOPs, as it is in the vendor tools that the figures were checked with."""
+    seconds = row["total_time"] or 0
+    core_peak = 2 * chip.array_side**2 * chip.tensor_ghz * 1e9
+    ridge = core_peak * cores / chip.hbm_bytes_per_s
+    traffic = row["hbm_read_bytes"] + row["hbm_write_bytes"] if "hbm_read_bytes" in row else None
+    flops = row.get("hardware_flops")
+    useful = (
+        flops - row["transpose_flops"] if flops is not None and "transpose_flops" in row else None
+    )
+    figures: Row = {
+        "peak_flops_bandwidth_ratio": core_peak / chip.hbm_bytes_per_s,
+        "mm_arithmetic_intensity": ratio(useful, traffic),
+        "hfu_estimated_percent": ratio(flops, core_peak * cores * seconds),
+        "mbu_estimated_percent": ratio(traffic, chip.hbm_bytes_per_s * seconds),
+        "mbu_min_read_util_percent": ratio(
+            row.get("inputs_and_weights_size_bytes"), chip.hbm_bytes_per_s * seconds
+        ),
+    }
+    # An NKI kernel has no FLOPs from the compiler.
+    model = row.get("model_flops")
+    for name, counted in (("mfu_inst", useful), ("mfu_hlo", model), ("mfu", model or useful)):
+        limit = ratio(counted, traffic and traffic * ridge)
+        figures[f"{name}_estimated_percent"] = ratio(counted, core_peak * cores * seconds)
+        figures[f"{name}_max_achievable_estimated_percent"] = limit and min(limit, 1.0)
+    for name, time in (
+        ("neuroncore_cycle_count", "total_time"),
+        ("dma_active_cycles", "dma_active_time"),
+    ):
+        if row.get(time) is not None:
+            figures[name] = int(round(row[time] * chip.base_ghz * 1e9, 4))
+    return figures

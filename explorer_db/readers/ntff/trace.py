@@ -1,0 +1,144 @@
+"""Decodes one NTFF, with the NEFFs of its models where they are at hand."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from explorer_db.errors import InputError
+from explorer_db.readers.arrays import coded, table_of, to_arrow
+from explorer_db.readers.base import Batch, Context, Issue, Item
+from explorer_db.readers.json_tables import Converter
+from explorer_db.readers.neff.model import Neff
+from explorer_db.readers.neff.tables import model_tables
+from explorer_db.readers.ntff import description, rollups, signals
+from explorer_db.readers.ntff.clocks import PS_PER_NS
+from explorer_db.readers.ntff.container import Container, export_advice
+from explorer_db.readers.ntff.cores import (
+    CHECKED_CHIPS,
+    CHIPS,
+    PhysicalCore,
+    has_collectives,
+    models,
+    physical_cores,
+)
+from explorer_db.readers.ntff.coverage import Coverage
+from explorer_db.readers.ntff.decoding import Decoding, Totals
+from explorer_db.readers.ntff.dma import Dma
+from explorer_db.readers.ntff.executions import Executions, listed_executions
+from explorer_db.readers.ntff.flow import Edges
+from explorer_db.readers.ntff.instructions import Ran, instructions, marked_start
+from explorer_db.readers.ntff.plan import Descriptions
+from explorer_db.readers.ntff.slots import NOWHERE, Slots
+from explorer_db.readers.ntff.summary import summary
+from explorer_db.readers.ntff.tally import Tally
+
+
+def decode(
+    container: Container, neffs: Mapping[int, Neff], names: Sequence[str], context: Context
+) -> Iterator[Item]:
+    """Yield the tables of a trace. `neffs` is by the index of the model."""
+    root, file = container.root, container.file
+    if root.arch not in CHIPS:
+        raise InputError(f"{file.shown} is of an unknown chip ({root.arch}). {export_advice(file)}")
+    cores = physical_cores(root, file.shown)
+    slots = [Slots(container, core, neffs) for core in cores]
+    listed, issues = listed_executions(root)
+    yield from [*issues, *_doubts(container), *(issue for each in slots for issue in each.issues)]
+    runs = [listed or _marked(container, *pair) for pair in zip(cores, slots, strict=True)]
+    zero = min(int(each.start[0]) for each in runs)
+    total_ps = max(int(each.end.max() - each.start[0]) for each in runs)
+
+    converter = Converter(file.shown, context, {})
+    with tempfile.TemporaryFile(dir=context.scratch) as spill:
+        totals = Totals(Coverage(spill), last_time=zero)
+        tallies = [
+            Tally(Decoding(container, *own, zero, totals))
+            for own in zip(cores, slots, runs, strict=True)
+        ]
+        for tally in tallies:
+            yield from _streams(tally)
+        for tally in tallies:
+            yield from signals.throttling(tally.decoding)
+        yield from rollups.active_time(totals, zero)
+        yield from converter.rows("OpcodeSummary", rollups.opcode_summary(totals, total_ps))
+        yield from converter.rows("Summary", [summary(tallies, total_ps)])
+    yield from converter.rows("ThrottleSummary", rollups.throttle_summary(totals, total_ps))
+
+    used = {model: part.neff for s in slots for model, part in s.parts.items() if part.neff}
+    last = max(totals.last_time - zero, total_ps) // PS_PER_NS
+    about = description.metadata(container, cores, used, zero) | {"last_hw_timestamp": last}
+    yield from converter.rows("Metadata", [about])
+    yield from converter.rows("DmaQueuesInfo", description.queues(cores))
+    yield from converter.rows("HbmUsageSummaryByType", description.memory(cores))
+    longest = listed or Executions.open_ended(zero, total_ps)
+    yield _execution_rows(container, longest, names)
+    yield from _models(used, tallies)
+
+
+def _streams(tally: Tally) -> Iterator[Item]:
+    decoding = tally.decoding
+    edges, descriptions = Edges(decoding), Descriptions(decoding.slots)
+    starts_dma = decoding.slots.is_dma | (descriptions.by_slot[:-1] != NOWHERE)
+    triggers = []
+    for item in instructions(decoding):
+        if isinstance(item, Issue):
+            yield item
+            continue
+        ran, rows = item
+        yield rows
+        tally.add(ran)
+        triggers.append(ran[np.flatnonzero(starts_dma[ran.slot])])
+        yield from edges.add(ran)
+    yield from edges.finish()
+    yield from Dma(decoding, descriptions, Ran.joined(triggers)).tables()
+    yield from signals.semaphores(decoding)
+    yield from signals.errors(decoding)
+
+
+def _marked(container: Container, core: PhysicalCore, slots: Slots) -> Executions:
+    """Find the one execution of a file that lists none."""
+    file = container.file
+    start = marked_start(container, core, slots) if len(models(container.root)) == 1 else None
+    if start is None:
+        raise InputError(
+            f"{file.shown} does not say when an execution began on core {core.pcore_idx}. "
+            f"{export_advice(file)}"
+        )
+    return Executions.open_ended(start, min(core.first_part.duration_ps, 2**60))
+
+
+def _doubts(container: Container) -> Iterator[Issue]:
+    root, advice = container.root, export_advice(container.file)
+    if root.arch not in CHECKED_CHIPS:
+        message = "Trn3 traces are read by the rules for Trn2, which no real Trn3 file confirms."
+        yield Issue("unchecked_chip", "warning", f"{message} {advice}")
+    if has_collectives(root):
+        message = "Collective operations cannot be decoded, so CcOp and CcInstruction are empty."
+        yield Issue("collectives_undecoded", "warning", f"{message} {advice}")
+    cores = {core.nc_idx for node in root.nodes for core in node.device.cores}
+    strays = sum(stream.size for stream in root.streams if stream.nc_idx not in cores)
+    message = "Records of a core that has no program are left out."
+    yield Issue("unknown_core", "warning", f"{message} {advice}", strays // 16)
+
+
+def _execution_rows(container: Container, executions: Executions, names: Sequence[str]) -> Batch:
+    zero, model = executions.start[0], executions.model
+    subgraphs = np.array([len(node.device.cores) for node in models(container.root)])
+    columns = {
+        "execution_index": np.arange(len(executions)),
+        "neff_name": coded(model % (len(names) + 1), [*names, None]),
+        "execution_start_ts": (executions.start - zero) // PS_PER_NS,
+        "execution_end_ts": to_arrow(
+            (executions.end - zero) // PS_PER_NS, executions.end > executions.start
+        ),
+        "num_subgraphs": to_arrow(subgraphs[model], model >= 0),
+    }
+    return Batch("ExecutionInfo", table_of(columns))
+
+
+def _models(neffs: Mapping[int, Neff], tallies: Sequence[Tally]) -> Iterator[Item]:
+    for model, neff in neffs.items():
+        parts = [(tally, tally.decoding.slots.parts.get(model)) for tally in tallies]
+        ran = [(p.compiled, tally.executed(p)) for tally, p in parts if p and p.compiled]
+        yield from model_tables(neff, ran)
