@@ -47,7 +47,7 @@ def _before_command(
 ) -> None:
     """Query profiles of AWS Trainium and Inferentia workloads with SQL.
 
-    New here? Run `explorer-db demo`, or `explorer-db run ntff.json summary` on your own export.
+    New here? Run `explorer-db demo`, or `explorer-db run profile_output/ summary` on a capture.
     """
     options.shared(ctx, workspace, memory_limit)
 

@@ -1,5 +1,6 @@
 """The demo command: a first look with no capture at hand."""
 
+import shutil
 import tempfile
 from itertools import count
 from pathlib import Path
@@ -37,11 +38,20 @@ def demo(
         raise UsageError(f"{output} is not an empty folder. Name a new one for the demo's files.")
     name, replace = _free_name(shared.workspace)
     with tempfile.TemporaryDirectory(prefix="explorer-db-") as scratch:
-        folder = output or Path(scratch, "demo")
-        folder.mkdir(parents=True, exist_ok=True)
-        write_demo(folder)
-        shared.ingest([folder], name, replace)
+        files = write_demo(Path(scratch))
+        if output:
+            _keep(Path(scratch), output)
+        # For short names: a system trace takes that of its folder, and a file given alone its own.
+        shared.ingest(sorted(files.rename(Path(scratch, "system")).iterdir()), name, replace)
     _tour(shared, name)
+
+
+def _keep(capture: Path, output: Path) -> None:
+    try:
+        for folder in capture.iterdir():
+            shutil.copytree(folder, output / folder.name)
+    except OSError as error:
+        raise UsageError(f"Cannot write {output}: {error.strerror or error}.") from None
 
 
 def _free_name(workspace: Path | None) -> tuple[str, bool]:
@@ -54,11 +64,13 @@ def _free_name(workspace: Path | None) -> tuple[str, bool]:
 
 def _is_demo(found: "explorer_db.ProfileInfo") -> bool:
     """A user's own capture from the vendor's simulator is synthetic too, and must be kept."""
+    from explorer_db.synth.host import INSTANCE_ID
+
     if not found.synthetic:
         return False
     with explorer_db.open(found.path) as profile:
-        names = profile.sql("SELECT trace_id, profile_name FROM Metadata").profile_name
-    return set(names) == {"synthetic"}
+        hosts = profile.sql("SELECT trace_id, instance_id FROM Trace").instance_id
+    return set(hosts) == {INSTANCE_ID}
 
 
 def _tour(shared: Shared, name: str) -> None:
@@ -77,4 +89,4 @@ def _tour(shared: Shared, name: str) -> None:
     results.write("\nTry next:\n")
     for arguments in (["queries"], ["tables", name], ["schema", "Instruction"], ["shell", name]):
         results.write(f"  {command_line(shared, *arguments)}\n")
-    results.write("  explorer-db run ntff.json summary    # on an export of your own\n")
+    results.write("  explorer-db run profile_output/ summary    # on a capture of your own\n")

@@ -1,9 +1,10 @@
 """Synthetic captures: a seeded simulation, written in the real formats at any size.
 
-`program`, `device` and `host` are the simulation, and know no format. `device_rows` and
-`system_rows` turn it into rows of the schema, which `captures` hands to the writers.
+`program`, `device`, `host` and `session` are the simulation, and know no format. `device_rows` and
+`system_rows` turn it into rows of the schema, which `captures` hands to the writers of the
+vendor's exports. `raw` encodes it as the runtime and the compiler do.
 """
 
-from explorer_db.synth.captures import write_demo
+from explorer_db.synth.raw.capture import write_demo
 
 __all__ = ["write_demo"]

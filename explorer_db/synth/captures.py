@@ -1,7 +1,6 @@
 """Writes a simulated workload in each of the formats that the vendor's tools export."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +19,6 @@ _CSV_TRACKS = {
     "DmaPacketAggregated": "queue_name",
     "SemaphoreUpdate": "'Semaphore ' || id",
 }
-
-
-def write_demo(folder: Path) -> None:
-    """Write a small capture: a system trace, and the device trace of its first execution."""
-    workload = Workload(executions=200)
-    write_system_json(workload, folder / "system_profile.json")
-    write_device_json(replace(workload, executions=1), folder / f"{DEVICE_PROFILE}.json")
 
 
 def write_device_json(workload: Workload, path: Path) -> None:

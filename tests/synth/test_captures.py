@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from explorer_db.store.sources import open_source
-from explorer_db.synth import captures, device, write_demo
+from explorer_db.synth import captures, device
 from explorer_db.synth.workload import Workload
 
 WORKLOAD = Workload(executions=3, cores=2, tiles=2, steps=2)
@@ -151,15 +151,3 @@ def test_one_core_is_not_named_in_the_file_but_is_known(tmp_path):
     assert ask(
         tmp_path / "one.json", "SELECT pcore_idx, sum(transfer_bytes) FROM DmaPacket GROUP BY ALL"
     ) == [(0, (READ + WRITTEN + 16 * 4 * TRANSFERS) // 2)]
-
-
-def test_the_demo_traces_the_first_execution_on_both_sides(tmp_path):
-    write_demo(tmp_path / "demo")
-    [(kinds, on_device, on_host)] = ask(
-        tmp_path / "demo",
-        """SELECT (SELECT list(kind ORDER BY kind) FROM Trace WHERE is_synthetic),
-            (SELECT total_time * 1e9 FROM Summary), max(duration_ns)
-        FROM SystemProfileEvents WHERE name = 'nc_exec_running' AND exec_id = 0""",
-    )
-    assert kinds == ["device", "system"]
-    assert on_device == pytest.approx(on_host, abs=1)
