@@ -83,7 +83,7 @@ def _halves(
             usable += len(halves)
             if skipped := len(part) - len(halves):
                 message = "Events without an event_type or a whole timestamp_ns were skipped."
-                issues.append(Issue("bad_record", "error", message, skipped))
+                issues.append(Issue("bad_record", "error", message, skipped, loses_events=True))
             yield halves
         elif part.key != "data_version":
             message = "Only the events are read from the runtime's JSON."

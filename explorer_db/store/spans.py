@@ -1,6 +1,9 @@
 """Gathers a trace's host spans, and gives them back numbered and nested."""
 
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -8,9 +11,9 @@ import pyarrow as pa
 
 from explorer_db.cancelling import Job, fetch_all
 from explorer_db.definitions.tables import all_tables
+from explorer_db.readers.ahead import ahead
 from explorer_db.readers.arrays import to_arrow, to_numpy
 from explorer_db.readers.base import Batch, Issue, Scan
-from explorer_db.readers.system.ahead import ahead
 from explorer_db.sqltext import identifier
 from explorer_db.store.engine import quiet
 from explorer_db.store.nesting import Spans, cover, depths, parents
@@ -18,7 +21,6 @@ from explorer_db.store.nesting import Spans, cover, depths, parents
 SPANS = "SystemProfileEvents"
 CHUNK_ROWS = 1 << 16
 
-_DERIVED = ("trace_id", "parent_id", "depth", "self_ns")
 _TIMED = "start_ts IS NOT NULL AND end_ts >= start_ts"
 _EPOCH = 10**17  # A time on the Unix clock, in ns, is above this.
 # Hardware spans lie on their core, whichever thread happened to report them.
@@ -28,95 +30,146 @@ _TRACK = """hash(
     CASE WHEN trace_event_source = 'neuron_hw' THEN [nc_idx, pcore_idx] END,
     framework_stream_id
 )"""
+# Temporary tables would be compressed as they grow, and hidden from other cursors.
+_TABLES = """
+    CREATE SCHEMA span_stage; USE span_stage;
+    CREATE TABLE places (id BIGINT, start_ts BIGINT, end_ts BIGINT, track BIGINT);
+    CREATE TABLE nests (position BIGINT, parent_id BIGINT, depth BIGINT, self_ns BIGINT)
+"""
 
 
 class SpanStage:
-    """Holds spans in a table that spills, because nesting needs them all and in order."""
+    """Holds spans until all are there, since nesting needs them in order.
+
+    Only their places in time are sorted, in tables that spill. The rows wait in a file, untouched.
+    """
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._connection = connection
-        self._cursor: duckdb.DuckDBPyConnection | None = None
+        self._open = ExitStack()
+        self._batches = 0
 
     def add(self, item: Batch | Scan) -> None:
         """Take more spans."""
-        if self._cursor is None:
-            self._cursor = quiet(self._connection.cursor())
-            # DuckDB would compress the table as it grows, which takes longer than filling it.
-            columns = (
-                f"{identifier(name)} {type} USING COMPRESSION uncompressed"
-                for name, type in all_tables()[SPANS].types.items()
-            )
-            self._cursor.execute(f"CREATE TEMP TABLE spans ({', '.join(columns)})")
-        if isinstance(item, Batch):
-            self._cursor.register("batch", item.rows)
-        select = "FROM batch" if isinstance(item, Batch) else item.select
-        fetch_all(self._cursor, f"INSERT INTO spans BY NAME {select}")
+        for rows in [item.rows] if isinstance(item, Batch) else self._stream(item.select):
+            if not len(rows):
+                continue
+            if not self._batches:
+                self._start()
+            self._batches += 1
+            with pa.ipc.new_stream(self._file, rows.schema) as writer:
+                writer.write_table(rows)
+            places = f"SELECT id, start_ts, end_ts, ({_TRACK} >> 1) FROM {self._typed(rows)}"
+            self._cursor.execute(f"INSERT INTO places {places}")
 
     def drain(self) -> Iterator[Batch | Issue]:
         """Yield every span taken so far, and forget them."""
-        if self._cursor is None:
+        if not self._batches:
             return
-        yield from _prepare(self._cursor)
-        untimed = f"SELECT * EXCLUDE (position) FROM ready WHERE ({_TIMED}) IS NOT TRUE"
-        for rows in self._cursor.sql(untimed).to_arrow_reader(CHUNK_ROWS):
-            yield Batch(SPANS, pa.Table.from_batches([rows]))
-        ordered = self._cursor.sql(
-            f"SELECT *, ({_TRACK} >> 1)::BIGINT AS track FROM ready WHERE {_TIMED} "
-            "ORDER BY track, start_ts, end_ts DESC, position"
-        )
-        chunks = Job(self._cursor, lambda: ordered.to_arrow_reader(CHUNK_ROWS)).result()
-        yield from ahead(_nested(chunks))
+        values, issues = _repairs(self._cursor)
+        yield from issues
+        own = (f"{values.get(name, name)} AS {name}" for name in ("id", "start_ts", "end_ts"))
+        numbered = "(SELECT *, rowid AS position FROM span_stage.places)"
+        ready = f"(SELECT {', '.join(own)}, track, position FROM {numbered})"
+        order = "track, start_ts, end_ts DESC, position"
+        for nests in _nested(self._stream(f"FROM {ready} WHERE {_TIMED} ORDER BY {order}")):
+            self._cursor.register("nested", nests)
+            self._cursor.execute("INSERT INTO nests BY NAME FROM nested")
+        untimed = f"SELECT position FROM {ready} WHERE ({_TIMED}) IS NOT TRUE"
+        fetch_all(self._cursor, f"INSERT INTO nests BY NAME {untimed}")
+        nested = self._stream("FROM span_stage.nests ORDER BY position")
+        yield from ahead(self._completed(next(nested), nested, values))
         self.close()
 
     def close(self) -> None:
-        """Free the table."""
-        if self._cursor is not None:
-            self._cursor.close()
-            self._cursor = None
+        """Free the tables and the file."""
+        self._batches = 0
+        self._open.close()
+
+    def _start(self) -> None:
+        self._cursor = self._open.enter_context(quiet(self._connection.cursor()))
+        self._cursor.execute(_TABLES)
+        self._open.callback(self._drop)
+        [(spill,)] = self._cursor.execute("SELECT current_setting('temp_directory')").fetchall()
+        file = tempfile.TemporaryFile(dir=Path(spill).parent)  # noqa: SIM115 (until `close`)
+        self._file = self._open.enter_context(file)
+
+    def _drop(self) -> None:
+        with suppress(duckdb.Error):  # The error that ended the work says more.
+            self._cursor.execute("USE main; DROP SCHEMA span_stage CASCADE")
+
+    def _stream(self, query: str) -> Iterator[pa.Table]:
+        with quiet(self._connection.cursor()) as cursor:
+            for rows in Job(cursor, lambda: cursor.sql(query).to_arrow_reader(CHUNK_ROWS)).result():
+                yield pa.Table.from_batches([rows])
+
+    def _typed(self, rows: pa.Table) -> str:
+        """Return SQL for the rows with all of the table's columns, in its types."""
+        self._cursor.register("batch", rows)
+        columns = (
+            f"{identifier(name) if name in rows.column_names else 'NULL'}::{type} "
+            f"AS {identifier(name)}"
+            for name, type in (all_tables()[SPANS].types | {"position": "BIGINT"}).items()
+        )
+        return f"(SELECT {', '.join(columns)} FROM batch)"
+
+    def _completed(
+        self, nests: pa.Table, further: Iterator[pa.Table], values: dict[str, str]
+    ) -> Iterator[Batch]:
+        """Read the rows back, beside their nesting, which comes in the same order."""
+        listed = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
+        self._file.seek(0)
+        for _ in range(self._batches):
+            rows = pa.ipc.open_stream(self._file).read_all()
+            while len(nests) < len(rows):
+                nests = pa.concat_tables([nests, next(further)])
+            rows, nests = _with(rows, **_columns(nests[: len(rows)])), nests[len(rows) :]
+            repaired = self._cursor.sql(f"SELECT {listed} FROM {self._typed(rows)}")
+            rows = _with(rows, **_columns(repaired.to_arrow_table()))
+            yield Batch(SPANS, rows.drop_columns({"position", "trace_id"} & {*rows.column_names}))
 
 
-def _prepare(cursor: duckdb.DuckDBPyConnection) -> Iterator[Issue]:
-    """Make the view `ready`, in which every span has an id of its own."""
-    [(given, last_id, at_zero, latest)] = cursor.execute(
-        "SELECT count(id), max(id), count(*) FILTER (start_ts = 0), max(start_ts) FROM spans"
-    ).fetchall()
-    repeats = (
-        given and cursor.execute("SELECT count(id) - count(DISTINCT id) FROM spans").fetchone()
+def _repairs(cursor: duckdb.DuckDBPyConnection) -> tuple[dict[str, str], list[Issue]]:
+    """Return SQL for the columns that change, so that every span has an id of its own, say."""
+    [(given, distinct, last_id, at_zero, latest)] = fetch_all(
+        cursor,
+        "SELECT count(id), count(DISTINCT id), max(id), count(*) FILTER (start_ts = 0), "
+        "max(start_ts) FROM places",
     )
-    values = {name: identifier(name) for name in all_tables()[SPANS].types if name not in _DERIVED}
-    values["id"] = f"coalesce(id, {last_id or 0} + 1 + rowid)"
-    if (repeats and repeats[0]) or (last_id or 0) > 2**63 - 2**40:
-        values["id"] = "1 + rowid"
+    values, issues = {"id": f"coalesce(id, {last_id or 0} + 1 + position)"}, []
+    if distinct < given or (last_id or 0) > 2**63 - 2**40:
+        values["id"] = "1 + position"
         values["extra_attributes_json"] = (
             "CASE WHEN id IS NULL OR NOT json_valid(coalesce(extra_attributes_json, '{}')) "
             "THEN extra_attributes_json ELSE json_merge_patch("
             "coalesce(extra_attributes_json, '{}'), json_object('id', id))::VARCHAR END"
         )
         message = "Event ids were not unique, so they are numbered anew and kept among the extras."
-        yield Issue("renumbered", "info", message, given)
+        issues.append(Issue("renumbered", "info", message, given))
     if at_zero and latest > _EPOCH:
         values["start_ts"] = "nullif(start_ts, 0)"
         values["end_ts"] = "CASE WHEN start_ts <> 0 THEN end_ts END"
         values["duration_ns"] = (
             f"CASE WHEN start_ts <> 0 OR duration_ns < {_EPOCH} THEN duration_ns END"
         )
-        yield Issue("zero_time", "warning", "Events stamped 0 have unknown times.", at_zero)
+        issues.append(
+            Issue("zero_time", "warning", "Events stamped 0 have unknown times.", at_zero)
+        )
     for name, type in (("model_id", "VARCHAR"), ("exec_id", "BIGINT")):
         values[name] = (
             f"coalesce({name}, CASE WHEN contains(extra_attributes_json, '\"{name}\"') "
             f"THEN TRY(nullif(extra_attributes_json ->> '{name}', '')::{type}) END)"
         )
-    listed = ", ".join(f"{sql} AS {identifier(name)}" for name, sql in values.items())
-    cursor.execute(f"CREATE TEMP VIEW ready AS SELECT {listed}, rowid AS position FROM spans")
+    return values, issues
 
 
-def _nested(chunks: pa.RecordBatchReader) -> Iterator[Batch]:
+def _nested(chunks: Iterable[pa.Table]) -> Iterator[pa.Table]:
     """Nest chunk by chunk. Spans that a later one may lie in are held over to the next chunk."""
     held: pa.Table | None = None
     for chunk in chunks:
         zeros = to_arrow(np.zeros(len(chunk), np.int64))
         rows = _with(
-            pa.Table.from_batches([chunk]),
+            chunk,
             parent_id=pa.nulls(len(chunk), pa.int64()),
             depth=zeros,
             covered=zeros,
@@ -147,12 +200,16 @@ def _nest(rows: pa.Table, first: int) -> pa.Table:
     )
 
 
-def _finished(rows: pa.Table) -> Batch:
+def _finished(rows: pa.Table) -> pa.Table:
     start, end, covered = (to_numpy(rows[name]) for name in ("start_ts", "end_ts", "covered"))
-    rows = rows.drop_columns(["track", "position", "covered", "covered_to"])
-    return Batch(SPANS, _with(rows, self_ns=to_arrow(end - start - covered)))
+    nests = rows.select(["position", "parent_id", "depth"])
+    return _with(nests, self_ns=to_arrow(end - start - covered))
+
+
+def _columns(rows: pa.Table) -> dict[str, pa.ChunkedArray]:
+    return dict(zip(rows.column_names, rows.columns, strict=True))
 
 
 def _with(rows: pa.Table, **columns: pa.Array) -> pa.Table:
-    merged = dict(zip(rows.column_names, rows.columns, strict=True)) | columns
+    merged = _columns(rows) | columns
     return pa.Table.from_arrays(list(merged.values()), names=list(merged))

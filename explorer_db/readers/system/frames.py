@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from explorer_db.readers.base import Issue
 from explorer_db.readers.files import InputFile
+from explorer_db.readers.messages.system_pb2 import Event
 
 BLOCK_BYTES = 8 << 20
 MAX_RECORD_BYTES = 1 << 20
@@ -57,13 +58,18 @@ class Frames:
         issues = []
         if self._bad:
             message = "Records that are not valid protobuf were skipped."
-            issues.append(Issue("bad_record", "error", message, self._bad, path=self._file.shown))
+            issues.append(self._loss("bad_record", message, self._bad))
         if self._stop:
             code, cause, at = self._stop
             message = f"A record {cause}, so it and any after it are lost. Copy the file again."
             lost = max(expected - self.count - self._bad, 1)
-            issues.append(Issue(code, "error", message, lost, f"byte {at:,}", self._file.shown))
+            issues.append(self._loss(code, message, lost, f"byte {at:,}"))
         return issues
+
+    def _loss(self, code: str, message: str, count: int, location: str | None = None) -> Issue:
+        of_events = self._message is Event
+        shown = self._file.shown
+        return Issue(code, "error", message, count, location, shown, loses_events=of_events)
 
     def _decoded(self, column: pa.Array, offsets: NDArray[np.int64]) -> Iterator[pa.Table]:
         """The decoder takes all or nothing, so bad records are found by halving."""
@@ -85,14 +91,13 @@ class Frames:
 
 def decode(messages: pa.Array, message: type[Message]) -> pa.Table:
     """Turn serialised messages into a column for each field. Raise ValueError if one is bad."""
-    return pa.Table.from_batches([_decoder(message).array_to_record_batch(messages)])
+    return pa.Table.from_batches([_decoder(message.DESCRIPTOR).array_to_record_batch(messages)])
 
 
 @cache
-def _decoder(message: type[Message]) -> Any:
+def _decoder(descriptor: Any) -> Any:
     import ptars  # Only those who read a system profile should wait for it.
 
-    descriptor: Any = message.DESCRIPTOR
     return ptars.HandlerPool([descriptor.file]).get_for_message(descriptor)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from explorer_db.errors import InputError
+from explorer_db.readers.ahead import ahead
 from explorer_db.readers.arrays import texts, to_arrow
 from explorer_db.readers.base import (
     Batch,
@@ -23,7 +24,6 @@ from explorer_db.readers.files import InputFile
 from explorer_db.readers.messages.system_pb2 import CpuSample, Event, MemorySample
 from explorer_db.readers.messages.system_pb2 import TraceInfo as Info
 from explorer_db.readers.naming import folder_of, identity
-from explorer_db.readers.system.ahead import ahead
 from explorer_db.readers.system.device_profiles import device_profiles
 from explorer_db.readers.system.frames import Frames, decode
 from explorer_db.readers.system.halves import Halves
@@ -94,7 +94,6 @@ def _trace(recording: Recording, info: Info) -> TraceInfo:
         instance_id=info.instance_id or named.instance_id,
         process_id=info.pid or named.process_id,
         rank=named.rank,
-        is_sampled=info.system_trace_total_event_count > info.ntrace_events.count > 0,
     )
 
 
@@ -144,7 +143,7 @@ def _losses(frames: Frames | None, info: Info) -> Iterator[Issue]:
             "low. A full buffer loses its oldest: raise "
             "NEURON_RT_INSPECT_SYS_TRACE_MAX_EVENTS_PER_NC."
         )
-        yield Issue("dropped_events", "warning", message, expected - accounted)
+        yield Issue("dropped_events", "warning", message, expected - accounted, loses_events=True)
     elif frames.count > expected > 0:
         message = f"{EVENTS} has more records than {INFO} counts. Are they of the same capture?"
         yield Issue("uncounted_events", "warning", message, frames.count - expected)

@@ -1,6 +1,7 @@
 """Tells which of a system profile's four files a file is."""
 
 from itertools import islice
+from typing import Any
 
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import DecodeError
@@ -29,7 +30,7 @@ def _by_content(head: bytes) -> str | None:
     fields: set[tuple[int, int]] = set()
     for record in islice(first_records(head), _RECORDS):
         try:
-            found = list(UnknownFieldSet(Empty.FromString(record)))
+            found: Any = UnknownFieldSet(Empty.FromString(record))
         except DecodeError:
             return None
         if not any(f.field_number == _TIMESTAMP and _is_date(f.data) for f in found):
