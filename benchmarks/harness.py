@@ -43,14 +43,16 @@ class Bench:
     work: Path
     scale: float
 
-    def input(self, maker: str, megabytes: float, *arguments: str | Path) -> Path:
-        """Return a file of about that size, scaled, from a maker in `benchmarks.inputs`."""
+    def input(
+        self, maker: str, megabytes: float, *arguments: str | Path, suffix: str = ".json"
+    ) -> Path:
+        """Return a file or folder of about that size, scaled, from `benchmarks.inputs`."""
         size = megabytes * self.scale
-        path = self.work / f"{maker}-{size:g}MB.json"
+        path = self.work / f"{maker}-{size:g}MB{suffix}"
         if not path.exists():
             print(f"Making {path}", file=sys.stderr)
             self.work.mkdir(parents=True, exist_ok=True)
-            partial = path.with_suffix(".partial")
+            partial = path.with_name(f"{path.name}.partial")
             measure([PYTHON, "-m", "benchmarks.inputs", maker, partial, f"{size}", *arguments])
             partial.rename(path)
         return path

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from benchmarks import ntff_inputs
 from benchmarks.harness import MB
 from explorer_db.synth.captures import write_device_json
 from explorer_db.synth.workload import Workload
@@ -50,5 +51,10 @@ def _moved(record: dict[str, Any], shift: int, mask: int) -> dict[str, Any]:
 
 if __name__ == "__main__":
     maker, output, megabytes, *arguments = sys.argv[1:]
-    makers: dict[str, Any] = {"synthetic": synthetic, "real": real}
+    makers: dict[str, Any] = {
+        "synthetic": synthetic,
+        "real": real,
+        "synthetic-ntff": ntff_inputs.synthetic,
+        "real-ntff": ntff_inputs.real,
+    }
     makers[maker](Path(output), float(megabytes) * MB, *arguments)

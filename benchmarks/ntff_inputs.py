@@ -1,0 +1,80 @@
+"""Makes a folder with a large device trace and its NEFF."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer_db.readers.messages import ntff_pb2 as pb
+from explorer_db.synth.raw.neff import write_neff
+from explorer_db.synth.raw.ntff import preamble, write_ntff
+from explorer_db.synth.raw.records import RECORD
+from explorer_db.synth.session import Session
+from explorer_db.synth.workload import Workload
+
+_HEADER_BYTES = 128
+_KNOTS = 2000
+_JITTER = 0.05
+_GAP_PS = 50_000_000
+
+
+def synthetic(folder: Path, size: float) -> None:
+    """Write as many executions as fill the size."""
+    folder.mkdir(exist_ok=True)
+    trace, probe = folder / "profile.ntff", Workload(executions=8)
+    write_ntff(Session([probe]), trace)
+    executions = round(probe.executions * size / trace.stat().st_size)
+    session = Session([Workload(executions=max(1, executions))])
+    write_ntff(session, trace)
+    write_neff(session.models[probe.uuid], folder / "model.neff")
+
+
+def real(folder: Path, size: float, original: str) -> None:
+    """Repeat the one execution of a version 6 trace, with all the records around it."""
+    folder.mkdir(exist_ok=True)
+    [trace], [model] = (Path(original).glob(f"*.{suffix}") for suffix in ("ntff", "neff"))
+    shutil.copyfile(model, folder / "model.neff")
+    content = trace.read_bytes()
+    data_at = _HEADER_BYTES + int.from_bytes(content[1:9], "little")
+    root, data = pb.Root.FromString(content[_HEADER_BYTES:data_at]), content[data_at:]
+    streams = [
+        np.frombuffer(data, RECORD, s.size // RECORD.itemsize, s.offset) for s in root.streams
+    ]
+    code = data[: min(stream.offset for stream in root.streams)]
+    copies = max(1, round(size / sum(stream.nbytes for stream in streams)))
+    times = np.concatenate(streams)["time"]
+    clock = _Clock(int(times.min()), int(times.max()), copies)
+
+    first = root.executions.pop()
+    for start, end in clock.copies(np.array([first.start_ps, first.end_ps], np.uint64)):
+        root.executions.add(uuid=first.uuid, start_ps=start, end_ps=end)
+    offset = len(code)
+    for stream in root.streams:
+        stream.offset, stream.size = offset, stream.size * copies
+        offset += stream.size
+    with (folder / "profile.ntff").open("wb") as file:
+        file.write(preamble(root) + code)
+        for records in filter(len, streams):
+            moved = records.copy()
+            for moved["time"] in clock.copies(records["time"]):
+                file.write(moved.tobytes())
+
+
+class _Clock:
+    """Runs at an uneven pace in each copy, so that times vary and their order does not."""
+
+    def __init__(self, first: int, last: int, copies: int) -> None:
+        self._first, self._length, self._copies = first, last - first, copies
+
+    def copies(self, times: NDArray[Any]) -> Iterator[NDArray[np.uint64]]:
+        """Yield the times of each copy."""
+        since = times.astype(np.int64) - self._first
+        knots = np.linspace(0, self._length, _KNOTS)
+        period = int(self._length * (1 + _JITTER)) + _GAP_PS
+        for copy in range(self._copies):
+            pace = np.random.default_rng(copy).uniform(1 - _JITTER, 1 + _JITTER, _KNOTS)
+            warped = np.interp(since, knots, pace.cumsum() * knots[1]).astype(np.uint64)
+            yield warped + np.uint64(self._first + copy * period)
