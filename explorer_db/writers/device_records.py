@@ -4,11 +4,36 @@ from dataclasses import replace
 
 from explorer_db.definitions.tables import all_tables
 from explorer_db.readers.conform import EXTRAS
-from explorer_db.writers.json_records import Records
+from explorer_db.writers.json_records import Records, unless_extra
 
 SPAN = {"start_ts": "timestamp", "duration_ns": "duration"}
 
+ENGINES = ("tensor", "scalar", "gpsimd", "vector", "sync")
+
 _SUBGRAPH = "printf('sg%02d', pcore_idx)"
+_NO_COLLECTIVES = "(SELECT false FROM Summary WHERE cc_op_count = 0 LIMIT 1)"
+_TRACKS_LACK_NAMES = """EXISTS (
+    FROM (SELECT queue_name AS name, timeline_track AS track FROM DmaPacket
+        UNION ALL SELECT queue_name, timeline_track FROM DmaPacketAggregated)
+    WHERE NOT starts_with(coalesce(track, ''), name)
+)"""
+_DMA_BLANKS: dict[str, object] = {
+    "op": "",
+    "semaphore_id": "-1",
+    "variable": "unknown",
+    "source": [["unknown"]],
+    "dest": ["unknown"],
+    "duplicate": "no",
+    "is_cc_dma": None,
+}
+_OF_TRANSFERS = (
+    *("block_id", "crc", "dma_engine", "trigger", "read_shape", "write_shape"),
+    *(
+        f"{side}_{part}"
+        for side in ("source", "dest")
+        for part in ("offset", "steps", "num_sb_partitions")
+    ),
+)
 _PREDECESSORS = """Instruction LEFT JOIN (
     SELECT out_id, list({'id': in_id, 'type': dependency_type} ORDER BY in_id, dependency_type)
         AS predecessors
@@ -91,26 +116,32 @@ def _dma(table: str, aggregated: str) -> Records:
         renamed[f"{ours}_sbuf_partitions"] = f"{theirs}_sb_partitions"
         renamed[f"{ours}_num_sbuf_partitions"] = f"{theirs}_num_sb_partitions"
         renamed |= {f"{ours}_{part}": f"{theirs}_{part}" for part in ("offset", "steps")}
-    track = "concat_ws('-', queue_name, 'Q' || queue_idx, 'E' || engine_idx)"
-    blanks: dict[str, object] = {"op": "", "semaphore_id": "-1"}
+    # The vendor's track names only a static queue, so the name needs a field of ours as well.
+    static = "CASE WHEN NOT coalesce(queue_type LIKE '%dynamic', false) THEN queue_name END"
+    track = f"concat_ws('-', {static}, 'Q' || queue_idx, 'E' || engine_idx)"
+    blanks = dict(_DMA_BLANKS)
     shapes = {}
     if aggregated == "yes":
         track = "queue_name"
         blanks |= {"source_sb_partitions": "", "dest_sb_partitions": ""}
+        blanks |= dict.fromkeys(_OF_TRANSFERS)
         shapes = {name: _list(name, "BIGINT[][]") for name in ("read_shape", "write_shape")}
+    else:
+        blanks["packet_aggregation_id"] = None
     return Records(
         table,
         renamed,
         computed={
             "aggregated": f"'{aggregated}'",
             "subgroup": f"coalesce(timeline_track, {track})",
+            "queue_name": f"CASE WHEN {_TRACKS_LACK_NAMES} THEN queue_name END",
             "dma_engine": "engine_idx::VARCHAR",
             "dma_queue": "coalesce(queue_idx::VARCHAR, queue_name)",
             "transfer_rate": _number("throughput"),
             "source": _list("source", "VARCHAR[][]"),
             "dest": _list("dest", "VARCHAR[]"),
             "duplicate": _yes_or_no("is_duplicate"),
-            "is_cc_dma": _yes_or_no("is_cc_dma"),
+            "is_cc_dma": _yes_or_no(f"coalesce(is_cc_dma, {_NO_COLLECTIVES})"),
             **shapes,
         },
         blanks=blanks,
@@ -181,15 +212,26 @@ def _usage(table: str, kind: str) -> Records:
 
 def _layers() -> Records:
     renamed = {"node_name": "name", "start_ts": "start", "end_ts": "end"}
-    return Records(
-        "FrameworkNode", renamed | {"hfu": "tensor_engine_hfu", "mfu": "tensor_engine_mfu"}
-    )
+    renamed |= {"hfu": "tensor_engine_hfu", "mfu": "tensor_engine_mfu"}
+    computed = {
+        "duration": "end_ts - start_ts",
+        "fully_qualified_subgraph": "regexp_extract(node_name, '^/sg[0-9]+')",
+    }
+    times = ("active_time", "active_percent", "instruction_time")
+    figures = [f"{engine}_engine_{time}" for engine in ENGINES for time in times]
+    figures += [
+        f"tensor_engine_{name}" for name in ("hfu", "mfu", "flop_count", "model_flop_count")
+    ]
+    computed = {name: unless_extra(name, sql) for name, sql in computed.items()}
+    return Records("FrameworkNode", renamed, computed, dict.fromkeys(figures))
 
 
 def _queues() -> Records:
     renamed = {name: f"q_{name}" for name in ("name", "type", "idx", "axi_port", "dram_channel")}
     renamed["engine_idx"] = "q_eng_idx"
-    return Records("DmaQueuesInfo", renamed, {"subgraph": _SUBGRAPH}, dropped=("pcore_idx",))
+    return Records(
+        "DmaQueuesInfo", renamed, {"subgraph": _SUBGRAPH}, {"q_event_id": None}, ("pcore_idx",)
+    )
 
 
 def _memory() -> Records:

@@ -33,7 +33,8 @@ class Records:
 
     Each column is a field of its own name, unless it is `renamed` or `dropped`. `computed` gives
     SQL for further fields, or replaces a field. NULL is left out, or written as the field's entry
-    in `blanks`. The extra attributes become fields again. `source` stands in for the table.
+    in `blanks`, which need have no column. The extra attributes become fields again. `source`
+    stands in for the table.
     """
 
     table: str
@@ -51,7 +52,8 @@ class Records:
             for column in all_tables()[self.table].types
             if column not in left_out
         }
-        members = [self._member(name, sql) for name, sql in {**fields, **self.computed}.items()]
+        fields = dict.fromkeys(self.blanks, "NULL") | fields | dict(self.computed)
+        members = [self._member(name, sql) for name, sql in fields.items()]
         members.append(_EXTRA_MEMBERS)
         source = self.source or identifier(self.table)
         return f"SELECT '{{' || concat_ws(',', {', '.join(members)}) || '}}' FROM {source}"

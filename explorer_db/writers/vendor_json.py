@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 
-from explorer_db.definitions.tables import stored_tables
+from explorer_db.definitions.tables import all_tables, stored_tables
+from explorer_db.readers.conform import EXTRAS
 from explorer_db.sqltext import literal
-from explorer_db.writers.device_records import SPAN, device_records
+from explorer_db.writers.device_records import ENGINES, SPAN, device_records
 from explorer_db.writers.json_records import Records, unless_extra, write_object
 from explorer_db.writers.presence import DISPLAY_KEYS, OWN_TABLES, has_rows
 
@@ -46,6 +48,7 @@ _THROTTLE_KEYS = {
     "throttle_active_time_percent": "active_time_nc{}_percent",
     "avg_util_limit_percent": "avg_util_limit_nc{}_percent",
 }
+_NOT_FIGURES = ("trace_id", EXTRAS, "is_derived")
 _WITHIN_OTHERS = ("Metadata", "Summary", "ThrottleSummary", "HbmUsage", "Flow")
 _FRAMEWORK_TYPE = "CASE WHEN trace_event_source = 'framework' THEN 99999 END"
 _SAMPLE = {"duration": unless_extra("duration", "1")}
@@ -83,9 +86,12 @@ def write_device_json(connection: duckdb.DuckDBPyConnection, path: Path) -> None
     about = {
         "metadata": [{name: metadata[name] for name in metadata if name not in elsewhere}],
         "profile_info": [{"neff_name": ""} | info] if info else [],
-        "model_info": metadata.get("model_info") or _cores(metadata),
+        "model_info": metadata.get("model_info") or _cores(connection, metadata),
         "summary": [summary_record(connection)],
     }
+    if "profiler_version" not in metadata:  # The vendor's own records are whole as they are.
+        for key, fields in _expected(metadata).items():
+            about[key] = [fields | record for record in about[key] if record]
     arrays = {
         key: [f"SELECT {literal(json.dumps(each, separators=(',', ':')))}" for each in own if each]
         for key, own in about.items()
@@ -123,20 +129,53 @@ def summary_record(connection: duckdb.DuckDBPyConnection) -> dict[str, Any]:
     record |= {name: metadata[name] for name in _IN_SUMMARY if name in metadata}
     if (core := metadata.get("summary_nc_idx", metadata.get("neuroncore_idx"))) is not None:
         record["nc_idx"] = core
+    first = metadata.get("neuroncore_idx", 0)
     for row in _all(connection, Records("ThrottleSummary")):
         prefix = "_".join(filter(None, ("throttle", row.get("throttle_type"))))
         for column, key in _THROTTLE_KEYS.items():
             if column in row and "nc_idx" in row:
-                record[f"{prefix}_{key.format(row['nc_idx'])}"] = row[column]
+                # The keys count cores from the trace's first, and a raw trace from its chip's.
+                number = row["nc_idx"] - (first if row["nc_idx"] >= first else 0)
+                record[f"{prefix}_{key.format(number)}"] = row[column]
     return record
 
 
-def _cores(metadata: dict[str, Any]) -> list[dict[str, Any]]:
+def _expected(metadata: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Return the fields that scripts can count on in the small arrays. None is unknown."""
+    figures = [name for name in all_tables()["Summary"].types if name not in _NOT_FIGURES]
+    dates = {f"{end}_ts": _date(metadata.get(f"{end}_hw_timestamp")) for end in ("first", "last")}
+    return {
+        "metadata": dict.fromkeys(("data_version", "is_ext", "total_point_count"))
+        | {"num_subgraphs": metadata.get("num_physical_cores"), **dates},
+        "profile_info": dict.fromkeys(_IN_PROFILE_INFO),
+        "model_info": dict.fromkeys(
+            ("dma_queue_count", "event_count", "neuroncore_cycle_count", "trace_count")
+        ),
+        "summary": dict.fromkeys((*figures, *_IN_SUMMARY)),
+    }
+
+
+def _date(ns: int | None) -> str | None:
+    """Write a time as the vendor does, with no zeros at the end of its fraction."""
+    if ns is None:
+        return None
+    return f"{str(np.datetime64(ns, 'ns')).rstrip('0').rstrip('.')}Z"
+
+
+def _cores(connection: duckdb.DuckDBPyConnection, metadata: dict[str, Any]) -> list[dict[str, Any]]:
     """Name the physical cores, which are neighbours on their chip."""
     if (first := metadata.get("neuroncore_idx")) is None:
         return []
     count = metadata.get("num_physical_cores", 1)
-    return [{"sg_name": f"sg{core:02}", "nc_idx": first + core} for core in range(count)]
+    rows = connection.execute(
+        "SELECT pcore_idx, lower(engine), count(*) FROM Instruction GROUP BY ALL"
+    )
+    run = {(core, engine): total for core, engine, total in rows.fetchall()}
+    return [
+        {"sg_name": f"sg{core:02}", "nc_idx": first + core, "nd_idx": metadata.get("nd_idx")}
+        | {f"{engine}_engine_instruction_count": run.get((core, engine)) for engine in ENGINES}
+        for core in range(count)
+    ]
 
 
 def _all(connection: duckdb.DuckDBPyConnection, records: Records) -> list[dict[str, Any]]:

@@ -44,11 +44,11 @@ def test_a_real_device_export(path, tmp_path):
 
 
 def test_unknown_fields_and_keys_and_values_that_do_not_fit(tmp_path):
+    always = {"variable": "x", "source": [["SB"]], "dest": ["SB"], "packet_aggregation_id": 1}
+    always |= {"duplicate": "no", "is_cc_dma": "no", "aggregated": "no", "op": ""}
     original = {
         "warnings": [{"message": 'it\'s "quoted"\n\u00e9', "new": {"big": 2**63 - 1}}],
-        "dma": [
-            {"aggregated": "no", "op": "", "semaphore_id": "-1", "subgroup": "Q0", "crc": "n/a"}
-        ],
+        "dma": [always | {"semaphore_id": "-1", "subgroup": "Q0", "crc": "n/a"}],
         "it's new": [{"a": 1}, {"b": [2]}],
     }
     (tmp_path / "in.json").write_text(json.dumps(original))
