@@ -109,7 +109,7 @@ def _select(fields: Fields) -> str:
         if name not in _READ
     )
     phases = " ".join(f"WHEN {literal(name)} THEN {code}" for name, code in PHASES.items())
-    phase = f"CASE lower({fields.text('phase')}) {phases} ELSE 0 END"
+    phase = f"CASE lower(trim({fields.text('phase')})) {phases} ELSE 0 END"
     tracking = whole("tracking_id", "UBIGINT")
     return f"""
         SELECT * EXCLUDE (entries),
