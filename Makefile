@@ -10,7 +10,7 @@ demo: .venv/.base
 	$(BIN)/explorer-db demo
 
 test: .venv/.test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -q
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup -q
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

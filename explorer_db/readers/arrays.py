@@ -50,7 +50,7 @@ def _bits(flags: NDArray[np.bool_]) -> pa.Buffer:
 
 def flags(column: pa.Array | pa.ChunkedArray) -> NDArray[np.bool_]:
     """Return a column of booleans, with NULL as false."""
-    return to_numpy(column, missing=0) != 0
+    return to_numpy(column, missing=0).astype(bool)
 
 
 def coded(codes: NDArray[Any], names: Sequence[str | None]) -> pa.Array:

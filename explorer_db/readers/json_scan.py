@@ -46,7 +46,8 @@ def spread(starts: Positions, ends: Positions) -> Positions:
     """Return every position within the half-open ranges."""
     lengths = ends - starts
     shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-    return np.arange(len(shifts), dtype=np.int64) + shifts
+    positions: Positions = np.arange(len(shifts)) + shifts
+    return positions
 
 
 def _escaped_quotes(text: NDArray[np.uint8], backslashes: Positions) -> Positions:

@@ -7,6 +7,7 @@ import duckdb
 from explorer_db.definitions.tables import all_tables
 from explorer_db.readers.base import Issue, Severity
 from explorer_db.store.loaded import LoadedTrace
+from explorer_db.store.losses import INCOMPLETE, SAMPLED
 
 _Check = tuple[str, Severity, str, str]
 
@@ -31,6 +32,13 @@ _REPEATED: _Check = (
 def check(connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]) -> None:
     """Add an issue to each trace that has such rows. The connection has a view of each table."""
     by_id = {trace.id: trace for trace in traces}
+    if any("Warning" in trace.tables for trace in traces):
+        query = f"SELECT trace_id, message FROM Warning WHERE category = '{INCOMPLETE}'"
+        for trace_id, message in connection.execute(query).fetchall():
+            issue = Issue(
+                "exported_loss", "warning", message or "", loses_events=message == SAMPLED
+            )
+            by_id[trace_id].report(issue)
     for table in sorted({table for trace in traces for table in trace.tables}):
         for code, severity, condition, message in _checks_for(table):
             # One condition a query lets the files' statistics rule most blocks out.

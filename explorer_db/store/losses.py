@@ -6,6 +6,10 @@ import duckdb
 
 from explorer_db.errors import warn
 
+INCOMPLETE = "Incomplete"
+"""The category of the rows of Warning in which an export carries its source's losses."""
+SAMPLED = "Events may have been left out, so counts and totals are lower bounds."
+
 _MOST_SHOWN = 20
 
 

@@ -2,8 +2,8 @@
 CREATE TABLE ExecutionInfo (
     execution_index INTEGER, -- Its position among the trace's executions, from 0.
     neff_name VARCHAR, -- The NEFF file that ran; NULL for a collective outside any graph.
-    execution_start_ts BIGINT, -- [ns] When it began, on the trace's own clock. NULL before NTFF version 6.
-    execution_end_ts BIGINT, -- [ns] When it ended, on the trace's own clock. NULL before NTFF version 6.
+    execution_start_ts BIGINT, -- [ns] When it began, on the trace's own clock. Exports have NULL before NTFF version 6.
+    execution_end_ts BIGINT, -- [ns] When it ended, on the trace's own clock. Exports have NULL before NTFF version 6.
     num_subgraphs INTEGER, -- [count] Parts of the graph, one for each physical core.
     row_count BIGINT, -- [count] Rows that the vendor's exporter wrote for it.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.

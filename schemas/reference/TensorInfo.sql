@@ -8,7 +8,7 @@ CREATE TABLE TensorInfo (
     size BIGINT, -- [bytes] Size of the whole tensor.
     node BIGINT, -- The NEFF node that declares it.
     pcore_idx BIGINT, -- Physical core within the logical core: 0, or also 1 under LNC2.
-    load_to_sbuf_avg_size_bytes BIGINT, -- [bytes] Mean size of the transfers that loaded it into SBUF. The load_to_sbuf columns are NULL for NKI kernels.
+    load_to_sbuf_avg_size_bytes BIGINT, -- [bytes] Mean size of the transfers that loaded it into SBUF. The vendor's exports lack the load_to_sbuf columns for NKI kernels.
     load_to_sbuf_total_size_bytes BIGINT, -- [bytes] Total of those transfers.
     load_to_sbuf_dma_count BIGINT, -- [count] Those transfers.
     load_to_sbuf_repeat_factor DOUBLE, -- [ratio] How many times over it was loaded; above 1 means reloads.

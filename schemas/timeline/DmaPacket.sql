@@ -15,7 +15,7 @@ CREATE TABLE DmaPacket (
     transfer_bytes BIGINT, -- [bytes] Size of the data moved.
     throughput DOUBLE, -- [bytes/s] This row's bytes over its duration. Rows overlap, so its average is not the bandwidth achieved.
     queue_type VARCHAR, -- `software_dynamic` or `hardware_dynamic` (descriptors made at run time), or a static kind: `instruction`, `input`, `output`, `data`.
-    variable VARCHAR, -- The tensor moved, often under a compiler's name. For dynamic DMA it is `unknown` unless DGE notifications were on.
+    variable VARCHAR, -- The tensor moved, often under a compiler's name. From a raw trace it needs the NEFF; exports say `unknown` for dynamic DMA unless DGE notifications were on.
     queue_name VARCHAR, -- Name of the queue, where the export gives it; otherwise see DmaQueuesInfo.
     queue_idx BIGINT, -- Number of the queue on its DMA engine; DmaQueuesInfo.idx.
     crc BIGINT, -- Checksum of the data.

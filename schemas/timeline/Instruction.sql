@@ -38,8 +38,8 @@ CREATE TABLE Instruction (
     instruction_chain VARCHAR, -- The compiled instructions that run as one unit with it, one a line.
     hbm_read_bytes BIGINT, -- [bytes] Read from HBM by the DMA that it set off; the DMA tables hold the same bytes.
     hbm_write_bytes BIGINT, -- [bytes] Written to HBM by the DMA that it set off; the DMA tables hold the same bytes.
-    sbuf_read_bytes BIGINT, -- [bytes] Read from SBUF. For compute instructions, tools 2.28 count one partition only, not all 128.
-    sbuf_write_bytes BIGINT, -- [bytes] Written to SBUF. For compute instructions, tools 2.28 count one partition only, not all 128.
+    sbuf_read_bytes BIGINT, -- [bytes] Read from SBUF. For compute instructions, raw traces and tools 2.28 count one partition only; tools 2.32 count all.
+    sbuf_write_bytes BIGINT, -- [bytes] Written to SBUF. For compute instructions, raw traces and tools 2.28 count one partition only; tools 2.32 count all.
     spill_save_bytes BIGINT, -- [bytes] Moved out to HBM to make room in SBUF.
     spill_reload_bytes BIGINT, -- [bytes] Spilled data brought back to SBUF; each reload counts.
     psum_read_bytes BIGINT, -- [bytes] Read from PSUM. Tools 2.28 count one partition only, not all 128.
@@ -51,7 +51,7 @@ CREATE TABLE Instruction (
     performance_mode VARCHAR, -- `2x` or `4x` when a Vector or Scalar instruction ran in a faster mode.
     tensor_instruction_type VARCHAR, -- `REGULAR`, or `TRANSPOSE` for a matmul that only rearranges data.
     tensor_elements BIGINT, -- [count] Multiply-adds of a matmul. The vendor is retiring it; use raw_flops.
-    raw_flops BIGINT, -- [FLOPs] Work done, a multiply-add counting 2. From JSON exports it is 2 x tensor_elements, not halved for the two passes of FP32.
+    raw_flops BIGINT, -- [FLOPs] Work done, a multiply-add counting 2. From raw traces and JSON exports it is 2 x tensor_elements, not halved for the two passes of FP32 as tools 2.32 do.
     adjusted_flops BIGINT, -- [FLOPs] raw_flops weighted by data type, as the BF16 work that would take as long. NULL from JSON exports.
     tensor_elements_transpose BIGINT, -- [count] The part of tensor_elements that is a transpose.
     flops_transpose BIGINT, -- [FLOPs] The part of raw_flops that is a transpose.

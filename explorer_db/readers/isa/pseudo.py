@@ -24,11 +24,8 @@ _TEXTS = {0xC1: Text(_trigger, (*range(48, 64),)), dma.PSEUDO_DIRECT: dma.TEXT_A
 _MASKS = form_masks({opcode: text.free for opcode, text in _TEXTS.items()}, semaphores.FREE_BYTES)
 
 
-def compiler_text(
-    code: Code, variable_names: Mapping[int, str], semaphore_names: Mapping[int, str]
-) -> pa.Table:
+def compiler_text(code: Code, semaphore_names: Mapping[int, str]) -> pa.Table:
     """Give `compiler_opcode` and `compiler_operands`: NULL for what runs as it was compiled."""
-    del variable_names  # The vendor's text gives variables by number.
     is_pseudo = (code[:, 0] >= PSEUDO.start) & (code[:, 0] < PSEUDO.stop)
     pseudo = code[is_pseudo]
     forms, chosen = find_forms(pseudo, _MASKS)

@@ -63,8 +63,7 @@ def link(neff: Neff, subgraph: str, programs: Sequence[LoadedProgram]) -> Compil
     unknown = (unresolved | may_move) & ~settled
     flag = to_arrow(unknown, unknown | settled)
 
-    names = {variable.id: name for name, variable in graph.variables.items()}
-    text = compiler_text(slots.code, names, graph.semaphore_names)
+    text = compiler_text(slots.code, graph.semaphore_names)
     columns = origins(graph.backend, neff.operations, slots.records)
     columns |= {
         "compiler_pc": to_arrow(slots.positions, slots.positions >= 0),

@@ -18,7 +18,7 @@ Label = tuple[Hashable, ...]
 
 
 def merge(start: Integers, end: Integers) -> tuple[Integers, Integers]:
-    """Merge intervals that touch or overlap. A union needs its starts and ends sorted only apart."""
+    """Merge intervals that touch or overlap. For a union, starts and ends can be sorted apart."""
     start, end = np.sort(start), np.sort(end)
     gaps = start[1:] > end[:-1]
     return np.append(start[:1], start[1:][gaps]), np.append(end[:-1][gaps], end[-1:])

@@ -11,16 +11,14 @@ from explorer_db.readers.arrays import coded, gathered, table_of, to_arrow
 from explorer_db.readers.base import Batch, Issue
 from explorer_db.readers.ntff.container import SLICE_RECORDS
 from explorer_db.readers.ntff.decoding import Decoding
-from explorer_db.readers.ntff.executions import FOREVER
 from explorer_db.readers.ntff.flow import flow_rows
+from explorer_db.readers.ntff.grouping import grouped
 from explorer_db.readers.ntff.instructions import Ran
 from explorer_db.readers.ntff.packets import LaneCounter, Packets, packets
-from explorer_db.readers.ntff.plan import SIGNAL_BYTES, Descriptions, Plan
+from explorer_db.readers.ntff.plan import Descriptions
 from explorer_db.readers.ntff.queues import NAMELESS, Queues, shown_name
 from explorer_db.readers.ntff.slots import NOWHERE
 from explorer_db.readers.programs import Integers
-
-_SIGNAL_CRC = 0x75E5
 
 
 class Dma:
@@ -30,28 +28,22 @@ class Dma:
         self._decoding = decoding
         self._descriptions = descriptions
         self._queues = queues = Queues(decoding.core)
-        self._plan = plan = Plan(decoding, queues, descriptions, triggers)
-        self._is_dynamic = np.array([queue.is_dynamic for queue in queues.sets])
+        self._grouping = grouped(decoding, queues, descriptions, triggers)
+        self._plan = self._grouping.plan
         self._kinds = np.array([q.type if q.is_dynamic else "static" for q in queues.sets])
-        # Each has a last entry for the packets of no transfer.
-        self._size = np.zeros(len(plan) + 1, np.int64)
-        self._start = np.full(len(plan) + 1, FOREVER)
-        self._end = np.full(len(plan) + 1, -FOREVER)
-        self._id = np.zeros(len(plan) + 1, np.int64)
+        self._id = np.zeros(len(self._plan) + 1, np.int64)
 
     def tables(self) -> Iterator[Batch | Issue]:
         """Yield DmaPacketAggregated with its edges, and DmaPacket."""
-        if len(self._plan):
-            yield from self._transfers(self._checked())
+        yield from self._transfers()
         issues: list[Issue] = []
         counter = LaneCounter()
         ungrouped: Counter[str] = Counter()
         for found in packets(self._decoding, self._queues, issues, counted=True):
-            transfer = self._place(found, counter)[0]
-            transfer = np.where(self._id[transfer] > 0, transfer, NOWHERE)
+            transfer = self._grouping.transfers(found, counter)
             left = found.queue[(transfer == NOWHERE) & (found.queue >= NAMELESS)]
-            ungrouped.update(dynamic=int(self._is_dynamic[left].sum()))
-            ungrouped.update(static=int((~self._is_dynamic[left]).sum()))
+            ungrouped.update(dynamic=int(self._queues.is_dynamic[left].sum()))
+            ungrouped.update(static=int((~self._queues.is_dynamic[left]).sum()))
             self._add_up(found)
             yield self._packet_rows(found, transfer)
         yield from issues
@@ -62,48 +54,15 @@ class Dma:
         )
         yield Issue("ungrouped_packets", "info", message, ungrouped.total(), "DmaPacketAggregated")
 
-    def _place(self, found: Packets, counter: LaneCounter) -> tuple[Integers, Integers, Integers]:
-        """Return each packet's transfer and group, or NOWHERE, and what it adds to the count."""
-        plan = self._plan
-        if not len(plan):
-            return (np.full(len(found.lane), NOWHERE),) * 3
-        dynamic = self._is_dynamic[found.queue]
-        signals = (found.size == SIGNAL_BYTES) & (found.crc == _SIGNAL_CRC)
-        amount = (signals | ~dynamic).astype(np.int64)
-        turn = counter.before(found.lane, found.execution, amount)
-        static = np.flatnonzero(~dynamic)
-        turn[static] = plan.static_turn(found.queue[static], found.lane[static], turn[static])
-        group = plan.group_of(found.queue, found.execution)
-        fits = (group != NOWHERE) & (turn != NOWHERE) & (turn < plan.group_size[group])
-        return np.where(fits, plan.group_first[group] + turn, NOWHERE), group, amount
-
-    def _checked(self) -> Integers:
-        """Return the transfers whose queue had exactly its packets, and whose bytes are right."""
-        plan, expected = self._plan, self._plan.expected
-        amounts = np.zeros(len(plan) + 1, np.int64)
-        spoiled = np.zeros(len(plan.group_first) + 1, bool)
-        counter = LaneCounter()
-        for found in packets(self._decoding, self._queues, [], counted=False):
-            transfer, group, amount = self._place(found, counter)
-            spoiled[group[transfer == NOWHERE]] = True
-            np.add.at(amounts, transfer, amount)
-            np.add.at(self._size, transfer, found.size)
-            np.minimum.at(self._start, transfer, found.start)
-            np.maximum.at(self._end, transfer, found.end)
-        self._size[:-1] -= SIGNAL_BYTES * expected.signals
-        whole = np.logical_and.reduceat(amounts[:-1] == expected.amount, plan.group_first)
-        passed = np.repeat(whole & ~spoiled[:-1], plan.group_size) & (self._size[:-1] >= 0)
-        passed &= (expected.size == NOWHERE) | (expected.size == self._size[:-1])
-        found_at = np.flatnonzero(passed)
-        return found_at[np.argsort(self._start[found_at], kind="stable")]
-
-    def _transfers(self, passed: Integers) -> Iterator[Batch]:
+    def _transfers(self) -> Iterator[Batch]:
         decoding, plan, totals = self._decoding, self._plan, self._decoding.totals
+        grouping, passed = self._grouping, np.flatnonzero(self._grouping.passed)
+        passed = passed[np.argsort(grouping.start[passed], kind="stable")]
         self._id[passed] = totals.new_ids(len(passed))
         for first in range(0, len(passed), SLICE_RECORDS):
             at = passed[first : first + SLICE_RECORDS]
-            start, end, size = self._start[at], self._end[at], self._size[at]
-            dynamic = self._is_dynamic[plan.queue[at]]
+            start, end, size = grouping.start[at], grouping.end[at], grouping.size[at]
+            dynamic = self._queues.is_dynamic[plan.queue[at]]
             for kind, own in (("dynamic", dynamic), ("static", ~dynamic)):
                 totals.sums["transfers", kind] += int(np.count_nonzero(own))
                 totals.sums["transfer_bytes", kind] += int(size[own].sum())

@@ -24,7 +24,7 @@ def group(files: Sequence[InputFile]) -> list[Recording]:
     """Put each NTFF before its NEFFs. A NEFF that no trace ran is alone, once for each UUID."""
     neffs = [file for file in files if is_model(file)]
     uuids = _uuids(neffs)
-    recordings: list[Recording] = []
+    recordings: list[list[InputFile]] = []
     taken: set[bytes] = set()
     for trace in (file for file in files if file not in neffs):
         found: list[InputFile] = []
@@ -32,11 +32,14 @@ def group(files: Sequence[InputFile]) -> list[Recording]:
             found = list(_matches(read_metadata(trace)[1], trace, uuids).values())
         recordings.append([trace, *dict.fromkeys(found)])
         taken.update(uuids[neff] for neff in found)
+    for recording in recordings:  # A trace without its own NEFF is told of a stranger beside it.
+        strangers = [n for n in uuids if uuids[n] not in taken and n.folder == recording[0].folder]
+        recording += [] if recording[1:] else strangers[:1]
     for neff in neffs:
         if neff not in uuids or uuids[neff] not in taken:
             recordings.append([neff])
             taken.add(uuids.get(neff, b""))
-    return recordings
+    return [*recordings]
 
 
 def neffs_by_model(root: Root, recording: Recording) -> dict[int, InputFile]:

@@ -1,12 +1,12 @@
 """The transfers that a core should have made, by its queue lists and the instructions that ran."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from explorer_db.readers.arrays import to_numpy
-from explorer_db.readers.json_scan import spread
 from explorer_db.readers.ntff.container import RECORD_BYTES
 from explorer_db.readers.ntff.cores import DMA
 from explorer_db.readers.ntff.decoding import Decoding
@@ -18,18 +18,21 @@ from explorer_db.readers.programs import Integers
 SIGNAL_BYTES = 4
 """Each engine ends its share of a transfer with a semaphore write, which is not data."""
 
+_LANE_BITS = 38
+
 
 class Descriptions:
     """What the NEFFs say of transfers. Arrays by row end with NOWHERE, for a transfer without."""
 
     def __init__(self, slots: Slots) -> None:
-        tables, slots_of, sizes = [], [], []
+        tables: list[pa.Table] = []
+        slots_of, sizes = [], []
         self.static: dict[tuple[int, str, int], int] = {}
         for model, part in slots.parts.items():
             if not part.compiled or not len(given := part.compiled.transfers):
                 continue
             names = zip(given["queue"].to_pylist(), given["block_id"].to_pylist(), strict=True)
-            first = sum(map(len, tables))
+            first = sum(table.num_rows for table in tables)
             self.static |= {(model, *name): first + row for row, name in enumerate(names)}
             slot = to_numpy(given["slot"], missing=NOWHERE)
             slots_of.append(np.where(slot == NOWHERE, NOWHERE, slot + part.first))
@@ -45,7 +48,7 @@ class Descriptions:
 
 @dataclass(frozen=True)
 class _Expected:
-    """One queue's transfers in all executions. `amount` is the signals or packets of each."""
+    """One queue's transfers in all executions. `amount` counts signals, packets or bytes."""
 
     execution: Integers
     amount: Integers
@@ -60,15 +63,23 @@ class Plan:
     """The expected transfers in order of queue, execution and turn, as parallel arrays.
 
     A dynamic queue's k-th transfer is that of its engine's k-th DMA instruction. A static queue
-    runs its blocks once an execution, by ascending id. A *group* is one queue in one execution.
+    runs its blocks once an execution, by ascending id, and each takes its listed number of packets.
+    The hardware can split packets further; the queues `by_bytes` are then cut by the NEFF's sizes,
+    in equal shares for the engines. A *group* is one queue in one execution.
     `trigger` indexes `triggers`, and `row` the descriptions; either may be NOWHERE.
     """
 
     def __init__(
-        self, decoding: Decoding, queues: Queues, descriptions: Descriptions, triggers: Ran
+        self,
+        decoding: Decoding,
+        queues: Queues,
+        descriptions: Descriptions,
+        triggers: Ran,
+        by_bytes: Collection[int] = (),
     ) -> None:
         self._decoding = decoding
         self._descriptions = descriptions
+        self.by_bytes = np.isin(np.arange(len(queues.sets)), list(by_bytes))
         self._runs = len(decoding.executions)
         self.triggers = triggers[np.lexsort((triggers.start, triggers.execution))]
         self._lane_ends: list[tuple[int, int]] = [(2**62, NOWHERE)]
@@ -99,11 +110,11 @@ class Plan:
         at = np.minimum(np.searchsorted(self._groups, key), len(self._groups) - 1)
         return np.where(self._groups[at] == key, at, NOWHERE)
 
-    def static_turn(self, queue: Integers, lane: Integers, number: Integers) -> Integers:
-        """Return which block takes a lane's packet of that number, or NOWHERE past the last."""
-        place = (queue * LANES + lane) << 32
-        at = np.searchsorted(self._ends, place + number, side="right")
-        return np.where(self._ends[at] >> 32 << 32 == place, self._turns[at], NOWHERE)
+    def static_turn(self, queue: Integers, lane: Integers, before: Integers) -> Integers:
+        """Return which block takes the packet that has so much before it, or NOWHERE."""
+        place = queue * LANES + lane
+        at = np.searchsorted(self._ends, (place << _LANE_BITS) + before, side="right")
+        return np.where(self._ends[at] >> _LANE_BITS == place, self._turns[at], NOWHERE)
 
     def _dynamic(self, queue: QueueSet) -> _Expected:
         slots, ran = self._decoding.slots, self.triggers
@@ -122,27 +133,33 @@ class Plan:
         runs = np.flatnonzero(self._decoding.executions.model == queue.model)
         if not shares:
             return None
-        lane, block, packets = np.array(sorted(shares)).T
+        lane, block, amount = np.array(sorted(shares)).T
         ids, turn = np.unique(block, return_inverse=True)
+        named, engines = self._descriptions.static, np.bincount(turn)
+        rows = np.array(
+            [named.get((queue.model, queue.name or "", id), NOWHERE) for id in ids.tolist()]
+        )
+        if self.by_bytes[index]:
+            amount = (self._descriptions.size[rows] // engines)[turn] + SIGNAL_BYTES
         self._room -= len(ids) * len(runs)
-        if self._room < 0 or packets.sum() >> 31:  # More than the stream could hold.
+        if (
+            self._room < 0 or amount.sum(dtype=float) >= 1 << _LANE_BITS
+        ):  # More than a stream holds.
             return None
-        total = np.cumsum(packets)
-        within = total - (total - packets)[np.searchsorted(lane, lane)]
-        ends = ((index * LANES + lane) << 32) + within
+        total = np.cumsum(amount)
+        within = total - (total - amount)[np.searchsorted(lane, lane)]
+        ends = ((index * LANES + lane) << _LANE_BITS) + within
         self._lane_ends += zip(ends.tolist(), turn.tolist(), strict=True)
 
-        named = self._descriptions.static
-        rows = [named.get((queue.model, queue.name or "", id), NOWHERE) for id in ids.tolist()]
-        each = spread(np.zeros_like(runs), np.full_like(runs, len(ids)))
-        execution, row = np.repeat(runs, len(ids)), np.array(rows)[each]
+        each = np.tile(np.arange(len(ids)), len(runs))
+        execution, row = np.repeat(runs, len(ids)), rows[each]
         return _Expected(
             execution,
-            np.bincount(turn, packets).astype(np.int64)[each],
+            np.bincount(turn, amount).astype(np.int64)[each],
             row,
             self._descriptions.size[row],
             ids[each],
-            np.bincount(turn)[each],
+            engines[each],
             self._trigger_of(execution, self._descriptions.slot[row]),
         )
 

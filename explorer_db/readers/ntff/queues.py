@@ -10,7 +10,7 @@ from explorer_db.readers.ntff.cores import PhysicalCore
 from explorer_db.readers.programs import ENGINES, Integers
 
 LANES = 32 * 16
-"""A lane is one DMA engine's share of one queue: the engine's number modulo 32, then the queue's."""
+"""A lane is one DMA engine's share of one queue: 16 times the engine modulo 32, plus the queue."""
 NAMELESS = 16
 """The first so many queue sets stand for packets on no listed queue, by its number."""
 KIND_NAMES = {1: "instructions", 2: "weights", 3: "input", 4: "output", 6: "host_to_device"}
@@ -57,13 +57,14 @@ class Queues:
         self._by_lane = np.tile(np.arange(LANES) % 16, (len(core.parts) + 1, 1))
         known: dict[tuple[int, int, str], int] = {}
         for model, part in core.parts.items():
-            # The entries for queue 14 name tables that are loaded once, not the code that it fetches.
+            # The entries for queue 14 name tables loaded at set-up, not the code that it fetches.
             for share in (q for q in part.queues if q.idx < 16 and q.idx != _CODE_QUEUE):
                 index = known.setdefault((model, share.idx, share.name), len(self.sets))
                 if index == len(self.sets):
                     self.sets.append(_queue_set(model, share))
                 self.sets[index].shares.append(share)
                 self._by_lane[self._rows[model], lane_of(share)] = index
+        self.is_dynamic = np.array([queue.is_dynamic for queue in self.sets])
         engines = [queue.engine_idx for part in core.parts.values() for queue in part.queues]
         self.first_engine = engines[0] // 32 * 32 if engines else None
 

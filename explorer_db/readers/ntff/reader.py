@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from explorer_db.errors import InputError
 from explorer_db.readers.ahead import ahead
-from explorer_db.readers.base import Context, Format, Issue, Item, Recording
+from explorer_db.readers.base import Context, Format, Issue, Item, Recording, Severity
 from explorer_db.readers.faults import blaming
 from explorer_db.readers.files import InputFile
 from explorer_db.readers.json_tables import Converter
@@ -37,7 +37,7 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
 def _model_alone(file: InputFile, context: Context) -> Iterator[Item]:
     neff = load_neff(file)
     yield replace(trace_of(file, "model"), format="neff")
-    yield from model_tables(neff, [])
+    yield from [*neff.issues, *model_tables(neff, [])]
     about = {"compiler_version": neff.compiler_version, "profile_name": file.name}
     yield from Converter(file.shown, context, {}).rows("Metadata", [about])
 
@@ -59,24 +59,31 @@ def _trace(recording: Recording, context: Context) -> Iterator[Item]:
                 neffs[model] = load_neff(file)
         except InputError as error:
             yield Issue("bad_file", "warning", str(error), path=file.shown)
+        else:
+            yield from neffs[model].issues
     names = model_names(root, {model: file.name for model, file in files.items()})
     message = (
         "No NEFF has this model's UUID, so tensor names, source lines, HBM bytes and dependencies "
         "are unknown. Put the NEFF that was run beside the trace."
     )
+    strangers = "" if files else "".join(f"{f.name} is of another model. " for f in recording[1:])
     for model, name in enumerate(names):
         if model not in files:
-            yield Issue("missing_neff", "info", message, location=name)
+            severity: Severity = "warning" if strangers else "info"
+            yield Issue("missing_neff", severity, strangers + message, location=name)
     yield from ahead(decode(container, neffs, names, context))
 
 
 def _is_fullest(recording: Recording) -> bool:
     """With its NEFFs, a trace that we can decode whole says more than the vendor's export of it."""
-    if len(recording) == 1:
+    try:
+        with blaming(recording[0].shown):
+            root = read_metadata(recording[0])[1]
+    except InputError:
         return False
-    root = read_metadata(recording[0])[1]
     is_checked = root.arch in CHECKED_CHIPS and len(root.executions) <= 1
-    return is_checked and len(models(root)) == 1 and not has_collectives(root)
+    has_neff = len(models(root)) == 1 == len(matching.neffs_by_model(root, recording))
+    return is_checked and has_neff and not has_collectives(root)
 
 
 FORMAT = Format("ntff", _read, _recognises, group=matching.group, is_fullest=_is_fullest)

@@ -130,7 +130,7 @@ def _throttle_rows(decoding: Decoding, states: Integers) -> Batch:
     for index, name in enumerate(names):
         length = (end - start)[which == index]
         sums["throttle_time", core, name] += int(length.sum())
-        sums["throttle_limit", core, name] += int((length * (k / n)[which == index]).sum())
+        sums["throttle_limit", core, name] += round(float(length @ (k / n)[which == index]))
     if len(start):
         sums["throttled_ns", core] += int(((end - start) // PS_PER_NS)[k < n].sum())
     columns = {

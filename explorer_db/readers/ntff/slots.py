@@ -122,10 +122,10 @@ def _described(
     names = {**ENGINE_SEMAPHORES, **(compiled.semaphore_names if compiled else {})}
     own = pa.concat_tables(describe(p.code, p.engine, arch, names) for p in programs)
     columns = dict(zip(own.column_names, own.columns, strict=True))
-    for name in compiled.instructions.column_names if compiled else ():
-        assert compiled
-        given = compiled.instructions[name]
-        columns[name] = pc.coalesce(given, columns[name]) if name in columns else given
+    if compiled:
+        for name in compiled.instructions.column_names:
+            given = compiled.instructions[name]
+            columns[name] = pc.coalesce(given, columns[name]) if name in columns else given
     columns["pc"] = to_arrow(np.concatenate([np.arange(len(p.code)) for p in programs]))
 
     opcode = np.concatenate([program.code[:, 0] for program in programs])

@@ -4,10 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from explorer_db.readers.arrays import flags, to_numpy
 from explorer_db.readers.neff.tables import tensor_sizes
-from explorer_db.readers.ntff.cores import CHIPS, DMA, INSTRUCTIONS, Chip, has_collectives
+from explorer_db.readers.ntff.container import RECORD_BYTES
+from explorer_db.readers.ntff.cores import (
+    CHIPS,
+    DMA,
+    INSTRUCTIONS,
+    SEMAPHORES,
+    Chip,
+    has_collectives,
+)
 from explorer_db.readers.ntff.decoding import Totals
 from explorer_db.readers.ntff.rollups import Row, keyed, ratio
 from explorer_db.readers.ntff.slots import ACTIVATE, EVENT_SEMAPHORE, MATMUL
@@ -41,15 +50,21 @@ def summary(tallies: Sequence[Tally], total_ps: int) -> Row:
     root, totals = decoding.container.root, decoding.totals
     row: Row = {"total_time": total_ps / _S if total_ps else None, "is_derived": False}
     row |= _model_figures(tallies)
-    row["event_count"] = totals.sums["events",]
+    # Up to version 5 the vendor counts the whole stream, set-up included.
+    recorded = (
+        sum(s.size for t in tallies for s in t.decoding.core.streams(SEMAPHORES)) // RECORD_BYTES
+    )
+    row["event_count"] = totals.sums["events",] if root.executions else recorded
     if INSTRUCTIONS not in totals.incomplete:
         row |= _engine_figures(totals) | _column_sums(tallies)
     # A capture can be made without the DMA stream, which says nothing of the DMA that took place.
     has_packets = DMA not in totals.incomplete and any(keyed(totals, "packets").values())
     if has_packets:
+        row["dma_queue_count"] = sum(len(t.decoding.core.first_part.queues) for t in tallies)
         row |= _packet_figures(totals) | _transfer_figures(totals)
     if not has_collectives(root):
-        row |= {"cc_op_count": 0, "cc_op_time": 0.0, "cc_op_active_time": 0.0}
+        for name in ("cc_op", "cc_cores_instruction"):
+            row |= {f"{name}_count": 0, f"{name}_time": 0.0, f"{name}_active_time": 0.0}
         if has_packets and not totals.incomplete:
             row["total_active_time"] = totals.coverage.length(lambda x: x[0] != "opcode") / _S
             row["total_exec_time"] = (max(totals.work_bounds) - min(totals.work_bounds)) / _S
@@ -97,7 +112,7 @@ def _column_sums(tallies: Sequence[Tally]) -> Row:
 def _column_sum(tally: Tally, column: str, needs: str) -> int | None:
     columns = tally.decoding.slots.columns
 
-    def present(name: str) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
+    def present(name: str) -> NDArray[np.bool_]:
         known = name in columns.column_names
         return flags(pc.is_valid(columns[name])) if known else np.zeros(len(columns), bool)
 
@@ -167,7 +182,7 @@ def _model_figures(tallies: Sequence[Tally]) -> Row:
 
 
 def _utilisation(row: Row, chip: Chip, cores: int) -> Row:
-    """Utilisation is of raw FLOPs, as it is in the vendor tools that the figures were checked with."""
+    """Utilisation is of raw FLOPs, as in the vendor's tools up to 2.28."""
     seconds = row["total_time"] or 0
     core_peak = 2 * chip.array_side**2 * chip.tensor_ghz * 1e9
     ridge = core_peak * cores / chip.hbm_bytes_per_s

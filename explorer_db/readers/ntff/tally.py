@@ -9,7 +9,7 @@ from explorer_db.readers.ntff.pairing import group_starts
 from explorer_db.readers.ntff.slots import EVENT_SEMAPHORE, Part
 from explorer_db.readers.programs import Executed
 
-MAX_LISTED = 500_000
+MAX_LISTED = 250_000
 """Past this many instructions a core, the hierarchy tables do without their lists of intervals."""
 
 # NOP, SET_ORDERING_MODE, EVENT_SEMAPHORE and its RANGE_CLEAR, NOTIFY, COMPARE_BRANCH, DRAIN, WRITE,

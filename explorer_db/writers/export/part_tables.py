@@ -3,11 +3,10 @@
 import duckdb
 
 from explorer_db.definitions.tables import all_tables, stored_tables
+from explorer_db.store.losses import INCOMPLETE, SAMPLED
 from explorer_db.store.views import given_rows
 from explorer_db.writers.export.parts import Part
 
-_INCOMPLETE = "Incomplete"
-_SAMPLED = "Events may have been left out, so counts and totals are lower bounds."
 
 
 def show(cursor: duckdb.DuckDBPyConnection, part: Part) -> None:
@@ -15,7 +14,7 @@ def show(cursor: duckdb.DuckDBPyConnection, part: Part) -> None:
     rows = {table.name: _own(table.name, part) for table in stored_tables()}
     rows["SchemaFields"] = "FROM memory.main.SchemaFields"
     rows["Warning"] += (
-        f" UNION ALL BY NAME SELECT '{_INCOMPLETE}' AS category, message FROM ({_losses(part)}) "
+        f" UNION ALL BY NAME SELECT '{INCOMPLETE}' AS category, message FROM ({_losses(part)}) "
         f"ANTI JOIN ({rows['Warning']}) USING (message)"
     )
     if part.devices is not None:
@@ -43,7 +42,7 @@ def _losses(part: Part) -> str:
         SELECT DISTINCT CASE WHEN contains(message, path) THEN message
             ELSE concat_ws(': ', path, message) END AS message
         FROM ({_own("IngestIssue", part)} OR trace_id IS NULL) WHERE severity <> 'info'
-        UNION SELECT '{_SAMPLED}' FROM ({_own("Trace", part)}) WHERE is_sampled
+        UNION SELECT '{SAMPLED}' FROM ({_own("Trace", part)}) WHERE is_sampled
         ORDER BY message"""
 
 

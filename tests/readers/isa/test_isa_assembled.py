@@ -144,7 +144,7 @@ def test_a_long_program_keeps_each_instructions_own_values():
 def test_an_empty_program_has_the_same_columns():
     empty, one = program(), program(matmul(BF16))
     assert describe(empty, "Sync", 2, {}).schema == describe(one, "Sync", 2, {}).schema
-    assert compiler_text(empty, {}, {}).schema == compiler_text(one, {}, {}).schema
+    assert compiler_text(empty, {}).schema == compiler_text(one, {}).schema
 
 
 @given(st.lists(st.binary(min_size=63, max_size=63), min_size=1, max_size=3))
@@ -169,7 +169,7 @@ def test_the_sides_of_a_transfer():
 def test_only_pseudo_instructions_have_compiler_text():
     trigger = instruction(0xC1, (4, "BB", 5, 5), (12, "32s", b"q{0}\xff"), (48, "I", 12))
     code = program(matmul(BF16), trigger, transfer(0xD4), instruction(0xDA, (4, "I", 5)))
-    assert compiler_text(code, {}, {5: "a\0b"}).to_pydict() == {
+    assert compiler_text(code, {5: "a\0b"}).to_pydict() == {
         "compiler_opcode": [None, "PSEUDO_DMA_TRIGGER", "PSEUDO_DMA_DIRECT2D", "PSEUDO_EXTENSION"],
         "compiler_operands": [
             None,

@@ -71,7 +71,7 @@ def test_every_vendor_row_is_reproduced(path):
 def test_compiler_text_is_the_vendors(path):
     rows, names = vendor_rows(path)
     programs = compiled_programs(next(path.parent.glob("*.neff")))
-    ours = {key: compiler_text(code, {}, names).to_pylist() for key, code in programs.items()}
+    ours = {key: compiler_text(code, names).to_pylist() for key, code in programs.items()}
     compiled = [(key, row) for key, row in rows if "compiler_pc" in row]
     assert any("compiler_opcode" in row for _, row in compiled)
     for key, row in compiled:
