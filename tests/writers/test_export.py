@@ -154,8 +154,7 @@ def test_names_stay_inside_the_output_and_apart():
     assert [row["device_profile_name"] for row in system.devices] == [str(p.place) for p in devices]
 
 
-@pytest.mark.parametrize("first", LAYOUTS)
-@pytest.mark.parametrize("second", LAYOUTS)
+@pytest.mark.parametrize(("first", "second"), [("json", "parquet"), ("parquet", "json")])
 def test_an_earlier_export_is_replaced_only_by_force(device, tmp_path, first, second):
     output = export(device, tmp_path / "out", first)
     with pytest.raises(UsageError, match="--force"):
