@@ -1,4 +1,4 @@
-"""2 million events of ntrace.pb: an ingest against a protobuf loop that only makes rows of them."""
+"""4 million events of ntrace.pb: an ingest against a protobuf loop that only makes rows of them."""
 
 import sys
 from collections.abc import Iterator, MutableMapping
@@ -8,7 +8,7 @@ from benchmarks.harness import MB, PYTHON, Bench, measure
 from benchmarks.table import Row, memory_under, time_at_most
 from tests.captures import CAPTURES
 
-_EVENTS = 2_000_000
+_EVENTS = 4_000_000  # Four cores with full buffers.
 _REAL = CAPTURES / "system/trn2-moe"
 _SECOND_CORE_BYTES = 2_000_000  # In this trace, only second physical cores hold less.
 _LOOP = """

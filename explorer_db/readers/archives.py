@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from explorer_db.errors import InputError
-from explorer_db.readers.files import InputFile
+from explorer_db.readers.files import InputFile, as_text
 
 MAX_MEMBERS = 100_000
 MAX_EXPANSION = 500
@@ -32,6 +32,7 @@ def unpack(archive: InputFile, scratch: Path) -> list[InputFile]:
     stem = PurePosixPath(archive.name).stem if archive.name.endswith(_SUFFIXES) else archive.name
     allowed = max(FREE_BYTES, archive.size * MAX_EXPANSION)
     files: list[InputFile] = []
+    folders: dict[PurePosixPath, list[InputFile]] = {}
     for name, size, stream in _members(archive, scratch):
         allowed -= size
         if allowed < 0 or len(files) >= MAX_MEMBERS:
@@ -43,10 +44,15 @@ def unpack(archive: InputFile, scratch: Path) -> list[InputFile]:
         with path.open("wb") as copy:
             while block := stream.read(1 << 20):
                 copy.write(block)
-        parts = name.encode(errors="replace").decode().replace("\\", "/").split("/")
+        parts = as_text(name).replace("\\", "/").split("/")
         inner = PurePosixPath(*[part for part in parts if part not in ("", ".", "..")] or ["_"])
         relative = archive.relative.parent / stem / inner
-        files.append(InputFile(path, f"{archive.shown}/{inner}", relative, temporary=True))
+        beside = folders.setdefault(inner.parent, [])
+        file = InputFile(
+            path, f"{archive.shown}/{inner}", relative, temporary=True, packed_with=beside
+        )
+        beside.append(file)
+        files.append(file)
     return sorted(files, key=lambda file: file.shown)
 
 

@@ -3,9 +3,10 @@
 import codecs
 import gzip
 import io
+import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,7 +25,8 @@ class InputFile:
 
     `path` holds the bytes. `shown` is what a person is told: the path, running through the archive
     if there is one. `relative` is its place within what was given, and names the trace.
-    `temporary` marks a copy that is gone after the ingest.
+    `temporary` marks a copy that is gone after the ingest. For a member of an archive,
+    `packed_with` holds the members of its folder.
     """
 
     path: Path
@@ -32,6 +34,7 @@ class InputFile:
     relative: PurePosixPath
     temporary: bool = False
     on_read: Callable[[int], None] | None = field(default=None, repr=False)
+    packed_with: Sequence["InputFile"] | None = field(default=None, repr=False)
 
     @cached_property
     def size(self) -> int:
@@ -85,6 +88,20 @@ class InputFile:
         """The first bytes, as text."""
         return self.head.decode(self.encoding, errors="replace")
 
+    def siblings(self) -> list["InputFile"]:
+        """Return the other files of its folder, on disk or in its archive, given or not."""
+        if self.packed_with is not None:
+            return [file for file in self.packed_with if file is not self]
+        try:
+            paths = sorted(path for path in self.path.parent.iterdir() if path != self.path)
+        except PermissionError:  # A folder may let a file be read, and yet not be listed.
+            return []
+        return [
+            InputFile(path, self.folder + name, self.relative.with_name(name))
+            for path in paths
+            if os.path.isfile(path) and (name := as_text(path.name))  # noqa: PTH113 (never raises)
+        ]
+
     def forget_head(self) -> None:
         """Free the first bytes, which would add up over a folder of many files."""
         self.__dict__.pop("head", None)
@@ -119,6 +136,11 @@ class InputFile:
         with self.open() as stream, tempfile.NamedTemporaryFile(dir=scratch, delete=False) as copy:
             shutil.copyfileobj(stream, copy, 1 << 20)
         return Path(copy.name)
+
+
+def as_text(name: str) -> str:
+    """Replace the bytes of a file's name that are not UTF-8."""
+    return name.encode(errors="replace").decode()
 
 
 class _Counted(io.RawIOBase):

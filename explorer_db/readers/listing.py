@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from explorer_db.errors import InputError, NotFoundError
-from explorer_db.readers.files import InputFile
+from explorer_db.readers.files import InputFile, as_text
 
 
 def is_clutter(name: str) -> bool:
@@ -24,7 +24,9 @@ def list_files(paths: Sequence[Path]) -> list[InputFile]:
     base = Path(os.path.commonpath([root.parent for root in roots]))
     seen: set[str] = set()
     return [
-        InputFile(path, _text(str(path)), PurePosixPath(_text(path.relative_to(base).as_posix())))
+        InputFile(
+            path, as_text(str(path)), PurePosixPath(as_text(path.relative_to(base).as_posix()))
+        )
         for root in roots
         for path in _walk(root, seen)
     ]
@@ -45,8 +47,3 @@ def _walk(path: Path, seen: set[str]) -> Iterator[Path]:
     for child in children or ():
         if not is_clutter(child.name):
             yield from _walk(child, seen)
-
-
-def _text(name: str) -> str:
-    """A file's name may have bytes that are not UTF-8."""
-    return name.encode(errors="replace").decode()

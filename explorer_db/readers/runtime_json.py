@@ -25,7 +25,7 @@ _READ = ("event_type", "phase", "timestamp_ns", "id", "thread_id", "tracking_id"
 # Some runtimes leave the device's clock on hardware events. The latest sync point of the core, up
 # to the event's execution, gives the difference to the host's. Without one the times are unknown.
 _ON_HOST_CLOCK = """
-    WITH clocks AS (
+    WITH clocks AS MATERIALIZED (
         SELECT
             *,
             TRY_CAST(extra_attributes_json ->> 'nc_timestamp_ns' AS BIGINT) AS device_ts,
@@ -59,8 +59,8 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
     [file] = recording
     yield trace_of(file, "system")
     issues: list[Issue] = []
-    pairing, models = Pairing(context.cursor, {}), Models(context.cursor)
-    fetched = Spool(context.cursor, "fetched")
+    pairing, models = Pairing(context, {}), Models(context)
+    fetched = Spool(context, "fetched")
     for spans in pairing.spans(_halves(file, context.cursor, issues)):
         fetched.add(models.sift(spans))
     for rows in models.tied():

@@ -1,9 +1,11 @@
 """Gathers a trace's host spans, and gives them back numbered and nested."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, suppress
+from itertools import chain, islice
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 import numpy as np
@@ -21,6 +23,10 @@ from explorer_db.store.nesting import Spans, cover, depths, parents
 SPANS = "SystemProfileEvents"
 CHUNK_ROWS = 1 << 16
 
+T = TypeVar("T")
+
+_COPIED = {"model_id": "VARCHAR", "exec_id": "BIGINT"}  # From the attributes.
+_RENUMBERED = "1 + position"
 _TIMED = "start_ts IS NOT NULL AND end_ts >= start_ts"
 _EPOCH = 10**17  # A time on the Unix clock, in ns, is above this.
 # Hardware spans lie on their core, whichever thread happened to report them.
@@ -42,6 +48,7 @@ class SpanStage:
     """Holds spans until all are there, since nesting needs them in order.
 
     Only their places in time are sorted, in tables that spill. The rows wait in a file, untouched.
+    The stage's cursor belongs to the calling thread. A stream or another thread has one of its own.
     """
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
@@ -51,7 +58,9 @@ class SpanStage:
 
     def add(self, item: Batch | Scan) -> None:
         """Take more spans."""
-        for rows in [item.rows] if isinstance(item, Batch) else self._stream(item.select):
+        for rows in (
+            [item.rows] if isinstance(item, Batch) else _chunks(self._connection, item.select)
+        ):
             if not len(rows):
                 continue
             if not self._batches:
@@ -59,7 +68,9 @@ class SpanStage:
             self._batches += 1
             with pa.ipc.new_stream(self._file, rows.schema) as writer:
                 writer.write_table(rows)
-            places = f"SELECT id, start_ts, end_ts, ({_TRACK} >> 1) FROM {self._typed(rows)}"
+            places = (
+                f"SELECT id, start_ts, end_ts, ({_TRACK} >> 1) FROM {_typed(self._cursor, rows)}"
+            )
             self._cursor.execute(f"INSERT INTO places {places}")
 
     def drain(self) -> Iterator[Batch | Issue]:
@@ -72,13 +83,15 @@ class SpanStage:
         numbered = "(SELECT *, rowid AS position FROM span_stage.places)"
         ready = f"(SELECT {', '.join(own)}, track, position FROM {numbered})"
         order = "track, start_ts, end_ts DESC, position"
-        for nests in _nested(self._stream(f"FROM {ready} WHERE {_TIMED} ORDER BY {order}")):
+        timed = self._stream(f"FROM {ready} WHERE {_TIMED} ORDER BY {order}")
+        for nests in self._ahead(_nested(timed)):
             self._cursor.register("nested", nests)
             self._cursor.execute("INSERT INTO nests BY NAME FROM nested")
         untimed = f"SELECT position FROM {ready} WHERE ({_TIMED}) IS NOT TRUE"
         fetch_all(self._cursor, f"INSERT INTO nests BY NAME {untimed}")
         nested = self._stream("FROM span_stage.nests ORDER BY position")
-        yield from ahead(self._completed(next(nested), nested, values))
+        cursor = self._open.enter_context(quiet(self._connection.cursor()))
+        yield from self._ahead(self._completed(cursor, nested, values))
         self.close()
 
     def close(self) -> None:
@@ -98,35 +111,55 @@ class SpanStage:
         with suppress(duckdb.Error):  # The error that ended the work says more.
             self._cursor.execute("USE main; DROP SCHEMA span_stage CASCADE")
 
-    def _stream(self, query: str) -> Iterator[pa.Table]:
-        with quiet(self._connection.cursor()) as cursor:
-            for rows in Job(cursor, lambda: cursor.sql(query).to_arrow_reader(CHUNK_ROWS)).result():
-                yield pa.Table.from_batches([rows])
+    def _ahead(self, items: Iterator[T]) -> Iterator[T]:
+        """Work ahead in a thread that `close` ends before it frees what the thread uses."""
+        return self._open.enter_context(closing(ahead(items)))
 
-    def _typed(self, rows: pa.Table) -> str:
-        """Return SQL for the rows with all of the table's columns, in its types."""
-        self._cursor.register("batch", rows)
-        columns = (
-            f"{identifier(name) if name in rows.column_names else 'NULL'}::{type} "
-            f"AS {identifier(name)}"
-            for name, type in (all_tables()[SPANS].types | {"position": "BIGINT"}).items()
-        )
-        return f"(SELECT {', '.join(columns)} FROM batch)"
+    def _stream(self, query: str) -> Iterator[pa.Table]:
+        """Start the query in this thread, where Ctrl-C reaches it. Any thread may read on."""
+        chunks = self._open.enter_context(closing(_chunks(self._connection, query)))
+        return chain(list(islice(chunks, 1)), chunks)
 
     def _completed(
-        self, nests: pa.Table, further: Iterator[pa.Table], values: dict[str, str]
+        self, cursor: duckdb.DuckDBPyConnection, further: Iterator[pa.Table], values: dict[str, str]
     ) -> Iterator[Batch]:
         """Read the rows back, beside their nesting, which comes in the same order."""
-        listed = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
+        nests = next(further)
         self._file.seek(0)
         for _ in range(self._batches):
             rows = pa.ipc.open_stream(self._file).read_all()
             while len(nests) < len(rows):
                 nests = pa.concat_tables([nests, next(further)])
             rows, nests = _with(rows, **_columns(nests[: len(rows)])), nests[len(rows) :]
-            repaired = self._cursor.sql(f"SELECT {listed} FROM {self._typed(rows)}")
-            rows = _with(rows, **_columns(repaired.to_arrow_table()))
+            if needed := [f"{values[n]} AS {n}" for n in values if _is_needed(n, values, rows)]:
+                repaired = cursor.sql(f"SELECT {', '.join(needed)} FROM {_typed(cursor, rows)}")
+                rows = _with(rows, **_columns(repaired.to_arrow_table()))
             yield Batch(SPANS, rows.drop_columns({"position", "trace_id"} & {*rows.column_names}))
+
+
+def _chunks(connection: duckdb.DuckDBPyConnection, query: str) -> Generator[pa.Table, None, None]:
+    with quiet(connection.cursor()) as cursor:
+        for rows in Job(cursor, lambda: cursor.sql(query).to_arrow_reader(CHUNK_ROWS)).result():
+            yield pa.Table.from_batches([rows])
+
+
+def _typed(cursor: duckdb.DuckDBPyConnection, rows: pa.Table) -> str:
+    """Return SQL for the rows with all of the table's columns, in its types."""
+    cursor.register("batch", rows)
+    columns = (
+        f"{identifier(name) if name in rows.column_names else 'NULL'}::{type} AS {identifier(name)}"
+        for name, type in (all_tables()[SPANS].types | {"position": "BIGINT"}).items()
+    )
+    return f"(SELECT {', '.join(columns)} FROM batch)"
+
+
+def _is_needed(name: str, values: dict[str, str], rows: pa.Table) -> bool:
+    """Spare rows the repairs that only fill in what their reader has filled in itself."""
+    if name not in rows.column_names:
+        return True
+    if name == "id":
+        return values[name] == _RENUMBERED or rows[name].null_count > 0
+    return name not in _COPIED or rows[name].null_count == len(rows)
 
 
 def _repairs(cursor: duckdb.DuckDBPyConnection) -> tuple[dict[str, str], list[Issue]]:
@@ -138,7 +171,7 @@ def _repairs(cursor: duckdb.DuckDBPyConnection) -> tuple[dict[str, str], list[Is
     )
     values, issues = {"id": f"coalesce(id, {last_id or 0} + 1 + position)"}, []
     if distinct < given or (last_id or 0) > 2**63 - 2**40:
-        values["id"] = "1 + position"
+        values["id"] = _RENUMBERED
         values["extra_attributes_json"] = (
             "CASE WHEN id IS NULL OR NOT json_valid(coalesce(extra_attributes_json, '{}')) "
             "THEN extra_attributes_json ELSE json_merge_patch("
@@ -155,7 +188,7 @@ def _repairs(cursor: duckdb.DuckDBPyConnection) -> tuple[dict[str, str], list[Is
         issues.append(
             Issue("zero_time", "warning", "Events stamped 0 have unknown times.", at_zero)
         )
-    for name, type in (("model_id", "VARCHAR"), ("exec_id", "BIGINT")):
+    for name, type in _COPIED.items():
         values[name] = (
             f"coalesce({name}, CASE WHEN contains(extra_attributes_json, '\"{name}\"') "
             f"THEN TRY(nullif(extra_attributes_json ->> '{name}', '')::{type}) END)"

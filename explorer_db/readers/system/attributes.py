@@ -3,13 +3,14 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from explorer_db.readers.arrays import texts, to_arrow, to_numpy
+from explorer_db.readers.arrays import flags, texts, to_arrow, to_numpy
 
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -17,11 +18,6 @@ Flags = NDArray[np.bool_]
 DEVICE_TIME = "nc_timestamp_ns"
 STOP = "stop_"
 """Goes before the key of a stop's attribute that would hide the start's."""
-
-
-def flags(column: pa.Array) -> Flags:
-    """Return a column of booleans, with NULL as false."""
-    return to_numpy(pc.and_kleene(column, column.is_valid())).astype(bool)
 
 
 def integers(column: pa.Array) -> pa.Array:
@@ -78,10 +74,9 @@ class Attributes:
         names = sorted(self.names)
         rank = np.argsort(np.array(sorted(range(len(names)), key=self.names.__getitem__), np.int64))
         row, key, stops = span[self.row], rank[self.key], is_stop[self.row]
-        place = row * len(names) + key
-        order = np.argsort(place * 2 + stops, kind="stable")[np.count_nonzero(row < 0) :]
-        key, value, stops = key[order], self.value[order], stops[order]
-        again = np.flatnonzero(np.diff(place[order]) == 0) + 1
+        order = _sorting((row * len(names) + key) * 2 + stops)[np.count_nonzero(row < 0) :]
+        row, key, value, stops = row[order], key[order], self.value[order], stops[order]
+        again = np.flatnonzero((key[1:] == key[:-1]) & (row[1:] == row[:-1])) + 1
         own, earlier = (self.values.take(to_arrow(value[at])) for at in (again, again - 1))
         renamed, kept = np.zeros(len(key), bool), np.ones(len(key), bool)
         renamed[again] = kept[again] = (
@@ -91,10 +86,12 @@ class Attributes:
             renamed |= stops & (key == names.index(DEVICE_TIME))
         key += renamed * len(names)
         names += [STOP + name for name in names]
-        return Attributes(spans, names, self.values, row[order], key, value)._only(kept)
+        return Attributes(spans, names, self.values, row, key, value)._only(kept)
 
     def column(self, name: str) -> pa.Array:
         """Return each row's value under a key."""
+        if name not in self.names:
+            return pa.nulls(self.rows, self.values.type)
         index = np.full(self.rows, -1)
         entries = self._entries(name)
         index[self.row[entries]] = self.value[entries]
@@ -128,11 +125,30 @@ class Attributes:
         return pa.Array.from_buffers(pa.string(), self.rows, buffers)
 
     def _entries(self, name: str) -> Integers:
-        return np.flatnonzero(self.key == (self.names.index(name) if name in self.names else -1))
+        if name not in self.names:
+            return np.empty(0, np.int64)
+        return np.flatnonzero(self._short_key == self.names.index(name))
+
+    @cached_property
+    def _short_key(self) -> NDArray[np.unsignedinteger]:
+        """The keys in as few bytes as they need, since each look-up goes through all of them."""
+        return self.key.astype(np.min_scalar_type(len(self.names)))
 
     def _only(self, kept: Flags) -> "Attributes":
         at = np.flatnonzero(kept)
         return replace(self, row=self.row[at], key=self.key[at], value=self.value[at])
+
+
+def _sorting(keys: Integers) -> Integers:
+    """Return the stable order of small keys. Sorting values is far quicker than sorting indexes."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 62:
+        return np.argsort(keys, kind="stable")
+    packed = keys << bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed
 
 
 def _escaped(values: pa.Array) -> pa.Array:

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 import pyarrow as pa
 
 from explorer_db.readers.arrays import texts
+from explorer_db.readers.files import InputFile
+from explorer_db.readers.listing import is_clutter
 
 _NAMES = (
     re.compile(r"(?P<model_id>\d{1,18})(_instid_\d+)?_vnc_(?P<nc_id>\d{1,9})"),
@@ -14,13 +16,16 @@ _NAMES = (
 _COLUMNS = ("device_profile_name", "instance_id", "process_id", "nc_id", "session_id", "model_id")
 
 
-def device_profiles(names: Iterable[str], instance_id: str | None, pid: int | None) -> pa.Table:
+def device_profiles(
+    files: Iterable[InputFile], instance_id: str | None, pid: int | None
+) -> pa.Table:
     """Return the rows of DeviceProfileList for the files of a folder.
 
     Only a name that the runtime gives shows that a trace is of this process: a user may well
-    capture another run into the same folder.
+    capture another run into the same folder. An idle core leaves an empty trace, which is none.
     """
-    stems = {name[:-5] for name in names if name.lower().endswith(".ntff")}
+    traces = (file for file in files if file.name.lower().endswith(".ntff") and file.size)
+    stems = {file.name[:-5] for file in traces if not is_clutter(file.name)}
     rows = []
     for stem in sorted(stems):
         row: dict[str, str | None] = {"device_profile_name": stem}

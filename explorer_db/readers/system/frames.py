@@ -18,6 +18,7 @@ MAX_RECORD_BYTES = 1 << 20
 MAX_BAD_RECORDS = 100
 
 PREFIX = 4
+_CACHED_BYTES = 1 << 19  # So much stays in the processor's cache from one step to the next.
 # Written over each length, this reads as an unknown field (2047, zero) of the message after it.
 # The block is then a column of messages as it stands.
 _PADDING = np.frombuffer(b"\xf8\x7f\x80\x00", np.uint8)
@@ -36,8 +37,7 @@ class Frames:
     def __iter__(self) -> Iterator[pa.Table]:
         offset, rest = 0, b""
         with self._file.open() as stream:
-            while not self._stop and (more := stream.read(BLOCK_BYTES)):
-                block = np.frombuffer(bytearray(rest) + more, np.uint8)
+            while not self._stop and len(block := _read_on(rest, stream)) > len(rest):
                 bounds = _bounds(block)
                 end = int(bounds[-1])
                 rest = block[end:].tobytes()
@@ -87,6 +87,13 @@ class Frames:
                 self._stop = ("too_damaged", "is one bad record too many", int(offsets[0]))
         else:
             yield rows
+
+
+def _read_on(rest: bytes, stream: Any) -> NDArray[np.uint8]:
+    """Return `rest` and the stream's next block, which is read straight into place."""
+    block = np.empty(len(rest) + BLOCK_BYTES, np.uint8)
+    block[: len(rest)] = np.frombuffer(rest, np.uint8)
+    return block[: len(rest) + stream.readinto(block[len(rest) :].data)]
 
 
 def decode(messages: pa.Array, message: type[Message]) -> pa.Table:
@@ -140,8 +147,10 @@ def _bounds(block: NDArray[np.uint8]) -> NDArray[np.int64]:
 
 def _likely(block: NDArray[np.uint8]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Find lengths under 64 KB that have a field after them, and lead to another such length."""
-    zero = block == 0
-    marks = (zero[2:-2] & zero[3:-1]) > zero[4:]
+    marks = np.empty(max(len(block) - PREFIX, 0), bool)
+    for at in range(0, len(marks), _CACHED_BYTES):
+        zero = block[at : at + _CACHED_BYTES + PREFIX] == 0
+        np.greater(zero[2:-2] & zero[3:-1], zero[4:], out=marks[at : at + _CACHED_BYTES])
     starts = np.flatnonzero(marks)
     ends = starts + PREFIX + block[starts] + (block[starts + 1].astype(np.int64) << 8)
     leads_on = (ends < len(marks)) & (ends > starts + PREFIX)

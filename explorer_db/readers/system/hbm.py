@@ -13,9 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from explorer_db.readers.arrays import texts, to_arrow, to_numpy
+from explorer_db.readers.arrays import flags, texts, to_arrow, to_numpy
 from explorer_db.readers.base import Context, Issue
-from explorer_db.readers.system.attributes import Integers, flags, integers
+from explorer_db.readers.system.attributes import Integers, integers
 from explorer_db.readers.system.pairing import Spans
 from explorer_db.readers.system.spool import Spool
 
@@ -46,14 +46,19 @@ CATEGORIES = {
 
 _OTHER = len(CATEGORIES)
 _TOTAL = _OTHER + 1
-_STEP = ("device_idx", "hbm_idx", "nc_idx", "category", "change", "total", "category_total")
+_CORE = ("device_idx", "hbm_idx", "nc_idx")
+_CALL = ("category", "change", "total", "category_total")
+_UNSEEN = np.iinfo(np.int64).min
+
+RUN_CALLS = 1024
+"""How many calls are tested at once for continuing their series."""
 
 Stack = tuple[int, int]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Core:
-    """The latest totals of a physical core."""
+    """The latest totals of a physical core. In a list of them, the latest to change comes first."""
 
     total: int
     categories: dict[int, int] = field(default_factory=dict)
@@ -63,8 +68,8 @@ class HbmLevels:
     """Collects the allocations of a process whose logical cores have `cores` physical ones each."""
 
     def __init__(self, context: Context, cores: int) -> None:
-        self._steps = Spool(context.cursor, "steps")
-        self._changes = Spool(context.cursor, "changes")
+        self._steps = Spool(context, "steps")
+        self._changes = Spool(context, "changes")
         self._size = cores
         self._cores: dict[tuple[int, int, int], list[_Core]] = defaultdict(list)
         self._levels: dict[Stack, dict[int, int]] = defaultdict(lambda: defaultdict(int))
@@ -85,7 +90,7 @@ class HbmLevels:
             *(number("total_bytes"), number("usage_type_total_bytes")),
         ]
         on_stack = flags(number("is_nc_hbm").cast(pa.bool_()))  # The others are in host memory.
-        steps = pa.Table.from_arrays(columns, ["timestamp", *_STEP])
+        steps = pa.Table.from_arrays(columns, ["timestamp", *_CORE, *_CALL])
         self._steps.add(steps.filter(to_arrow(on_stack)).drop_null())
 
     def rows(self) -> Iterator[pa.Table]:
@@ -95,11 +100,11 @@ class HbmLevels:
         first call in each category. The second adds up the changes from there.
         """
         for steps in self._steps.sorted_by('"timestamp"'):
-            changes = np.array(list(self._follow(steps)), np.int64).reshape(-1, 2)
+            changes = self._changes_in(steps)
             for name, column in zip(("total", "category_total"), changes.T, strict=True):
                 steps = steps.set_column(steps.column_names.index(name), name, to_arrow(column))
             self._changes.add(steps.drop_columns(["nc_idx", "change"]))
-        for changes in self._changes.select("FROM changes"):
+        for changes in self._changes:
             device, hbm = to_numpy(changes["device_idx"]), to_numpy(changes["hbm_idx"])
             for stack, levels in self._levels.items():
                 if (own := (device == stack[0]) & (hbm == stack[1])).any():
@@ -114,21 +119,37 @@ class HbmLevels:
             )
             yield Issue("hbm_total_jumps", "warning", message, self._breaks)
 
-    def _follow(self, steps: pa.Table) -> Iterator[tuple[int, int]]:
-        """Yield by how much each call changed its core's total, and that of its category."""
-        columns = (to_numpy(steps[name]).tolist() for name in _STEP)
-        for device, hbm, nc, category, change, total, part in zip(*columns, strict=True):
-            cores, before, part_before = self._cores[device, hbm, nc], total - change, part - change
+    def _changes_in(self, steps: pa.Table) -> Integers:
+        """Return by how much each call changed its core's total, and that of its category."""
+        owners, calls = (np.stack([to_numpy(steps[n]) for n in names]) for names in (_CORE, _CALL))
+        changes = np.repeat(calls[1, :, None], 2, axis=1)
+        order = np.lexsort(owners)
+        for own in np.split(order, np.flatnonzero(np.diff(owners[:, order]).any(axis=0)) + 1):
+            device, hbm, nc = owners[:, own[0]].tolist()
+            cores = self._cores[device, hbm, nc]
+            for run in np.split(own, range(RUN_CALLS, len(own), RUN_CALLS)):
+                if not _continue(cores, calls[:, run]):
+                    changes[run] = list(self._follow(cores, (device, hbm), calls[:, run]))
+        return changes
+
+    def _follow(
+        self, cores: list[_Core], stack: Stack, calls: Integers
+    ) -> Iterator[tuple[int, int]]:
+        """Yield the changes call by call, for the rare run in which a series starts or breaks."""
+        for category, change, total, part in calls.T.tolist():
+            before, part_before = total - change, part - change
             for core in cores:
                 if core.total == before and core.categories.get(category) == part_before:
                     break
             else:
-                core = self._core_for(cores, (device, hbm), before, total)
+                core = self._core_for(cores, stack, before, total)
                 if category not in core.categories:
                     core.categories[category] = part - (total - core.total == change) * change
-                    self._levels[device, hbm][category] += core.categories[category]
+                    self._levels[stack][category] += core.categories[category]
             yield total - core.total, part - core.categories[category]
             core.total, core.categories[category] = total, part
+            cores.remove(core)
+            cores.insert(0, core)
 
     def _core_for(self, cores: list[_Core], stack: Stack, before: int, after: int) -> _Core:
         """Place a call that is the first of its category or core, that failed, or that jumps."""
@@ -142,6 +163,36 @@ class HbmLevels:
         nearest = min(cores, key=lambda core: (core.total != after, abs(core.total - before)))
         self._breaks += self._size > 1 and nearest.total != after
         return nearest
+
+
+def _continue(cores: list[_Core], calls: Integers) -> bool:
+    """If every call continues one of the two latest cores, bring these up to date and say so.
+
+    A call that does not start from the total of the call before it must be the other core's.
+    """
+    if not cores:
+        return False
+    category, change, total, part = calls
+    side = np.cumsum(total - change != np.append(cores[0].total, total[:-1])) % 2
+    held = np.full((2, _TOTAL + 1), _UNSEEN)
+    for levels, core in zip(held, cores, strict=False):
+        levels[[*core.categories, _TOTAL]] = [*core.categories.values(), core.total]
+
+    series = np.concatenate([side * (_TOTAL + 1) + index for index in (category, _TOTAL)])
+    order = np.argsort(series.astype(np.uint8), kind="stable")
+    series, after = series[order], np.append(part, total)[order]
+    is_first = np.diff(series, prepend=-1) != 0
+    before = np.where(is_first, held.flat[series], np.roll(after, 1))
+    if (before == _UNSEEN).any() or (after - before != np.tile(change, 2)[order]).any():
+        return False
+
+    is_last = np.roll(is_first, -1)
+    held.flat[series[is_last]] = after[is_last]
+    for latest, core in zip(held.tolist(), cores, strict=False):
+        core.total, core.categories = latest[_TOTAL], {c: latest[c] for c in core.categories}
+    if side[-1]:
+        cores[:2] = cores[1], cores[0]
+    return True
 
 
 def _accumulated(changes: pa.Table, levels: dict[int, int]) -> pa.Table:

@@ -6,12 +6,11 @@ execution name the model, and may come anywhere in the file.
 
 from collections.abc import Iterator
 
-import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from explorer_db.readers.arrays import texts
-from explorer_db.readers.base import Issue
+from explorer_db.readers.base import Context, Issue
 from explorer_db.readers.system.pairing import Spans
 from explorer_db.readers.system.spool import Spool
 
@@ -40,9 +39,9 @@ _TIED = """
 class Models:
     """Holds back the spans that belong to an execution and name no model."""
 
-    def __init__(self, cursor: duckdb.DuckDBPyConnection) -> None:
-        self._untied = Spool(cursor, "untied")
-        self._witnesses = Spool(cursor, "witnesses")
+    def __init__(self, context: Context) -> None:
+        self._untied = Spool(context, "untied")
+        self._witnesses = Spool(context, "witnesses")
         self._unknown = 0
 
     def sift(self, spans: Spans) -> pa.Table:
@@ -61,7 +60,7 @@ class Models:
 
     def tied(self) -> Iterator[pa.Table]:
         """Yield the rows that were held back."""
-        for rows in self._untied.select(_TIED):
+        for rows in self._untied.select(_TIED, self._witnesses):
             models = rows["model_id"].filter(_is_named(rows, "nc_exec_running"))
             self._unknown += models.null_count
             yield rows

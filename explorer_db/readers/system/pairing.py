@@ -8,20 +8,18 @@ the lists `keys` and `values`. Any further column is one more attribute.
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from explorer_db.readers.arrays import texts, to_arrow, to_numpy
-from explorer_db.readers.base import Issue
+from explorer_db.readers.arrays import flags, texts, to_arrow, to_numpy
+from explorer_db.readers.base import Context, Issue
 from explorer_db.readers.system.attributes import (
     DEVICE_TIME,
     STOP,
     Attributes,
     Flags,
     Integers,
-    flags,
     integers,
 )
 from explorer_db.readers.system.spool import Spool
@@ -45,9 +43,9 @@ class Spans:
 class Pairing:
     """Pairs the events of one process. `models` has the name of each model id that is known."""
 
-    def __init__(self, cursor: duckdb.DuckDBPyConnection, models: Mapping[str, str]) -> None:
+    def __init__(self, context: Context, models: Mapping[str, str]) -> None:
         self._models = texts(models), texts(models.values())
-        self._apart = Spool(cursor, "apart")
+        self._apart = Spool(context, "apart")
         self._unpaired = 0
 
     def spans(self, blocks: Iterable[pa.Table]) -> Iterator[Spans]:

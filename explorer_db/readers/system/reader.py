@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from explorer_db.errors import InputError
 from explorer_db.readers.ahead import ahead
-from explorer_db.readers.arrays import texts, to_arrow
+from explorer_db.readers.arrays import coded, to_arrow
 from explorer_db.readers.base import (
     Batch,
     Context,
@@ -53,14 +53,16 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
         )
         if not any(file.head for file in files.values()):
             raise InputError(message)
-        issues.append(Issue("missing_file", "error", message, path=nameless.shown))
+        issues.append(
+            Issue("missing_file", "error", message, path=nameless.shown, loses_events=True)
+        )
     info = read_info(files[INFO]) if INFO in files else Info()
     trace = _trace(recording, info)
     yield trace
     yield from issues
     if INFO in files:
         yield Batch("SystemProfileMetadata", metadata(info))
-        beside = device_profiles(_names_beside(files[INFO]), trace.instance_id, trace.process_id)
+        beside = device_profiles(files[INFO].siblings(), trace.instance_id, trace.process_id)
         yield Batch("DeviceProfileList", beside)
         yield from _events(files.get(EVENTS), info, trace, context)
     yield from _samples(files, info, {"instance_id": trace.instance_id} | ultraserver(info))
@@ -97,12 +99,6 @@ def _trace(recording: Recording, info: Info) -> TraceInfo:
     )
 
 
-def _names_beside(file: InputFile) -> list[str]:
-    """An idle core leaves an empty device trace, which is none."""
-    paths = (path for path in file.path.parent.iterdir() if not path.name.startswith("."))
-    return [p.name.removesuffix(".gz") for p in paths if p.is_file() and p.stat().st_size]
-
-
 def _events(
     file: InputFile | None, info: Info, trace: TraceInfo, context: Context
 ) -> Iterator[Item]:
@@ -111,16 +107,16 @@ def _events(
     blocks = chain([decode(pa.array(inline), Event)] if inline else [], frames or [])
     halves = Halves(strings(info, "ntrace_inspect_type"))
     names = {str(id): name for id, name in strings(info, "system_trace").items() if id}
-    pairing, models = Pairing(context.cursor, names), Models(context.cursor)
+    pairing, models = Pairing(context, names), Models(context)
     hbm = HbmLevels(context, physical_cores(info))
 
     host = {"instance_id": trace.instance_id}
     process = host | {"process_id": trace.process_id}
-    for spans in pairing.spans(ahead(halves.of(blocks))):
+    for spans in ahead(pairing.spans(ahead(halves.of(blocks)))):
         hbm.add(spans)
         yield from _batches("SystemProfileEvents", [models.sift(spans)], process)
     yield from _batches("SystemProfileEvents", models.tied(), process)
-    yield from _batches("SystemProfileHbmUsage", hbm.rows(), host)
+    yield from _batches("SystemProfileHbmUsage", ahead(hbm.rows()), host)
     yield from chain(halves.issues(), pairing.issues(), models.issues(), hbm.issues())
     yield from _losses(frames, info)
 
@@ -131,7 +127,7 @@ def _losses(frames: Frames | None, info: Info) -> Iterator[Issue]:
     if frames is None:
         if not info.events and max(written, produced) > 0:
             message = f"There is no {EVENTS} beside {INFO}, so the trace has no events."
-            yield Issue("missing_file", "error", message)
+            yield Issue("missing_file", "error", message, loses_events=True)
         return
     damage = frames.issues(written)
     yield from damage
@@ -164,9 +160,10 @@ def _samples(files: Mapping[str, InputFile], info: Info, host: Constants) -> Ite
 def _batches(table: str, blocks: Iterable[pa.Table], constants: Constants) -> Iterator[Batch]:
     for rows in blocks:
         for name, value in constants.items():
-            if value is not None:
-                one = texts([value]) if isinstance(value, str) else to_arrow(np.array([value]))
-                rows = rows.append_column(name, pa.repeat(one[0], len(rows)))
+            if isinstance(value, str):
+                rows = rows.append_column(name, coded(np.zeros(len(rows), np.int32), [value]))
+            elif value is not None:
+                rows = rows.append_column(name, to_arrow(np.full(len(rows), value)))
         yield Batch(table, rows)
 
 

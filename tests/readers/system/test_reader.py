@@ -1,12 +1,13 @@
 import gzip
 import json
+import random
 import shutil
 
 import pytest
 
 from explorer_db.errors import InputError
 from explorer_db.readers.messages import system_pb2 as pb
-from explorer_db.readers.system import frames, spool
+from explorer_db.readers.system import frames, hbm, spool
 from tests.readers.loaded import ask, losses
 from tests.readers.system.folders import INSTANT, START, STOP, T, framed, half, saved, span
 
@@ -27,6 +28,7 @@ def _any_block_size(request, monkeypatch):
     if request.param == "in pieces":
         monkeypatch.setattr(frames, "BLOCK_BYTES", 70)
         monkeypatch.setattr(spool, "CHUNK_ROWS", 3)
+        monkeypatch.setattr(hbm, "RUN_CALLS", 1)
 
 
 @pytest.mark.usefixtures("_any_block_size")
@@ -108,6 +110,7 @@ def test_a_cut_off_file_keeps_its_whole_records(tmp_path):
     )
     assert events(tmp_path, TIMES) == [(0, 9, 9)]
     assert losses(tmp_path) == [("cut_off", "error", 2)]
+    assert ask(tmp_path, "SELECT is_sampled FROM Trace") == [(True,)]
 
 
 def test_a_missing_or_damaged_file_is_named(tmp_path):
@@ -121,6 +124,7 @@ def test_a_missing_or_damaged_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"trace_info.pb is cut off or damaged"):
         events(tmp_path / "damaged", "id")
     assert losses(tmp_path / "no_events") == [("missing_file", "error", 1)]
+    assert ask(tmp_path / "no_events", "SELECT is_sampled FROM Trace") == [(True,)]
 
 
 def test_both_layouts_and_many_hosts_in_a_folder_or_an_archive(tmp_path):
@@ -180,6 +184,18 @@ def test_metadata_and_the_device_traces_beside_it(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("packing", ["gztar", "zip"])
+def test_device_traces_are_listed_within_an_archive(tmp_path, packing):
+    for pid in (7, 8):
+        folder = saved(tmp_path / f"out/i-1_pid_{pid}", CALL, pid=pid)
+        (folder / f"{pid}0_vnc_1.ntff").write_bytes(b"x")
+        (folder / f"._{pid}0_vnc_1.ntff").write_bytes(b"x")
+        (folder / f"{pid}0_vnc_2.ntff").touch()
+    archive = shutil.make_archive(tmp_path / "out", packing, tmp_path / "out")
+    sql = "SELECT device_profile_name, process_id FROM DeviceProfileList ORDER BY ALL"
+    assert ask(archive, sql) == [("70_vnc_1", 7), ("80_vnc_1", 8)]
+
+
 def call(time, change, total, category_total, usage_type="tensor", **attributes):
     name, key = ("alloc", "allocated_bytes") if change > 0 else ("dealloc", "freed_bytes")
     stop = {key: abs(change), "total_bytes": total, "usage_type_total_bytes": category_total}
@@ -210,6 +226,27 @@ def test_a_stack_holds_the_sum_of_its_physical_cores(tmp_path):
         (1062, 600, 5, 457, None),
         (1064, 602, 5, 457, None),
     ]
+    assert losses(tmp_path) == []
+
+
+@pytest.mark.parametrize("run", [1, 7, 1024])
+def test_levels_are_the_planted_ones_however_many_calls_are_taken_at_once(
+    tmp_path, monkeypatch, run
+):
+    """Two logical cores of two, with a failed call now and then."""
+    monkeypatch.setattr(hbm, "RUN_CALLS", run)
+    chance = random.Random(0)
+    held = [{"tensor": (core + 1) * 10**7, "weight": (core + 1) * 10**6} for core in range(4)]
+    calls, expected = [], []
+    for step in range(1, 400):
+        core, usage = chance.randrange(4), chance.choice(["tensor", "weight"])
+        change = chance.choice([-1, 1]) * chance.randrange(1, 1000)
+        held[core][usage] += change * bool(step % 90)
+        total = sum(held[core].values())
+        calls += call(2 * step, change, total, held[core][usage], usage, nc_idx=core // 2)
+        tensors, weights = (sum(own[name] for own in held) for name in ("tensor", "weight"))
+        expected.append((tensors + weights, tensors, weights, 0, None))
+    assert levels(saved(tmp_path, calls)) == expected
     assert losses(tmp_path) == []
 
 
