@@ -2,10 +2,11 @@
 
 import shutil
 import tempfile
-from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
+from itertools import groupby
 from pathlib import Path
+from typing import cast
 
 import duckdb
 import pyarrow as pa
@@ -17,6 +18,7 @@ from explorer_db.readers.faults import blaming
 from explorer_db.sqltext import file_literal, literal
 from explorer_db.store.duplicates import Originals, only_in
 from explorer_db.store.engine import quiet
+from explorer_db.store.inserting import Inserter
 from explorer_db.store.layout import Link
 from explorer_db.store.loaded import ALIAS, LoadedTrace
 from explorer_db.store.spans import SPANS, SpanStage
@@ -109,39 +111,26 @@ class Loader:
         return traces
 
     def _store_spans(self, spans: SpanStage, traces: list[LoadedTrace]) -> None:
-        for item in spans.drain():
-            if isinstance(item, Issue):
-                traces[-1].report(item)
-            else:
-                self._store(traces[-1], item)
+        for schema, items in groupby(spans.drain(), _schema_of):
+            if schema is None:
+                for issue in items:
+                    traces[-1].report(cast("Issue", issue))
+                continue
+            inserter = Inserter(self._writer, SPANS, traces[-1].id)
+            if inserter.in_any_order(cast("Batch", batch).rows for batch in items):
+                traces[-1].tables.add(SPANS)
 
     def _store(self, trace: LoadedTrace, item: Batch | Scan) -> None:
+        inserter = Inserter(self._writer, item.table, trace.id)
         if isinstance(item, Batch):
-            count = self._insert_batch(trace, item.table, item.rows)
+            count = inserter.in_order(item.rows)
         elif item.in_place and self._link:
             [(count,)] = self._writer.execute(f"SELECT EXISTS ({item.select})").fetchall()
             trace.links += [Link(item.table, trace.id, item.select)] if count else []
         else:
-            count = self._insert(trace, item.table, f"({item.select})")
+            count = inserter.select(item.select)
         if count:
             trace.tables.add(item.table)
-
-    def _insert_batch(self, trace: LoadedTrace, table: str, rows: pa.Table) -> int:
-        if not rows.num_rows:
-            return 0
-        # A transaction keeps whatever was registered in it until the commit, so register a
-        # stream that lets go of the rows as they are read.
-        batches = deque(rows.to_batches())
-        spent = (batches.popleft() for _ in range(len(batches)))
-        self._writer.register("_batch", pa.RecordBatchReader.from_batches(rows.schema, spent))
-        return self._insert(trace, table, "_batch")
-
-    def _insert(self, trace: LoadedTrace, table: str, source: str) -> int:
-        [(count,)] = fetch_all(
-            self._writer,
-            f"INSERT INTO {ALIAS}.{table} BY NAME SELECT *, {trace.id} AS trace_id FROM {source}",
-        )
-        return int(count)
 
     def _is_fresh(self, trace: LoadedTrace, *, alone: bool) -> bool:
         original = self._originals.find(trace)
@@ -162,6 +151,10 @@ class Loader:
             if issue.code == "dropped_events":  # True of the recording, in whichever form.
                 original.issues[issue] += count
         return False
+
+
+def _schema_of(item: Batch | Issue) -> pa.Schema | None:
+    return item.rows.schema if isinstance(item, Batch) else None
 
 
 def _place(recording: Recording, message: str) -> str:
