@@ -1,10 +1,12 @@
-"""Lets two stages of a stream work at the same time."""
+"""Lets the stages of a stream work at the same time."""
 
-from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 def ahead(items: Iterator[T]) -> Generator[T, None, None]:
@@ -23,3 +25,15 @@ def ahead(items: Iterator[T]) -> Generator[T, None, None]:
         # After a second Ctrl-C the thread may still be in it.
         if isinstance(items, Generator) and not getattr(items, "gi_running", False):
             items.close()
+
+
+def in_parallel(work: Callable[[T], R], items: Iterable[T], threads: int) -> Generator[R]:
+    """Yield the result for each item in order, while the next few are worked on."""
+    with ThreadPoolExecutor(threads) as pool:
+        coming: deque[Future[R]] = deque()
+        for item in items:
+            coming.append(pool.submit(work, item))
+            if len(coming) > threads:
+                yield coming.popleft().result()
+        while coming:
+            yield coming.popleft().result()

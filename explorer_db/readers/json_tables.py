@@ -1,9 +1,7 @@
 """Turns a JSON file's arrays of records into batches, on several threads."""
 
 import json
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from explorer_db.errors import InputError
+from explorer_db.readers.ahead import in_parallel
 from explorer_db.readers.base import Batch, Context, Issue, Item
 from explorer_db.readers.conform import EXTRAS, Conformed, conform, misfit_issue
 from explorer_db.readers.json_parse import Parser, record_texts
@@ -95,15 +94,8 @@ class Converter:
 
     def stream(self, parts: Iterable[Piece | Value]) -> Iterator[Item]:
         """Convert parts in order, a few ahead of the caller."""
-        workers = self._context.threads
-        with ThreadPoolExecutor(workers) as pool:
-            ahead: deque[Future[list[Item]]] = deque()
-            for part in parts:
-                ahead.append(pool.submit(self._convert, part))
-                if len(ahead) > workers:
-                    yield from ahead.popleft().result()
-            while ahead:
-                yield from ahead.popleft().result()
+        for items in in_parallel(self._convert, parts, self._context.threads):
+            yield from items
 
     def rows(self, table: str, records: Sequence[Mapping[str, Any]]) -> list[Item]:
         """Convert a few parsed records whose fields have the names of a table's columns."""

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from explorer_db.readers.ahead import in_parallel
 from explorer_db.readers.arrays import flags, texts, to_arrow, to_numpy
 from explorer_db.readers.base import Context, Issue
 from explorer_db.readers.system.attributes import (
@@ -47,13 +48,13 @@ class Pairing:
         self._models = texts(models), texts(models.values())
         self._apart = Spool(context, "apart")
         self._unpaired = 0
+        self._threads = context.threads
 
     def spans(self, blocks: Iterable[pa.Table]) -> Iterator[Spans]:
         """Pair within each block. The few halves that remain spill, and meet at the end."""
-        for halves in blocks:
-            first, last, apart = _match(halves)
-            self._apart.add(halves.take(to_arrow(apart)))
-            yield self._joined(halves, first, last)
+        for spans, apart_halves in in_parallel(self._within, blocks, self._threads):
+            self._apart.add(apart_halves)
+            yield spans
         held = None
         for chunk in self._apart.sorted_by('scope, tracking_id, "timestamp", phase'):
             halves = chunk if held is None else pa.concat_tables([held, chunk])
@@ -71,6 +72,10 @@ class Pairing:
         if self._unpaired:
             message = "Events lack their start or their stop, so their durations are unknown."
             yield Issue("unpaired_event", "warning", message, self._unpaired)
+
+    def _within(self, halves: pa.Table) -> tuple[Spans, pa.Table]:
+        first, last, apart = _match(halves)
+        return self._joined(halves, first, last), halves.take(to_arrow(apart))
 
     def _alone(self, halves: pa.Table) -> Spans:
         self._unpaired += len(halves)

@@ -112,7 +112,7 @@ def _events(
 
     host = {"instance_id": trace.instance_id}
     process = host | {"process_id": trace.process_id}
-    for spans in ahead(pairing.spans(ahead(halves.of(blocks)))):
+    for spans in ahead(pairing.spans(halves.of(blocks))):
         hbm.add(spans)
         yield from _batches("SystemProfileEvents", [models.sift(spans)], process)
     yield from _batches("SystemProfileEvents", models.tied(), process)
