@@ -11,7 +11,7 @@ import pyarrow as pa
 from explorer_db.readers.files import InputFile
 
 Severity = Literal["info", "warning", "error"]
-Kind = Literal["device", "system", "model"]
+Kind = Literal["device", "system", "model", "framework", "monitor"]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ CREATE TABLE Trace (
     trace_id INTEGER, -- Unique among the open profiles. It shifts with the selection, so keep name instead.
     profile VARCHAR, -- The profile that holds the trace.
     name VARCHAR, -- Stable name, as `--trace` takes it. It starts with `profile/` when several profiles are open.
-    kind VARCHAR, -- `device`, `system`, or `model` for a NEFF that no trace ran.
+    kind VARCHAR, -- `device`, `system`, `framework`, `monitor`, or `model` for a NEFF that no trace ran.
     format VARCHAR, -- The file format that it was read from.
     path VARCHAR, -- The file or folder that it was read from.
     instance_id VARCHAR, -- The host, as an EC2 instance id.

@@ -23,5 +23,12 @@ CREATE TABLE SystemProfileEvents (
     depth INTEGER, -- [count] Spans above it; 0 at the top.
     self_ns BIGINT, -- [ns] Its duration minus the union of its direct children.
     model_id VARCHAR, -- The model, copied from the attributes. It is text because ids can pass the range of BIGINT.
-    exec_id BIGINT -- The execution's number, copied from the attributes. It repeats across cores and processes.
+    exec_id BIGINT, -- The execution's number, copied from the attributes. It repeats across cores and processes.
+    work_class VARCHAR, -- For a framework's device-side event: `compute`, `collective`, `memory` or `other`. Also `collective` for a gloo span on the host.
+    process_name VARCHAR, -- The name that the framework gives its process or device.
+    thread_name VARCHAR, -- The name that it gives its thread or stream.
+    correlation_id BIGINT, -- Shared, within a framework trace, by a launch and the device work that it started.
+    external_id BIGINT, -- Shared, within a framework trace, by an operator and its launches.
+    sequence_id VARCHAR, -- The runtime's number for a request, shared by the framework's launch and the runtime's calls in one process.
+    step BIGINT -- On the span that marks a training or inference step, its number.
 );
