@@ -100,6 +100,7 @@ def _selects(table: Table, part: Part) -> Iterable[str]:
         values = {name: f"NULL::{type}" for name, type in table.types.items()}
         values |= {name: identifier(name) for name in stored if name in values}
         values["trace_id"] = f"trace_id + {part.offset}" if part.offset else "trace_id"
+        values |= {n: _pointer(values[n], part) for n in values if n.endswith("_trace_id")}
         if table.name == "Trace":
             values |= part.labels
         where = ""
@@ -112,6 +113,13 @@ def _selects(table: Table, part: Part) -> Iterable[str]:
             rows = f"SELECT *, {link.trace_id + part.offset} AS trace_id FROM ({link.select})"
             typed = {name: f"{identifier(name)}::{type}" for name, type in table.types.items()}
             yield f"SELECT {_listed(typed)} FROM ({_nothing(table)} UNION ALL BY NAME {rows})"
+
+
+def _pointer(column: str, part: Part) -> str:
+    """Shift a column that names another trace. One that is not kept may have lent its id."""
+    if part.kept is not None:
+        column = f"CASE WHEN {column} IN ({', '.join(map(str, part.kept))}) THEN {column} END"
+    return f"{column} + {part.offset}"
 
 
 def _nothing(table: Table) -> str:

@@ -1,14 +1,15 @@
--- A sample of a level: host CPU load, host memory, HBM held, or how full SBUF and PSUM are. A series is one trace_id,
--- source, track and name. The track `cpu average` and the HBM name `total` repeat what the others hold, so leave them
--- out of sums. Times of different traces compare only where clock is `epoch`.
+-- A sample of a level: host CPU load, host memory, HBM held, how full SBUF and PSUM are, the cap on the Tensor engine,
+-- or a counter of a framework or of neuron-monitor. A series is one trace_id, source, track and name. The track
+-- `cpu average` and the HBM name `total` repeat what the others hold, so leave them out of sums. Times of different
+-- traces compare only where clock is `epoch`.
 CREATE VIEW Counter (
     trace_id, -- INTEGER The trace that the sample belongs to; see Trace.
-    source, -- VARCHAR `cpu`, `host_memory`, `hbm`, `sbuf` or `psum`.
+    source, -- VARCHAR `cpu`, `host_memory`, `hbm`, `sbuf`, `psum`, `throttle`, `framework` or `monitor`.
     track, -- VARCHAR What was measured, such as `cpu 3` or `device 0 hbm 1`, after the host's id where known.
-    name, -- VARCHAR `utilization`, `used`, or for HBM `total` or a category such as `weights`.
+    name, -- VARCHAR `utilization`, `used`, for HBM `total` or a category such as `weights`, a throttle's cause, or the counter's own name.
     "timestamp", -- BIGINT [ns] When it was taken, on the clock named in clock.
     value, -- DOUBLE The level, in the unit named in unit.
-    unit, -- VARCHAR `bytes`, `percent` (0 to 100) or `fraction` (0 to 1).
+    unit, -- VARCHAR Such as `bytes`, `percent` (0 to 100) or `fraction` (0 to 1); NULL where the source gives none.
     clock -- VARCHAR `epoch` for Unix time; `trace` where the trace's offset from Unix time is unknown.
 ) AS
 WITH samples AS (
@@ -36,6 +37,13 @@ WITH samples AS (
         trace_id, 'psum', concat_ws(' ', 'pcore ' || pcore_idx, 'PSUM'),
         'utilization', "timestamp", avg_util_percent, 'fraction'
     FROM PsumUsage
+    UNION ALL
+    SELECT
+        trace_id, 'throttle', concat_ws(' ', 'pcore ' || pcore_idx, 'Tensor cap'),
+        coalesce(type, 'cap'), "timestamp", k / nullif(n, 0), 'fraction'
+    FROM Throttle
+    UNION ALL
+    SELECT trace_id, source, track, name, "timestamp", value, unit FROM CounterSample
 )
 SELECT
     trace_id, source, track, samples.name,

@@ -4,7 +4,7 @@
 CREATE VIEW Event (
     trace_id, -- INTEGER The trace that the span belongs to; see Trace.
     source, -- VARCHAR `instruction`, `dma`, `collective`, or a system event's trace_event_source (`system` if it has none).
-    track, -- VARCHAR Where it ran, such as `pcore 0 Tensor` or `process 7 thread 9`. Names repeat across traces.
+    track, -- VARCHAR Where it ran, such as `pcore 0 Tensor` or `process 7 (python) thread 9`. Names repeat across traces and sources.
     name, -- VARCHAR The opcode, the tensor moved (else the queue type), the collective or the event's name.
     start_ts, -- BIGINT [ns] When it began, on the clock named in clock.
     end_ts, -- BIGINT [ns] When it ended, on the same clock.
@@ -32,12 +32,13 @@ WITH spans AS (
     SELECT
         trace_id, coalesce(trace_event_source, 'system'),
         concat_ws(
-            ' ', instance_id, 'process ' || process_id,
+            ' ', instance_id, 'process ' || process_id, '(' || process_name || ')',
             -- A hardware event ran on a core, whichever thread reported it.
             CASE WHEN trace_event_source = 'neuron_hw'
                 THEN concat_ws(' ', 'core', nc_idx, 'pcore ' || pcore_idx)
-                ELSE concat_ws(' ', 'thread', thread_id)
-            END
+                ELSE concat_ws(' ', 'thread', thread_id, '(' || thread_name || ')')
+            END,
+            'stream ' || framework_stream_id
         ),
         name, start_ts, end_ts, duration_ns, id
     FROM SystemProfileEvents
