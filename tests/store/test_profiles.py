@@ -4,6 +4,8 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -12,6 +14,7 @@ import explorer_db
 from explorer_db.definitions.tables import all_tables
 from explorer_db.store import ingest, layout
 from explorer_db.store.engine import Budget
+from explorer_db.store.publish import staging
 from tests.readers.loaded import ask
 from tests.store.exports import TOTAL, saved
 
@@ -33,10 +36,16 @@ with explorer_db.open("run") as profile:
 """
 
 
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("original")
+    return explorer_db.ingest(saved(folder / "run.json", 3, 4), workspace=folder)
+
+
 @pytest.fixture
-def stored(tmp_path):
+def stored(original, workspace):
     """A profile named `run`, whose instructions take 7 ns."""
-    return explorer_db.ingest(saved(tmp_path / "run.json", 3, 4))
+    return replace(original, path=Path(shutil.copy(original.path, workspace)))
 
 
 def contents(workspace):
@@ -111,8 +120,10 @@ def test_a_killed_ingest_leaves_the_old_profile_and_is_cleared_away(
     assert killed.returncode == -signal.SIGKILL
     assert ask("run", TOTAL) == [(7,)]
     assert [profile.name for profile in explorer_db.profiles()] == ["run"]
-    explorer_db.ingest(other)
-    assert sorted(contents(workspace)) == ["other.duckdb", "run.duckdb"]
+    assert len(list(workspace.iterdir())) == 2
+    with staging(workspace):  # As the next ingest begins.
+        pass
+    assert list(contents(workspace)) == ["run.duckdb"]
 
 
 def test_ingest_replace_and_remove_while_another_process_reads(stored, tmp_path):

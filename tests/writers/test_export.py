@@ -44,14 +44,16 @@ def export(source, path, to, *, force=False, trace=None):
 
 def rows(source, but=()):
     """Return the rows of each table, whatever their order and that of the extra attributes."""
-    found = {}
+    tables = [table.name for table in stored_tables() if table.name not in {*ABOUT_LOADING, *but}]
+    every = " UNION ALL ".join(
+        f"SELECT '{name}' AS name, to_json(t) AS row "
+        f"FROM (SELECT * EXCLUDE trace_id FROM {name} WHERE trace_id > 0) t"
+        for name in tables
+    )
+    found = {name: Counter() for name in tables}
     with explorer_db.open(source) as profile:
-        for table in stored_tables():
-            if table.name not in {*ABOUT_LOADING, *but}:
-                every = profile.arrow(
-                    f"SELECT * EXCLUDE trace_id FROM {table.name} WHERE trace_id > 0"
-                )
-                found[table.name] = Counter(map(plain, every.read_all().to_pylist()))
+        for each in profile.arrow(every).read_all().to_pylist():
+            found[each["name"]][plain(json.loads(each["row"]))] += 1
     return found
 
 
