@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks import ntff_inputs
+from benchmarks import ntff_inputs, pytorch_inputs
 from benchmarks.harness import MB
 from explorer_db.synth.captures import write_device_json
 from explorer_db.synth.workload import Workload
@@ -54,6 +54,7 @@ if __name__ == "__main__":
     makers: dict[str, Any] = {
         "synthetic": synthetic,
         "real": real,
+        "pytorch": pytorch_inputs.repeated,
         "synthetic-ntff": ntff_inputs.synthetic,
         "real-ntff": ntff_inputs.real,
     }

@@ -67,7 +67,7 @@ class Value:
 def walk(file: InputFile, *, counted: bool = True) -> Iterator[Piece | Value]:
     """Yield the file's content in order. Log lines before and after the JSON are passed over."""
     with file.open_utf8(counted=counted) as stream:
-        yield from _Walker(stream, file.shown).document()
+        yield from Walker(stream, file.shown).document()
 
 
 def look_ahead(file: InputFile, key: str) -> int | None:
@@ -84,7 +84,9 @@ def look_ahead(file: InputFile, key: str) -> int | None:
     return None
 
 
-class _Walker:
+class Walker:
+    """Reads a stream through a buffer, and refuses whatever is not JSON."""
+
     def __init__(self, stream: IO[bytes], shown: str) -> None:
         self._stream = stream
         self._shown = shown
@@ -92,12 +94,8 @@ class _Walker:
         self._offset = 0
 
     def document(self) -> Iterator[Piece | Value]:
-        self._fill(HEAD_BYTES)
-        start = _START.search(self._buffer, 0, HEAD_BYTES)
-        if start is None:
-            raise InputError(f"{self._shown} is not JSON.")
-        self._take(start.start())
-        if self._expect(b"{[") == b"[":
+        """Yield the content in order."""
+        if self._opening() == b"[":
             yield from self._records("")
         elif self._peek() == b"}":
             self._take(1)
@@ -105,6 +103,17 @@ class _Walker:
             yield from self._member()
             while self._expect(b",}") == b",":
                 yield from self._member()
+        self._refuse_another()
+
+    def _opening(self) -> bytes:
+        self._fill(HEAD_BYTES)
+        start = _START.search(self._buffer, 0, HEAD_BYTES)
+        if start is None:
+            raise InputError(f"{self._shown} is not JSON.")
+        self._take(start.start())
+        return self._expect(b"{[")
+
+    def _refuse_another(self) -> None:
         self._fill(HEAD_BYTES)
         if _START.search(self._buffer):
             raise self._error("a second JSON document follows the first; save each in its own file")

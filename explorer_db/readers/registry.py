@@ -9,6 +9,7 @@ from explorer_db.readers import (
     vendor_csv,
     vendor_parquet,
 )
+from explorer_db.readers.chrome import reader as chrome_trace
 from explorer_db.readers.ntff import reader as ntff
 from explorer_db.readers.system import reader as system_profile
 
@@ -19,6 +20,7 @@ FORMATS = (
     system_json.FORMAT,
     system_profile.FORMAT,
     runtime_json.FORMAT,
+    chrome_trace.FORMAT,
     vendor_csv.FORMAT,
     summary_json.FORMAT,
     summary_text.FORMAT,

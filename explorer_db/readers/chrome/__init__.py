@@ -1,0 +1,1 @@
+"""Chrome trace JSON, as PyTorch and JAX write it."""

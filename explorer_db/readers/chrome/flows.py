@@ -1,0 +1,104 @@
+"""Binds flow events to spans, and links the spans of each flow."""
+
+import duckdb
+
+from explorer_db.cancelling import fetch_all
+from explorer_db.readers.chrome.findings import Tally
+from explorer_db.readers.chrome.staging import Stage
+
+_PLACES = """
+    CREATE TABLE places (
+        id BIGINT, track UBIGINT, start_ts BIGINT, end_ts BIGINT, correlation_id BIGINT
+    )
+"""
+_PLACE = """
+    INSERT INTO places SELECT id, hash(track), start_ts, start_ts + duration_ns, correlation_id
+    FROM spans WHERE NOT starts_with(coalesce(framework_stream_id, ''), 'async')
+"""
+# PyTorch puts a flow event at its span's very start, and a launch's flow id is its correlation.
+_AT_START = """
+    CREATE TABLE bound AS
+    SELECT p.id, arg_min(s.id, (
+        s.correlation_id::VARCHAR IS DISTINCT FROM p.link,
+        s.end_ts = s.start_ts,
+        CASE WHEN p.binds_next THEN -s.end_ts ELSE s.end_ts END,
+        -s.id
+    )) AS span
+    FROM points p JOIN places s USING (track, start_ts) GROUP BY p.id;
+    CREATE TABLE loose AS FROM points ANTI JOIN bound USING (id)
+"""
+# A span shorter than 2^scale that holds a time starts in that time's cell of this size, or in the
+# one before. That makes a join on equality of what would compare each event with each span.
+_ENCLOSING = """
+    INSERT INTO bound
+    WITH scaled AS (
+        SELECT *, 2 * ceil(log2(2 + coalesce(end_ts - start_ts, 4e18)) / 2)::BIGINT AS scale
+        FROM places
+    ),
+    sought AS (
+        SELECT id, track, start_ts, scale, (start_ts >> scale) - back AS cell
+        FROM loose, (SELECT DISTINCT scale FROM scaled), (VALUES (0), (1)) steps(back)
+        WHERE NOT binds_next
+    )
+    SELECT p.id, arg_min(s.id, (-s.start_ts, s.end_ts, -s.id))
+    FROM sought p JOIN scaled s
+        ON s.track = p.track AND s.scale = p.scale AND s.start_ts >> s.scale = p.cell
+    WHERE s.start_ts <= p.start_ts AND p.start_ts <= coalesce(s.end_ts, p.start_ts)
+    GROUP BY p.id
+"""
+_NEXT = """
+    INSERT INTO bound
+    SELECT p.id, s.id FROM (FROM loose WHERE binds_next) p
+    ASOF JOIN (
+        SELECT track, start_ts, arg_max(id, coalesce(end_ts, start_ts)) AS id
+        FROM places GROUP BY ALL
+    ) s ON s.track = p.track AND s.start_ts >= p.start_ts
+"""
+# An id may be used again, so time orders a flow. But where the id has one start, that comes first:
+# a device's clock can run behind the host's.
+_EDGES = """
+    CREATE TABLE edges AS
+    WITH counted AS (
+        SELECT *,
+            ph = 's' AND count(*) FILTER (ph = 's') OVER (PARTITION BY category, link) = 1 AS leads
+        FROM points WHERE link IS NOT NULL
+    ),
+    chained AS (
+        SELECT id, ph, category,
+            last_value(CASE WHEN ph <> 'f' THEN id END IGNORE NULLS) OVER earlier AS cause
+        FROM counted
+        WINDOW earlier AS (
+            PARTITION BY category, link ORDER BY NOT leads, start_ts, id
+            ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+        )
+    )
+    SELECT c.id, a.id AS cause, a.span AS in_id, b.span AS out_id, category
+    FROM chained c JOIN bound a ON a.id = c.cause JOIN bound b ON b.id = c.id
+    WHERE ph <> 's'
+"""
+_UNLINKED = """
+    SELECT count(*) FROM points
+    ANTI JOIN (SELECT id FROM edges UNION ALL SELECT cause FROM edges) USING (id)
+"""
+_ROWS = """
+    SELECT in_id, out_id, 'SystemProfileEvents' AS in_table, 'SystemProfileEvents' AS out_table,
+        category AS dependency_type, b.start_ts - a.end_ts AS gap_time
+    FROM edges JOIN places a ON a.id = in_id JOIN places b ON b.id = out_id ORDER BY edges.id
+"""
+
+
+def link(stage: Stage, cursor: duckdb.DuckDBPyConnection, tally: Tally) -> str | None:
+    """Return a query for the rows of Flow, if there can be any."""
+    if not stage.kinds["flow"]:
+        return None
+    cursor.execute(_PLACES)
+    for spans in stage.spans:
+        cursor.register("spans", spans)
+        cursor.execute(_PLACE)
+    fetch_all(cursor, _AT_START)
+    for (binds_next,) in fetch_all(cursor, "SELECT DISTINCT binds_next FROM loose"):
+        fetch_all(cursor, _NEXT if binds_next else _ENCLOSING)
+    fetch_all(cursor, _EDGES)
+    [(unlinked,)] = fetch_all(cursor, _UNLINKED)
+    tally["unlinked_flow"] += unlinked
+    return _ROWS
