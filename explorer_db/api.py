@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -152,6 +153,7 @@ def ingest(
     *,
     replace: bool = False,
     strict: bool = False,
+    monitor_start: str | float | datetime | None = None,
     workspace: Location | None = None,
     memory_limit: str | int | None = None,
     progress: Progress = silent,
@@ -159,12 +161,14 @@ def ingest(
     """Load capture files, folders or archives into the workspace as one profile.
 
     A load with losses issues an `ExplorerWarning` for each; `strict` refuses it instead.
+    `monitor_start` is when neuron-monitor was started, in ISO 8601 or Unix seconds.
     """
     return create_profile(
         _each(paths),
         name=name,
         replace=replace,
         strict=strict,
+        monitor_start=monitor_start,
         workspace=workspace,
         memory_limit=memory_limit,
         progress=progress,

@@ -31,7 +31,12 @@ class Shared:
         )
 
     def ingest(
-        self, paths: Sequence[Path], name: str | None, replace: bool, strict: bool = False
+        self,
+        paths: Sequence[Path],
+        name: str | None,
+        replace: bool,
+        strict: bool = False,
+        monitor_start: str | None = None,
     ) -> "explorer_db.ProfileInfo":
         """Make a profile with these options."""
         return explorer_db.ingest(
@@ -39,6 +44,7 @@ class Shared:
             name,
             replace=replace,
             strict=strict,
+            monitor_start=monitor_start,
             workspace=self.workspace,
             memory_limit=self.memory_limit,
             progress=self.terminal.progress,

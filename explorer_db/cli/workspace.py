@@ -29,12 +29,20 @@ def ingest(
     strict: Annotated[
         bool, typer.Option("--strict", help="Refuse a load with losses, and store nothing.")
     ] = False,
+    monitor_start: Annotated[
+        str | None,
+        typer.Option(
+            "--monitor-start",
+            metavar="TIME",
+            help="When neuron-monitor was started, in ISO 8601 or Unix seconds.",
+        ),
+    ] = None,
     workspace: options.Workspace = None,
     memory_limit: options.MemoryLimit = None,
 ) -> None:
     """Store captures in the workspace as one named profile."""
     shared = options.shared(ctx, workspace, memory_limit)
-    made = shared.ingest(paths, name, replace, strict)
+    made = shared.ingest(paths, name, replace, strict, monitor_start)
     traces = f"{made.traces} trace{'' if made.traces == 1 else 's'}"
     shared.terminal.results.write(f"Stored {made.name}: {traces}.\n")
     # A path wins over a name, and a folder's profile has the folder's name.

@@ -30,6 +30,8 @@ class TraceInfo:
     nc_idx: int | None = None
     is_sampled: bool = False
     format: str | None = None
+    epoch_offset_ns: int | None = None
+    extra_attributes_json: str | None = None
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,7 @@ class Format:
     A file belongs to it if `recognises` says so, or if it is a JSON object with one of `json_keys`
     at the top. `read` raises `InputError`, naming the file, to refuse the whole recording.
     A recording for which `is_fullest` holds is loaded before any other form of it.
+    `supersedes` names the files beside a recording that are left unread once it has loaded.
     """
 
     name: str
@@ -116,3 +119,4 @@ class Format:
     json_keys: frozenset[str] = frozenset()
     group: Callable[[Sequence[InputFile]], list[Recording]] = each_alone
     is_fullest: Callable[[Recording], bool] | None = None
+    supersedes: Callable[[Recording], Sequence[str]] | None = None

@@ -10,13 +10,17 @@ from explorer_db.readers import (
     vendor_parquet,
 )
 from explorer_db.readers.chrome import reader as chrome_trace
+from explorer_db.readers.monitor import reader as monitor
 from explorer_db.readers.ntff import reader as ntff
 from explorer_db.readers.system import reader as system_profile
+from explorer_db.readers.xplane import reader as xplane
 
 FORMATS = (
     vendor_parquet.FORMAT,
     device_json.FORMAT,
     ntff.FORMAT,
+    xplane.FORMAT,
+    monitor.FORMAT,
     system_json.FORMAT,
     system_profile.FORMAT,
     runtime_json.FORMAT,

@@ -38,6 +38,8 @@ def _events(fields: Fields) -> Iterator[Target]:
         | dict.fromkeys([*kept, "model_id", "exec_id"], ""),
         values={
             "trace_event_source": source,
+            "sequence_id": fields.text("nrta_seq_id", "nrt_sequence_id"),
+            "external_id": fields.integer("External id"),
             "nc_idx": _unless_unknown(fields.text("nc_idx", "lnc_idx")),
             "pcore_idx": _unless_unknown(fields.text("pcore_idx", "device_core_idx")),
         },

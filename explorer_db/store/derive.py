@@ -11,6 +11,7 @@ from explorer_db.definitions.macros import macros_for
 from explorer_db.readers.base import Issue
 from explorer_db.sqltext import words
 from explorer_db.store.checks import check
+from explorer_db.store.joins import INPUTS, join
 from explorer_db.store.layout import current_columns
 from explorer_db.store.loaded import ALIAS, LoadedTrace
 from explorer_db.store.places import numbered
@@ -41,12 +42,16 @@ def derive(
     traces: Sequence[LoadedTrace],
     issues: Sequence[Issue],
 ) -> None:
-    """Write Trace, the roll-ups that traces lack, SchemaFields and IngestIssue."""
+    """Write Execution, Trace, the roll-ups that traces lack, SchemaFields and IngestIssue."""
     links = [link for trace in traces for link in trace.links]
     views = Views(connection, [Part(ALIAS, current_columns(), links)])
     filled = {table for trace in traces for table in trace.tables}
     views.expose([*filled, *words(_SYNTHETIC), "IngestIssue"])
     check(connection, traces)
+    _place_by_rows(connection, traces)
+    if any(trace.info.kind == "system" for trace in traces):
+        views.expose(INPUTS)
+    join(connection, traces)
     _insert(connection, "Trace", given_rows("Trace", _trace_rows(connection, profile, traces)))
 
     for table, macro, inputs in _ROLLUPS:
@@ -82,12 +87,17 @@ def _trace_rows(
     connection: duckdb.DuckDBPyConnection, profile: str, traces: Sequence[LoadedTrace]
 ) -> list[dict[str, Any]]:
     synthetic = {id for (id,) in connection.execute(_SYNTHETIC).fetchall()}
-    rows = {
-        trace.id: asdict(trace.info)
+    return [
+        asdict(trace.info)
         | {"trace_id": trace.id, "profile": profile, "name": name, "format": trace.format}
-        | {"is_synthetic": trace.id in synthetic}
+        | {"is_synthetic": trace.id in synthetic, "epoch_offset_ns": trace.epoch_offset_ns}
         for trace, name in zip(traces, _short_names(traces), strict=True)
-    }
+    ]
+
+
+def _place_by_rows(connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]) -> None:
+    """Fill in the host and process that a trace's name does not tell, where its rows agree."""
+    by_id = {trace.id: trace for trace in traces}
     for table, columns in _PLACED_BY.items():
         for column in columns if any(table in trace.tables for trace in traces) else ():
             agreed = connection.execute(
@@ -95,9 +105,8 @@ def _trace_rows(
                 f"GROUP BY ALL HAVING min({column}) = max({column})"
             ).fetchall()
             for id, value in agreed:
-                if rows[id][column] is None:
-                    rows[id][column] = value
-    return list(rows.values())
+                if getattr(by_id[id].info, column) is None:
+                    by_id[id].info = replace(by_id[id].info, **{column: value})
 
 
 def _short_names(traces: Sequence[LoadedTrace]) -> list[str]:

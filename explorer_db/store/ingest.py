@@ -21,6 +21,7 @@ from explorer_db.store.engine import Budget, budget_for, connect, ingest_limit
 from explorer_db.store.loaded import ALIAS
 from explorer_db.store.loader import Loader
 from explorer_db.store.losses import losses, summarised
+from explorer_db.store.monitor_logs import date_logs
 from explorer_db.store.publish import publish, staging
 from explorer_db.version import __version__
 
@@ -35,6 +36,7 @@ class Options:
     replace: bool = False
     strict: bool = False
     for_cache: bool = False
+    monitor_start_ns: int | None = None
 
 
 def ingest(
@@ -69,6 +71,7 @@ def _build(
         issues = [*loader.refusals, *findings.issues]
         if not loader.traces:
             raise _nothing_loaded(captures, [issue.message for issue in issues])
+        date_logs(loader.traces, options.monitor_start_ns)
 
         options.progress("Deriving summaries", None)
         Job(connection, lambda: derive(connection, options.name, loader.traces, issues)).result()

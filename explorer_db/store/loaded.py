@@ -22,6 +22,7 @@ class LoadedTrace:
     tables: set[str] = field(default_factory=set)
     links: list[Link] = field(default_factory=list)
     issues: Counter[Issue] = field(default_factory=Counter)
+    epoch_offset_ns: int | None = None
 
     def report(self, issue: Issue) -> None:
         """Add an issue, or add its count to an equal one."""

@@ -42,12 +42,18 @@ class Loader:
         self._link = link
         self._originals = Originals(connection)
         self._spared: list[tuple[LoadedTrace, str, Path]] = []
+        self._superseded: dict[tuple[str, str], str] = {}
         # By default five row groups of each table wait in memory for the commit.
         connection.execute("SET write_buffer_row_group_count = 1")
 
     def load(self, format: Format, recording: Recording) -> None:
         """Store a recording. If it is bad or is here already, store nothing and note why."""
-        shown = recording[0].shown + (" or a file read with it" if recording[1:] else "")
+        first = recording[0]
+        if fuller := self._superseded.get((first.folder, first.name)):
+            message = f"It was made from {fuller}, which was loaded instead."
+            self.refusals.append(Issue("same_recording", "info", message, path=first.shown))
+            return
+        shown = first.shown + (" or a file read with it" if recording[1:] else "")
         self._writer.begin()
         try:
             with blaming(shown), self._workroom() as context:
@@ -55,6 +61,8 @@ class Loader:
                 if traces and not any(trace.tables for trace in traces):
                     raise InputError(f"{shown} holds no records.")
                 fresh = [trace for trace in traces if self._is_fresh(trace, alone=len(traces) == 1)]
+            for name in format.supersedes(recording) if format.supersedes else ():
+                self._superseded[first.folder, name] = first.shown
         except InputError as error:
             self.refusals.append(
                 Issue("bad_file", "error", str(error), path=_place(recording, str(error)))

@@ -46,12 +46,14 @@ def create_profile(
     name: str | None = None,
     replace: bool = False,
     strict: bool = False,
+    monitor_start: str | float | datetime | None = None,
     workspace: PathLike | None = None,
     memory_limit: str | int | None = None,
     progress: Progress = silent,
 ) -> ProfileInfo:
     """Store captures as one profile, and warn of whatever was lost."""
     from explorer_db.readers.listing import list_files
+    from explorer_db.readers.monitor.start import start_ns
     from explorer_db.store.ingest import Options, ingest
 
     if not paths or "" in paths:
@@ -59,7 +61,8 @@ def create_profile(
     captures = [Path(path).expanduser() for path in paths]
     name = default_name(captures[0]) if name is None else checked_name(name)
     target = workspace_folder(workspace) / f"{name}{SUFFIX}"
-    options = Options(name, memory_limit, progress, replace=replace, strict=strict)
+    start = None if monitor_start is None else start_ns(monitor_start)
+    options = Options(name, memory_limit, progress, replace, strict, monitor_start_ns=start)
     warn_of(ingest(captures, list_files(captures), target, options))
     return _described(name, target)
 

@@ -100,6 +100,7 @@ class Pairing:
             "trace_event_source": _sources(rows["name"], attributes),
             "model_id": attributes.column("model_id"),
             "exec_id": integers(attributes.column("exec_id")),
+            "sequence_id": attributes.column("nrta_seq_id"),
         }
         places = {name: integers(attributes.column(name)) for name in _PLACES}
         rows |= {_PLACES[name]: not_negative(column) for name, column in places.items()}

@@ -7,6 +7,7 @@ from pathlib import Path
 from explorer_db.synth import host
 from explorer_db.synth.raw.neff import write_neff
 from explorer_db.synth.raw.ntff import write_ntff
+from explorer_db.synth.raw.pytorch import write_pytorch
 from explorer_db.synth.raw.system import write_system
 from explorer_db.synth.session import Session
 from explorer_db.synth.workload import Workload
@@ -32,6 +33,7 @@ def _without_device_trace(session: Session, output: Path) -> Path:
     folder = output / f"{host.INSTANCE_ID}_pid_{host.PROCESS_ID}" / str(host.START_NS)
     folder.mkdir(parents=True, exist_ok=True)
     write_system(session, folder)
+    write_pytorch(session, folder / "trace.json")
     for model in session.models.values():
         write_neff(model, folder / f"neff_{model.id}.neff")
     return folder

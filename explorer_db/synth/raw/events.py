@@ -10,6 +10,9 @@ from explorer_db.synth.program import tensors
 from explorer_db.synth.session import DEVICE_CLOCK_PS, Model, Session
 from explorer_db.synth.workload import PS_PER_NS
 
+FIRST_SEQUENCE_ID = 7000
+"""The runtime's number for the first request. Each execution has the next."""
+
 _DEVICE_MINUS_HOST_NS = DEVICE_CLOCK_PS // PS_PER_NS - host.DEVICE_ZERO_NS
 _STEP_NS = 50_000
 _HBM_ADDRESS = 0x8004_0000_0000
@@ -25,6 +28,7 @@ class Event(NamedTuple):
     end: int | None
     on_start: _Attributes
     on_stop: _Attributes = MappingProxyType({})
+    sequence_id: int | None = None
 
 
 def events(session: Session) -> Iterator[Event]:
@@ -89,6 +93,8 @@ def _spans(model: Model, calls: host.Calls) -> Iterator[Event]:
         if calls.core is not None:
             on_start = execution | {"device_core_idx": calls.core} | _on_device(start)
             yield Event(calls.name, start, end, on_start, _on_device(end))
+        elif calls.name == "nrt_execute":
+            number = FIRST_SEQUENCE_ID + execution["exec_id"]
+            yield Event(calls.name, start, end, {"model_id": model.id}, sequence_id=number)
         else:
-            numbered = {} if calls.name == "nrt_execute" else execution
-            yield Event(calls.name, start, end, {"model_id": model.id} | numbered)
+            yield Event(calls.name, start, end, {"model_id": model.id} | execution)

@@ -42,6 +42,7 @@ class _Recorder:
                     | {key: str(value) for key, value in attributes.items()},
                     phase=phase,
                     tracking_id=tracking_id,
+                    nrta_seq_id=event.sequence_id,
                 )
 
 

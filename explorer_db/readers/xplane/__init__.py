@@ -1,0 +1,1 @@
+"""The XSpace files (`*.xplane.pb`) of JAX and other users of XLA."""

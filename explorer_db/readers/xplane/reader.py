@@ -1,0 +1,102 @@
+"""Reads an XSpace: planes, which hold lines, which hold events."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+
+from explorer_db.errors import InputError
+from explorer_db.readers.ahead import in_parallel
+from explorer_db.readers.base import Context, Format, Issue, Item, Recording
+from explorer_db.readers.files import InputFile
+from explorer_db.readers.traces import trace_of
+from explorer_db.readers.xplane.wire import Extent, Wire, WireError
+
+MAX_PLANES = 10_000
+
+_MAX_THREADS = 4
+_NUMBER = rb"[\x80-\xff]{0,9}[\x00-\x7f]"
+# The first plane: its length, perhaps an id, and a name, of which the length is captured.
+_START = re.compile(rb"\x0a%b(?:\x08%b)?\x12([\x02-\x7f])" % (_NUMBER, _NUMBER))
+_NAME = re.compile(rb"[/A-Za-z#][ -~]+")
+
+
+def _recognises(file: InputFile) -> bool:
+    start = _START.match(file.head)
+    return bool(start and _NAME.fullmatch(file.head, start.end(), start.end() + start[1][0]))
+
+
+def _converted(recording: Recording) -> list[str]:
+    """Name the JSON files that the profiler makes from an XSpace, beside it."""
+    host, found, _ = recording[0].name.rpartition("xplane.pb")
+    return [f"{host}trace.json", "perfetto_trace.json"] if found else []
+
+
+def _read(recording: Recording, context: Context) -> Iterator[Item]:
+    from google.protobuf.message import DecodeError
+
+    [file] = recording
+    with file.plain_path(context.scratch).open("rb") as stream:
+        try:
+            yield from _items(file, Wire(stream.fileno()), context)
+        except WireError as error:
+            raise InputError(f"{file.shown} {error}.") from None
+        except DecodeError:
+            raise InputError(f"{file.shown} is damaged: a name or stat cannot be read.") from None
+
+
+def _items(file: InputFile, wire: Wire, context: Context) -> Iterator[Item]:
+    from explorer_db.readers.xplane.planes import read_plane
+    from explorer_db.readers.xplane.spans import UNIX_TIME, Spans, Tracks
+    from explorer_db.readers.xplane.stretches import stretches
+
+    extents, issues = _contents(wire)
+    # The plane with the epoch comes last. Walking twice keeps one plane's names in memory.
+    epoch, pids, facts = 0, set(), {}
+    for plane in (read_plane(wire, extent) for extent in extents):
+        epoch = plane.number("profile_start_time") or epoch
+        facts[plane.name] = plane.facts(plane.stats)
+        if not plane.is_device and plane.process_id:
+            pids.add(plane.process_id)
+    trace = trace_of(file, "framework")
+    yield replace(
+        trace,
+        process_id=pids.pop() if len(pids) == 1 else trace.process_id,
+        extra_attributes_json=json.dumps({name: own for name, own in facts.items() if own}),
+    )
+    yield from issues
+
+    tracks, threads = Tracks(), min(context.threads, _MAX_THREADS)
+    is_relative = False
+    for plane in (read_plane(wire, extent) for extent in extents):
+        if not plane.lines:
+            continue
+        is_relative |= any(line.timestamp_ns + epoch <= UNIX_TIME for line in plane.lines)
+        spans = Spans(wire, plane, tracks, epoch, context.cursor)
+        with closing(in_parallel(spans.of, stretches(wire, plane), threads)) as made:
+            for items in made:
+                yield from items
+    if is_relative:
+        message = "The file has no profile_start_time, so times count from the profile's start."
+        yield Issue("no_epoch", "info", message)
+
+
+def _contents(wire: Wire) -> tuple[list[Extent], list[Issue]]:
+    """Return where the planes lie, and the profiler's own errors and warnings."""
+    planes: list[Extent] = []
+    issues: list[Issue] = []
+    for count, (number, value, _) in enumerate(wire.fields(wire.whole)):
+        if count == MAX_PLANES:
+            raise WireError(f"has over {MAX_PLANES:,} planes and notices")
+        if isinstance(value, Extent) and number == 1:
+            planes.append(value)
+        elif isinstance(value, Extent) and number in (2, 3):
+            said = wire.text(value)[:500]
+            dropped = "drop" in said.lower()
+            message = f"The profiler reported: {said}"
+            issues.append(Issue("profiler_notice", "warning", message, loses_events=dropped))
+    return planes, issues
+
+
+FORMAT = Format("xplane", _read, _recognises, supersedes=_converted)
