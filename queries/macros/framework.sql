@@ -5,7 +5,8 @@ CREATE OR REPLACE MACRO _framework_spans() AS TABLE
         *,
         CASE
             WHEN work_class IS NOT NULL AND NOT starts_with(name, 'gloo:') THEN 'device'
-            WHEN category = 'gpu_user_annotation' OR starts_with(process_name, '/device:') THEN NULL
+            WHEN category IN ('gpu_user_annotation', 'cuda_sync') THEN NULL
+            WHEN starts_with(process_name, '/device:') THEN NULL
             ELSE 'host'
         END AS side
     FROM SystemProfileEvents

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 import explorer_db
-from tests.captures import CAPTURES
+from tests.captures import CAPTURES, each_capture
 from tests.queries.database import run
 
 FRAMEWORK = CAPTURES / "framework"
@@ -80,17 +80,19 @@ def test_device_time():
 
 
 @pytest.mark.real
-@pytest.mark.parametrize("name", ["torch/torch_shapes_mem", "ddp_slow_rank1_50ms/rank1"])
-def test_operators_is_pytorchs_own_table(name):
-    truth = json.loads((FRAMEWORK / f"{name}.truth.json").read_text())["key_averages"]
-    with explorer_db.open(FRAMEWORK / f"{name}.pt.trace.json.gz") as profile:
+@each_capture("framework/*/*.pt.trace.json.gz")
+def test_operators_is_pytorchs_own_table(path):
+    truth = json.loads(path.with_name(path.name.split(".")[0] + ".truth.json").read_text())
+    with explorer_db.open(path) as profile:
         ours = profile.run("operators").set_index("name")
-    for row in (row for row in truth if row["name"] != "[memory]"):
-        found = ours.loc[row["name"]]
-        assert found.calls == row["count"], row["name"]
-        assert found.total_ns == pytest.approx(row["cpu_time_total"] * 1000, abs=1), row["name"]
-        if row["name"] != "gloo:all_reduce":  # PyTorch gives an asynchronous span no self time.
-            assert found.self_ns == pytest.approx(row["self_cpu_time_total"] * 1000, abs=1)
+    for row in (row for row in truth["key_averages"] if row["name"] != "[memory]"):
+        name, self_us = row["name"], row["self_cpu_time_total"]
+        found = ours.loc[name]
+        assert found.calls == row["count"], name
+        assert found.total_ns == pytest.approx(row["cpu_time_total"] * 1000, abs=1), name
+        # PyTorch gives an asynchronous span no self time, and some Python calls a negative one.
+        if name != "gloo:all_reduce" and self_us >= 0:
+            assert found.self_ns == pytest.approx(self_us * 1000, abs=1), name
 
 
 @pytest.mark.real

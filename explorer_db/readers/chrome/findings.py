@@ -24,6 +24,7 @@ _REPAIRS = {
 _LOSSES = {
     "bad_record": "Records that could not be mended were skipped.",
     "bad_time": "Events without a readable time are kept in ExtraRecord only.",
+    "no_phase": "Records without a phase are kept in ExtraRecord only.",
     "unmatched_end": "End events without a beginning were skipped.",
     "cut_off": "The file is cut off. The whole events before the cut were kept.",
     "event_cap": "JAX's limit of 1,000,000 events was reached. Load the .xplane.pb instead.",

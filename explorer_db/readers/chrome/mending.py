@@ -21,7 +21,7 @@ _NOT_A_NUMBER = re.compile(rb"[-+]?(?:nan(?:\(\w*\))?|inf(?:inity)?)\b", re.IGNO
 _UNFINISHED = re.compile(rb'(?:[-+.\w]*+|"[^"]*+"?\s*+)\Z')
 # What follows the quote that ends a string, by the bracket that will close its container.
 _AFTER_STRING = {
-    b"}": re.compile(rb'\s*+(?:,[\s,]*+"[^"]*+"\s*:|[\s,]*+(?:\}\s*+(?:[,\]{}]|\Z)|\Z))'),
+    b"}": re.compile(rb'\s*+(?:,[\s,]*+"(?:[^"\\]|\\.)*+"\s*:|[\s,]*+(?:\}\s*+(?:[,\]{}]|\Z)|\Z))'),
     b"]": re.compile(rb'\s*+(?:,[\s,]*+["\d\[{tfn-]|[\s,]*+(?:\]\s*+(?:[,\]}]|\Z)|\Z))'),
 }
 _QUOTE_OR_FIELD = re.compile(rb'"((?:ph|pid|tid|ts|dur|cat|name|args)"\s*:)?')

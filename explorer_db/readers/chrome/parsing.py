@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import cache
 
 import duckdb
 import numpy as np
@@ -25,26 +26,38 @@ _LONG_FRACTION = r"[:,\[]-?(\d{12,}\.\d|\d(\.\d+)?e\+?\d\d)"
 _ARGS = re.compile(rb'"args"\s*:\s*')
 _RARE = ("tts", "tdur", "cname", "sf", "stack", "bind_id", "flow_in", "flow_out")
 _FIELDS = (
-    dict.fromkeys(("ph", "name", "cat", "pid", "tid", "id", "scope", "bp"), "VARCHAR")
-    | dict.fromkeys(("args", *_RARE), "JSON")
+    dict.fromkeys(("ph", "name", "cat", "pid", "tid", "id", "bp"), "VARCHAR")
+    | {"args": "JSON"}
     # Microseconds, read as decimals. The narrower type is much the faster.
     | {"ts": "DECIMAL(19,3)", "dur": "DECIMAL(18,3)"}
-    | {"id2": {"local": "VARCHAR", "global": "VARCHAR"}}
 )
+_RARE_FIELDS = dict.fromkeys(_RARE, "JSON") | {
+    "scope": "VARCHAR",
+    "id2": {"local": "VARCHAR", "global": "VARCHAR"},
+}
+# Only the records that match are searched for what few have.
+_SUSPECT = rf'{_LAX}|{_TEXT_TIME}|"({"|".join(_RARE_FIELDS)})"\s*:'
+# The older async phases, and marks, are read as those that replaced them.
+_PHASE = """CASE e.ph WHEN 'S' THEN 'b' WHEN 'F' THEN 'e' WHEN 'T' THEN 'n' WHEN 'p' THEN 'n'
+    WHEN 'R' THEN 'i' WHEN 'I' THEN 'i' ELSE e.ph END"""
 _IDS = {
     "correlation": "BIGINT",
     "External id": "BIGINT",
     "nrt_sequence_id": "VARCHAR",
     "step_num": "BIGINT",
 }
+_ON_STREAMS = ("gpu_user_annotation", "cuda_sync")  # Drawn on a device, but no work.
 _LATEST_US = 4 * 10**15  # With a duration and a base, it still fits 64 bits as nanoseconds.
-_RARE_OBJECT = ", ".join(f"'{name}', e.{name}" for name in _RARE)
+_RARE_OBJECT = ", ".join(f"'{name}', rare.{name}" for name in _RARE)
 _SELECT = f"""
     WITH parsed AS (
-        SELECT *, TRY(json_transform(text, {literal(json.dumps(_FIELDS))})) AS e FROM piece
+        SELECT *, TRY(json_transform(text, {literal(json.dumps(_FIELDS))})) AS e,
+            CASE WHEN suspect
+                THEN TRY(json_transform(text, {literal(json.dumps(_RARE_FIELDS))})) END AS rare
+        FROM piece
     ),
     timed AS (
-        SELECT *, json_transform(e.args, {literal(json.dumps(_IDS))}) AS ids,
+        SELECT *, {_PHASE} AS ph, json_transform(e.args, {literal(json.dumps(_IDS))}) AS ids,
             CASE WHEN e.ts BETWEEN -{_LATEST_US} AND {_LATEST_US}
                 THEN (e.ts * 1000)::BIGINT END AS start_ts
         FROM parsed
@@ -54,31 +67,33 @@ _SELECT = f"""
             WHEN e IS NULL THEN 'invalid'
             WHEN e.ph = 'M' THEN 'metadata'
             WHEN e.ph IS NULL AND regexp_full_match(text, '[{{}}\\s]*') THEN 'empty_record'
-            WHEN e.ph IS NULL OR e.ph NOT IN {tuple("XiInBEbeCstf")} THEN 'unknown_phase'
+            WHEN e.ph IS NULL THEN 'no_phase'
+            WHEN ph NOT IN {tuple("XinBEbeCstf")} THEN 'unknown_phase'
             WHEN start_ts IS NULL THEN 'bad_time'
             WHEN e.cat = 'Trace' AND e.pid IN ('Spans', 'Traces') AND e.ph = 'X'
                 THEN 'whole_trace_span'
-            WHEN e.ph IN {tuple("XiIn")} THEN 'span'
-            WHEN e.ph IN {tuple("BEbe")} THEN 'half'
+            WHEN ph IN {tuple("Xin")} THEN 'span'
+            WHEN ph IN {tuple("BEbe")} THEN 'half'
             WHEN e.ph = 'C' THEN 'counter'
             ELSE 'flow' END AS kind,
             {work_class_sql("e.cat", "e.name")} AS work_class,
             TRY_CAST(e.pid AS BIGINT) AS process_id,
             TRY_CAST(e.tid AS BIGINT) AS thread_id,
-            coalesce(e.id, e.id2.local, e.id2.global) AS link
+            coalesce(e.id, rare.id2.local, rare.id2.global) AS link
         FROM timed
     )
-    SELECT kind, e.ph, e.name, e.cat AS category, start_ts,
-        CASE WHEN e.ph IN {tuple("iIn")} THEN 0
+    SELECT kind, ph, e.name, e.cat AS category, start_ts,
+        CASE WHEN ph IN {tuple("in")} THEN 0
             WHEN e.dur >= 0 THEN (e.dur::DECIMAL(19,3) * 1000)::BIGINT END AS duration_ns,
         process_id, thread_id, coalesce(e.pid, '') AS pid, concat(e.pid, '/', e.tid) AS track,
-        CASE WHEN e.ph IN {tuple("ben")} THEN concat_ws(':', 'async', e.cat, e.scope, link)
+        CASE WHEN ph IN {tuple("ben")} THEN concat_ws(':', 'async', e.cat, rare.scope, link)
             WHEN process_id IS NULL AND e.pid IS NOT NULL THEN track
-            WHEN thread_id IS NULL OR e.cat = 'gpu_user_annotation' THEN e.tid
+            WHEN thread_id IS NULL OR e.cat IN {_ON_STREAMS} THEN e.tid
             WHEN work_class IS NOT NULL AND NOT starts_with(coalesce(e.name, ''), 'gloo:')
                 THEN e.tid
         END AS framework_stream_id,
-        CASE WHEN {" AND ".join(f"e.{name} IS NULL" for name in _RARE)} THEN e.args
+        CASE WHEN NOT suspect THEN e.args
+            WHEN {" AND ".join(f"rare.{name} IS NULL" for name in _RARE)} THEN e.args
             ELSE json_merge_patch(
                 coalesce(e.args, '{{}}'), json_merge_patch('{{}}', json_object({_RARE_OBJECT}))
             )
@@ -88,9 +103,9 @@ _SELECT = f"""
         CASE WHEN e.cat = 'gpu_user_annotation' THEN NULL
             WHEN starts_with(e.name, 'ProfilerStep#') THEN TRY_CAST(e.name[14:] AS BIGINT)
             ELSE ids.step_num END AS step,
-        link, e.id2.global IS NOT NULL AS is_global,
+        link, rare.id2.global IS NOT NULL AS is_global,
         e.ph = 'f' AND e.bp IS DISTINCT FROM 'e' AS binds_next,
-        CASE WHEN kind IN ('metadata', 'unknown_phase', 'bad_time') THEN text END AS record,
+        CASE WHEN kind IN ('metadata', 'no_phase', 'unknown_phase', 'bad_time') THEN text END AS record,
         CASE WHEN suspect AND kind <> 'invalid'
             THEN 'VARCHAR' IN (json_type(text, 'ts'), json_type(text, 'dur')) END AS has_text_time
     FROM sorted
@@ -115,21 +130,28 @@ def parse(piece: Piece, cursor: duckdb.DuckDBPyConnection) -> Parsed:
     except pa.ArrowInvalid:
         damaged = np.array([not _is_utf8(record) for record in records.to_pylist()])
         records = _mended(records, np.flatnonzero(damaged), tally)
-    suspect = pc.match_substring_regex(records, f"{_LAX}|{_TEXT_TIME}")
+    suspect = pc.match_substring_regex(records, _SUSPECT)
     events = _select(records, suspect, cursor)
     damaged = flags(pc.match_substring(events["kind"], "invalid"))
     if (suspects := flags(suspect)).any():
         damaged[suspects] |= flags(pc.match_substring_regex(records.filter(suspect), _LAX))
     if damaged.any():
         records = _mended(records, np.flatnonzero(damaged), tally)
-        events = _select(records, pc.match_substring_regex(records, _TEXT_TIME), cursor)
+        events = _select(records, pc.match_substring_regex(records, _SUSPECT), cursor)
     tally["time_as_text"] += int(flags(events["has_text_time"]).sum())
     return Parsed(_with_exact_fractions(events.drop_columns("has_text_time"), records), tally)
 
 
 def _select(records: pa.Array, suspect: pa.Array, cursor: duckdb.DuckDBPyConnection) -> pa.Table:
     cursor.register("piece", table_of({"text": records.view(pa.string()), "suspect": suspect}))
-    return cursor.sql(_SELECT).to_arrow_table()
+    return cursor.sql(_statement()).to_arrow_table()
+
+
+@cache
+def _statement() -> duckdb.Statement:
+    """Parsing the query takes about as long as a tenth of a piece does."""
+    with duckdb.connect() as connection:
+        return connection.extract_statements(_SELECT)[0]
 
 
 def _is_utf8(record: bytes) -> bool:

@@ -49,7 +49,7 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
     tally = Tally()
     stage = Stage(context, tally)
     facts = _gather(file, context, stage, tally)
-    if stage.records == tally["empty_record"] + stage.kinds["invalid"]:
+    if not stage.kinds.keys() & {"span", "half", "counter", "bad_time"}:
         cause = "is cut off before its first event" if tally["cut_off"] else "holds no events"
         raise InputError(f"{file.shown} {cause}.")
     stage.pair()

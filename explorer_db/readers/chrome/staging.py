@@ -7,9 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from explorer_db.cancelling import fetch_all
-from explorer_db.readers.arrays import texts, to_arrow, to_numpy
+from explorer_db.readers.arrays import table_of, texts, to_arrow, to_numpy
 from explorer_db.readers.base import Context
 from explorer_db.readers.chrome.findings import Tally
+from explorer_db.readers.chrome.planes import classed, device_planes
 from explorer_db.readers.system.spool import Spool
 
 SPAN_COLUMNS = (
@@ -18,7 +19,7 @@ SPAN_COLUMNS = (
     *("external_id", "sequence_id", "step"),
 )
 
-_KEPT = ("unknown_phase", "bad_time")
+_KEPT = ("no_phase", "unknown_phase", "bad_time")
 _COUNTED = (*_KEPT, "empty_record", "whole_trace_span")
 # What each table takes of the parsed events. Whole spans are many, and wait in a file instead.
 _TABLES = {
@@ -34,7 +35,7 @@ _TABLES = {
         FROM events WHERE kind = 'span' AND name = '[memory]'""",
 }
 _KIND_OF = {"metadata": {"metadata"}, "extras": set(_KEPT), "halves": {"half"}}
-_KIND_OF |= {"points": {"flow"}, "counters": {"counter"}, "allocations": {"span"}}
+_KIND_OF |= {"points": {"flow"}, "counters": {"counter"}, "allocations": {"allocation"}}
 # Within a phase's track, a beginning pairs with the next event at its level if that is an end.
 _PAIRS = """
     CREATE TABLE pairs AS
@@ -95,6 +96,8 @@ class Stage:
         self.kinds.update(kinds)
         self._tally.update({code: kinds.get(code, 0) for code in _COUNTED})
         self._tally["bad_record"] += kinds.get("invalid", 0)
+        if pc.any(pc.equal(events["name"], texts(["[memory]"])[0])).as_py():
+            kinds["allocation"] = 1
         self._cursor.register("events", events)
         for table, select in _TABLES.items():
             if is_first:
@@ -127,25 +130,26 @@ class Stage:
         for spans in self.spans:
             on_host = spans["process_id"].filter(pc.is_null(spans["framework_stream_id"]))
             found.update(pc.unique(on_host).drop_null().to_pylist())
+        found.discard(-1)  # The profiler's own overhead.
         return found.pop() if len(found) == 1 else None
 
     def finished_spans(self, base: int) -> Iterator[pa.Table]:
         """Yield rows of SystemProfileEvents."""
         processes = self._names("process_name", "pid")
         threads = self._names("thread_name", "track")
+        planes = device_planes(processes, threads)
         for spans in self.spans:
             starts = to_arrow(to_numpy(spans["start_ts"]) + base)
-            added = {
+            rows = dict(zip(spans.column_names, spans.columns, strict=True)) | {
                 "start_ts": starts,
                 "end_ts": pc.add(starts, spans["duration_ns"]),
                 "process_name": _looked_up(spans["pid"], processes),
                 "thread_name": _looked_up(spans["track"], threads),
                 "trace_event_source": pa.repeat(texts(["framework"])[0], len(spans)),
             }
-            rows = spans.drop_columns(["start_ts", "pid", "track"])
-            for name, column in added.items():
-                rows = rows.append_column(name, column)
-            yield rows
+            if planes:
+                rows |= classed(rows, planes, self._cursor)
+            yield table_of(rows).drop_columns(["pid", "track"])
 
     def _names(self, kind: str, key: str) -> pa.Table:
         return self._cursor.sql(
