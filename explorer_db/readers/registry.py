@@ -12,6 +12,7 @@ from explorer_db.readers import (
 from explorer_db.readers.chrome import reader as chrome_trace
 from explorer_db.readers.monitor import reader as monitor
 from explorer_db.readers.ntff import reader as ntff
+from explorer_db.readers.perfetto import reader as perfetto
 from explorer_db.readers.system import reader as system_profile
 from explorer_db.readers.xplane import reader as xplane
 
@@ -25,6 +26,7 @@ FORMATS = (
     system_profile.FORMAT,
     runtime_json.FORMAT,
     chrome_trace.FORMAT,
+    perfetto.FORMAT,
     vendor_csv.FORMAT,
     summary_json.FORMAT,
     summary_text.FORMAT,

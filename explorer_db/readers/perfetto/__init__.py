@@ -1,0 +1,1 @@
+"""Reads the track events of a Perfetto protobuf trace."""
