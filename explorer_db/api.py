@@ -18,7 +18,7 @@ from explorer_db.query.session import Session
 from explorer_db.query.statements import Parameters
 from explorer_db.store.profiles import ProfileInfo, create_profile, list_profiles, remove_profile
 from explorer_db.store.sources import open_source
-from explorer_db.writers.export.layouts import choose_layout
+from explorer_db.writers.export.layouts import Layout, choose_layout, choose_window
 from explorer_db.writers.formats import MAX_ROWS, Output, choose_format
 from explorer_db.writers.rows import write_rows
 
@@ -92,17 +92,30 @@ class Profile:
         """Run a saved query and write its rows as `write_sql` does."""
         _write(self._saved(query, params), output, format, max_rows)
 
-    def export(self, path: Location, *, to: str, force: bool = False) -> None:
-        """Write the open traces in the vendor's `parquet` or `json` layout, whole or not at all.
+    def export(
+        self,
+        path: Location,
+        *,
+        to: str,
+        start: int | None = None,
+        end: int | None = None,
+        force: bool = False,
+    ) -> None:
+        """Write the open traces as `parquet`, `json` or `perfetto`, whole or not at all.
 
+        `start` and `end` narrow a Perfetto timeline, in nanoseconds as the view Event gives them.
         `force` replaces a file, or the folder of an earlier export, but never another folder.
         """
-        from explorer_db.writers.export.vendor import export
+        from explorer_db.writers.export import perfetto, vendor
 
         layout = choose_layout(to)
+        window = choose_window(layout, start, end)
         # Listing the tables makes all their views.
         with self._session.ad_hoc("SHOW TABLES", None, spare=True) as listing:
-            export(listing.cursor, Path(path), layout, self._progress, force=force)
+            if layout == Layout.PERFETTO:
+                perfetto.export(listing.cursor, Path(path), window, self._progress, force=force)
+            else:
+                vendor.export(listing.cursor, Path(path), layout, self._progress, force=force)
 
     def close(self) -> None:
         """Release the files and memory. Closing twice does no harm."""

@@ -22,6 +22,13 @@ def export(
             "--output", "-o", metavar="PATH", readable=False, help="The file or folder to make."
         ),
     ],
+    start: Annotated[
+        int | None,
+        typer.Option(metavar="NS", help="For perfetto: begin at this time, as Event gives it."),
+    ] = None,
+    end: Annotated[
+        int | None, typer.Option(metavar="NS", help="For perfetto: stop before this time.")
+    ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Replace a file, or the folder of an earlier export.")
     ] = False,
@@ -29,9 +36,9 @@ def export(
     workspace: options.Workspace = None,
     memory_limit: options.MemoryLimit = None,
 ) -> None:
-    """Write traces in the layouts of Neuron Explorer's own exports."""
+    """Write traces in Neuron Explorer's own layouts, or as a Perfetto timeline."""
     shared = options.shared(ctx, workspace, memory_limit)
     if str(output) == "-":
         raise UsageError("An export cannot go to standard output. Name a file or a folder.")
     with shared.open(source, trace) as profile:
-        profile.export(output, to=to, force=force)
+        profile.export(output, to=to, start=start, end=end, force=force)

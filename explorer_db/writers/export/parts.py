@@ -64,6 +64,11 @@ def plan(traces: Sequence[Trace]) -> list[Part]:
     ]
 
 
+def some(names: Sequence[str]) -> str:
+    """Return the first few names, for a message."""
+    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")
+
+
 def _capture(traces: Sequence[Trace], folder: PurePosixPath) -> Iterator[Part]:
     """A part for each device trace, and one that lists those and holds every process."""
     taken, devices = {SYSTEM}, []
@@ -89,7 +94,7 @@ def _listed(trace: Trace) -> dict[str, Any]:
         None,
     ):
         name = f"{trace.instance_id}_pid_{trace.process_id}_nc_{trace.nc_idx}_{scope}"
-    if trace.rank is not None and f"rank_{trace.rank}" not in name:
+    elif trace.rank is not None and f"rank_{trace.rank}" not in name:
         name = f"rank_{trace.rank}_{name}"
     return {
         "device_profile_name": name,

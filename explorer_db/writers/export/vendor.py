@@ -1,6 +1,5 @@
 """Exports traces as the vendor's tools would have, and says what did not fit."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from explorer_db.writers import vendor_json, vendor_parquet
 from explorer_db.writers.export import part_tables
 from explorer_db.writers.export.destination import replacing
 from explorer_db.writers.export.layouts import Layout
-from explorer_db.writers.export.parts import Part, plan, read_traces
+from explorer_db.writers.export.parts import Part, plan, read_traces, some
 
 
 def export(
@@ -44,7 +43,7 @@ def export(
         )
     if incomplete:
         warn(
-            f"The export is as incomplete as its source, for {_some(incomplete)}. "
+            f"The export is as incomplete as its source, for {some(incomplete)}. "
             "Its warnings of category Incomplete say what is missing or in doubt."
         )
     for part in (part for part in parts if len(part.traces) > 1):
@@ -65,7 +64,3 @@ def _write(cursor: duckdb.DuckDBPyConnection, part: Part, layout: Layout, output
     )
     write(cursor, path)
     return vendor_json.left_out(cursor, part.kind)
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")

@@ -1,0 +1,1 @@
+"""Writes every layer of a profile as a Perfetto protobuf trace."""

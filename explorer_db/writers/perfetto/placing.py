@@ -1,0 +1,48 @@
+"""Puts traces on Perfetto's one clock, without making unrelated times look simultaneous."""
+
+from dataclasses import dataclass
+
+import duckdb
+
+from explorer_db.cancelling import fetch_all
+
+_GAP_SHARE = 20
+
+_EXTENTS = """
+    SELECT trace_id, clock, min(first_ts), max(last_ts),
+        concat_ws(' ', name, if(is_synthetic, '(synthetic)', NULL),
+            if(is_sampled, '(incomplete)', NULL)) AS title
+    FROM _tracks JOIN Trace USING (trace_id) GROUP BY ALL ORDER BY clock, trace_id
+"""
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a trace is drawn: `shift` ns later than its times say."""
+
+    trace_id: int
+    clock: str
+    title: str
+    shift: int
+    is_adrift: bool
+    """Whether there are other traces, whose times do not compare with its own."""
+
+
+def place(cursor: duckdb.DuckDBPyConnection) -> list[Place]:
+    """Make `_shifts`. Traces in Unix time stay there, and each other follows after a gap."""
+    extents = fetch_all(cursor, _EXTENTS)
+    places: list[Place] = []
+    latest = 0
+    for trace_id, clock, first, last, title in extents:
+        if clock == "epoch":
+            shift = 0
+        elif places:
+            shift = latest + 1 + (last - first) // _GAP_SHARE - first
+        else:
+            shift = max(-first, 0)  # Perfetto has no negative times.
+        latest = max(latest, last + shift)
+        places.append(Place(trace_id, clock, title, shift, clock != "epoch" and len(extents) > 1))
+    cursor.execute("CREATE TEMP TABLE _shifts (trace_id INTEGER, clock VARCHAR, shift BIGINT)")
+    if rows := ", ".join(f"({p.trace_id}, '{p.clock}', {p.shift})" for p in places):
+        cursor.execute(f"INSERT INTO _shifts VALUES {rows}")
+    return places
