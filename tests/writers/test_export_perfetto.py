@@ -119,6 +119,15 @@ def test_arrows_lead_from_each_operator_to_an_instruction(whole):
         assert operator[3] < submit[3] < run[3] < instruction[3] < run[4] < operator[4]
 
 
+def test_arrows_show_what_instructions_depend_on(capture, whole):
+    linked = """SELECT DISTINCT a.track, a.start_ts, b.track, b.start_ts FROM Flow
+        JOIN Event a ON (a.trace_id, a.source, a.id) = (Flow.trace_id, 'instruction', in_id)
+        JOIN Event b ON (b.trace_id, b.source, b.id) = (Flow.trace_id, 'instruction', out_id)
+        WHERE in_table = 'Instruction' AND out_table = 'Instruction'"""
+    arrows = [(a, b) for a, b in Drawn(whole).arrows if a[0] == b[0] == "instruction"]
+    assert {(a[1], a[3], b[1], b[3]) for a, b in arrows} == set(ask(capture, linked)) != set()
+
+
 def test_a_window_keeps_whole_spans_and_the_level_at_its_start(capture, tmp_path):
     [(start, end)] = ask(capture, "SELECT start_ts + 900, end_ts FROM Execution LIMIT 1 OFFSET 1")
     export(capture, tmp_path / "part", start=start, end=end)

@@ -66,7 +66,8 @@ class Clocks:
         self._unit = np.append(self._unit, unit)
         self._is_incremental = np.append(self._is_incremental, clocks["is_incremental"] > 0)
         latest = self._latest.at(np.insert(keys, rows, own_keys), numbers > 0, numbers)
-        return latest[numbers == 0].clip(0)
+        in_force: Integers = latest[numbers == 0].clip(0)
+        return in_force
 
     def common(self) -> "CommonClock":
         """Choose Unix time if snapshots lead there from the busiest clock; else stay near that."""

@@ -48,9 +48,10 @@ _FIRST_INSTRUCTIONS = f"""
             ON info.trace_id = device_trace_id AND info.execution_index = Execution.execution_index
         JOIN Trace AS host ON host.trace_id = Execution.trace_id
         JOIN Trace AS device ON device.trace_id = device_trace_id
-    )
-    SELECT runs.trace_id, {_EVENTS}, runs.id, device_trace_id, 'Instruction', Instruction.id
-    FROM runs ASOF JOIN Instruction ON device_trace_id = Instruction.trace_id AND since <= start_ts
+    ),
+    starts AS (SELECT trace_id, start_ts, min(id) AS id FROM Instruction GROUP BY ALL)
+    SELECT runs.trace_id, {_EVENTS}, runs.id, device_trace_id, 'Instruction', starts.id
+    FROM runs ASOF JOIN starts ON device_trace_id = starts.trace_id AND since <= start_ts
     WHERE start_ts < execution_end_ts
 """
 _LINKS = " UNION ".join(

@@ -14,6 +14,7 @@ END"""
 _DETAILS = {
     "Instruction": "pc operands layer nki_source_location evt_wait_time_ns",
     "DmaPacket": "queue_name transfer_bytes packet_aggregation_id",
+    "CcOp": "algorithm dtype input_size output_size replica_group",
     "SystemProfileEvents": "category correlation_id sequence_id step extra_attributes_json",
 }
 _PLACEABLE = "coalesce(end_ts, start_ts) >= start_ts"
@@ -52,26 +53,31 @@ _TRACKS = """
         FROM _chosen_samples GROUP BY ALL
     )
 """
-_SPANS = """
-    CREATE TEMP TABLE _spans AS
-    SELECT number, trace_id, origin, id, span.source, name, details,
-        start_ts + shift AS start_ts, end_ts + shift AS end_ts
-    FROM _chosen_spans AS span JOIN _shifts USING (trace_id, clock)
-    JOIN (SELECT number, trace_id AS owner, clock, source, track, apart FROM _tracks
-        WHERE NOT is_counter) AS own
-        ON (owner, own.clock, own.source, own.track, own.apart) IS NOT DISTINCT FROM
-            (trace_id, span.clock, span.source, span.track, span.apart)
-    LEFT JOIN ({details}) USING (trace_id, origin, id)
-    ORDER BY number, span.start_ts, span.end_ts DESC, id
+_ON_TRACK = """
+    JOIN _shifts USING (trace_id, clock) JOIN _tracks AS own
+        ON own.trace_id = chosen.trace_id AND own.clock = chosen.clock
+        AND own.source IS NOT DISTINCT FROM chosen.source
+        AND own.track IS NOT DISTINCT FROM chosen.track
 """
-_SAMPLES = """
+# A statement for each step, since joins and a sort at once need more memory than each alone.
+_PLACED = f"""
+    CREATE TEMP TABLE _placed AS
+    SELECT number, chosen.trace_id, origin, id, chosen.source, name,
+        start_ts + shift AS start_ts, end_ts + shift AS end_ts
+    FROM _chosen_spans AS chosen {_ON_TRACK}
+        AND own.apart IS NOT DISTINCT FROM chosen.apart AND NOT is_counter
+"""
+_DETAILED = "CREATE TEMP TABLE _detailed AS SELECT *, NULL::VARCHAR AS details FROM _placed LIMIT 0"
+_SPANS = """
+    DROP TABLE _placed;
+    CREATE TEMP TABLE _spans AS FROM _detailed ORDER BY number, start_ts, end_ts DESC, id;
+    DROP TABLE _detailed
+"""
+_SAMPLES = f"""
     CREATE TEMP TABLE _samples AS
     SELECT number, "timestamp" + shift AS "timestamp", value
-    FROM _chosen_samples AS level JOIN _shifts USING (trace_id, clock)
-    JOIN (SELECT number, trace_id AS owner, clock, source, track, unit FROM _tracks
-        WHERE is_counter) AS own
-        ON (owner, own.clock, own.source, own.track, own.unit) IS NOT DISTINCT FROM
-            (trace_id, level.clock, level.source, level.track, level.unit)
+    FROM _chosen_samples AS chosen {_ON_TRACK}
+        AND own.unit IS NOT DISTINCT FROM chosen.unit AND is_counter
     ORDER BY ALL
 """
 
@@ -85,8 +91,8 @@ def find_tracks(cursor: duckdb.DuckDBPyConnection, window: range) -> None:
 
 def gather(cursor: duckdb.DuckDBPyConnection) -> None:
     """Make `_spans` and `_samples`, with their times moved by `_shifts`."""
-    fetch_all(cursor, _SPANS.format(details=" UNION ALL ".join(map(_details, _DETAILS))))
-    fetch_all(cursor, _SAMPLES)
+    for statement in (_PLACED, _DETAILED, *map(_detailing, _DETAILS), _SPANS, _SAMPLES):
+        fetch_all(cursor, statement)
 
 
 def count_unplaceable(cursor: duckdb.DuckDBPyConnection) -> int:
@@ -95,14 +101,18 @@ def count_unplaceable(cursor: duckdb.DuckDBPyConnection) -> int:
     return int(count)
 
 
-def _details(table: str) -> str:
-    """Select members of a JSON object for each row that its id tells apart."""
+def _detailing(table: str) -> str:
+    """Add members of a JSON object to each of the table's spans that its id tells apart."""
     members = ", ".join(f"""'"{name}":' || {_as_json(name)}""" for name in _DETAILS[table].split())
+    key = "op_id" if table == "CcOp" else "id"
     return f"""
-        SELECT trace_id, '{table}' AS origin, id, nullif(concat_ws(',', {members}), '') AS details
-        FROM {table} ANTI JOIN (
-            SELECT trace_id, id FROM {table} GROUP BY ALL HAVING count(*) > 1
-        ) USING (trace_id, id)"""
+        CREATE OR REPLACE TEMP TABLE _repeats AS
+        SELECT trace_id, {key} FROM {table} GROUP BY ALL HAVING count(*) > 1;
+        INSERT INTO _detailed
+        SELECT span.*, nullif(concat_ws(',', {members}), '')
+        FROM (FROM _placed WHERE origin = '{table}') AS span
+        LEFT JOIN (FROM {table} ANTI JOIN _repeats USING (trace_id, {key})) AS own
+            ON own.trace_id = span.trace_id AND own.{key} = span.id"""
 
 
 def _as_json(column: str) -> str:
