@@ -19,7 +19,7 @@ _PLACE = """
 _AT_START = """
     CREATE TABLE bound AS
     SELECT p.id, arg_min(s.id, (
-        s.correlation_id::VARCHAR IS DISTINCT FROM p.link,
+        (s.correlation_id = p.number) IS NOT TRUE,
         s.end_ts = s.start_ts,
         CASE WHEN p.binds_next THEN -s.end_ts ELSE s.end_ts END,
         -s.id
@@ -59,22 +59,21 @@ _NEXT = """
 _EDGES = """
     CREATE TABLE edges AS
     WITH counted AS (
-        SELECT *,
-            ph = 's' AND count(*) FILTER (ph = 's') OVER (PARTITION BY category, link) = 1 AS leads
-        FROM points WHERE link IS NOT NULL
+        SELECT *, starts AND count(*) FILTER (starts) OVER (PARTITION BY flow) = 1 AS leads
+        FROM points WHERE flow IS NOT NULL
     ),
     chained AS (
-        SELECT id, ph, category,
-            last_value(CASE WHEN ph <> 'f' THEN id END IGNORE NULLS) OVER earlier AS cause
+        SELECT id, starts, category,
+            last_value(CASE WHEN NOT finishes THEN id END IGNORE NULLS) OVER earlier AS cause
         FROM counted
         WINDOW earlier AS (
-            PARTITION BY category, link ORDER BY NOT leads, start_ts, id
+            PARTITION BY flow ORDER BY NOT leads, start_ts, id
             ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
         )
     )
     SELECT c.id, a.id AS cause, a.span AS in_id, b.span AS out_id, category
     FROM chained c JOIN bound a ON a.id = c.cause JOIN bound b ON b.id = c.id
-    WHERE ph <> 's'
+    WHERE NOT starts
 """
 _UNLINKED = """
     SELECT count(*) FROM points

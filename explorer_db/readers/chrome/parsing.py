@@ -3,7 +3,6 @@
 import json
 import re
 from dataclasses import dataclass
-from functools import cache
 
 import duckdb
 import numpy as np
@@ -105,7 +104,8 @@ _SELECT = f"""
             ELSE ids.step_num END AS step,
         link, rare.id2.global IS NOT NULL AS is_global,
         e.ph = 'f' AND e.bp IS DISTINCT FROM 'e' AS binds_next,
-        CASE WHEN kind IN ('metadata', 'no_phase', 'unknown_phase', 'bad_time') THEN text END AS record,
+        CASE WHEN kind IN ('metadata', 'no_phase', 'unknown_phase', 'bad_time')
+            THEN text END AS record,
         CASE WHEN suspect AND kind <> 'invalid'
             THEN 'VARCHAR' IN (json_type(text, 'ts'), json_type(text, 'dur')) END AS has_text_time
     FROM sorted
@@ -144,14 +144,7 @@ def parse(piece: Piece, cursor: duckdb.DuckDBPyConnection) -> Parsed:
 
 def _select(records: pa.Array, suspect: pa.Array, cursor: duckdb.DuckDBPyConnection) -> pa.Table:
     cursor.register("piece", table_of({"text": records.view(pa.string()), "suspect": suspect}))
-    return cursor.sql(_statement()).to_arrow_table()
-
-
-@cache
-def _statement() -> duckdb.Statement:
-    """Parsing the query takes about as long as a tenth of a piece does."""
-    with duckdb.connect() as connection:
-        return connection.extract_statements(_SELECT)[0]
+    return cursor.sql(_SELECT).to_arrow_table()
 
 
 def _is_utf8(record: bytes) -> bool:

@@ -14,11 +14,11 @@ Columns = dict[str, pa.Array | pa.ChunkedArray]
 
 def device_planes(processes: pa.Table, threads: pa.Table) -> dict[str, Plane]:
     """Return the devices by pid. The first line of each stands for those without a name."""
-    named = ((row["key"], Plane(row["name"] or "", [Line()])) for row in processes.to_pylist())
+    named = ((row["key"], Plane(row["name"], [Line()])) for row in processes.to_pylist())
     planes = {pid: plane for pid, plane in named if plane.is_device}
     for row in threads.to_pylist() if planes else ():
         if plane := planes.get(row["key"].rpartition("/")[0]):
-            plane.lines.append(Line(name=row["name"] or ""))
+            plane.lines.append(Line(name=row["name"]))
     return planes
 
 
@@ -31,7 +31,7 @@ def classed(rows: Columns, planes: dict[str, Plane], cursor: duckdb.DuckDBPyConn
         if own.any():
             names, threads = (rows[name].filter(to_arrow(own)) for name in ("name", "thread_name"))
             kinds = pc.unique(names)
-            lines = pc.index_in(threads, texts(line.name for line in plane.lines))
+            lines = pc.index_in(threads.cast(pa.string()), texts(line.name for line in plane.lines))
             classes[own] = Work(plane, kinds, cursor).of(
                 to_numpy(lines, missing=0), to_numpy(pc.index_in(names, kinds))
             )

@@ -115,6 +115,7 @@ def _trace(file: InputFile, facts: Facts, stage: Stage) -> TraceInfo:
     trace = trace_of(file, "framework")
     info: Any = json.loads(facts.get("distributedInfo", "null"), parse_int=str)
     rank = str(info.get("rank")) if isinstance(info, dict) else ""
+    rank = rank.removesuffix(".0")
     return replace(
         trace,
         name=re.sub(r"(?<=[^/])(\.pt)?\.trace$", "", trace.name),

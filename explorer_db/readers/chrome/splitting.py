@@ -17,6 +17,7 @@ from explorer_db.readers.chrome.mending import (
     KEY,
     DamageError,
     Mended,
+    Text,
     UnfinishedError,
     gap_end,
     mend,
@@ -25,7 +26,6 @@ from explorer_db.readers.json_scan import Positions, spread
 from explorer_db.readers.json_stream import (
     MAX_DEPTH,
     MAX_RECORD_BYTES,
-    PIECE_BYTES,
     CutOffError,
     Piece,
     Value,
@@ -34,7 +34,9 @@ from explorer_db.readers.json_stream import (
 
 EVENTS = "traceEvents"
 
+_PIECE_BYTES = 8 << 20  # Planning a piece's query costs as much as parsing a megabyte.
 _LEAST_WINDOW = 1 << 12
+_MOST_WINDOW = 1 << 20
 _MARGIN = 1 << 13  # How far the mender may look past a value.
 _ARRAY_END = re.compile(rb'(?<=\})\s*+\](?=\s*+(?:,\s*+"\w+"\s*:|\}?\s*+\Z))')
 _NEEDED_KEY = re.compile(rb'"(?:traceEvents|baseTimeNanoseconds|distributedInfo)"\s*:')
@@ -49,7 +51,8 @@ class TraceWalker(Walker):
         self._ended = False
         self._stream_is_cut = False
         self._events_closed = False
-        self._text = bytearray()
+        self._size = 0
+        self._texts: list[Text] = []
         self._starts: list[Positions] = []
 
     def document(self) -> Iterator[Piece | Value]:
@@ -93,9 +96,9 @@ class TraceWalker(Walker):
                 raise
             taken = self._scan(window)
             # After damage the window is small, so that a scan that fails wastes little.
-            window = max(_LEAST_WINDOW, min(taken * 2, PIECE_BYTES // 4))
+            window = max(_LEAST_WINDOW, min(taken * 2, _MOST_WINDOW))
             is_first = not taken and not self._one_record()
-            if len(self._text) >= PIECE_BYTES:
+            if self._size >= _PIECE_BYTES:
                 yield from self._gathered()
 
     def _goes_on(self, closer: bytes, *, is_first: bool) -> bool:
@@ -182,14 +185,17 @@ class TraceWalker(Walker):
             self._fill(len(self._buffer) * 2)
         self._take(found.start())
 
-    def _keep(self, records: bytes | bytearray, starts: Positions) -> None:
-        self._starts.append(starts + len(self._text))
-        self._text += records
+    def _keep(self, records: Text, starts: Positions) -> None:
+        self._starts.append(starts + self._size)
+        self._texts.append(records)
+        self._size += len(records)
 
     def _gathered(self) -> Iterator[Piece]:
         if self._starts:
-            piece = Piece(EVENTS, self._text, np.concatenate([*self._starts, [len(self._text)]]))
-            self._text, self._starts = bytearray(), []
+            piece = Piece(
+                EVENTS, b"".join(self._texts), np.concatenate([*self._starts, [self._size]])
+            )
+            self._texts, self._starts, self._size = [], [], 0
             yield piece
 
     def _fill(self, size: int) -> None:

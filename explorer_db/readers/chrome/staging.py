@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from explorer_db.cancelling import fetch_all
-from explorer_db.readers.arrays import table_of, texts, to_arrow, to_numpy
+from explorer_db.readers.arrays import coded, table_of, texts, to_arrow, to_numpy
 from explorer_db.readers.base import Context
 from explorer_db.readers.chrome.findings import Tally
 from explorer_db.readers.chrome.planes import classed, device_planes
@@ -27,7 +27,9 @@ _TABLES = {
         FROM events WHERE kind = 'metadata'""",
     "extras": f"SELECT id, record FROM events WHERE kind IN {_KEPT}",
     "halves": "SELECT * EXCLUDE (kind, record, binds_next) FROM events WHERE kind = 'half'",
-    "points": """SELECT id, ph, category, link, hash(track) AS track, start_ts, binds_next
+    "points": """SELECT id, ph = 's' AS starts, ph = 'f' AS finishes, category, start_ts,
+            CASE WHEN link IS NOT NULL THEN hash(category, link) END AS flow,
+            TRY_CAST(link AS BIGINT) AS number, hash(track) AS track, binds_next
         FROM events WHERE kind = 'flow'""",
     "counters": """SELECT id, name, link, pid, process_id, start_ts, extra_attributes_json AS args
         FROM events WHERE kind = 'counter'""",
@@ -145,7 +147,7 @@ class Stage:
                 "end_ts": pc.add(starts, spans["duration_ns"]),
                 "process_name": _looked_up(spans["pid"], processes),
                 "thread_name": _looked_up(spans["track"], threads),
-                "trace_event_source": pa.repeat(texts(["framework"])[0], len(spans)),
+                "trace_event_source": coded(np.zeros(len(spans), np.int64), ["framework"]),
             }
             if planes:
                 rows |= classed(rows, planes, self._cursor)
@@ -154,9 +156,10 @@ class Stage:
     def _names(self, kind: str, key: str) -> pa.Table:
         return self._cursor.sql(
             f"SELECT {key} AS key, arg_max(args ->> 'name', id) AS name FROM metadata "
-            f"WHERE name = '{kind}' GROUP BY key"
+            f"WHERE name = '{kind}' AND (args ->> 'name') IS NOT NULL GROUP BY key"
         ).to_arrow_table()
 
 
-def _looked_up(keys: pa.ChunkedArray, names: pa.Table) -> pa.ChunkedArray:
-    return names["name"].take(pc.index_in(keys, names["key"].combine_chunks()))
+def _looked_up(keys: pa.ChunkedArray, names: pa.Table) -> pa.Array:
+    places = pc.index_in(keys, names["key"].combine_chunks()).combine_chunks()
+    return pa.DictionaryArray.from_arrays(places, names["name"].combine_chunks(), safe=False)

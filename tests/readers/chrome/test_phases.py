@@ -106,7 +106,7 @@ def rows(tmp_path_factory):
     """Return a function that gives columns of one trace's rows."""
     folder = tmp_path_factory.mktemp("phases")
     for name, events in TRACES.items():
-        facts = {"distributedInfo": {"rank": 3}, "baseTimeNanoseconds": BASE}
+        facts = {"distributedInfo": {"rank": 3.0}, "baseTimeNanoseconds": BASE}
         trace = {"traceEvents": events} | (facts if name == "torch" else {})
         (folder / f"{name}.json").write_text(json.dumps(trace))
 
