@@ -30,7 +30,6 @@ class TraceInfo:
     nc_idx: int | None = None
     is_sampled: bool = False
     format: str | None = None
-    epoch_offset_ns: int | None = None
     extra_attributes_json: str | None = None
 
 

@@ -25,7 +25,7 @@ from explorer_db.sqltext import literal
 SCHEMA_MAJOR = 7
 """The newest major `profile_schema_version` that the tables follow."""
 
-_WRITTEN_BY_THE_LOADER = ("Trace", "IngestIssue")
+_WRITTEN_BY_THE_LOADER = ("Trace", "IngestIssue", "Execution")
 _EVENT_FOLDERS: dict[str, Kind] = {"timeline": "device", "system": "system"}
 
 

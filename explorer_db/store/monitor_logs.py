@@ -1,7 +1,6 @@
 """Puts neuron-monitor's logs, which hold no date, on the Unix clock."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from explorer_db.errors import warn
 from explorer_db.readers.base import Issue
@@ -14,7 +13,7 @@ def date_logs(traces: Sequence[LoadedTrace], start_ns: int | None) -> None:
     if start_ns is not None and not logs:
         warn("The monitor's start was not used, as no log of neuron-monitor was loaded.")
     for log in logs:
-        log.info = replace(log.info, epoch_offset_ns=start_ns)
+        log.epoch_offset_ns = start_ns
         if start_ns is None:
             message = "Times count from the log's start. Ingest it with --monitor-start to date it."
             log.report(Issue("no_epoch", "info", message))

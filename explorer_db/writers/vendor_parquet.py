@@ -54,7 +54,9 @@ def export_parquet(connection: duckdb.DuckDBPyConnection, folder: Path, kind: st
     Scripts open files by name, so no table is split, and none is skipped for being empty.
     """
     folder.mkdir(parents=True)
-    for table in stored_tables():
+    # Merged spans are numbered again when read, so flows between them would join the wrong ones.
+    dropped = ["Flow"] if kind in ("system", "framework") else []
+    for table in (table for table in stored_tables() if table.name not in dropped):
         is_due = (table.kind == "system") == (kind == "system") or table.name == "Warning"
         if table.name not in OWN_TABLES and (is_due or has_rows(connection, table.name)):
             # Where an event's own columns are not among its attributes, loading derives them.
@@ -65,7 +67,8 @@ def export_parquet(connection: duckdb.DuckDBPyConnection, folder: Path, kind: st
         flag = connection.sql("SELECT 1 AS trace_id, true AS is_sampled")
         flag.to_parquet(str(folder / "Trace.parquet"))
     sections = connection.execute("SELECT DISTINCT section FROM ExtraRecord").fetchall()
-    return {f"ExtraRecord ({section})" for (section,) in sections if section not in _NOT_DATA}
+    unknown = {f"ExtraRecord ({section})" for (section,) in sections if section not in _NOT_DATA}
+    return unknown | {name for name in dropped if has_rows(connection, name)}
 
 
 def _split(rows: duckdb.DuckDBPyRelation, stem: Path, rows_per_file: int) -> None:

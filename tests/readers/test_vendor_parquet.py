@@ -11,6 +11,7 @@ import pytest
 import explorer_db
 from explorer_db.definitions.tables import all_tables, stored_tables
 from explorer_db.errors import InputError
+from explorer_db.writers.presence import OWN_TABLES
 from tests.readers.loaded import ask, losses
 
 TYPES = {
@@ -61,7 +62,7 @@ def zipped(path):
 def test_every_vendor_table_reads_the_same_in_place_and_copied(tmp_path):
     expected = {}
     for table in stored_tables():
-        if table.name not in ("Trace", "IngestIssue", "ExtraRecord", "SchemaFields"):
+        if table.name not in (*OWN_TABLES, "SchemaFields"):
             kinds = {name: TYPES[kind] for name, kind in vendor_types(table.name).items()}
             columns = {name: pa.array([value], kind) for name, (kind, value) in kinds.items()}
             save(tmp_path / f"{table.name}.parquet", **columns)
@@ -71,7 +72,7 @@ def test_every_vendor_table_reads_the_same_in_place_and_copied(tmp_path):
         f"SELECT '{name}', to_json(t)::VARCHAR FROM {name} t" for name in expected
     )
     in_place = sorted(ask(tmp_path, sql))
-    assert len(in_place) == 48
+    assert len(in_place) == 48 + 1  # The vendor's but SchemaFields, and CounterSample.
     assert in_place == sorted(ask("copied", sql))
     for name, row in in_place:
         assert json.loads(row).items() >= expected[name].items()

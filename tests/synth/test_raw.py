@@ -53,6 +53,7 @@ def test_it_is_labelled_synthetic_and_loads_cleanly(capture):
     assert losses(folder) == []
     assert ask(folder, "SELECT kind, is_synthetic FROM Trace ORDER BY 1") == [
         ("device", True),
+        ("framework", True),
         ("system", True),
     ]
 
@@ -95,7 +96,9 @@ def test_instructions_have_their_lines_layers_and_dependencies(capture):
     assert ask(
         folder,
         """SELECT count(*), bool_and(a.end_ts <= b.start_ts) FROM Flow
-        JOIN Instruction a ON a.id = in_id JOIN Instruction b ON b.id = out_id""",
+        JOIN Instruction a ON a.id = in_id JOIN Instruction b ON b.id = out_id
+        WHERE in_table = 'Instruction' AND out_table = 'Instruction'
+        """,
     ) == [(2 * matmuls(workloads) + 3 * tiles(workloads), True)]
 
 
@@ -160,5 +163,5 @@ def test_the_demo_traces_the_first_execution_on_both_sides(tmp_path):
             (SELECT total_time * 1e9 FROM Summary), max(duration_ns)
         FROM SystemProfileEvents WHERE name = 'nc_exec_running' AND exec_id = 0""",
     )
-    assert kinds == ["device", "system"]
+    assert kinds == ["device", "framework", "system"]
     assert on_device == pytest.approx(on_host, abs=1)

@@ -20,7 +20,7 @@ from tests.readers.loaded import ask, losses
 
 WORKLOAD = Workload(executions=2, tiles=1, steps=1)
 LAYOUTS = ["parquet", "json"]
-ABOUT_LOADING = {"Trace", "IngestIssue", "SchemaFields"}
+ABOUT_LOADING = {"Trace", "IngestIssue", "SchemaFields", "DmaActiveTime"}
 
 
 @pytest.fixture(scope="module")

@@ -66,17 +66,27 @@ def test_it_agrees_with_the_vendors_json(path, tmp_path):
 
 def test_a_raw_capture_gets_the_vendors_names_and_reads_back(tmp_path):
     source = write_raw([Workload(executions=2, tiles=1, steps=1)], tmp_path / "raw")
-    output = export(source, tmp_path / "parquet", "parquet")
+    with pytest.warns(ExplorerWarning) as caught:
+        output = export(source, tmp_path / "parquet", "parquet")
+    told = " ".join(str(warning.message) for warning in caught)
+    assert "no place for Flow" in told
+    assert "2 system traces are merged" in told
     device = "i-00000000000000000_pid_4242_nc_0_session_0"
     assert names(output) == [device, "system_profile"]
     assert ask(output, "SELECT device_profile_name FROM DeviceProfileList") == [(device,)]
-    remade = ["DeviceProfileList", "SystemProfileEvents"]
+    assert ask(output, "SELECT kind FROM Trace ORDER BY 1") == [("device",), ("system",)]
+    remade = [
+        *("DeviceProfileList", "SystemProfileEvents", "SystemProfileMetadata"),
+        *("Execution", "Flow"),
+    ]
     assert rows(output, remade) == rows(source, remade)
 
-    with pytest.warns(ExplorerWarning, match="no place for"):
+    with pytest.warns(ExplorerWarning, match="no place for|are merged"):
         as_json = export(source, tmp_path / "json", "json")
     for sql in (
         "SELECT name, start_ts, end_ts, depth, self_ns, model_id, exec_id FROM SystemProfileEvents",
+        "SELECT exec_id, start_ts, end_ts, submit_ts FROM Execution",
+        "SELECT in_id, out_id FROM Flow WHERE in_table = 'Instruction'",
         "SELECT id, queue_name, queue_idx, engine_idx, start_ts, transfer_bytes FROM DmaPacket",
         "SELECT id, opcode, start_ts, end_ts, raw_flops, adjusted_flops FROM Instruction",
     ):

@@ -139,6 +139,8 @@ def test_losses_are_counted(profile):
     assert sorted(rows(profile, sql)) == [
         ("a.trace.json.gz", "same_recording", 1),
         ("a.xplane.pb", "negative_duration", 1),
+        ("a.xplane.pb", "no_duration", 1),
+        ("a.xplane.pb", "no_start", 1),
         ("a.xplane.pb", "profiler_notice", 1),
         ("a.xplane.pb", "skipped_stat", 1),
         ("a.xplane.pb", "unknown_name", 1),
