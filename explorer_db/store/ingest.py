@@ -63,7 +63,8 @@ def _build(
     files = [file for _, recording in findings.recordings for file in recording]
     meter = _Meter(sum(file.size for file in files), options.progress)
     with closing(connect(budget, path.with_name("spill"))) as connection:
-        layout.create(connection, path, ALIAS, meter.total)
+        create = layout.create if options.for_cache else layout.create_described
+        create(connection, path, ALIAS, meter.total)
         loader = Loader(connection, path.parent, budget.threads, link=options.for_cache)
         for format, recording in findings.recordings:
             with meter.reading(recording):
@@ -80,8 +81,6 @@ def _build(
             raise InputError(f"Nothing was stored, because of --strict:\n{summarised(lost)}")
 
         options.progress("Writing the profile", None)
-        if not options.for_cache:
-            layout.describe(connection, ALIAS)
         created = datetime.now(UTC).isoformat(timespec="seconds")
         links = [link for trace in loader.traces for link in trace.links]
         manifest = layout.Manifest(__version__, created, layout.current_columns(), links)

@@ -1,7 +1,7 @@
 """The inside of a profile's file: its tables, and the record of what it is."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import duckdb
@@ -15,6 +15,8 @@ FORMAT_VERSION = 1
 
 _STORAGE_VERSION = "v1.4.0"  # The oldest DuckDB that can open the file.
 _SMALL_INPUT = 32 << 20  # Small blocks shrink a small file tenfold, and double a large one.
+
+_template = b""
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,8 @@ def current_columns() -> dict[str, list[str]]:
 
 
 def create(connection: duckdb.DuckDBPyConnection, path: Path, alias: str, input_bytes: int) -> None:
-    """Attach a new file with empty tables. It needs no log, as it is thrown away on a crash."""
-    block_size = 16 << 10 if input_bytes < _SMALL_INPUT else 256 << 10
-    connection.execute(
-        f"ATTACH {literal(str(path))} AS {alias} (STORAGE_VERSION '{_STORAGE_VERSION}', "
-        f"BLOCK_SIZE {block_size}, RECOVERY_MODE no_wal_writes)"
-    )
+    """Attach a new file with empty tables."""
+    _attach_new(connection, path, alias, input_bytes)
     tables = (
         f"CREATE TABLE {alias}.{table.name} "
         f"({', '.join(f'{identifier(name)} {type}' for name, type in table.types.items())})"
@@ -56,8 +54,41 @@ def create(connection: duckdb.DuckDBPyConnection, path: Path, alias: str, input_
     connection.execute(f"BEGIN; {'; '.join(tables)}; COMMIT")
 
 
-def describe(connection: duckdb.DuckDBPyConnection, alias: str) -> None:
-    """Add the views and comments, for people who open the file in stock DuckDB."""
+def create_described(
+    connection: duckdb.DuckDBPyConnection, path: Path, alias: str, input_bytes: int
+) -> None:
+    """Attach a new file that also has views and comments, for people who use stock DuckDB.
+
+    Each comment takes a statement, so a process writes them once, to a template that it copies.
+    """
+    global _template
+    template = path.with_name("template")
+    if _template:
+        template.write_bytes(_template)
+    else:
+        create(connection, template, "_template", 0)
+        _describe(connection, "_template")
+        connection.execute("CHECKPOINT _template; DETACH _template")
+        _template = template.read_bytes()
+    _attach_new(connection, path, alias, input_bytes)
+    connection.execute(
+        f"ATTACH {literal(str(template))} AS _template (TYPE duckdb, READ_ONLY); "
+        f"COPY FROM DATABASE _template TO {alias} (SCHEMA); DETACH _template"
+    )
+
+
+def _attach_new(
+    connection: duckdb.DuckDBPyConnection, path: Path, alias: str, input_bytes: int
+) -> None:
+    """The file needs no log, as it is thrown away on a crash."""
+    block_size = 16 << 10 if input_bytes < _SMALL_INPUT else 256 << 10
+    connection.execute(
+        f"ATTACH {literal(str(path))} AS {alias} (STORAGE_VERSION '{_STORAGE_VERSION}', "
+        f"BLOCK_SIZE {block_size}, RECOVERY_MODE no_wal_writes)"
+    )
+
+
+def _describe(connection: duckdb.DuckDBPyConnection, alias: str) -> None:
     statements = [f"USE {alias}", "BEGIN"]
     for table in all_tables().values():
         if table.query:
@@ -83,7 +114,7 @@ def seal(connection: duckdb.DuckDBPyConnection, alias: str, manifest: Manifest) 
     connection.execute(
         f"CREATE SCHEMA {alias}.explorer_db_file; "
         f"CREATE TABLE {alias}.explorer_db_file.info AS SELECT {FORMAT_VERSION} AS format_version, "
-        f"{literal(json.dumps(asdict(manifest)))} AS manifest; "
+        f"{literal(json.dumps(manifest, default=vars))} AS manifest; "
         f"CHECKPOINT {alias}; DETACH {alias}"
     )
 
