@@ -8,6 +8,7 @@ from explorer_db.definitions.folders import QUERIES
 from explorer_db.definitions.macros import MACROS, Macro, all_macros
 from explorer_db.definitions.parameters import Parameter
 from explorer_db.definitions.queryfile import SavedQuery, read_query
+from explorer_db.definitions.saved import RULES
 from explorer_db.definitions.tables import all_tables
 
 DOCS = Path(__file__).resolve().parent
@@ -74,7 +75,9 @@ def tables_page() -> Iterator[str]:
 def queries_page() -> Iterator[str]:
     """Yield the blocks of the reference of saved queries and public macros."""
     # Not load_queries(), which would add the queries of whoever runs this.
-    files = sorted(path for path in QUERIES.glob("*/*.sql") if path.parent != MACROS)
+    files = sorted(
+        path for path in QUERIES.glob("*/*.sql") if path.parent.name not in (MACROS.name, RULES)
+    )
     queries = [read_query(path, path.parent.name) for path in files]
     yield QUERIES_OPENING
     yield _grid(

@@ -33,6 +33,7 @@ __all__ = [
     "profiles",
     "queries",
     "remove",
+    "rules",
     "schema",
 ]
 
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
         profiles,
         queries,
         remove,
+        rules,
         schema,
     )
 else:

@@ -9,6 +9,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from explorer_db.analysis.origin import Origin
+from explorer_db.definitions.rules import Rule, load_rules
 from explorer_db.definitions.saved import SavedQuery, find_query, load_queries
 from explorer_db.definitions.tables import Table, all_tables, find_table
 from explorer_db.progress import Progress, silent
@@ -26,7 +28,20 @@ if TYPE_CHECKING:
     import pandas
     import pyarrow
 
-__all__ = ["Profile", "ProfileInfo", "ingest", "open", "profiles", "queries", "remove", "schema"]
+    from explorer_db.analysis.report import Report
+    from explorer_db.analysis.results import Results
+
+__all__ = [
+    "Profile",
+    "ProfileInfo",
+    "ingest",
+    "open",
+    "profiles",
+    "queries",
+    "remove",
+    "rules",
+    "schema",
+]
 
 Location = str | os.PathLike[str]
 Locations = Location | Sequence[Location]
@@ -38,8 +53,11 @@ class Profile:
     Threads may share it. Close it, or use it in a `with` block, to release its files and memory.
     """
 
-    def __init__(self, session: Session, query_folders: Sequence[Path], progress: Progress) -> None:
+    def __init__(
+        self, session: Session, query_folders: Sequence[Path], progress: Progress, origin: Origin
+    ) -> None:
         self._session = session
+        self._origin = origin
         self._query_folders = query_folders
         self._progress = progress
 
@@ -59,6 +77,28 @@ class Profile:
         from explorer_db.query.arrow import stream
 
         return stream(self._session, sql, params)
+
+    def report(
+        self,
+        params: Mapping[str, object] | None = None,
+        *,
+        start_ts: int | None = None,
+        end_ts: int | None = None,
+        execution: int | None = None,
+        source_root: Location | None = None,
+        charts: bool = True,
+    ) -> Report:
+        """Check every rule, and return the verdict, key figures and ranked findings.
+
+        `params` sets thresholds, as in `{"spills.reload_share": 0.4}`. `source_root` is a folder
+        or archive of the source code. Without `charts`, the data that only HTML draws is spared.
+        """
+        from explorer_db.analysis.reporting import make_report
+
+        window = {"start_ts": start_ts, "end_ts": end_ts, "execution": execution}
+        with self._results(window) as results:
+            root = None if source_root is None else Path(source_root).expanduser()
+            return make_report(results, params or {}, self._origin, root, charts=charts)
 
     def tables(self) -> pandas.DataFrame:
         """Return the `name`, `kind` and number of `rows` of every table."""
@@ -132,6 +172,11 @@ class Profile:
         names = ", ".join(dict.fromkeys(trace.profile for trace in traces))
         return f"<Profile {names!r}, {len(traces)} trace{'' if len(traces) == 1 else 's'}>"
 
+    def _results(self, window: Mapping[str, int | None]) -> AbstractContextManager[Results]:
+        from explorer_db.analysis.results import open_results
+
+        return open_results(self._session, self._query_folders, window, self._progress)
+
     def _saved(
         self, name: str, params: Mapping[str, object] | None
     ) -> AbstractContextManager[Rows]:
@@ -155,9 +200,9 @@ def open(
     selection = open_source(
         source, trace=trace, workspace=workspace, memory_limit=memory_limit, progress=progress
     )
-    return Profile(
-        Session(selection, progress), [Path(folder) for folder in _each(queries)], progress
-    )
+    folders = [Path(folder) for folder in _each(queries)]
+    origin = Origin(",".join(map(str, _each(source))), workspace, folders, is_narrowed=bool(trace))
+    return Profile(Session(selection, progress), folders, progress, origin)
 
 
 def ingest(
@@ -207,6 +252,11 @@ def queries(name: str | None = None, *, folders: Locations = ()) -> list[SavedQu
     """Describe every saved query, or the one named, those in `folders` included."""
     paths = [Path(folder) for folder in _each(folders)]
     return list(load_queries(paths).values()) if name is None else [find_query(name, paths)]
+
+
+def rules(*, folders: Locations = ()) -> list[Rule]:
+    """Describe every rule of the report, those in the `rules` subfolders of `folders` included."""
+    return list(load_rules([Path(folder) for folder in _each(folders)]).values())
 
 
 def _each(locations: Locations) -> Sequence[Location]:

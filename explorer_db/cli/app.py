@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from explorer_db.cli import demo, describing, export, options, querying, workspace
+from explorer_db.cli import demo, describing, export, options, querying, reporting, workspace
 from explorer_db.cli.context import Shared
 from explorer_db.cli.ending import clean_ending
 from explorer_db.cli.terminal import Terminal
@@ -47,13 +47,14 @@ def _before_command(
 ) -> None:
     """Query profiles of AWS Trainium and Inferentia workloads with SQL.
 
-    New here? Run `explorer-db demo`, or `explorer-db run profile_output/ summary` on a capture.
+    New here? Run `explorer-db demo`, or `explorer-db report profile_output/` on a capture.
     """
     options.shared(ctx, workspace, memory_limit)
 
 
 for _command in (
     demo.demo,
+    reporting.report,
     querying.sql,
     querying.run,
     querying.shell,
@@ -61,6 +62,7 @@ for _command in (
     export.export,
     describing.schema,
     describing.queries,
+    describing.rules,
     workspace.ingest,
     workspace.profiles,
     workspace.remove,

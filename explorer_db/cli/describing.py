@@ -1,4 +1,4 @@
-"""The commands that need no source: schema and queries."""
+"""The commands that need no source: schema, queries and rules."""
 
 from typing import Annotated
 
@@ -39,3 +39,17 @@ def queries(
 
     target = options.shared(ctx, workspace, memory_limit).output(output)
     show_queries(name, folders or [], target, format)
+
+
+def rules(
+    ctx: typer.Context,
+    folders: options.Queries = None,
+    format: options.Format = None,
+    output: options.Output = None,
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+) -> None:
+    """List the rules that `report` checks, with their thresholds."""
+    from explorer_db.cli.listings import show_rules
+
+    show_rules(folders or [], options.shared(ctx, workspace, memory_limit).output(output), format)

@@ -43,6 +43,15 @@ def show_queries(
         _show_query_record(queries[0], output, format)
 
 
+def show_rules(folders: Sequence[Path], output: Output, format: str | None) -> None:
+    """List the rules, each with the defaults of its parameters."""
+    records = [
+        [rule.name, rule.question, " ".join(f"{p.name}={p.default}" for p in rule.parameters)]
+        for rule in explorer_db.rules(folders=folders)
+    ]
+    _show(dict.fromkeys(("name", "question", "parameters"), "VARCHAR"), records, output, format)
+
+
 def show_profiles(
     profiles: Sequence["explorer_db.ProfileInfo"], output: Output, format: str | None
 ) -> None:

@@ -31,6 +31,19 @@ Output = Annotated[
     Path | None,
     typer.Option("--output", "-o", metavar="FILE", readable=False, help="Write the rows here."),
 ]
+DocumentFormat = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        "-f",
+        metavar="FORMAT",
+        help="One of text, markdown, json, html. By default --output's suffix, else text.",
+    ),
+]
+DocumentOutput = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", readable=False, help="Write it here."),
+]
 MaxRows = Annotated[
     int,
     typer.Option("--max-rows", min=0, metavar="N", help="Rows that a table shows; 0 for all."),
@@ -75,7 +88,7 @@ def assignments(pairs: Sequence[str] | None) -> dict[str, str]:
     """Split each NAME=VALUE."""
     values = {}
     for pair in pairs or ():
-        match = re.fullmatch(r"\$?(\w+)=(.*)", pair, re.DOTALL)
+        match = re.fullmatch(r"\$?([\w.]+)=(.*)", pair, re.DOTALL)
         if match is None:
             raise UsageError(f"A parameter is written NAME=VALUE, not {pair}.")
         if match[1] in values:

@@ -14,7 +14,7 @@ SELECT duration_ns FROM Instruction ORDER BY ALL DESC LIMIT $top
 
 import codecs
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -62,6 +62,7 @@ class SavedQuery:
     if_empty: str
     sql: str
     path: Path
+    tags: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     def bind(self, values: Mapping[str, object]) -> dict[str, object]:
         """Return a value of the right type for every parameter, defaults included."""
@@ -93,6 +94,8 @@ class _Header:
     """What the tagged lines of a header have declared so far."""
 
     used: list[str]
+    own_tags: Sequence[str]
+    tags: dict[str, str] = field(default_factory=dict)
     parameters: dict[str, Parameter] = field(default_factory=dict)
     columns: list[ResultColumn] = field(default_factory=list)
     needs: list[str] = field(default_factory=list)
@@ -112,8 +115,11 @@ class _Header:
             self.needs += [find_table(name).name for name in re.findall(r"\w+", rest)]
         elif tag == "@if_empty":
             self.if_empty.append(rest)
+        elif tag in self.own_tags:
+            self.tags[tag] = f"{self.tags.get(tag, '')} {rest}".strip()
         else:
-            advice = did_you_mean(tag, _TAGS) or f" The tags are {', '.join(_TAGS)}."
+            known = (*_TAGS, *self.own_tags)
+            advice = did_you_mean(tag, known) or f" The tags are {', '.join(known)}."
             raise ValueError(f"There is no tag {tag}.{advice}")
 
     def _add_parameter(self, parameter: Parameter) -> None:
@@ -125,15 +131,19 @@ class _Header:
         self.parameters[parameter.name] = parameter
 
 
-def read_query(path: Path, subject: str) -> SavedQuery:
-    """Parse a file. A QueryError names the file, the line and what is wrong there."""
+def read_query(path: Path, subject: str, own_tags: Sequence[str] = ()) -> SavedQuery:
+    """Parse a file. A QueryError names the file, the line and what is wrong there.
+
+    The texts of `own_tags` are kept as they are, in `tags`.
+    """
     lines = re.split(r"\r\n?|\n", _text(path))
     comments = list(takewhile(lambda line: line.lstrip()[:2] in ("--", ""), lines))
     sql = "\n".join(lines[len(comments) :]).strip()
     if not sql:
         raise QueryError(f"{path}, line {len(lines)}: The file holds no SQL.")
     prose, entries = _split(comments)
-    header = _Header([match["name"] for match in _PLACEHOLDER.finditer(sql) if match["name"]])
+    used = [match["name"] for match in _PLACEHOLDER.finditer(sql) if match["name"]]
+    header = _Header(used, own_tags)
     for number, entry in entries.items():
         try:
             header.add(entry)
@@ -153,6 +163,7 @@ def read_query(path: Path, subject: str) -> SavedQuery:
         if_empty=" ".join(header.if_empty),
         sql=sql,
         path=path,
+        tags=header.tags,
     )
 
 

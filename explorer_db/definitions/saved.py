@@ -1,7 +1,7 @@
-"""Finding saved queries: those built in, and those in the user's own folders."""
+"""Finding saved queries and the files of rules: those built in, and those in the user's own folders."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import platformdirs
@@ -11,7 +11,10 @@ from explorer_db.definitions.macros import MACROS
 from explorer_db.definitions.queryfile import SavedQuery, read_query
 from explorer_db.errors import NotFoundError, QueryError, UsageError, did_you_mean, warn
 
-__all__ = ["SavedQuery", "find_query", "load_queries"]
+__all__ = ["RULES", "SavedQuery", "find_files", "find_query", "load_queries", "read_last"]
+
+RULES = "rules"
+"""The subfolder whose files are the report's rules, and not saved queries."""
 
 Folders = Iterable[str | os.PathLike[str]]
 
@@ -23,9 +26,9 @@ def load_queries(folders: Folders = ()) -> dict[str, SavedQuery]:
     `EXPLORER_DB_QUERIES`, and `folders`. A later query hides an earlier one of the same name.
     """
     queries = {}
-    for name, files in _files(folders).items():
+    for name, files in find_files(folders).items():
         try:
-            queries[name] = _read_last(files)
+            queries[name] = read_last(files)
         except QueryError as error:
             warn(f"{error} The query {name} is left out.")
     return queries
@@ -33,24 +36,25 @@ def load_queries(folders: Folders = ()) -> dict[str, SavedQuery]:
 
 def find_query(name: str, folders: Folders = ()) -> SavedQuery:
     """Return the saved query of that name. Only its own file is read."""
-    files = _files(folders)
+    files = find_files(folders)
     if name not in files:
         advice = did_you_mean(name, files) or " `explorer-db queries` lists them."
         raise NotFoundError(f"There is no saved query named {name}.{advice}")
-    return _read_last(files[name])
+    return read_last(files[name])
 
 
-def _read_last(files: list[tuple[Path, str]]) -> SavedQuery:
+def read_last(files: list[tuple[Path, str]], own_tags: Sequence[str] = ()) -> SavedQuery:
     """Read the file that wins a name. If it is broken, the one that it hides is not run instead."""
-    query = read_query(*files[-1])
+    query = read_query(*files[-1], own_tags)
     if len(files) > 1:
-        hidden, _ = files[-2]
-        what = f"the built-in query {query.name}" if hidden.is_relative_to(QUERIES) else hidden
+        hidden, subject = files[-2]
+        noun = "rule" if subject == RULES else "query"
+        what = f"the built-in {noun} {query.name}" if hidden.is_relative_to(QUERIES) else hidden
         warn(f"{query.path} is used in place of {what}.")
     return query
 
 
-def _files(folders: Folders) -> dict[str, list[tuple[Path, str]]]:
+def find_files(folders: Folders, *, rules: bool = False) -> dict[str, list[tuple[Path, str]]]:
     """Return each name's files, with their subjects, in order of rising precedence."""
     files: dict[str, list[tuple[Path, str]]] = {}
     roots = [root.resolve() for root in (QUERIES, *_user_folders(folders))]
@@ -59,7 +63,8 @@ def _files(folders: Folders) -> dict[str, list[tuple[Path, str]]]:
             subject = "user" if path.parent == root else path.parent.name
             # Editors and archivers leave hidden files, such as `._top.sql`, beside real ones.
             is_hidden = path.name.startswith(".") or subject.startswith(".")
-            if path.is_file() and not is_hidden and path.parent != MACROS:
+            is_wanted = (subject == RULES) == rules and path.parent != MACROS
+            if is_wanted and not is_hidden and path.is_file():
                 files.setdefault(path.stem, []).append((path, subject))
     return files
 

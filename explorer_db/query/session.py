@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 
@@ -21,6 +21,7 @@ from explorer_db.sqltext import words
 from explorer_db.store.selection import Selection
 
 Cursor = duckdb.DuckDBPyConnection
+Runner = Callable[[str, Parameters], Rows]
 
 _TEMPORARY = re.compile(r"\btemp(?:orary)?\s+\w+\s+(?:if\s+not\s+exists\s+)?([^\s(]+)")
 _POLL_SECONDS = 0.2
@@ -64,12 +65,24 @@ class Session:
         """Run a saved query. The rows can be fetched until the block ends."""
         values = query.bind(params)
         with self._cursor(query.sql) as cursor, explained(query.sql, f"Saved query {query.name}: "):
+            self._check_execution(cursor, values)
             relation = self._execute(cursor, cursor.extract_statements(query.sql), values)
             self._catalog.prepare(" ".join(query.needs))
             hints.empty_tables(cursor, query)
             if params:
                 hints.engine_case(query.sql, values)
             yield Rows(cursor, relation, {c.name: c.unit for c in query.columns if c.unit})
+
+    @contextmanager
+    def scratch(self, window: Mapping[str, object]) -> Iterator[Runner]:
+        """Lend a cursor of its own, whose TEMP tables end with the block, to work on a window."""
+        with self._cursor("", spare=True) as cursor:
+            self._check_execution(cursor, window)
+
+            def run(sql: str, params: Parameters) -> Rows:
+                return Rows(cursor, self._execute(cursor, cursor.extract_statements(sql), params))
+
+            yield run
 
     def uses_state(self, sql: str) -> bool:
         """Tell whether the SQL may make or read something that only the main cursor has."""
@@ -81,6 +94,22 @@ class Session:
             self._closed = True
             self._main.close()
             self._selection.close()
+
+    def _check_execution(self, cursor: Cursor, values: Mapping[str, object]) -> None:
+        """Refuse the number of an execution that no trace has, which would only give no rows."""
+        if not isinstance(wanted := values.get("execution"), int):
+            return
+        self._catalog.prepare("ExecutionInfo")
+        [(last,)] = cursor.execute(
+            "SELECT max(execution_index) FROM ExecutionInfo "
+            "WHERE execution_end_ts > execution_start_ts"
+        ).fetchall()
+        if last is None:
+            raise UsageError(
+                "No open trace says when its executions ran. Give a window of time instead."
+            )
+        if not 0 <= wanted <= last:
+            raise UsageError(f"There is no execution {wanted}. They are numbered 0 to {last}.")
 
     def _execute(
         self, cursor: Cursor, statements: list[duckdb.Statement], params: Parameters
@@ -104,7 +133,7 @@ class Session:
         except duckdb.CatalogException:
             self._catalog.expose_all()
             relation = Job(cursor, start).result()
-        for name in _TEMPORARY.findall(code(statement.query)):
+        for name in _TEMPORARY.findall(code(statement.query)) if cursor is self._main else ():
             self._state_words |= words(name)
         return relation
 

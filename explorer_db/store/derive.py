@@ -19,6 +19,7 @@ from explorer_db.store.views import Part, Views, given_rows, schema_fields
 
 _ROLLUPS = (
     ("ActiveTime", "_active_time", {"Instruction"}),
+    ("DmaActiveTime", "_dma_active_time", {"DmaPacket"}),
     ("OpcodeSummary", "_opcode_summary", {"Instruction"}),
     ("Summary", "_summary", {"Instruction", "DmaPacket", "DmaPacketAggregated"}),
 )
@@ -58,6 +59,8 @@ def derive(
         ids = [trace.id for trace in traces if table not in trace.tables and trace.tables & inputs]
         if table == "Summary":
             ids = _whole_only(traces, ids)
+        elif table == "DmaActiveTime":  # Files left in place should answer at once.
+            ids = sorted({*ids} - {link.trace_id for link in links})
         for needed in macros_for(macro) if ids else ():
             views.expose(words(needed.sql))
             connection.execute(needed.sql)

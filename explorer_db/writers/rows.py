@@ -42,7 +42,7 @@ def write_text(pieces: Iterable[str], output: Output) -> None:
 def _write_table(rows: Rows, output: Output, max_rows: int) -> None:
     if max_rows < 0:
         raise UsageError("The row limit cannot be negative. 0 shows every row.")
-    shown, notice = table(rows, max_rows or sys.maxsize, _width(output))
+    shown, notice = table(rows, max_rows or sys.maxsize, screen_width(output))
     write_text([shown], output)
     if notice:
         warn(notice)
@@ -59,7 +59,8 @@ def _pieces(rows: Rows, format: Format) -> Generator[str]:
     return writers[format](rows)
 
 
-def _width(output: Output) -> int | None:
+def screen_width(output: Output) -> int | None:
+    """Return the columns of the terminal that the output goes to, if it goes to one."""
     if isinstance(output, str | os.PathLike) or not output.isatty():
         return None
     return os.get_terminal_size(output.fileno()).columns or None

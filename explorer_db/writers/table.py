@@ -35,7 +35,7 @@ def table(rows: Rows, max_rows: int, width: int | None) -> tuple[str, str | None
         ]
         for record in records[:max_rows]
     ]
-    lines = _layout(names, cells, [kind.id in NUMBERS for kind in rows.relation.types], width)
+    lines = lay_out(names, cells, [kind.id in NUMBERS for kind in rows.relation.types], width)
     if not records:
         lines.append("(no rows)")
     notice = (
@@ -57,7 +57,7 @@ def _cell(value: object, name: str, unit: str | None) -> str:
     return quantity(value, name, unit)
 
 
-def _layout(
+def lay_out(
     names: list[str], cells: list[list[str]], numeric: list[bool], width: int | None
 ) -> list[str]:
     """Lay the rows out across, with long text wrapped; or down, if they cannot be made to fit."""

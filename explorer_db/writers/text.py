@@ -57,13 +57,18 @@ def json(rows: Rows) -> Generator[str]:
 
 def markdown(rows: Rows) -> Generator[str]:
     """A GitHub table. NULL is in italics, which escaped text cannot be."""
-    names = (one_line(re.sub(_MARKUP, r"\\\1", name)) for name in rows.names)
+    names = map(markdown_text, rows.names)
     rules = ("---:" if kind.id in NUMBERS else "---" for kind in rows.relation.types)
     cells = ", ".join(rows.expressions(_markdown_cell))
     return _headed(
         f"| {' | '.join(names)} |\n| {' | '.join(rules)} |\n",
         _lines(rows, f"'| ' || concat_ws(' | ', {cells}) || ' |'"),
     )
+
+
+def markdown_text(text: str) -> str:
+    """Escape text, so that Markdown shows it as it is."""
+    return one_line(re.sub(_MARKUP, r"\\\1", text))
 
 
 def _inert(column: str, kind: DuckDBPyType) -> str:

@@ -5,6 +5,7 @@
 --
 -- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
 -- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
+-- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
 -- @column trace: The trace's name.
 -- @column pcore_idx: The physical core, where the trace says.
 -- @column queue: The queue's name, or Q and its number. The one that moved most comes first.
@@ -17,7 +18,8 @@
 -- @needs DmaPacket
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
 --     --ignore-dma-trace. A summary alone has no queues: see the query `summary`.
-WITH packets AS NOT MATERIALIZED (
+WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
+packets AS NOT MATERIALIZED (
     SELECT
         -- One key, since a struct compares equal where its fields are NULL. A name is part of it
         -- only for want of a number: some exports name a queue once for each DMA engine.
@@ -25,12 +27,18 @@ WITH packets AS NOT MATERIALIZED (
             trace_id: trace_id, pcore_idx: pcore_idx, idx: queue_idx, type: queue_type,
             name: if(queue_idx IS NULL, queue_name, NULL)
         } AS id,
-        queue_name, transfer_bytes, start_ts, end_ts,
-        in_window(start_ts, $start_ts, $end_ts) AS counted,
-        clip_ns(start_ts, end_ts, $start_ts, $end_ts) AS clipped_ns
+        trace_id, queue_idx, queue_name, transfer_bytes, start_ts, end_ts
     FROM DmaPacket
 ),
-clipped AS (FROM clip_intervals('packets', $start_ts, $end_ts)),
+spans AS NOT MATERIALIZED (
+    SELECT
+        {trace_id: trace_id, pcore_idx: pcore_idx, idx: queue_idx, type: queue_type, name: NULL} AS id,
+        trace_id, start_ts, end_ts
+    FROM _dma_spans() WHERE queue_idx IS NOT NULL
+    UNION ALL
+    SELECT id, trace_id, start_ts, end_ts FROM packets WHERE queue_idx IS NULL
+),
+clipped AS (FROM _within('spans', 'windows')),
 queues AS (
     SELECT
         id,
@@ -39,7 +47,13 @@ queues AS (
         _total(transfer_bytes, counted) AS total_bytes,
         sum(clipped_ns) AS packet_ns,
         sum(transfer_bytes * _ratio(clipped_ns, end_ts - start_ts)) AS timed_bytes
-    FROM packets
+    FROM (
+        SELECT
+            *,
+            in_window(start_ts, window_start, window_end) AS counted,
+            clip_ns(start_ts, end_ts, window_start, window_end) AS clipped_ns
+        FROM packets JOIN windows USING (trace_id)
+    )
     GROUP BY id
 ),
 labels AS (

@@ -6,6 +6,7 @@
 --
 -- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
 -- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
+-- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
 -- @column trace: The trace's name.
 -- @column engine: Tensor, Vector, Scalar, GpSimd or Sync. The busiest comes first.
 -- @column active_ns: [ns] When it was active on any physical core.
@@ -16,31 +17,26 @@
 -- @needs ActiveTime, Instruction, Summary
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
 --     --ignore-instruction-trace.
-WITH unmerged AS (
-    SELECT list(trace_id) AS ids FROM Trace ANTI JOIN ActiveTime USING (trace_id)
-),
-spans AS NOT MATERIALIZED (
-    SELECT trace_id, _engine_name(engine) AS engine, pcore_idx, start_ts, end_ts
-    FROM (FROM ActiveTime UNION ALL BY NAME FROM _active_time((SELECT ids FROM unmerged)))
-),
-clipped AS (FROM clip_intervals('spans', $start_ts, $end_ts)),
+WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
+spans AS NOT MATERIALIZED (FROM _engine_spans()),
+clipped AS (FROM _within('spans', 'windows')),
 -- The rows of one engine on one core are disjoint, so a sum is their union.
 per_core AS (
     SELECT
         trace_id, engine,
-        sum(clip_ns(start_ts, end_ts, $start_ts, $end_ts)) FILTER (pcore_idx = 0) AS pcore0_ns,
-        sum(clip_ns(start_ts, end_ts, $start_ts, $end_ts)) FILTER (pcore_idx = 1) AS pcore1_ns
-    FROM spans
+        sum(clip_ns(start_ts, end_ts, window_start, window_end)) FILTER (pcore_idx = 0) AS pcore0_ns,
+        sum(clip_ns(start_ts, end_ts, window_start, window_end)) FILTER (pcore_idx = 1) AS pcore1_ns
+    FROM spans JOIN windows USING (trace_id)
     GROUP BY ALL
 ),
 counts AS (
     SELECT
         trace_id, engine,
-        count(*) FILTER (in_window(start_ts, $start_ts, $end_ts)) AS instructions,
+        count(*) FILTER (in_window(start_ts, window_start, window_end)) AS instructions,
         bool_or(pcore_idx = 0) AS has_pcore0,
         bool_or(pcore_idx = 1) AS has_pcore1,
         bool_or(end_ts IS NOT NULL) AS is_timed
-    FROM Instruction
+    FROM Instruction JOIN windows USING (trace_id)
     WHERE engine IS NOT NULL
     GROUP BY ALL
 ),
@@ -53,12 +49,12 @@ measured AS (
     FROM per_core
     FULL JOIN counts USING (trace_id, engine)
     LEFT JOIN union_ns('clipped', ['trace_id', 'engine']) USING (trace_id, engine)
-    LEFT JOIN _trace_window(_device_traces(), $start_ts, $end_ts) USING (trace_id)
+    LEFT JOIN _trace_window('windows') USING (trace_id)
     WINDOW per_trace AS (PARTITION BY trace_id)
 ),
 stored AS (
     SELECT trace_id, engine, instructions, seconds * 1e9 AS active_ns, total_time * 1e9 AS window_ns
-    FROM (FROM _own_summary() ANTI JOIN measured USING (trace_id))
+    FROM (FROM _own_summary() JOIN windows USING (trace_id) ANTI JOIN measured USING (trace_id))
     UNPIVOT INCLUDE NULLS ((seconds, instructions) FOR engine IN (
         (tensor_engine_active_time, tensor_engine_instruction_count) AS 'Tensor',
         (vector_engine_active_time, vector_engine_instruction_count) AS 'Vector',
@@ -66,7 +62,7 @@ stored AS (
         (gpsimd_engine_active_time, gpsimd_engine_instruction_count) AS 'GpSimd',
         (sync_engine_active_time, sync_engine_instruction_count) AS 'Sync'
     ))
-    WHERE _is_whole($start_ts, $end_ts) AND coalesce(seconds, instructions) IS NOT NULL
+    WHERE _is_whole(window_start, window_end) AND coalesce(seconds, instructions) IS NOT NULL
 )
 SELECT
     name AS trace,

@@ -6,6 +6,7 @@
 --
 -- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
 -- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
+-- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
 -- @column trace: The trace's name.
 -- @column engine: Tensor, Vector, Scalar, GpSimd or Sync.
 -- @column opcode: The operation. EVENT_SEMAPHORE is a wait.
@@ -16,18 +17,15 @@
 -- @needs Instruction, OpcodeSummary
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
 --     --ignore-instruction-trace.
-WITH stored AS (
+WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
+stored AS (
     -- Without a window, the stored totals spare a sort of every instruction.
     SELECT trace_id, engine, opcode, instruction_count, instruction_time_ns, active_time_ns
-    FROM OpcodeSummary
-    WHERE _is_whole($start_ts, $end_ts)
+    FROM OpcodeSummary JOIN windows USING (trace_id)
+    WHERE _is_whole(window_start, window_end)
 ),
-remaining AS (SELECT list(trace_id) AS ids FROM Trace ANTI JOIN stored USING (trace_id)),
-totals AS (
-    FROM stored
-    UNION ALL BY NAME
-    FROM _opcode_totals((SELECT ids FROM remaining), $start_ts, $end_ts)
-)
+remaining AS (FROM windows ANTI JOIN stored USING (trace_id)),
+totals AS (FROM stored UNION ALL BY NAME FROM _opcode_totals('remaining'))
 SELECT
     name AS trace,
     _engine_name(totals.engine) AS engine,
@@ -38,5 +36,5 @@ SELECT
     _ratio(active_time_ns, window_ns) AS active_share
 FROM totals
 JOIN Trace USING (trace_id)
-LEFT JOIN _trace_window(_device_traces(), $start_ts, $end_ts) USING (trace_id)
+LEFT JOIN _trace_window('windows') USING (trace_id)
 ORDER BY trace, is_wait(opcode), active_ns DESC NULLS LAST, engine, opcode

@@ -6,6 +6,7 @@
 --
 -- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
 -- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
+-- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
 -- @column trace: The trace's name.
 -- @column basis: Where the figures and total_time come from, and whether they are lower bounds.
 -- @column total_time: [s] The length of the trace, idle time included, or of its part of the
@@ -104,7 +105,8 @@
 -- @needs Instruction, DmaPacket, Summary
 -- @if_empty Capture a device profile: set NEURON_RT_INSPECT_DEVICE_PROFILE=1 along with
 --     NEURON_RT_INSPECT_ENABLE=1.
-WITH recomputed AS (
+WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
+recomputed AS (
     SELECT
         figures.*,
         concat_ws(
@@ -115,15 +117,15 @@ WITH recomputed AS (
             if(tensor_engine_active_time IS NULL, 'totals omit engines: no instructions', NULL),
             if(dma_active_time IS NULL, 'totals omit DMA: no packets', NULL)
         ) AS source
-    FROM _summary_figures(_device_traces(), $start_ts, $end_ts) AS figures
+    FROM _summary_figures('windows') AS figures
     JOIN Trace USING (trace_id)
 ),
 figures AS (
     FROM recomputed
     UNION ALL BY NAME
     SELECT *, 'stored summary' AS source
-    FROM _own_summary() ANTI JOIN recomputed USING (trace_id)
-    WHERE _is_whole($start_ts, $end_ts)
+    FROM _own_summary() JOIN windows USING (trace_id) ANTI JOIN recomputed USING (trace_id)
+    WHERE _is_whole(window_start, window_end)
 )
 SELECT
     name AS trace,
@@ -161,6 +163,5 @@ SELECT
     hardware_dynamic_dma_packet_count, hardware_dynamic_dma_packet_percent,
     hardware_dynamic_dma_size, hardware_dynamic_dma_size_percent, dynamic_dma_packet_percent,
     dynamic_dma_size_percent, cc_op_count, cc_op_time, cc_op_active_time, cc_op_active_time_percent
-FROM Trace LEFT JOIN figures USING (trace_id)
-WHERE kind = 'device'
+FROM Trace SEMI JOIN windows USING (trace_id) LEFT JOIN figures USING (trace_id)
 ORDER BY trace

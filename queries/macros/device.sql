@@ -34,9 +34,30 @@ CREATE OR REPLACE MACRO _total(amount, is_counted) AS
 CREATE OR REPLACE MACRO _among(id, ids) AS
     id IN (SELECT unnest(ids));
 
--- The ids of the selection's device traces, as a list.
-CREATE OR REPLACE MACRO _device_traces() AS
-    (SELECT list(trace_id) FROM Trace WHERE kind = 'device');
+-- Each device trace with its window: the times given, within the execution given. A NULL bound is
+-- open. Macros with an argument `windows` take the name of such rows.
+CREATE OR REPLACE MACRO _windows(from_ts, to_ts, execution) AS TABLE
+    SELECT
+        trace_id,
+        greatest(from_ts, execution_start_ts) AS window_start,
+        least(to_ts, execution_end_ts) AS window_end
+    FROM Trace
+    LEFT JOIN (
+        FROM ExecutionInfo WHERE execution_index = execution AND execution_end_ts > execution_start_ts
+    ) USING (trace_id)
+    WHERE kind = 'device' AND (execution IS NULL OR execution_index IS NOT NULL);
+
+-- The traces in a list, each with an open window.
+CREATE OR REPLACE MACRO _whole(ids) AS TABLE
+    SELECT unnest(ids) AS trace_id, NULL::BIGINT AS window_start, NULL::BIGINT AS window_end;
+
+-- The rows of `spans` that have some length in their trace's window, cut to it.
+CREATE OR REPLACE MACRO _within(spans, windows) AS TABLE
+    SELECT * EXCLUDE (window_start, window_end) REPLACE (
+        greatest(start_ts, window_start) AS start_ts, least(end_ts, window_end) AS end_ts
+    )
+    FROM query_table(spans) AS _all_spans JOIN query_table(windows) AS _their_windows USING (trace_id)
+    WHERE clip_ns(start_ts, end_ts, window_start, window_end) > 0;
 
 -- Whether a window leaves the trace whole, so that figures stored for all of it apply.
 CREATE OR REPLACE MACRO _is_whole(window_start, window_end) AS
@@ -46,10 +67,10 @@ CREATE OR REPLACE MACRO _is_whole(window_start, window_end) AS
 CREATE OR REPLACE MACRO _own_summary() AS TABLE
     FROM Summary WHERE is_derived IS NOT TRUE;
 
--- For each trace that has timed rows: window_ns, the length of its part of the window and the
--- denominator of every share of time. Events do not show the idle time at a trace's ends, so the
--- recorded length comes first, then the executions' bounds, and only then the events' span.
-CREATE OR REPLACE MACRO _trace_window(ids, window_start, window_end) AS TABLE
+-- For each trace that has timed rows: where its part of the window starts, and window_ns, the length
+-- of that part. Events do not show the idle time at a trace's ends, so the recorded length comes
+-- first, then the executions' bounds, and only then the events' span.
+CREATE OR REPLACE MACRO _trace_window(windows) AS TABLE
     WITH _events AS (
         SELECT
             trace_id, min(start_ts) AS first_ts, greatest(max(start_ts), max(end_ts)) AS last_ts
@@ -60,7 +81,7 @@ CREATE OR REPLACE MACRO _trace_window(ids, window_start, window_end) AS TABLE
             UNION ALL SELECT trace_id, start_ts, end_ts FROM DmaPacketAggregated
             UNION ALL SELECT trace_id, start_ts, end_ts FROM CcOp
         )
-        WHERE _among(trace_id, ids)
+        SEMI JOIN query_table(windows) USING (trace_id)
         GROUP BY trace_id
     ),
     _executions AS (
@@ -96,8 +117,9 @@ CREATE OR REPLACE MACRO _trace_window(ids, window_start, window_end) AS TABLE
             whole_ns,
             clip_ns(origin_ts, final_ts, window_start, window_end)
         ) AS window_ns,
-        if(_is_whole(window_start, window_end), time_basis, 'the window') AS time_basis
-    FROM _extents;
+        if(_is_whole(window_start, window_end), time_basis, 'the window') AS time_basis,
+        greatest(origin_ts, window_start) AS start_ts
+    FROM _extents JOIN query_table(windows) USING (trace_id);
 
 -- Rows for ActiveTime: when each engine of each physical core ran anything but a wait.
 CREATE OR REPLACE MACRO _active_time(ids) AS TABLE
@@ -111,21 +133,47 @@ CREATE OR REPLACE MACRO _active_time(ids) AS TABLE
         end_ts - start_ts AS duration_ns, true AS is_derived
     FROM merge_intervals('_working', ['trace_id', 'engine', 'pcore_idx']);
 
+-- Rows for DmaActiveTime. Packets of a like length that start within that length of each other all
+-- overlap, so grouping them first is exact, and leaves far fewer rows to sort.
+CREATE OR REPLACE MACRO _dma_active_time(ids) AS TABLE
+    WITH _bursts AS (
+        SELECT trace_id, pcore_idx, queue_idx, queue_type, min(start_ts) AS start_ts, max(end_ts) AS end_ts
+        FROM (
+            SELECT *, greatest(log2(greatest(end_ts - start_ts, 1))::INTEGER - 1, 0) AS scale
+            FROM DmaPacket
+            WHERE _among(trace_id, ids) AND end_ts > start_ts
+        )
+        GROUP BY trace_id, pcore_idx, queue_idx, queue_type, scale, start_ts >> scale
+    )
+    FROM merge_intervals('_bursts', ['trace_id', 'pcore_idx', 'queue_idx', 'queue_type']);
+
+-- When each engine worked: ActiveTime, or the instructions merged now if the trace has none.
+CREATE OR REPLACE MACRO _engine_spans() AS TABLE
+    WITH _unmerged AS (SELECT list(trace_id) AS ids FROM Trace ANTI JOIN ActiveTime USING (trace_id))
+    SELECT trace_id, _engine_name(engine) AS engine, pcore_idx, start_ts, end_ts
+    FROM (FROM ActiveTime UNION ALL BY NAME FROM _active_time((SELECT ids FROM _unmerged)));
+
+-- When each DMA queue worked: DmaActiveTime, or the packets themselves if the trace has none.
+CREATE OR REPLACE MACRO _dma_spans() AS TABLE
+    SELECT trace_id, pcore_idx, queue_idx, queue_type, start_ts, end_ts FROM DmaActiveTime
+    UNION ALL
+    SELECT trace_id, pcore_idx, queue_idx, queue_type, start_ts, end_ts
+    FROM DmaPacket SEMI JOIN (FROM Trace ANTI JOIN DmaActiveTime USING (trace_id)) USING (trace_id);
+
 -- The count, summed time and union of each engine's opcodes in a window, over both physical cores.
-CREATE OR REPLACE MACRO _opcode_totals(ids, window_start, window_end) AS TABLE
+CREATE OR REPLACE MACRO _opcode_totals(windows) AS TABLE
     WITH _opcode_rows AS NOT MATERIALIZED (
         -- Sorting by one 64-bit number takes under half the time of sorting by the names.
         SELECT trace_id, engine, opcode, hash(trace_id, engine, opcode) AS key, start_ts, end_ts
         FROM Instruction
-        WHERE _among(trace_id, ids)
     ),
-    _opcode_spans AS (FROM clip_intervals('_opcode_rows', window_start, window_end)),
+    _opcode_spans AS (FROM _within('_opcode_rows', windows)),
     _opcode_sums AS (
         SELECT
             trace_id, engine, opcode, key,
             count(*) FILTER (in_window(start_ts, window_start, window_end)) AS instruction_count,
             sum(clip_ns(start_ts, end_ts, window_start, window_end))::BIGINT AS instruction_time_ns
-        FROM _opcode_rows
+        FROM _opcode_rows JOIN query_table(windows) USING (trace_id)
         GROUP BY ALL
     )
     SELECT * EXCLUDE (key, union_ns), coalesce(union_ns, instruction_time_ns) AS active_time_ns
@@ -134,6 +182,6 @@ CREATE OR REPLACE MACRO _opcode_totals(ids, window_start, window_end) AS TABLE
 
 -- Rows for OpcodeSummary. Like the vendor's other `_percent` figures, the share is 0 to 1.
 CREATE OR REPLACE MACRO _opcode_summary(ids) AS TABLE
+    WITH _traces AS (FROM _whole(ids))
     SELECT totals.*, _ratio(active_time_ns, window_ns) AS active_time_percent
-    FROM _opcode_totals(ids, NULL, NULL) AS totals
-    JOIN _trace_window(ids, NULL, NULL) USING (trace_id);
+    FROM _opcode_totals('_traces') AS totals JOIN _trace_window('_traces') USING (trace_id);

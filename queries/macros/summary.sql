@@ -3,7 +3,7 @@ CREATE OR REPLACE MACRO _decoded_total(amount, is_counted, undecoded_figures, fi
     if(bool_or(is_counted AND contains(undecoded_figures, figure)), NULL, _total(amount, is_counted));
 
 -- For each trace, what its instructions add up to in a window, under the names of Summary.
-CREATE OR REPLACE MACRO _instruction_figures(ids, window_start, window_end) AS TABLE
+CREATE OR REPLACE MACRO _instruction_figures(windows) AS TABLE
     WITH _instructions AS (
         SELECT
             *,
@@ -11,8 +11,7 @@ CREATE OR REPLACE MACRO _instruction_figures(ids, window_start, window_end) AS T
             clip_ns(start_ts, end_ts, window_start, window_end) AS clipped_ns,
             if(is_wait(opcode), 0, clipped_ns) AS work_ns,
             tensor_instruction_type = 'TRANSPOSE' AS is_transpose
-        FROM Instruction
-        WHERE _among(trace_id, ids)
+        FROM Instruction JOIN query_table(windows) USING (trace_id)
     )
     SELECT
         trace_id,
@@ -67,14 +66,13 @@ CREATE OR REPLACE MACRO _dma_kind(type_name) AS
     END;
 
 -- For each trace, what its DMA packets add up to in a window.
-CREATE OR REPLACE MACRO _packet_figures(ids, window_start, window_end) AS TABLE
+CREATE OR REPLACE MACRO _packet_figures(windows) AS TABLE
     WITH _packets AS (
         SELECT
             *,
             in_window(start_ts, window_start, window_end) AS counted,
             _dma_kind(queue_type) AS kind
-        FROM DmaPacket
-        WHERE _among(trace_id, ids)
+        FROM DmaPacket JOIN query_table(windows) USING (trace_id)
     )
     SELECT
         trace_id,
@@ -94,7 +92,7 @@ CREATE OR REPLACE MACRO _packet_figures(ids, window_start, window_end) AS TABLE
 
 -- For each trace, the seconds in a window for which each engine, each kind of DMA, collectives and
 -- any of them were active. Whatever was not active there has NULL.
-CREATE OR REPLACE MACRO _active_figures(ids, window_start, window_end) AS TABLE
+CREATE OR REPLACE MACRO _active_figures(windows) AS TABLE
     -- Rows derived at ingest are the instructions, already merged. The vendor's own rows are its
     -- answer, which is not used where there are instructions to recompute it from.
     WITH _premerged AS (
@@ -112,13 +110,11 @@ CREATE OR REPLACE MACRO _active_figures(ids, window_start, window_end) AS TABLE
         FROM ActiveTime SEMI JOIN _premerged USING (trace_id)
         UNION ALL
         SELECT trace_id, coalesce(_dma_kind(queue_type), 'other_dma'), start_ts, end_ts
-        FROM DmaPacket
+        FROM _dma_spans()
         UNION ALL
         SELECT trace_id, 'cc_op', start_ts, end_ts FROM CcOp
     ),
-    _clipped AS (
-        FROM clip_intervals('_activity', window_start, window_end) WHERE _among(trace_id, ids)
-    ),
+    _clipped AS (FROM _within('_activity', windows)),
     -- The wider unions are taken over merged intervals, which are far fewer than the events.
     _merged AS MATERIALIZED (FROM merge_intervals('_clipped', ['trace_id', 'part'])),
     _wider AS (
@@ -145,7 +141,7 @@ CREATE OR REPLACE MACRO _roofline_limit(flops, traffic, ridge) AS
     if(flops / nullif(traffic * ridge, 0) > 1, 1, flops / nullif(traffic * ridge, 0));
 
 -- For each trace that has timed rows, the figures of Summary that rows can give, in a window.
-CREATE OR REPLACE MACRO _summary_figures(ids, window_start, window_end) AS TABLE
+CREATE OR REPLACE MACRO _summary_figures(windows) AS TABLE
     WITH _transfers AS (
         SELECT
             trace_id,
@@ -153,8 +149,7 @@ CREATE OR REPLACE MACRO _summary_figures(ids, window_start, window_end) AS TABLE
             _total(transfer_bytes, in_window(start_ts, window_start, window_end))
                 AS dma_transfer_total_bytes,
             sum(clip_ns(start_ts, end_ts, window_start, window_end)) / 1e9 AS dma_transfer_time
-        FROM DmaPacketAggregated
-        WHERE _among(trace_id, ids)
+        FROM DmaPacketAggregated JOIN query_table(windows) USING (trace_id)
         GROUP BY trace_id
     ),
     _collectives AS (
@@ -162,7 +157,7 @@ CREATE OR REPLACE MACRO _summary_figures(ids, window_start, window_end) AS TABLE
             trace_id,
             _total(1, in_window(start_ts, window_start, window_end)) AS cc_op_count,
             sum(clip_ns(start_ts, end_ts, window_start, window_end)) / 1e9 AS cc_op_time
-        FROM CcOp
+        FROM CcOp JOIN query_table(windows) USING (trace_id)
         GROUP BY trace_id
     ),
     _hardware AS (
@@ -183,13 +178,13 @@ CREATE OR REPLACE MACRO _summary_figures(ids, window_start, window_end) AS TABLE
             _total(size, type = 'WEIGHT') AS weight_size_bytes,
             _total(size, type IN ('IN', 'WEIGHT')) AS inputs_and_weights_size_bytes,
             _total(size, type IN ('IN', 'OUT', 'WEIGHT')) AS inputs_outputs_weights_size_bytes
-        FROM TensorInfo
+        FROM TensorInfo JOIN query_table(windows) USING (trace_id)
         WHERE _is_whole(window_start, window_end)
         GROUP BY trace_id
     ),
     _model AS (
         SELECT trace_id, max(model_flops) AS model_flops
-        FROM _own_summary()
+        FROM _own_summary() JOIN query_table(windows) USING (trace_id)
         WHERE _is_whole(window_start, window_end)
         GROUP BY trace_id
     ),
@@ -224,10 +219,11 @@ CREATE OR REPLACE MACRO _summary_figures(ids, window_start, window_end) AS TABLE
                 - if(adjusted_hardware_flops IS NULL, transpose_flops, adjusted_transpose_flops)
                 AS useful_flops,
             _ratio(core_peak, bandwidth) AS peak_flops_bandwidth_ratio
-        FROM _trace_window(ids, window_start, window_end)
-        LEFT JOIN _instruction_figures(ids, window_start, window_end) USING (trace_id)
-        LEFT JOIN _packet_figures(ids, window_start, window_end) USING (trace_id)
-        LEFT JOIN _active_figures(ids, window_start, window_end) USING (trace_id)
+        FROM _trace_window(windows)
+        JOIN query_table(windows) USING (trace_id)
+        LEFT JOIN _instruction_figures(windows) USING (trace_id)
+        LEFT JOIN _packet_figures(windows) USING (trace_id)
+        LEFT JOIN _active_figures(windows) USING (trace_id)
         LEFT JOIN _transfers USING (trace_id)
         LEFT JOIN _collectives USING (trace_id)
         LEFT JOIN _hardware USING (trace_id)
@@ -239,7 +235,7 @@ CREATE OR REPLACE MACRO _summary_figures(ids, window_start, window_end) AS TABLE
         * EXCLUDE (
             window_ns, first_work_ts, last_work_ts, packet_count, packet_bytes, first_packet_ts,
             last_packet_ts, core_peak, cores, bandwidth, clock, idle, traffic, possible_flops,
-            all_flops, useful_flops
+            all_flops, useful_flops, start_ts, window_start, window_end
         ),
         clip_ns(
             least(first_work_ts, first_packet_ts), greatest(last_work_ts, last_packet_ts),
@@ -290,9 +286,10 @@ CREATE OR REPLACE MACRO _summary_figures(ids, window_start, window_end) AS TABLE
 
 -- Rows for Summary, for traces that came without one. Figures that span engines and DMA need both.
 CREATE OR REPLACE MACRO _summary(ids) AS TABLE
-    WITH _figures AS (
+    WITH _traces AS (FROM _whole(ids)),
+    _figures AS (
         SELECT *, tensor_engine_active_time + dma_active_time IS NOT NULL AS has_both
-        FROM _summary_figures(ids, NULL, NULL)
+        FROM _summary_figures('_traces')
     )
     SELECT
         * EXCLUDE (time_basis, has_both) REPLACE (

@@ -4,12 +4,14 @@ import pytest
 
 from explorer_db.definitions.folders import QUERIES
 from explorer_db.definitions.macros import MACROS
-from explorer_db.definitions.saved import find_query
+from explorer_db.definitions.saved import RULES, find_query
 from explorer_db.definitions.tables import all_tables
 from tests.queries.cases import DEVICE, ROWS, SUMMARIES
 from tests.queries.database import execute, records, run
 
-BUILT_IN = sorted(path.stem for path in QUERIES.glob("*/*.sql") if path.parent != MACROS)
+BUILT_IN = sorted(
+    path.stem for path in QUERIES.glob("*/*.sql") if path.parent.name not in (MACROS.name, RULES)
+)
 
 
 @pytest.mark.parametrize(("query", "tables", "values", "rows"), ROWS.values(), ids=list(ROWS))

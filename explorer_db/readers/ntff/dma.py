@@ -30,7 +30,6 @@ class Dma:
         self._queues = queues = Queues(decoding.core)
         self._grouping = grouped(decoding, queues, descriptions, triggers)
         self._plan = self._grouping.plan
-        self._kinds = np.array([q.type if q.is_dynamic else "static" for q in queues.sets])
         self._id = np.zeros(len(self._plan) + 1, np.int64)
 
     def tables(self) -> Iterator[Batch | Issue]:
@@ -128,11 +127,13 @@ class Dma:
 
     def _add_up(self, found: Packets) -> None:
         totals = self._decoding.totals
-        for kind in np.unique(self._kinds).tolist():
-            own = (self._kinds == kind)[found.queue]
+        for number in np.flatnonzero(np.bincount(found.queue)).tolist():
+            own, queue = found.queue == number, self._queues.sets[number]
             start, end = found.start[own], found.end[own]
+            kind = queue.type if queue.is_dynamic else "static"
             totals.sums["packets", kind] += len(start)
             totals.sums["packet_bytes", kind] += int(found.size[own].sum())
             totals.sums["packet_time", kind] += int((end - start).sum())
-            totals.coverage.add(("dma", kind), start, end)
+            label = ("dma", kind, self._decoding.core.pcore_idx, queue.idx, queue.type)
+            totals.coverage.add(label, start, end)
         totals.work_bounds += [int(found.start.min()), int(found.end.max())]

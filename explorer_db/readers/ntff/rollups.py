@@ -21,20 +21,27 @@ def keyed(totals: Totals, name: str) -> dict[tuple[Any, ...], int]:
 
 
 def active_time(totals: Totals, zero: int) -> Iterator[Batch]:
-    """Yield ActiveTime."""
+    """Yield ActiveTime and DmaActiveTime."""
     for label in totals.coverage.labels:
-        if label[0] != "engine":
-            continue
-        for start, end in totals.coverage.union(label.__eq__):
+        for start, end in totals.coverage.union(label.__eq__) if label[0] != "opcode" else ():
+            count = len(start)
             columns = {
                 "start_ts": (start - zero) // PS_PER_NS,
                 "end_ts": (end - zero) // PS_PER_NS,
-                "duration_ns": (end - start) // PS_PER_NS,
-                "engine": coded(np.full(len(start), label[1]), [e.lower() for e in ENGINES]),
-                "pcore_idx": np.full(len(start), label[2]),
-                "is_derived": np.ones(len(start), bool),
+                "pcore_idx": np.full(count, label[2]),
             }
-            yield Batch("ActiveTime", table_of(columns))
+            if label[0] == "engine":
+                columns |= {
+                    "duration_ns": (end - start) // PS_PER_NS,
+                    "engine": coded(np.full(count, label[1]), [e.lower() for e in ENGINES]),
+                    "is_derived": np.ones(count, bool),
+                }
+                yield Batch("ActiveTime", table_of(columns))
+            else:
+                kinds = [None if label[4] is None else str(label[4])]
+                columns["queue_idx"] = np.full(count, label[3])
+                columns["queue_type"] = coded(np.zeros(count, np.int64), kinds)
+                yield Batch("DmaActiveTime", table_of(columns))
 
 
 def opcode_summary(totals: Totals, total_ps: int) -> list[Row]:

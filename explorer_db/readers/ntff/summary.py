@@ -136,12 +136,13 @@ def _packet_figures(totals: Totals) -> Row:
     }
     for kind in ("static", *_DYNAMIC):
         count, size = counts.get((kind,), 0), sizes.get((kind,), 0)
+        labels = {label for label in totals.coverage.labels if label[:2] == ("dma", kind)}
         row |= {
             f"{kind}_dma_packet_count": count,
             f"{kind}_dma_packet_percent": ratio(count, sum(counts.values())),
             f"{kind}_dma_size": size,
             f"{kind}_dma_size_percent": ratio(size, sum(sizes.values())),
-            f"{kind}_dma_active_time": totals.coverage.length(("dma", kind).__eq__) / _S,
+            f"{kind}_dma_active_time": totals.coverage.length(labels.__contains__) / _S,
         }
     for share in ("packet_percent", "size_percent"):
         static = row[f"static_dma_{share}"]

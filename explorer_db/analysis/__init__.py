@@ -1,0 +1,1 @@
+"""Orders, ranks and words what saved queries find: the report and the diff."""

@@ -1,0 +1,42 @@
+"""The key figures of a report, each a column of a saved query."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from explorer_db.analysis.results import Results
+
+# The kind of trace, the query, its column, and the label. A trace's first row is the one shown.
+_KEY_FIGURES = (
+    ("device", "roofline", "time_ns", "device time"),
+    ("device", "bounds", "pipeline_ns", "floor"),
+    ("device", "bounds", "bottleneck", "busiest"),
+    ("device", "roofline", "mfu_adjusted", "MFU"),
+    ("device", "roofline", "hfu_adjusted", "HFU"),
+    ("device", "roofline", "mbu", "MBU"),
+    ("device", "roofline", "hbm_bytes", "HBM traffic"),
+)
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A figure of one trace: the `column` of the saved query `query`."""
+
+    trace: str
+    label: str
+    value: int | float | str
+    unit: str | None
+    query: str
+    column: str
+
+
+def key_figures(results: Results) -> Iterator[Figure]:
+    """Yield the figures that are known."""
+    for kind, query, column, label in _KEY_FIGURES:
+        traces = {trace["name"] for trace in results.traces if trace["kind"] == kind}
+        if not traces:
+            continue
+        unit = next((c.unit for c in results.query(query).columns if c.name == column), None)
+        for row in results.rows(query):
+            if row["trace"] in traces and row.get(column) is not None:
+                yield Figure(row["trace"], label, row[column], unit, query, column)
+            traces.discard(row["trace"])

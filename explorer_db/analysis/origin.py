@@ -1,0 +1,27 @@
+"""How a profile was opened, so that a command can open it again."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The source as it was given, and the options that it needs."""
+
+    source: str
+    workspace: str | os.PathLike[str] | None = None
+    folders: Sequence[Path] = ()
+    is_narrowed: bool = False
+
+    def command(self, query: str, traces: Sequence[str], params: Mapping[str, object]) -> str:
+        """Spell out the command that runs a saved query."""
+        words = ["explorer-db", "run", self.source, query]
+        words += [word for name in traces for word in ("--trace", name)]
+        words += [word for name, value in params.items() for word in ("-p", f"{name}={value}")]
+        words += [word for folder in self.folders for word in ("--queries", str(folder))]
+        if self.workspace is not None:
+            words += ["--workspace", str(self.workspace)]
+        return shlex.join(words)

@@ -1,0 +1,131 @@
+"""What a report says, in order, whatever the format."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from explorer_db.analysis.figures import Figure
+from explorer_db.analysis.findings import Finding
+from explorer_db.analysis.prose import Block, Bullets, Entry, Grid, Heading, Paragraph
+from explorer_db.analysis.report import Report
+from explorer_db.analysis.wording import counted, shown
+
+_MOST_TRACES = 8
+_MOST_ENTRIES = 5
+_MOST_BRIEF = 10
+_ACTIVITIES = {"tensor": "Tensor", "other_compute": "other engines", "dma": "DMA alone"}
+
+
+def outline(report: Report) -> Iterator[Block]:
+    """Yield the blocks of a whole report."""
+    yield from opening(report)
+    yield from findings(report)
+    yield from closing(report)
+
+
+def opening(report: Report) -> Iterator[Block]:
+    """Yield the title, the verdict and the key figures."""
+    kinds = Counter(trace["kind"] for trace in report.traces)
+    facts = [counted(count, f"{kind} trace") for kind, count in kinds.items()]
+    facts += [f"{name} {value}" for name, value in report.window.items() if value is not None]
+    if any(trace["is_synthetic"] for trace in report.traces):
+        facts.append("synthetic")
+    yield Heading(f"{report.source} ({', '.join(facts)})", 1)
+    yield Paragraph(report.verdict, strong=True)
+    for kind in kinds:
+        names = {trace["name"] for trace in report.traces if trace["kind"] == kind}
+        yield from _figures([each for each in report.figures if each.trace in names], report)
+    budget = report.tables.get("time_budget", ())
+    if len({row["trace"] for row in budget}) == 1:
+        parts = (
+            f"{_ACTIVITIES.get(row['activity'], row['activity'])} {shown(row['share'], 'fraction')}"
+            for row in budget
+            if row["time_ns"]
+        )
+        yield Paragraph(f"Time budget: {', '.join(parts)}.")
+
+
+def findings(report: Report) -> Iterator[Block]:
+    """Yield the findings that matter in full, and the others in brief."""
+    major = [finding for finding in report.fired if not finding.is_minor]
+    if major:
+        yield Heading("Findings (savings overlap, so do not add them)" if major[1:] else "Finding")
+    for number, finding in enumerate(major[:_MOST_ENTRIES], start=1):
+        details = [
+            ("Where", _where(finding, report)),
+            ("Why", finding.evidence),
+            ("Try", finding.advice),
+        ]
+        yield Entry(number, _title(finding), [d for d in details if d[1]], finding.command)
+    if rest := major[_MOST_ENTRIES:]:
+        yield Heading("Lesser findings (in full with --format json)")
+        items = [
+            ". ".join(filter(None, [_title(each), _where(each, report)])) + f" [{each.rule}]"
+            for each in rest[:_MOST_BRIEF]
+        ]
+        more = [f"And {len(rest) - _MOST_BRIEF:,} more."] if rest[_MOST_BRIEF:] else []
+        yield Bullets(items + more)
+
+
+def closing(report: Report) -> Iterator[Block]:
+    """Yield the limits of the capture, and the rules that found nothing or could not tell."""
+    if report.cautions:
+        yield Heading("Limits of this capture")
+        yield Bullets(report.cautions)
+    reasons: dict[str, list[str]] = defaultdict(list)
+    told = {finding.rule for finding in report.findings if finding.status != "unknown"}
+    for finding in report.findings:
+        if finding.rule not in told:
+            reasons[finding.evidence].append(finding.rule)
+    major = {finding.rule for finding in report.fired if not finding.is_minor}
+    minor = {finding.rule for finding in report.fired} - major
+    items = [
+        f"{label}: {', '.join(sorted(rules))}."
+        for label, rules in (("Worth under 1%", minor), ("Passed", told - major - minor))
+        if rules
+    ]
+    items += [f"Unknown: {', '.join(rules)}. {reason}" for reason, rules in reasons.items()]
+    if items:
+        yield Heading("Other rules")
+        yield Bullets(items)
+
+
+def _figures(figures: Sequence[Figure], report: Report) -> Iterator[Block]:
+    by_trace: dict[str, dict[str, str]] = defaultdict(dict)
+    for figure in figures:
+        by_trace[figure.trace][figure.label] = shown(figure.value, figure.unit)
+    if not by_trace:
+        return
+    columns = {figure.label: not isinstance(figure.value, str) for figure in figures}
+    # The traces with the most at stake come first, as a job has too many to show.
+    worst = [finding.trace for finding in report.fired if finding.trace in by_trace]
+    names = list(dict.fromkeys([*(worst if len(by_trace) > _MOST_TRACES else ()), *by_trace]))
+    rows = [
+        [name, *(by_trace[name].get(label, "unknown") for label in columns)]
+        for name in names[:_MOST_TRACES]
+    ]
+    skip = int(len(report.traces) == 1)
+    queries = ", ".join(dict.fromkeys(figure.query for figure in figures))
+    yield Grid(
+        ["trace", *columns, "from"][skip:],
+        [[*row, "" if at else queries][skip:] for at, row in enumerate(rows)],
+        [False, *columns.values(), False][skip:],
+    )
+    if names[_MOST_TRACES:]:
+        yield Paragraph(f"And {counted(len(names) - _MOST_TRACES, 'more trace')}.")
+
+
+def _title(finding: Finding) -> str:
+    if finding.recoverable_ns is None:
+        return finding.title
+    share = "" if finding.share is None else f" ({shown(finding.share, 'fraction')})"
+    return f"{finding.title}: up to {shown(finding.recoverable_ns, 'ns')}{share}"
+
+
+def _where(finding: Finding, report: Report) -> str:
+    kinds = {trace["name"]: trace["kind"] for trace in report.traces}
+    parts = [finding.place] if finding.place else []
+    if finding.traces[1:]:
+        parts.append(f"{len(finding.traces):,} traces, of which {finding.trace} is the worst")
+    elif list(kinds.values()).count(kinds[finding.trace]) > 1:
+        parts.append(f"trace {finding.trace}")
+    return "; ".join(parts)

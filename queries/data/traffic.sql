@@ -1,0 +1,33 @@
+-- How much data moved, and how much of it was needed?
+--
+-- A spill is data that goes out to scratch space in HBM and comes back; each reload counts. Raw traces
+-- and the vendor's tools 2.28 count one partition of what compute instructions read and write in SBUF.
+--
+-- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
+-- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
+-- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @column trace: The trace's name.
+-- @column time_ns: [ns] The time of the executions.
+-- @column payload_bytes: [bytes] What DMA moved, without code and signals. From a summary, with them.
+-- @column dma_ns: [ns] When data was moving.
+-- @column bandwidth: [bytes/s] The rate in that time.
+-- @column peak_bandwidth: [bytes/s] The peak of one core's DMA engines, or of the HBM stack for a pair.
+-- @column hbm_read_bytes: [bytes] Read from HBM.
+-- @column hbm_write_bytes: [bytes] Written to HBM.
+-- @column input_bytes: [bytes] The size of the inputs and weights, once for each execution. NULL with
+--     several models, or if the window cuts an execution.
+-- @column necessary_bytes: [bytes] The same with the outputs.
+-- @column spill_save_bytes: [bytes] Spilled.
+-- @column spill_reload_bytes: [bytes] Brought back.
+-- @column sbuf_read_bytes: [bytes] Read from SBUF.
+-- @column sbuf_write_bytes: [bytes] Written to SBUF.
+-- @column busiest_engine_ns: [ns] The busiest compute engine's time, below which less traffic cannot bring the total.
+-- @needs Instruction, DmaPacket, Summary
+-- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
+SELECT
+    trace, time_ns, payload_bytes, data_dma_ns AS dma_ns,
+    _ratio(payload_bytes * 1e9, data_dma_ns) AS bandwidth, peak_bandwidth,
+    hbm_read_bytes, hbm_write_bytes, input_bytes, necessary_bytes, spill_save_bytes, spill_reload_bytes,
+    sbuf_read_bytes, sbuf_write_bytes, busiest_engine_ns
+FROM _work($start_ts, $end_ts, $execution)
+ORDER BY trace

@@ -1,0 +1,21 @@
+-- Do both physical cores share the work?
+--
+-- Only traces of a pair of cores (LNC2) have a row. A core is busy while its Tensor, Vector, Scalar
+-- or GpSimd engine is active, so even one with no part in the kernel shows a little set-up.
+--
+-- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
+-- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
+-- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @column trace: The trace's name.
+-- @column time_ns: [ns] The time of the executions.
+-- @column pcore0_ns: [ns] When physical core 0 was busy.
+-- @column pcore1_ns: [ns] When physical core 1 was.
+-- @column balance: [fraction] The lesser of the two, over the greater.
+-- @needs Instruction, ActiveTime
+-- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
+SELECT
+    trace, time_ns, pcore0_ns, pcore1_ns,
+    _ratio(least(pcore0_ns, pcore1_ns), greatest(pcore0_ns, pcore1_ns)) AS balance
+FROM _activity($start_ts, $end_ts, $execution) LEFT JOIN _hardware() USING (trace_id)
+WHERE pcore0_ns IS NOT NULL AND (cores = 2 OR pcore1_ns > 0)
+ORDER BY trace

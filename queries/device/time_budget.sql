@@ -1,0 +1,35 @@
+-- Where does the device's time go?
+--
+-- Each instant of the executions goes to the first of these that is active on either physical core:
+-- the Tensor engine; Vector, Scalar or GpSimd; a collective; DMA of data. The rest is idle, which
+-- includes Sync and the fetching of code. So the rows add up to the time of the executions. Where
+-- DMA or collectives were not recorded, the rest is `unknown`.
+--
+-- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
+-- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
+-- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @column trace: The trace's name.
+-- @column activity: tensor, other_compute, collective, dma, idle or unknown.
+-- @column time_ns: [ns] The time given to it.
+-- @column share: [fraction] That, over the time of the executions.
+-- @needs Instruction, ActiveTime
+-- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1). A summary does not say
+--     what overlapped: see the query `engines`.
+WITH classes AS (
+    SELECT
+        trace, time_ns AS whole_ns,
+        generate_subscripts([1, 2, 3, 4, 5, 6], 1) AS place,
+        unnest(['tensor', 'other_compute', 'collective', 'dma', 'idle', 'unknown']) AS activity,
+        unnest([
+            tensor_ns, compute_ns - tensor_ns, exposed_collective_ns, exposed_dma_ns, idle_ns,
+            CASE WHEN idle_ns IS NULL THEN
+                time_ns - compute_ns - coalesce(exposed_collective_ns, 0) - coalesce(exposed_dma_ns, 0)
+            END
+        ]) AS ns
+    FROM _activity($start_ts, $end_ts, $execution)
+    WHERE compute_ns IS NOT NULL
+)
+SELECT trace, activity, ns AS time_ns, ns / whole_ns AS share
+FROM classes
+WHERE ns IS NOT NULL
+ORDER BY trace, place
