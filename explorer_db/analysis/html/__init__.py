@@ -1,0 +1,1 @@
+"""Reports and diffs as single HTML files."""
