@@ -1,10 +1,13 @@
 # Everything runs in .venv, which is made on first use with the versions in constraints.txt.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt
 PROTOC := $(BIN)/python -m grpc_tools.protoc -Iexplorer_db/readers/messages=schemas/protos
 
-.PHONY: demo test lint protos docs bench lock
+# Modules are compiled on first import, rather than all of them at install.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint wheel protos docs bench lock
 
 demo: .venv/.base
 	$(BIN)/explorer-db demo
@@ -17,6 +20,9 @@ lint: .venv/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheel: .venv/.lint
+	.ci/check-wheel
 
 # The generated classes are committed, so that an install needs no compiler.
 protos: .venv/.lint
@@ -31,15 +37,17 @@ bench: .venv/.test
 lock: .venv/.lint
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
 
-.venv/.base: pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/.test: .venv/.base
+.venv/.test: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[test]'
-	touch $@
+	touch .venv/.base $@
 
-.venv/.lint: .venv/.test
+.venv/.lint: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[test,lint]'
-	touch $@
+	touch .venv/.base .venv/.test $@
