@@ -1,5 +1,6 @@
 """Fixtures for every test: an isolated workspace and cache, and the real captures."""
 
+import gc
 import os
 import signal
 
@@ -18,6 +19,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Nothing here multiplies matrices, and numpy's threads for that spin as each process starts.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 # A shell makes its background jobs ignore Ctrl-C, and tests of cancelling would then never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -26,10 +30,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def _session_folders(tmp_path_factory):
     """Keep tests, and the processes that they start, out of the user's own folders."""
     home = tmp_path_factory.mktemp("home")
+    # Workers share the cache, so that a real capture is ingested once in a run.
+    run = home.parents[1] if "PYTEST_XDIST_WORKER" in os.environ else home
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("EXPLORER_DB_")]:
             patch.delenv(name)
-        patch.setenv("EXPLORER_DB_CACHE", str(home / "cache"))
+        patch.setenv("EXPLORER_DB_CACHE", str(run / "cache"))
         patch.setenv("EXPLORER_DB_WORKSPACE", str(home / "workspace"))
         for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"):
             patch.setenv(name, str(home / name.lower()))
@@ -42,6 +48,15 @@ def workspace(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("workspace")
     monkeypatch.setenv("EXPLORER_DB_WORKSPACE", str(folder))
     return folder
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep a file's tests on one worker, so that its fixtures are made once."""
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}.{item.path.stem}"))
+    gc.freeze()  # Spare every later collection a walk over all that was imported.
 
 
 def pytest_runtest_setup(item):

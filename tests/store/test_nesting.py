@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import duckdb
 import pyarrow as pa
 import pytest
@@ -31,15 +33,20 @@ def by_definition(spans):
     }
 
 
+@pytest.fixture(scope="module")
+def connection():
+    with duckdb.connect(config={"threads": 1}) as connection:
+        yield connection
+
+
 @given(st.lists(SPAN, min_size=1, max_size=25), st.integers(1, 9))
-def test_nesting_in_chunks_follows_the_definition(spans, chunk_rows):
+def test_nesting_in_chunks_follows_the_definition(connection, spans, chunk_rows):
     rows = [
         {"id": id, "thread_id": thread, "start_ts": start, "end_ts": start + length}
         for id, (thread, start, length) in enumerate(spans)
     ]
-    with pytest.MonkeyPatch.context() as patch, duckdb.connect() as connection:
+    with pytest.MonkeyPatch.context() as patch, closing(SpanStage(connection)) as stage:
         patch.setattr(module, "CHUNK_ROWS", chunk_rows)
-        stage = SpanStage(connection)
         stage.add(Batch(SPANS, pa.Table.from_pylist(rows)))
         nested = [row for batch in stage.drain() for row in batch.rows.to_pylist()]
     assert len(nested) == len(spans)

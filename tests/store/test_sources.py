@@ -2,7 +2,7 @@ import pytest
 
 import explorer_db
 from explorer_db.store import ingest
-from tests.readers.loaded import ask
+from tests.readers.loaded import ask_afresh
 from tests.store.exports import TOTAL, saved
 
 BY_TRACE = """
@@ -29,13 +29,13 @@ def cache(tmp_path_factory, monkeypatch):
 @pytest.mark.usefixtures("two_profiles")
 def test_several_profiles_are_one_set_of_tables(workspace):
     for source in ("be*", "before, better", ["before", workspace / "better.duckdb", "before"]):
-        assert ask(source, BY_TRACE) == [
+        assert ask_afresh(source, BY_TRACE) == [
             (1, "before", "before/rank_0", 1),
             (2, "before", "before/rank_1", 2),
             (3, "better", "better/ntff", 4),
         ]
-    assert ask("before", "SELECT name, rank FROM Trace") == [("rank_0", 0), ("rank_1", 1)]
-    assert ask("be*", "SELECT count(*) FROM SchemaFields") == ask(
+    assert ask_afresh("before", "SELECT name, rank FROM Trace") == [("rank_0", 0), ("rank_1", 1)]
+    assert ask_afresh("be*", "SELECT count(*) FROM SchemaFields") == ask_afresh(
         "better", "SELECT count(*) FROM SchemaFields"
     )
 
@@ -54,7 +54,7 @@ def test_traces_are_chosen_by_name():
 
 def test_captures_of_one_name_are_told_apart_by_folder(tmp_path):
     paths = [saved(tmp_path / "a/ntff.json", 1), saved(tmp_path / "b/ntff.json", 2)]
-    assert ask(paths, "SELECT profile FROM Trace") == [("a/ntff",), ("b/ntff",)]
+    assert ask_afresh(paths, "SELECT profile FROM Trace") == [("a/ntff",), ("b/ntff",)]
 
 
 def test_a_path_wins_over_a_name_with_a_notice(tmp_path, monkeypatch):
@@ -63,26 +63,26 @@ def test_a_path_wins_over_a_name_with_a_notice(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.warns(explorer_db.ExplorerWarning, match="both a path and a stored profile"):
         explorer_db.open("run").close()
-    assert ask("run", TOTAL) == [(2,)]
+    assert ask_afresh("run", TOTAL) == [(2,)]
 
 
 def test_a_capture_is_read_once_until_it_changes(tmp_path, cache, workspace, monkeypatch):
     path = saved(tmp_path / "ntff.json", 1)
-    assert ask(path, TOTAL) == [(1,)]
+    assert ask_afresh(path, TOTAL) == [(1,)]
     with monkeypatch.context() as patch:
         patch.delattr(ingest, "ingest")
-        assert ask(path, TOTAL) == [(1,)]
-    assert ask(saved(path, 2), TOTAL) == [(2,)]
+        assert ask_afresh(path, TOTAL) == [(1,)]
+    assert ask_afresh(saved(path, 2), TOTAL) == [(2,)]
     assert (len(list(cache.iterdir())), list(workspace.iterdir())) == (2, [])
 
 
 def test_a_damaged_entry_is_made_again(tmp_path, cache):
     path = saved(tmp_path / "ntff.json", 1)
-    ask(path, TOTAL)
+    ask_afresh(path, TOTAL)
     [entry] = cache.iterdir()
     entry.chmod(0o644)
     entry.write_bytes(b"rubbish")
-    assert ask(path, TOTAL) == [(1,)]
+    assert ask_afresh(path, TOTAL) == [(1,)]
 
 
 def test_the_cache_is_bounded_and_spares_what_is_in_use_or_not_its_own(
@@ -91,7 +91,7 @@ def test_the_cache_is_bounded_and_spares_what_is_in_use_or_not_its_own(
     monkeypatch.setenv("EXPLORER_DB_CACHE_SIZE", "1kB")
     (cache / "mine.duckdb").write_text("not an entry")
     paths = [saved(tmp_path / f"{ns}.json", ns) for ns in (1, 2, 4)]
-    assert ask(paths[:2], TOTAL) == [(3,)]
-    assert ask(paths[2], TOTAL) == [(4,)]
+    assert ask_afresh(paths[:2], TOTAL) == [(3,)]
+    assert ask_afresh(paths[2], TOTAL) == [(4,)]
     assert len(list(cache.iterdir())) == 2
     assert (cache / "mine.duckdb").exists()

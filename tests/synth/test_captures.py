@@ -1,15 +1,13 @@
 """What the kernel's arithmetic says comes back through the reader of each format."""
 
 import json
-import warnings
-from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
-from explorer_db.store.sources import open_source
 from explorer_db.synth import captures, device
 from explorer_db.synth.workload import Workload
+from tests.readers.loaded import ask
 
 WORKLOAD = Workload(executions=3, cores=2, tiles=2, steps=2)
 TILES = 3 * 2 * 2
@@ -27,14 +25,6 @@ WRITERS = {
     "summary.json": captures.write_summary_json,
     "summary.txt": captures.write_summary_text,
 }
-
-
-def ask(path, sql):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Tests look at IngestIssue instead.
-        with closing(open_source(path)) as selection:
-            selection.expose(None)
-            return selection.connection.execute(sql).fetchall()
 
 
 def contents(folder):

@@ -51,9 +51,8 @@ def rows(source, but=()):
         for name in tables
     )
     found = {name: Counter() for name in tables}
-    with explorer_db.open(source) as profile:
-        for each in profile.arrow(every).read_all().to_pylist():
-            found[each["name"]][plain(json.loads(each["row"]))] += 1
+    for name, row in ask(source, every):
+        found[name][plain(json.loads(row))] += 1
     return found
 
 
