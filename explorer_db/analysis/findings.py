@@ -25,7 +25,7 @@ _ORDER = {"fired": 0, "passed": 1, "unknown": 2}
 class Finding:
     """The outcome of a rule on `traces`. The figures are those of `trace`, the worst of them.
 
-    `recoverable_ns` is an estimate of the most that mending it alone can save, and `share` is that
+    `recoverable_ns` is an estimate of what mending it alone can save, and `share` is that
     over the trace's time. `evidence` gives the reason if the status is unknown.
     """
 
@@ -181,7 +181,7 @@ def _unknown(rule: Rule, trace: str | None, reason: str) -> Finding:
 
 
 def _repeated(finding: Finding, repeats: Row | None) -> Finding:
-    """Count a saving once for each execution of the run, so that it ranks fairly with the host's."""
+    """Count a saving for each execution of the run, so that it ranks fairly with the host's."""
     if repeats is None or not finding.recoverable_ns or repeats["executions"] <= repeats["traced"]:
         return finding
     note = (

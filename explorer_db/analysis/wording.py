@@ -1,7 +1,7 @@
 """Fills the templates of rules.
 
-`{column}` is a value, scaled by the column's unit. A part in square brackets is left out if any value
-in it is NULL or false. A true value shows as nothing, so it can serve to choose a part.
+`{column}` is a value, scaled by the column's unit. A part in square brackets is left out if any
+value in it is NULL or false. A true value shows as nothing, so it can serve to choose a part.
 """
 
 import re

@@ -21,7 +21,7 @@ def report(
     start: Annotated[
         int | None,
         typer.Option(
-            "--start", metavar="NS", help="Where the window starts, on the trace's clock."
+            "--start", metavar="NS", help="The window's start, on the trace's clock."
         ),
     ] = None,
     end: Annotated[int | None, typer.Option("--end", metavar="NS", help="Where it ends.")] = None,

@@ -1,4 +1,4 @@
-"""Finding saved queries and the files of rules: those built in, and those in the user's own folders."""
+"""Finding the files of saved queries and rules: those built in, and the user's own."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence

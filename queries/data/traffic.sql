@@ -11,7 +11,11 @@
 -- @column payload_bytes: [bytes] What DMA moved, without code and signals. From a summary, with them.
 -- @column dma_ns: [ns] When data was moving.
 -- @column bandwidth: [bytes/s] The rate in that time.
--- @column peak_bandwidth: [bytes/s] The peak of one core's DMA engines, or of the HBM stack for a pair.
+-- @column peak_bandwidth: [bytes/s] The peak of the DMA engines, given how the physical cores share the
+--     traffic, or of HBM if that is less. From a summary, that of one core.
+-- @column transfers: [count] Transfers that the trace lists.
+-- @column mean_transfer_bytes: [bytes] Their mean size.
+-- @column coverage: [fraction] Their bytes, over payload_bytes. Under 95%, figures by transfer or tensor are partial.
 -- @column hbm_read_bytes: [bytes] Read from HBM.
 -- @column hbm_write_bytes: [bytes] Written to HBM.
 -- @column input_bytes: [bytes] The size of the inputs and weights, once for each execution. NULL with
@@ -21,13 +25,18 @@
 -- @column spill_reload_bytes: [bytes] Brought back.
 -- @column sbuf_read_bytes: [bytes] Read from SBUF.
 -- @column sbuf_write_bytes: [bytes] Written to SBUF.
--- @column busiest_engine_ns: [ns] The busiest compute engine's time, below which less traffic cannot bring the total.
+-- @column slack_ns: [ns] The most that better data movement can save: the time, less the busiest compute
+--     engine's and the idle time at start-up.
 -- @needs Instruction, DmaPacket, Summary
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
 SELECT
     trace, time_ns, payload_bytes, data_dma_ns AS dma_ns,
-    _ratio(payload_bytes * 1e9, data_dma_ns) AS bandwidth, peak_bandwidth,
+    _ratio(payload_bytes * 1e9, data_dma_ns) AS bandwidth,
+    if(dma_peak > 0, least(dma_peak * coalesce(dma_cores, 1), hbm_peak), NULL) AS peak_bandwidth,
+    transfers, _ratio(transfer_bytes, transfers) AS mean_transfer_bytes,
+    _ratio(coalesce(transfer_bytes, 0), payload_bytes) AS coverage,
     hbm_read_bytes, hbm_write_bytes, input_bytes, necessary_bytes, spill_save_bytes, spill_reload_bytes,
-    sbuf_read_bytes, sbuf_write_bytes, busiest_engine_ns
+    sbuf_read_bytes, sbuf_write_bytes,
+    greatest(time_ns - coalesce(busiest_engine_ns, 0) - coalesce(lead_in_idle_ns, 0), 0) AS slack_ns
 FROM _work($start_ts, $end_ts, $execution)
 ORDER BY trace

@@ -19,11 +19,17 @@
 -- @column idle_ns: [ns] When none of the three was active.
 -- @column lead_in_ns: [ns] The lead-ins.
 -- @column lead_in_idle_ns: [ns] The idle time within them.
+-- @column busiest: The unit that was active longest: DMA or a compute engine.
+-- @column busiest_ns: [ns] Its time, which is the floor with perfect overlap.
+-- @column busiest_engine_ns: [ns] The time of the busiest compute engine.
 -- @needs Instruction, ActiveTime, Summary
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
 SELECT
     trace, executions, time_ns, compute_ns, compute_only_ns, data_dma_ns AS dma_ns, exposed_dma_ns,
     collective_ns, exposed_collective_ns, idle_ns, lead_in_ns,
-    if(lead_in_ns IS NULL, NULL, lead_in_idle_ns) AS lead_in_idle_ns
+    if(lead_in_ns IS NULL, NULL, lead_in_idle_ns) AS lead_in_idle_ns,
+    CASE WHEN data_dma_ns > busiest_engine_ns THEN 'DMA' WHEN data_dma_ns <= busiest_engine_ns THEN busiest_engine END AS busiest,
+    if(busiest IS NULL, NULL, greatest(data_dma_ns, busiest_engine_ns)) AS busiest_ns,
+    busiest_engine_ns
 FROM _activity($start_ts, $end_ts, $execution)
 ORDER BY trace

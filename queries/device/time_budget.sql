@@ -3,7 +3,8 @@
 -- Each instant of the executions goes to the first of these that is active on either physical core:
 -- the Tensor engine; Vector, Scalar or GpSimd; a collective; DMA of data. The rest is idle, which
 -- includes Sync and the fetching of code. So the rows add up to the time of the executions. Where
--- DMA or collectives were not recorded, the rest is `unknown`.
+-- DMA or collectives were not recorded, the rest is `unknown`. Older traces can have events up to
+-- about 1% past their stated end, which are left out.
 --
 -- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
 -- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.

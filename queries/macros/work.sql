@@ -11,6 +11,15 @@ CREATE OR REPLACE MACRO _adjusted_flops(adjusted, raw, operand_text) AS
 CREATE OR REPLACE MACRO _is_payload(type_name, packet_bytes) AS
     type_name IS DISTINCT FROM 'instruction' AND packet_bytes > 4;
 
+-- The transfers of data that start in a window.
+CREATE OR REPLACE MACRO _data_transfers(windows) AS TABLE
+    FROM DmaPacketAggregated JOIN query_table(windows) USING (trace_id)
+    WHERE queue_type IS DISTINCT FROM 'instruction' AND in_window(start_ts, window_start, window_end);
+
+-- A tensor's name as its author knows it, without the compiler's marks of kernel, copy and subgraph.
+CREATE OR REPLACE MACRO _tensor_name(spelling) AS
+    nullif(regexp_replace(spelling, '^inst_.*:|_SsaClone\d+|_sg\d+$', '', 'g'), 'unknown');
+
 -- Each trace's hardware: from its Metadata, else from AWS's figures for its instance type.
 CREATE OR REPLACE MACRO _hardware() AS TABLE
     WITH _published(family, core_peak, hbm_peak, dma_peak, cores) AS (
@@ -78,12 +87,23 @@ CREATE OR REPLACE MACRO _work(from_ts, to_ts, execution) AS TABLE
             mfu_hlo_estimated_percent AS stated_model_mfu
         FROM _summaries ANTI JOIN _done USING (trace_id)
     ),
-    _packets AS (
+    _by_core AS (
         SELECT
             trace_id,
             _total(transfer_bytes, _is_payload(queue_type, transfer_bytes) AND in_window(start_ts, window_start, window_end))
-                AS packet_bytes
-        FROM DmaPacket JOIN _work_windows USING (trace_id) GROUP BY trace_id
+                AS moved
+        FROM DmaPacket JOIN _work_windows USING (trace_id) GROUP BY trace_id, pcore_idx
+    ),
+    _packets AS (
+        SELECT trace_id, sum(moved)::BIGINT AS packet_bytes, _ratio(sum(moved), max(moved)) AS dma_cores
+        FROM _by_core GROUP BY trace_id
+    ),
+    _transfers AS (
+        SELECT trace_id, count(*) AS transfers, sum(transfer_bytes)::BIGINT AS transfer_bytes
+        FROM _data_transfers('_work_windows') GROUP BY trace_id
+        UNION ALL
+        SELECT trace_id, dma_transfer_count, dma_transfer_total_bytes
+        FROM _summaries ANTI JOIN DmaPacketAggregated USING (trace_id)
     ),
     _totals AS (
         SELECT
@@ -109,6 +129,7 @@ CREATE OR REPLACE MACRO _work(from_ts, to_ts, execution) AS TABLE
     FROM _activity(from_ts, to_ts, execution)
     LEFT JOIN _amounts USING (trace_id)
     LEFT JOIN _packets USING (trace_id)
+    LEFT JOIN _transfers USING (trace_id)
     LEFT JOIN _totals USING (trace_id)
     LEFT JOIN _sizes USING (trace_id)
     LEFT JOIN _hardware() USING (trace_id);

@@ -1,0 +1,35 @@
+-- Is an input or weight loaded again and again?
+--
+-- The saving is the excess bytes' share of DMA time. A tensor that both physical cores load must pass 2.
+--
+-- @title Reloaded tensors
+-- @query tensors
+-- @param factor DOUBLE = 1.5: [ratio] It fires when a tensor is loaded more than this many times over.
+-- @column reload_factor: [ratio] How many times over the worst one is loaded.
+-- @column size_bytes: [bytes] Its size.
+-- @column excess_bytes: [bytes] The excess of all such tensors.
+-- @column others: [count] Other such tensors.
+-- @evidence {tensor} ({size_bytes}) is loaded {reload_factor} times over.[ More tensors are reloaded too
+--     ({others}).][ In all, {excess_bytes} are loaded in excess.]
+-- @advice Hoist the load out of the loop that repeats it, or block the loops so that each tile is used
+--     fully while it is in SBUF.
+-- @if_empty It needs named transfers: give the NTFF with its NEFF, or capture with NEURON_RT_ENABLE_DGE_NOTIFICATIONS=1.
+WITH loaded AS (
+    SELECT *, reload_factor > greatest($factor, cores) AS is_over
+    FROM saved_tensors WHERE reload_factor IS NOT NULL
+),
+worst AS (
+    SELECT
+        trace, tensor, size_bytes, reload_factor, source_line, is_over,
+        sum(excess_bytes) FILTER (is_over) OVER own AS excess, count(*) FILTER (is_over) OVER own AS over
+    FROM loaded
+    WINDOW own AS (PARTITION BY trace)
+    QUALIFY row_number() OVER (own ORDER BY is_over DESC, excess_bytes DESC, loaded_bytes DESC, tensor) = 1
+)
+SELECT
+    trace, time_ns, tensor, size_bytes, reload_factor, excess AS excess_bytes,
+    if(over > 1, over - 1, NULL) AS others,
+    CASE WHEN is_over THEN true WHEN coverage >= 0.95 THEN false END AS fired,
+    _saving(dma_ns * _ratio(excess, payload_bytes), slack_ns) AS recoverable_ns,
+    _place('tensor ' || tensor, source_line) AS place
+FROM saved_traffic JOIN worst USING (trace)

@@ -1,0 +1,30 @@
+-- Does intermediate data make round trips through HBM?
+--
+-- The saving is the spilled bytes' share of DMA time.
+--
+-- @title Spills to HBM
+-- @query tensors
+-- @param reload_share DOUBLE = 0.25: [fraction] It fires when reloads of spilled data are over this share of HBM reads.
+-- @param sbuf_share DOUBLE = 0.3: [fraction] Or when saves are over this share of SBUF reads, or reloads of SBUF writes.
+-- @column spill_save_bytes: [bytes] Spilled.
+-- @column spill_reload_bytes: [bytes] Brought back.
+-- @column read_share: [fraction] That, over HBM reads.
+-- @evidence {spill_save_bytes} go out to HBM and {spill_reload_bytes} come back[, which is {read_share} of
+--     all reads].
+-- @advice Keep the intermediate in SBUF: fuse the loops that produce and consume it, or use smaller
+--     tiles so that it fits.
+-- @if_empty It needs spill figures, which some exports lack: give the NTFF with its NEFF.
+SELECT
+    trace, time_ns, spill_save_bytes, spill_reload_bytes,
+    _ratio(spill_reload_bytes, hbm_read_bytes) AS read_share,
+    CASE WHEN spill_save_bytes + spill_reload_bytes IS NOT NULL THEN
+        (read_share > $reload_share OR spill_save_bytes > $sbuf_share * sbuf_read_bytes
+            OR spill_reload_bytes > $sbuf_share * sbuf_write_bytes) IS TRUE
+    END AS fired,
+    _saving(dma_ns * _ratio(spill_save_bytes + spill_reload_bytes, payload_bytes), slack_ns) AS recoverable_ns,
+    _place('tensor ' || tensor, source_line) AS place
+FROM saved_traffic
+LEFT JOIN (
+    FROM saved_tensors WHERE type = 'SPILL'
+    QUALIFY row_number() OVER (PARTITION BY trace ORDER BY moved_bytes DESC, tensor) = 1
+) USING (trace)

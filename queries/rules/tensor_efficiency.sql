@@ -1,0 +1,35 @@
+-- Does the Tensor engine do little useful work while it is active?
+--
+-- The saving is its active time beyond what the peak would take, less what `transposes` and
+-- `throttling` explain.
+--
+-- @title Tensor engine busy but not useful
+-- @query tiles
+-- @param efficiency DOUBLE = 0.5: [fraction] It fires when useful FLOPs are under this share of what its active time could deliver.
+-- @column active_efficiency: [fraction] That share.
+-- @column fill: [fraction] How much of the array the commonest tile fills.
+-- @evidence [{has_work}While active it delivers {active_efficiency} of its peak, transposes not counted.][{fired} Its
+--     commonest tile, {tile}, fills {fill} of the array.][{is_unused}There are no matmuls but transposes.]
+-- @advice [{is_narrow}Fill the array: make the contraction (K) and the stationary side (M) 128 each.]
+--     [{is_short}Stream more through each loaded tile: N can be up to 512, so batch rows or make the larger operand the moving one.]
+--     [{is_full}The tiles are full, so keep them coming: issue matmuls back to back, with their operands already in SBUF.]
+-- @if_empty It needs to know which matmuls are transposes: give the NTFF with its NEFF.
+WITH commonest AS (
+    SELECT trace, format('K={} M={} N={}', k, m, n) AS tile, fill, n, source_line
+    FROM saved_tiles WHERE k IS NOT NULL AND is_transpose IS NOT TRUE
+    QUALIFY row_number() OVER (PARTITION BY trace ORDER BY matmuls DESC, k, m, n, source_line) = 1
+),
+throttled AS (SELECT trace, max(lost_ns) AS lost_ns FROM saved_throttling GROUP BY trace)
+SELECT
+    trace, time_ns, active_efficiency, tile, fill,
+    raw_flops > raw_transpose_flops AS has_work, NOT has_work AS is_unused,
+    fill < 1 AS is_narrow, n < 256 AS is_short, (is_narrow OR is_short) IS NOT TRUE AS is_full,
+    has_work AND active_efficiency < $efficiency AS fired,
+    _saving(
+        bounds.compute_ns * (1 - active_efficiency - _ratio(adjusted_transpose_flops, adjusted_flops)) - coalesce(lost_ns, 0),
+        _tensor_slack(time_ns, dma_ns, other_engines_ns)
+    ) AS recoverable_ns,
+    _place('matmuls of ' || tile, source_line) AS place,
+    if(has_work, 'It needs instructions and their data types: give the NTFF, or a full export.', NULL) AS reason
+FROM saved_roofline JOIN saved_bounds AS bounds USING (trace, time_ns) JOIN saved_overlap USING (trace, time_ns)
+LEFT JOIN commonest USING (trace) LEFT JOIN throttled USING (trace)

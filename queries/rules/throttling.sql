@@ -1,0 +1,22 @@
+-- Is the Tensor engine throttled while it has work?
+--
+-- The saving is the time lost on the physical core that lost most.
+--
+-- @title Tensor engine throttled
+-- @query throttling
+-- @param share DOUBLE = 0.01: [fraction] It fires when the time lost is over this share of the time.
+-- @column throttled_ns: [ns] When a cap held.
+-- @column throttled_active_ns: [ns] When the engine was active under one.
+-- @column lowest_limit: [fraction] The lowest cap.
+-- @evidence Caps hold for {throttled_ns}[, and the engine is active for {throttled_active_ns} of that][{fired}; the
+--     lowest is {lowest_limit}].
+-- @advice Trn2 and Trn3 halve the engine's rate for some microseconds after it has been under half used.
+--     Issue matmuls back to back in long runs, with their data loaded beforehand.
+-- @if_empty It needs instructions and DMA packets: give the NTFF, or a full export.
+SELECT
+    trace, time_ns, throttled_ns, throttled_active_ns, lowest_limit,
+    lost_ns > $share * time_ns AS fired,
+    _saving(lost_ns, _tensor_slack(time_ns, dma_ns, other_engines_ns)) AS recoverable_ns,
+    'Tensor engine of physical core ' || pcore_idx AS place
+FROM saved_throttling JOIN saved_overlap USING (trace) JOIN saved_bounds USING (trace, time_ns)
+QUALIFY row_number() OVER (PARTITION BY trace ORDER BY lost_ns DESC, pcore_idx) = 1
