@@ -8,8 +8,8 @@ from explorer_db.analysis.results import Results
 # The kind of trace, the query, its column, and the label. A trace's first row is the one shown.
 _KEY_FIGURES = (
     ("device", "roofline", "time_ns", "device time"),
-    ("device", "bounds", "pipeline_ns", "floor"),
-    ("device", "bounds", "bottleneck", "busiest"),
+    ("device", "overlap", "busiest_ns", "floor"),
+    ("device", "overlap", "busiest", "busiest"),
     ("device", "roofline", "mfu_adjusted", "MFU"),
     ("device", "roofline", "hfu_adjusted", "HFU"),
     ("device", "roofline", "mbu", "MBU"),

@@ -118,7 +118,7 @@ def _title(finding: Finding) -> str:
     if finding.recoverable_ns is None:
         return finding.title
     share = "" if finding.share is None else f" ({shown(finding.share, 'fraction')})"
-    return f"{finding.title}: up to {shown(finding.recoverable_ns, 'ns')}{share}"
+    return f"{finding.title}: about {shown(finding.recoverable_ns, 'ns')}{share}"
 
 
 def _where(finding: Finding, report: Report) -> str:

@@ -51,7 +51,7 @@ def _verdict(findings: Sequence[Finding], rules: Mapping[str, Rule], traces: Seq
     fired = [each for each in findings if each.status == "fired"]
     if (best := next((f for f in fired if f.recoverable_ns and not f.is_minor), None)) is not None:
         share = "" if best.share is None else f" ({shown(best.share, 'fraction')})"
-        last = f"Most at stake: {best.title}, up to {shown(best.recoverable_ns, 'ns')}{share}."
+        last = f"Most at stake: {best.title}, about {shown(best.recoverable_ns, 'ns')}{share}."
     elif any(each.status != "unknown" and each.rule != "capture" for each in findings):
         last = "No rule finds a saving of 1% or more."
     else:
