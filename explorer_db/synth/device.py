@@ -4,19 +4,18 @@ Python steps through the program, and numpy through the executions, a chunk of t
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer_db.synth.program import ENGINES, NONE, SEMAPHORES, Program, tensors, transfer_bytes
+from explorer_db.synth.program import ENGINES, NONE, SEMAPHORES, Program, transfer_bytes
 from explorer_db.synth.workload import DMA_ENGINE_BYTES_PER_S, DMA_ENGINES, PS_PER_NS, Workload
 
 Times = NDArray[np.int64]
 
-THROTTLE_PS = 3_000_000
 THROTTLE_K, THROTTLE_N = 4, 8
-"""After idling, the Tensor engine runs at k/n of its rate for `THROTTLE_PS`."""
+"""After idling, the Tensor engine runs at k/n of its rate for a while."""
 
 _CHUNK_EVENTS = 100_000
 _JITTER = 0.08
@@ -70,6 +69,18 @@ class Chunk:
         """Each transfer, from its first packet to its last."""
         return Spans(self.packets.start.min(axis=3), self.closings.end.max(axis=3))
 
+    def set_up_only(self, program: Program) -> "Chunk":
+        """Keep what a core with no part in the kernel does: it sets up, and waits for the end."""
+        kept = program["line"] == NONE
+        return replace(
+            self,
+            instructions=self.instructions.where(kept),
+            waited=self.waited[:, :, kept],
+            signalled=self.signalled[:, :, kept],
+            packets=self.packets.where(np.zeros(self.packets.start.shape[2], bool)),
+            throttled=self.throttled.where(np.array([False])),
+        )
+
 
 def execute(workload: Workload, program: Program, clock: int = 0) -> Iterator[Chunk]:
     """Yield all the executions from `clock` on, with the host's turnaround between them."""
@@ -77,11 +88,12 @@ def execute(workload: Workload, program: Program, clock: int = 0) -> Iterator[Ch
     events = len(program) + transfers * DMA_ENGINES
     size = max(1, _CHUNK_EVENTS // (events * workload.cores))
     jitter, gaps = workload.random("jitter"), workload.random("gaps")
-    _, inputs, outputs = tensors(workload)
+    inputs, outputs = workload.exchanged
     copies = (inputs.copy_ns + outputs.copy_ns) * PS_PER_NS
     for first in range(0, workload.executions, size):
         count = min(size, workload.executions - first)
-        run = _Run(program, 1 + _JITTER * jitter.random((count, workload.cores, events)))
+        slowdown = 1 + _JITTER * jitter.random((count, workload.cores, events))
+        run = _Run(program, slowdown, workload.throttle_ps)
         lengths = run.instructions.end.max(axis=(1, 2))
         periods = lengths + copies + gaps.uniform(*_HOST_GAP_PS, count).astype(np.int64)
         starts = clock + np.cumsum(periods) - periods
@@ -101,13 +113,15 @@ def semaphore_changes(program: Program, chunk: Chunk) -> Iterator[tuple[Times, T
 class _Run:
     """The schedule of executions that each start at zero, given a slowdown for every event."""
 
-    def __init__(self, program: Program, slowdown: NDArray[np.float64]) -> None:
+    def __init__(self, program: Program, slowdown: NDArray[np.float64], throttle_ps: int) -> None:
+        self._throttle_ps = throttle_ps
         lanes, count = slowdown.shape[:2], len(program)
         is_transfer = program["queue"] != NONE
         self._costs = (program["cost_ps"] * slowdown[:, :, :count]).astype(np.int64)
-        packet_ps = transfer_bytes(program)[is_transfer] / DMA_ENGINES / DMA_ENGINE_BYTES_PER_S
+        seconds = transfer_bytes(program) / DMA_ENGINES / DMA_ENGINE_BYTES_PER_S
+        packet_ps = np.maximum(seconds * 1e12, program["packet_ps"])[is_transfer]
         packet_slowdown = slowdown[:, :, count:].reshape(*lanes, -1, DMA_ENGINES)
-        self._packet_costs = (packet_ps[:, None] * 1e12 * packet_slowdown).astype(np.int64)
+        self._packet_costs = (packet_ps[:, None] * packet_slowdown).astype(np.int64)
         self._free = {engine: np.zeros(lanes, np.int64) for engine in ENGINES}
         self._dma_free = np.zeros((*lanes, DMA_ENGINES), np.int64)
         self._transfers = 0
@@ -129,7 +143,7 @@ class _Run:
         if opcode == "MATMUL":
             if self._woken is None:
                 self._woken = start
-            is_slow = start < self._woken + THROTTLE_PS
+            is_slow = start < self._woken + self._throttle_ps
             cost = np.where(is_slow, cost * THROTTLE_N // THROTTLE_K, cost)
         end: Times = start + cost
         self._free[engine] = end
@@ -162,5 +176,7 @@ class _Run:
             waited=self._waited,
             signalled=self._signalled + shift,
             packets=Spans(packets, packets + self._packet_costs),
-            throttled=Spans(woken, np.minimum(woken + THROTTLE_PS, executions.end[:, None, None])),
+            throttled=Spans(
+                woken, np.minimum(woken + self._throttle_ps, executions.end[:, None, None])
+            ),
         )

@@ -57,7 +57,7 @@ def calls(workload: Workload, chunk: Chunk, random: np.random.Generator) -> Iter
     start = DEVICE_ZERO_NS + chunk.executions.start // PS_PER_NS
     ends = DEVICE_ZERO_NS + chunk.instructions.end.max(axis=2) // PS_PER_NS
     end = ends.max(axis=1)
-    _, inputs, outputs = tensors(workload)
+    inputs, outputs = workload.exchanged
     write, prepare, launch, notice, finish, read = (
         np.array([inputs.copy_ns, 14_000, 7_000, 6_000, 5_000, outputs.copy_ns])
         * random.uniform(0.8, 1, (len(start), 6))

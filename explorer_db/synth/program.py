@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer_db.errors import UsageError
 from explorer_db.synth.workload import (
     BASE_GHZ,
     DMA_ENGINES,
     ELEMENT_BYTES,
-    HOST_LINK_BYTES_PER_S,
     TENSOR_GHZ,
     TILE_K,
     TILE_M,
     TILE_N,
     VECTOR_GHZ,
+    Tensor,
     Workload,
 )
 
@@ -36,25 +37,6 @@ class Queue(NamedTuple):
     cost_ps: int
 
 
-class Tensor(NamedTuple):
-    """An argument of the kernel, in HBM."""
-
-    name: str
-    type: str
-    rows: int
-    columns: int
-
-    @property
-    def size(self) -> int:
-        """The size in bytes."""
-        return self.rows * self.columns * ELEMENT_BYTES
-
-    @property
-    def copy_ns(self) -> int:
-        """The longest that a copy between the host and the device takes."""
-        return 5_000 + round(self.size / HOST_LINK_BYTES_PER_S * 1e9)
-
-
 ENGINES = ("Tensor", "Vector", "Scalar", "GpSimd", "Sync")
 QUEUES = (
     Queue("qSyncDynamicHW", "hardware_dynamic", "Sync", 540_000),
@@ -70,8 +52,8 @@ SEMAPHORES = {
 }
 """What raises each semaphore, by its number."""
 
-_STORES, _LOADS = range(len(QUEUES))
-_WEIGHTS, _INPUTS, _OUTPUTS = range(3)
+STORES, LOADS = range(len(QUEUES))
+WEIGHTS, INPUTS, OUTPUTS, SCRATCH = range(4)
 _SEMAPHORE_OF = {owner: number for number, owner in SEMAPHORES.items()}
 
 
@@ -79,6 +61,7 @@ class Operation(NamedTuple):
     """One instruction. `after` is the index of the instruction whose semaphore it waits for.
 
     A transfer moves `m` rows of `n` elements, which begin at `row` and `column` of its `tensor`.
+    If `run` is set, they lie in HBM in runs of that many. No packet takes less than `packet_ps`.
     """
 
     engine: str
@@ -98,6 +81,9 @@ class Operation(NamedTuple):
     hbm_write_bytes: int = 0
     sbuf_read_bytes: int = 0
     sbuf_write_bytes: int = 0
+    run: int = 0
+    packet_ps: int = 0
+    is_transpose: bool = False
     pc: int = 0
     semaphore: int = NONE
     semaphore_value: int = 0
@@ -108,13 +94,8 @@ Program = NDArray[Any]
 
 
 def tensors(workload: Workload) -> tuple[Tensor, ...]:
-    """Return the kernel's arguments. All tiles share the inputs, and each loads them anew."""
-    depth, width = workload.steps * TILE_K, workload.cores * workload.tiles * TILE_M
-    return (
-        Tensor("weights", "WEIGHT", depth, width),
-        Tensor("inputs", "IN", depth, TILE_N),
-        Tensor("outputs", "OUT", width, TILE_N),
-    )
+    """Return the kernel's arguments: its weights, inputs and outputs."""
+    return workload.variables[:SCRATCH]
 
 
 def transfer_bytes(program: Program) -> NDArray[np.int64]:
@@ -134,15 +115,10 @@ def compiler_pc(operation: Operation) -> int:
 
 
 def compile_kernel(workload: Workload) -> Program:
-    """Lay out a double-buffered kernel: one tile loads while the one before it is multiplied.
-
-    The NOTIFY at each end of an engine's program is the runtime's, and marks the execution.
-    """
-    code = _Assembler()
-    for engine in ENGINES:
-        code.add(Operation(engine, "NOTIFY", 10_000))
-        code.add(Operation(engine, "SET_ORDERING_MODE", 70_000))
-    code.add(Operation("Scalar", "ACT_TABLE_LOAD", 1_280_000))
+    """Lay out a double-buffered kernel: one tile loads while the one before it is multiplied."""
+    if type(workload) is not Workload:
+        raise UsageError("This kernel can be written only as raw files.")
+    code = Assembler()
     loaded = _load(code, 0, workload.steps, after=NONE)
     multiplied = activated = NONE
     for tile in range(workload.tiles):
@@ -153,21 +129,33 @@ def compile_kernel(workload: Workload) -> Program:
             _store(code, tile - 1, activated)
         multiplied = _multiply(code, current)
         activated = _activate(code, multiplied)
-    stored = _store(code, workload.tiles - 1, activated)
+    return code.finish(after=_store(code, workload.tiles - 1, activated))
+
+
+def set_up_only(program: Program) -> Program:
+    """Return the program of a core that has no part in the kernel."""
+    kept = program[program["line"] == NONE]
+    kept["after"] = NONE
     for engine in ENGINES:
-        code.add(Operation(engine, "EVENT_SEMAPHORE", 50_000, after=stored))
-        code.add(Operation(engine, "DRAIN", 30_000))
-        code.add(Operation(engine, "NOTIFY", 10_000))
-    return code.program()
+        own = kept["engine"] == engine
+        kept["pc"][own] = np.arange(own.sum())
+    return kept
 
 
-class _Assembler:
-    """Numbers the instructions of each engine, and counts up the semaphores."""
+class Assembler:
+    """Numbers the instructions of each engine, and counts up the semaphores.
+
+    The NOTIFY at each end of an engine's program is the runtime's, and marks the execution.
+    """
 
     def __init__(self) -> None:
         self._operations: list[Operation] = []
         self._pcs: Counter[str] = Counter()
         self._values: Counter[str] = Counter()
+        for engine in ENGINES:
+            self.add(Operation(engine, "NOTIFY", 10_000))
+            self.add(Operation(engine, "SET_ORDERING_MODE", 70_000))
+        self.add(Operation("Scalar", "ACT_TABLE_LOAD", 1_280_000))
 
     def add(self, operation: Operation, *, signals: bool = False) -> int:
         """Append an instruction and return its index. A transfer always signals its end."""
@@ -183,40 +171,57 @@ class _Assembler:
         self._operations.append(operation)
         return len(self._operations) - 1
 
-    def program(self) -> Program:
-        """Return the instructions so far."""
+    def finish(self, after: int) -> Program:
+        """End each engine's program once an instruction is done, and return the whole."""
+        for engine in ENGINES:
+            self.add(Operation(engine, "EVENT_SEMAPHORE", 50_000, after))
+            self.add(Operation(engine, "DRAIN", 30_000))
+            self.add(Operation(engine, "NOTIFY", 10_000))
         columns = [np.array(values) for values in zip(*self._operations, strict=True)]
         types = [column.dtype for column in columns]
         return np.array(self._operations, list(zip(Operation._fields, types, strict=True)))
 
 
-def _cycles(count: int, ghz: float) -> int:
+def cycles(count: int, ghz: float) -> int:
+    """Return the time of some cycles of a clock, in picoseconds."""
     return round(count / ghz * 1000)
 
 
-def _transfer(queue: int, tensor: int, after: int, line: int) -> Operation:
+def trigger(queue: int, tensor: int, after: int, line: int) -> Operation:
+    """Return the instruction that triggers a transfer, as yet without a shape."""
     _, _, engine, cost_ps = QUEUES[queue]
     return Operation(engine, "DMA_DIRECT2D", cost_ps, after, line, queue=queue, tensor=tensor)
 
 
-def _load(code: _Assembler, tile: int, steps: int, after: int) -> list[tuple[int, int]]:
+def elementwise(engine: str, after: int) -> Operation:
+    """Return Vector's scaling of a tile out of PSUM, or Scalar's activation of it."""
+    row = TILE_N * ELEMENT_BYTES
+    opcode, ghz, line, read = {
+        "Vector": ("TENSOR_SCALAR", VECTOR_GHZ, 17, 0),
+        "Scalar": ("ACTIVATE", BASE_GHZ, 18, row),
+    }[engine]
+    operation = Operation(engine, opcode, cycles(TILE_N + 200, ghz), after, line, "silu")
+    return operation._replace(m=TILE_M, n=TILE_N, sbuf_read_bytes=read, sbuf_write_bytes=row)
+
+
+def _load(code: Assembler, tile: int, steps: int, after: int) -> list[tuple[int, int]]:
     """Load one tile's operands, once the matmul `after` has freed their buffer."""
     if after != NONE:
-        code.add(Operation(QUEUES[_LOADS].engine, "EVENT_SEMAPHORE", 50_000, after))
+        code.add(Operation(QUEUES[LOADS].engine, "EVENT_SEMAPHORE", 50_000, after))
 
     def one(tensor: int, row: int, column: int, columns: int, line: int) -> int:
         size = TILE_K * columns * ELEMENT_BYTES
-        load = _transfer(_LOADS, tensor, NONE, line)
+        load = trigger(LOADS, tensor, NONE, line)
         load = load._replace(row=row, column=column, m=TILE_K, n=columns)
         return code.add(load._replace(layer="linear", hbm_read_bytes=size, sbuf_write_bytes=size))
 
     return [
-        (one(_WEIGHTS, row, tile * TILE_M, TILE_M, 14), one(_INPUTS, row, 0, TILE_N, 15))
+        (one(WEIGHTS, row, tile * TILE_M, TILE_M, 14), one(INPUTS, row, 0, TILE_N, 15))
         for row in range(0, steps * TILE_K, TILE_K)
     ]
 
 
-def _multiply(code: _Assembler, operands: list[tuple[int, int]]) -> int:
+def _multiply(code: Assembler, operands: list[tuple[int, int]]) -> int:
     """Accumulate one tile in PSUM. As in real traces, an engine's bytes are per partition."""
     tile = Operation("Tensor", "", 0, line=16, layer="linear", k=TILE_K, m=TILE_M)
     last = NONE
@@ -226,29 +231,21 @@ def _multiply(code: _Assembler, operands: list[tuple[int, int]]) -> int:
                 opcode=opcode,
                 after=after,
                 n=columns,
-                cost_ps=_cycles(columns + TILE_K, TENSOR_GHZ),
+                cost_ps=cycles(columns + TILE_K, TENSOR_GHZ),
                 sbuf_read_bytes=columns * ELEMENT_BYTES,
             )
             last = code.add(operation, signals=opcode == "MATMUL")
     return last
 
 
-def _activate(code: _Assembler, after: int) -> int:
+def _activate(code: Assembler, after: int) -> int:
     """Scale a tile out of PSUM on Vector, then apply the activation on Scalar."""
-    row = TILE_N * ELEMENT_BYTES
-    for engine, opcode, ghz, line, read in (
-        ("Vector", "TENSOR_SCALAR", VECTOR_GHZ, 17, 0),
-        ("Scalar", "ACTIVATE", BASE_GHZ, 18, row),
-    ):
-        operation = Operation(engine, opcode, _cycles(TILE_N + 200, ghz), after, line, "silu")
-        operation = operation._replace(
-            m=TILE_M, n=TILE_N, sbuf_read_bytes=read, sbuf_write_bytes=row
-        )
-        after = code.add(operation, signals=True)
+    for engine in ("Vector", "Scalar"):
+        after = code.add(elementwise(engine, after), signals=True)
     return after
 
 
-def _store(code: _Assembler, tile: int, after: int) -> int:
+def _store(code: Assembler, tile: int, after: int) -> int:
     size = TILE_M * TILE_N * ELEMENT_BYTES
-    store = _transfer(_STORES, _OUTPUTS, after, 19)._replace(row=tile * TILE_M, m=TILE_M, n=TILE_N)
+    store = trigger(STORES, OUTPUTS, after, 19)._replace(row=tile * TILE_M, m=TILE_M, n=TILE_N)
     return code.add(store._replace(layer="silu", hbm_write_bytes=size, sbuf_read_bytes=size))

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from explorer_db.errors import UsageError
+from explorer_db.synth.blocked import compile_blocked
 from explorer_db.synth.device import Chunk, execute
+from explorer_db.synth.faults import Tuned
 from explorer_db.synth.host import MODEL_ID
-from explorer_db.synth.program import MODEL_NAME, Program, compile_kernel
+from explorer_db.synth.program import MODEL_NAME, Program, compile_kernel, set_up_only
 from explorer_db.synth.workload import Workload
 
 DEVICE_CLOCK_PS = 9_100_000_000_000_000
@@ -33,6 +35,16 @@ class Model:
         """The path that it was loaded from."""
         return MODEL_NAME.replace(".", f"_{self.number}.") if self.number else MODEL_NAME
 
+    def on_core(self, core: int) -> "Model":
+        """Return the model with the program that one core is given."""
+        if core < self.workload.working_cores:
+            return self
+        return replace(self, program=set_up_only(self.program))
+
+
+def _compile(workload: Workload) -> Program:
+    return compile_blocked(workload) if isinstance(workload, Tuned) else compile_kernel(workload)
+
 
 class Session:
     """What a capture records. List a workload twice to come back to its model."""
@@ -44,7 +56,7 @@ class Session:
         self.cores = workloads[0].cores
         kernels = {workload.uuid: workload for workload in workloads}
         self.models = {
-            uuid: Model(number, workload, compile_kernel(workload))
+            uuid: Model(number, workload, _compile(workload))
             for number, (uuid, workload) in enumerate(kernels.items())
         }
 

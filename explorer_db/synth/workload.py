@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,26 @@ ELEMENT_BYTES = 2
 """Every tensor is bfloat16."""
 
 
+class Tensor(NamedTuple):
+    """A tensor in HBM. The second core's share begins `core_step` elements after the first's."""
+
+    name: str
+    type: str
+    rows: int
+    columns: int
+    core_step: int = 0
+
+    @property
+    def size(self) -> int:
+        """The size in bytes."""
+        return self.rows * self.columns * ELEMENT_BYTES
+
+    @property
+    def copy_ns(self) -> int:
+        """The longest that a copy between the host and the device takes."""
+        return 5_000 + round(self.size / HOST_LINK_BYTES_PER_S * 1e9)
+
+
 @dataclass(frozen=True)
 class Workload:
     """A process that runs `silu(weights.T @ inputs)` again and again on one logical core.
@@ -59,6 +80,36 @@ class Workload:
         """What identifies the compiled kernel. Runs of any length and seed share it."""
         kernel = f"{self.cores} {self.tiles} {self.steps}"
         return hashlib.blake2b(kernel.encode(), digest_size=16).digest()
+
+    @property
+    def variables(self) -> tuple[Tensor, ...]:
+        """The arguments, then any scratch space. All tiles share the inputs, and load them anew."""
+        depth, share = self.steps * TILE_K, self.tiles * TILE_M
+        return (
+            Tensor("weights", "WEIGHT", depth, self.cores * share, share),
+            Tensor("inputs", "IN", depth, TILE_N),
+            Tensor("outputs", "OUT", self.cores * share, TILE_N, share * TILE_N),
+        )
+
+    @property
+    def exchanged(self) -> tuple[Tensor, ...]:
+        """What the host writes before each execution, and what it reads afterwards."""
+        return self.variables[1:]
+
+    @property
+    def working_cores(self) -> int:
+        """How many cores have a part in the kernel."""
+        return self.cores
+
+    @property
+    def throttle_ps(self) -> int:
+        """How long the Tensor engine is throttled from its first matmul on."""
+        return 3_000_000
+
+    @property
+    def is_nki(self) -> bool:
+        """Whether the kernel is written in NKI, and not made by the compiler from a graph."""
+        return True
 
     def random(self, purpose: str) -> np.random.Generator:
         """Return the generator for one purpose, so that no draw disturbs those of another."""

@@ -6,21 +6,22 @@ from explorer_db.readers.messages import debug_info_pb2 as pb
 from explorer_db.synth.program import NONE, SOURCE_FILE, Operation, Program, operations
 from explorer_db.synth.raw.instructions import ENGINE_NAMES, QUEUE_NAMES
 
-_REGULAR, _FLOW = 1, 4
+_REGULAR, _TRANSPOSE = 1, 3
+_FLOW = 4
 _FUNCTION = b"matmul_silu"
 _LAYERS = {"linear": "dot", "silu": "custom-call"}
 """The HLO operation of each layer. A layer's id is its position, from 1, at every level."""
 _FIRST_LINE = 30
 
 
-def engine_levels(program: Program, engine: str) -> dict[str, bytes]:
+def engine_levels(program: Program, engine: str, *, is_nki: bool) -> dict[str, bytes]:
     """Return the two lowest levels. An instruction's id is its index in the program."""
     own = [(index, each) for index, each in enumerate(operations(program)) if each.engine == engine]
     # Compiled, a program has a label near its start and lacks both markers. None has a parent.
     lines = [(index, each.line) for index, each in own[:-1]]
     asm = [pb.Record(parents=[index] * (line != NONE)) for index, line in lines]
     backend = pb.Level(
-        records=[_backend(index, each) for index, each in own if each.line != NONE],
+        records=[_backend(index, each, is_nki) for index, each in own if each.line != NONE],
         kernel_files=[SOURCE_FILE.encode()],
         kernel_functions=[_FUNCTION],
     )
@@ -59,8 +60,9 @@ def model_levels() -> Iterator[tuple[str, bytes]]:
     )
 
 
-def _backend(index: int, operation: Operation) -> pb.Record:
-    attributes = _attributes(kernel_file=0, kernel_name=0, kernel_line=operation.line)
+def _backend(index: int, operation: Operation, is_nki: bool) -> pb.Record:
+    kernel = {"kernel_name": 0} if is_nki else {}
+    attributes = _attributes(kernel_file=0, **kernel, kernel_line=operation.line)
     if operation.queue != NONE:
         attributes += _attributes(dma_queue=QUEUE_NAMES[operation.queue])
     awaited = [operation.after] * (operation.after != NONE)
@@ -68,7 +70,7 @@ def _backend(index: int, operation: Operation) -> pb.Record:
         id=index,
         name=f"I-{index}-0".encode(),
         parents=[list(_LAYERS).index(operation.layer) + 1],
-        type=_REGULAR,
+        type=_TRANSPOSE if operation.is_transpose else _REGULAR,
         attributes=attributes,
         data_predecessors=awaited,
         data_kinds=[_FLOW] * len(awaited),

@@ -8,10 +8,9 @@ from explorer_db.synth.program import (
     NONE,
     Operation,
     operations,
-    tensors,
 )
 from explorer_db.synth.session import Model
-from explorer_db.synth.workload import DMA_ENGINES, ELEMENT_BYTES, TILE_M
+from explorer_db.synth.workload import DMA_ENGINES, ELEMENT_BYTES
 
 
 class Engine(NamedTuple):
@@ -102,6 +101,7 @@ def _compute(code: bytearray, operation: Operation) -> None:
         is_matmul = operation.opcode == "MATMUL"
         source, destination = (_INPUTS_AT, _PSUM) if is_matmul else (_WEIGHTS_AT, None)
         struct.pack_into("<B5xBB", code, 32, _BFLOAT16, operation.k, operation.m)
+        code[34] = operation.is_transpose and not is_matmul
     elif operation.opcode == "ACTIVATE":
         source = destination = _RESULTS_AT
         struct.pack_into("<4Bf", code, 32, _BFLOAT16 * 0x11, _BFLOAT16, operation.m, _SILU, 1)
@@ -117,22 +117,21 @@ def _transfer(
     code: bytearray, operation: Operation, model: Model, core: int, *, compiled: bool
 ) -> None:
     """Describe both sides. The second core's tiles follow those of the first."""
-    tensor = tensors(model.workload)[operation.tensor]
-    skipped = core * model.workload.tiles * TILE_M
-    row = operation.row + (skipped if tensor.type == "OUT" else 0)
-    column = operation.column + (skipped if tensor.type == "WEIGHT" else 0)
-    hbm = (row * tensor.columns + column) * ELEMENT_BYTES
-    sbuf = (_WEIGHTS_AT, _INPUTS_AT, _RESULTS_AT)[operation.tensor]
+    tensor = model.workload.variables[operation.tensor]
+    first = core * tensor.core_step + operation.row * tensor.columns + operation.column
+    hbm = first * ELEMENT_BYTES
+    sbuf = (_WEIGHTS_AT, _INPUTS_AT, _RESULTS_AT, _RESULTS_AT)[operation.tensor]
     variable = SBUF_VARIABLE + 1 + operation.tensor
     if compiled:
         code[0] = _PSEUDO_DMA
     hbm += (_BY_VARIABLE if compiled else _HBM_ADDRESS) + (variable << 32)
     sbuf += _BY_VARIABLE + (SBUF_VARIABLE << 32) if compiled else _SBUF_ADDRESS
-    sides = [(hbm, tensor.columns * ELEMENT_BYTES), (sbuf, _PARTITION_STEP)]
-    run = operation.n * ELEMENT_BYTES
-    for offset, (address, step) in zip(
-        (16, 40), sides[:: 1 if operation.hbm_read_bytes else -1], strict=True
-    ):
-        struct.pack_into("<Q2i3H", code, offset, address, step, 1, operation.m, 1, run)
+    rows, whole = operation.m, operation.n * ELEMENT_BYTES
+    in_hbm = hbm, tensor.columns * ELEMENT_BYTES, 1, rows, 1, whole
+    if run := operation.run * ELEMENT_BYTES:
+        in_hbm = hbm, rows * run, run, whole // run, rows, run
+    sides = [in_hbm, (sbuf, _PARTITION_STEP, 1, rows, 1, whole)]
+    for offset, side in zip((16, 40), sides[:: 1 if operation.hbm_read_bytes else -1], strict=True):
+        struct.pack_into("<Q2i3H", code, offset, *side)
     code[13:15] = operation.semaphore, DMA_ENGINES
     code[62:64] = _BFLOAT16, _BFLOAT16

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer_db.synth.program import QUEUES, SEMAPHORES, Tensor, tensors
+from explorer_db.synth.program import QUEUES, SEMAPHORES, tensors
 from explorer_db.synth.raw.debug_info import engine_levels, model_levels
 from explorer_db.synth.raw.instructions import (
     ENGINE_NAMES,
@@ -22,13 +22,13 @@ from explorer_db.synth.raw.instructions import (
 )
 from explorer_db.synth.session import Model
 from explorer_db.synth.totals import multiply_adds
-from explorer_db.synth.workload import DMA_ENGINES
+from explorer_db.synth.workload import DMA_ENGINES, Tensor
 
 _HEADER = struct.Struct("<5Q128xI32s16s256sI64sQI468x")
 _PACKAGE_VERSION, _MAJOR_VERSION = 2, 2
 _FEATURES = 1 << 10 | 1 << 12 | 1 << 21
 """Logical cores, dynamic DMA, and dynamic DMA in hardware."""
-_VARIABLE_TYPES = {"WEIGHT": "file", "IN": "input", "OUT": "output"}
+_VARIABLE_TYPES = {"WEIGHT": "file", "IN": "input", "OUT": "output", "SCRATCH": "virtual"}
 _WEIGHTS_FILE = "value_weights.npy"
 _DTYPE = "bfloat16"
 
@@ -59,19 +59,23 @@ def _members(model: Model) -> Iterator[tuple[str, Any]]:
     yield from model_levels()
     yield "info.json", {"tool_version": "synthetic", "name": model.name, "num_tpb": 1}
     yield "kelf-0.json", {"graphs": graphs, "target": "cayman"}
-    yield "hlo_stats.json", {"HloMacCount": int(multiply_adds(model.program).sum()) * len(cores)}
+    useful = int(multiply_adds(model.program[~model.program["is_transpose"]]).sum())
+    yield "hlo_stats.json", {"HloMacCount": useful * model.workload.working_cores}
     for number, core in enumerate(cores):
-        for name, content in _core_members(model, number):
+        for name, content in _core_members(model.on_core(number), number):
             yield f"{core}/{name}", content
     yield "neff.json", _graph(*tensors(model.workload)[1:])
 
 
 def _core_members(model: Model, core: int) -> Iterator[tuple[str, Any]]:
     every = tensors(model.workload)
-    definition: dict[str, Any] = {"var": _variables(every), "dma_queue": _queues()}
+    definition: dict[str, Any] = {
+        "var": _variables(model.workload.variables),
+        "dma_queue": _queues(),
+    }
     for name, engine in ENGINE_NAMES.items():
         code, transfers = f"{engine.file}.bin", f"{engine.file}.json"
-        levels = engine_levels(model.program, name)
+        levels = engine_levels(model.program, name, is_nki=model.workload.is_nki)
         asm, backend = levels
         definition |= {
             engine.key: transfers,

@@ -35,7 +35,7 @@ def write_ntff(session: Session, path: Path) -> None:
     """Write every execution. The streams wait in scratch files until their sizes are known."""
     root, code = _root(), bytearray()
     for uuid, model in session.models.items():
-        cores = [_core(model, core, code) for core in range(session.cores)]
+        cores = [_core(model.on_core(core), core, code) for core in range(session.cores)]
         root.nodes.add(id=model.number, uuid=uuid, device=pb.Device(cores=cores))
     root.uuid = root.nodes[0].uuid.partition(b"\0")[0]
     root.model_number = next(iter(session.models.values())).id

@@ -41,6 +41,8 @@ def start_address(model: Model, engine: str) -> int:
 
 def records(model: Model, chunk: Chunk, core: int) -> dict[int, NDArray[Any]]:
     """Return one core's records by the kind of their stream, each in order of time."""
+    if core >= model.workload.working_cores:
+        model, chunk = model.on_core(core), chunk.set_up_only(model.program)
     return {
         INSTRUCTIONS: _stream(_instructions(model, chunk, core), core),
         SEMAPHORE_CHANGES: _stream(_semaphores(model.program, chunk), core),
