@@ -1,0 +1,55 @@
+-- What shapes are the matmuls' tiles, and how much of the array do they fill?
+--
+-- The Tensor engine holds a stationary tile of K by M, up to 128 by 128, and streams N columns through
+-- it. Its throughput falls in proportion to the fill. A small N costs little down to about 64. The shape is
+-- read from the operands' text, and is NULL where that does not give it. An FP32 matmul runs as two.
+--
+-- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
+-- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
+-- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @param top BIGINT = 100: [count] Rows for each trace; the commonest come first.
+-- @column trace: The trace's name.
+-- @column k: [count] The contraction: the array's rows in use.
+-- @column m: [count] The stationary tile's other side: the array's columns in use.
+-- @column n: [count] The moving tile's other side. NULL in the modes that pack several values in a cell.
+-- @column dtype: The moving tile's data type.
+-- @column is_transpose: Whether they only rearrange data. NULL if the trace does not say.
+-- @column fill: [fraction] K/128 times M/128.
+-- @column matmuls: [count] How many started in the window.
+-- @column flops: [FLOPs] Their raw FLOPs.
+-- @column share: [fraction] That, of all the trace's matmuls in the window.
+-- @column source_line: `file:line`; NULL without debug information.
+-- @needs Instruction
+-- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model that has matmuls.
+WITH spellings AS (
+    SELECT
+        trace_id, nki_source_location, bir_debug_info_source_location,
+        coalesce(tensor_instruction_type = 'TRANSPOSE', flops_transpose > 0) AS is_transpose,
+        regexp_extract(operands, 'src=(\w+)@[^\[ ]*\[[^\]]*\]\[([\d,]+)\]', ['dtype', 'sizes']) AS moving,
+        right(operands, 9) AS ending, contains(operands, 'perf_opt=') AS is_packed,
+        count(*) AS matmuls, _complete_sum(raw_flops) AS flops
+    FROM Instruction JOIN _windows($start_ts, $end_ts, $execution) USING (trace_id)
+    WHERE opcode = 'MATMUL' AND in_window(start_ts, window_start, window_end)
+    GROUP BY ALL
+),
+tiles AS (
+    SELECT
+        trace_id,
+        try_cast(regexp_extract(ending, '(?:^| )(\d+)\*\d+ ?$', 1) AS BIGINT) AS k,
+        try_cast(regexp_extract(ending, '(?:^| )\d+\*(\d+) ?$', 1) AS BIGINT) AS m,
+        -- The moving tile may be read in several dimensions, as by a convolution.
+        if(is_packed, NULL, try_cast(list_product(try_cast(string_split(moving.sizes, ',') AS DOUBLE[])) AS BIGINT)) AS n,
+        nullif(moving.dtype, '') AS dtype, is_transpose,
+        _source_line(nki_source_location, bir_debug_info_source_location) AS source_line,
+        sum(matmuls)::BIGINT AS matmuls, _complete_sum(flops) AS flops
+    FROM spellings
+    GROUP BY ALL
+),
+totals AS (SELECT trace_id, _complete_sum(flops) AS all_flops FROM tiles GROUP BY trace_id)
+SELECT
+    name AS trace, k, m, n, dtype, is_transpose,
+    CASE WHEN k IS NOT NULL THEN least(k / 128, 1) * least(m / 128, 1) END AS fill,
+    matmuls, flops, _ratio(flops, all_flops) AS share, source_line
+FROM tiles JOIN totals USING (trace_id) JOIN Trace USING (trace_id)
+QUALIFY row_number() OVER (PARTITION BY trace_id ORDER BY matmuls DESC, k, m, n, dtype, is_transpose, source_line) <= $top
+ORDER BY trace, matmuls DESC, k, m, n, dtype, is_transpose, source_line
