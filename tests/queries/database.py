@@ -39,7 +39,14 @@ def records(result):
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
+def figures(name, tables, trace, columns, **values):
+    """Return some columns of the one row that a saved query has for a trace."""
+    [row] = [row for row in records(run(name, tables, **values)) if row["trace"] == trace]
+    return {column: row[column] for column in columns}
+
+
 def _insert(connection, table, header, *rows):
     names = [identifier(name) for name in header.split()]
-    marks = ", ".join("?" * len(names))
-    connection.executemany(f"INSERT INTO {table} ({', '.join(names)}) VALUES ({marks})", rows)
+    marks = ", ".join([f"({', '.join('?' * len(names))})"] * len(rows))
+    values = [value for row in rows for value in row]
+    connection.execute(f"INSERT INTO {table} ({', '.join(names)}) VALUES {marks}", values)
