@@ -80,13 +80,14 @@ def test_a_raw_capture_gets_the_vendors_names_and_reads_back(tmp_path):
         *("Execution", "Flow"),
     ]
     assert rows(output, remade) == rows(source, remade)
+    on_device = "SELECT * EXCLUDE trace_id FROM Flow WHERE in_table <> 'SystemProfileEvents'"
+    assert Counter(ask(output, on_device)) == Counter(ask(source, on_device))
 
     with pytest.warns(ExplorerWarning, match="no place for|are merged"):
         as_json = export(source, tmp_path / "json", "json")
     for sql in (
         "SELECT name, start_ts, end_ts, depth, self_ns, model_id, exec_id FROM SystemProfileEvents",
         "SELECT exec_id, start_ts, end_ts, submit_ts FROM Execution",
-        "SELECT in_id, out_id FROM Flow WHERE in_table = 'Instruction'",
         "SELECT id, queue_name, queue_idx, engine_idx, start_ts, transfer_bytes FROM DmaPacket",
         "SELECT id, opcode, start_ts, end_ts, raw_flops, adjusted_flops FROM Instruction",
     ):

@@ -8,7 +8,6 @@ from explorer_db.store.views import given_rows
 from explorer_db.writers.export.parts import Part
 
 
-
 def show(cursor: duckdb.DuckDBPyConnection, part: Part) -> None:
     """Hide each table behind a temporary view, which no other cursor sees."""
     rows = {table.name: _own(table.name, part) for table in stored_tables()}

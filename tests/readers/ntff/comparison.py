@@ -40,6 +40,12 @@ _EDGES = """
     SELECT a.engine, a.pcore_idx, a.pc, b.engine, b.pcore_idx, b.pc, dependency_type
     FROM Flow JOIN Instruction a ON a.id = in_id JOIN Instruction b ON b.id = out_id
 """
+SOUNDNESS = """SELECT
+    (SELECT count(*) FROM IngestIssue WHERE severity <> 'info') AS losses,
+    (SELECT count(*) FROM Trace WHERE kind = 'device') AS traces,
+    count(*) > 0 AS has_packets,
+    count(*) FILTER (queue_type <> 'instruction' AND packet_aggregation_id IS NULL) AS loose
+FROM DmaPacket"""
 # What the vendor writes where it knows nothing.
 _BLANK = (None, "unknown", "[unknown]", "[[unknown]]")
 
@@ -52,6 +58,7 @@ class Comparison:
     pairs: dict = field(default_factory=lambda: defaultdict(list))
     missing: Counter = field(default_factory=Counter)
     extra: dict = field(default_factory=dict)
+    soundness: dict = field(default_factory=dict)
     edges: tuple = ()
 
     def differing(self, table, columns):
@@ -88,6 +95,7 @@ def compare(export):
                 else:
                     result.missing[table] += 1
             result.extra[table] = [row for rows in unmatched.values() for row in rows]
+        [result.soundness] = _rows(ours, SOUNDNESS)
         edges = f"SELECT e::VARCHAR AS edge FROM ({_EDGES}) e"
         result.edges = tuple(Counter(r["edge"] for r in _rows(p, edges)) for p in (ours, theirs))
     return result

@@ -9,8 +9,7 @@ from tests.readers.loaded import ask, losses
 from tests.readers.ntff import comparison
 from tests.readers.ntff.comparison import compare
 
-# One process does them all, so that each capture is compared once.
-pytestmark = [pytest.mark.real, pytest.mark.xdist_group("comparison")]
+pytestmark = pytest.mark.real
 
 EVENTS = ("Instruction", "DmaPacket", "DmaPacketAggregated", "SemaphoreUpdate", "Throttle")
 FROM_NTFF = (
@@ -87,13 +86,19 @@ def test_the_manual_has_the_comparison():
 
 @each_capture("**/*.ntff")
 def test_every_capture_loads_whole_and_every_packet_finds_its_transfer(path):
-    assert losses(path.parent) == []
-    loose = "queue_type <> 'instruction' AND packet_aggregation_id IS NULL"
-    source = path.parent if list(path.parent.glob("*.neff")) else path
-    assert ask(source, f"SELECT count(*) > 0, count(*) FILTER ({loose}) FROM DmaPacket") == [
-        (True, 0)
-    ]
-    assert ask(path.parent, "SELECT count(*) FROM Trace WHERE kind = 'device'") == [(1,)]
+    sound = {"losses": 0, "traces": 1, "has_packets": True, "loose": 0}
+    if (export := path.with_name("vendor.json")).exists():
+        assert compare(export).soundness == sound
+    else:
+        assert ask(path.parent, comparison.SOUNDNESS) == [tuple(sound.values())]
+
+
+@pytest.mark.parametrize(
+    "folder", [CAPTURES / "device/inf2-v5/128x128x280", FUSED], ids=["v5", "v6"]
+)
+def test_a_raw_trace_and_its_export_are_one_recording(folder):
+    assert losses(folder) == []
+    assert ask(folder, "SELECT count(*) FROM Trace WHERE kind = 'device'") == [(1,)]
 
 
 def test_a_neff_is_paired_by_uuid_whatever_its_name(tmp_path):
