@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from explorer_db.analysis.figures import Figure
 from explorer_db.analysis.findings import Finding
+from explorer_db.analysis.listings import listings
 from explorer_db.analysis.prose import Block, Bullets, Entry, Grid, Heading, Paragraph
 from explorer_db.analysis.report import Report
 from explorer_db.analysis.wording import counted, shown
@@ -19,6 +20,7 @@ def outline(report: Report) -> Iterator[Block]:
     """Yield the blocks of a whole report."""
     yield from opening(report)
     yield from findings(report)
+    yield from listings(report.code)
     yield from closing(report)
 
 

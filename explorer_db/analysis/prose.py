@@ -52,7 +52,27 @@ class Entry:
     command: str | None = None
 
 
-Block = Heading | Paragraph | Bullets | Grid | Entry
+@dataclass(frozen=True)
+class ListingRow:
+    """A line of `code` after its figures. `heat` runs from 0 to 1, and `mark` is a remark on it."""
+
+    cells: Sequence[str]
+    code: str = ""
+    heat: float | None = None
+    mark: str = ""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Source code, with a figure for each of `names` before every line."""
+
+    title: str
+    note: str
+    names: Sequence[str]
+    rows: Sequence[ListingRow]
+
+
+Block = Heading | Paragraph | Bullets | Grid | Entry | Listing
 
 _LABEL_WIDTH = 7
 
@@ -99,6 +119,8 @@ def _plain(block: Block, width: int) -> Iterator[str]:
                 yield from wrapped(text, f"   {label + ':':<{_LABEL_WIDTH}}")
             if command:
                 yield f"   {'See:':<{_LABEL_WIDTH}}{one_line(command)}"
+        case Listing(title, note, _, _):
+            yield from (one_line(title), *wrapped(note), *_listed(block))
 
 
 def _markdown(block: Block) -> Iterator[str]:
@@ -117,5 +139,23 @@ def _markdown(block: Block) -> Iterator[str]:
             yield from (f"### {number}. {markdown_text(title)}", "")
             yield from (f"- **{label}:** {markdown_text(text)}" for label, text in details)
             if command:
-                fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", command)))
-                yield from ("", f"{fence}sh", one_line(command), fence)
+                yield from ("", *_fenced([one_line(command)], "sh"))
+        case Listing(title, note, _, _):
+            yield from (f"### {markdown_text(title)}", "", markdown_text(note), "")
+            yield from _fenced(list(_listed(block)), "text")
+
+
+def _fenced(lines: Sequence[str], language: str) -> list[str]:
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", " ".join(lines))))
+    return [fence + language, *lines, fence]
+
+
+def _listed(listing: Listing) -> Iterator[str]:
+    """Code is never wrapped, so that its indentation keeps its meaning."""
+    rows = [ListingRow(listing.names), *listing.rows]
+    cells = [[one_line(cell) for cell in row.cells] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row, texts in zip(rows, cells, strict=True):
+        figures = "  ".join(map(str.rjust, texts, widths))
+        code = f" | {row.code}" if row.code else ""
+        yield (figures + one_line(code + (f"  <- {row.mark}" if row.mark else ""))).rstrip()

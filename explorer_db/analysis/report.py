@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from explorer_db.analysis.annotating import Excerpt
 from explorer_db.analysis.document import Document, Format
 from explorer_db.analysis.figures import Figure
 from explorer_db.analysis.findings import Finding
@@ -15,7 +16,7 @@ class Report(Document):
     """What limits a workload. `findings` has every rule's outcome: the fired first, by saving.
 
     `cautions` are the limits of the capture. `tables` holds the rows of the saved queries that it
-    shows or draws, by name, and `code` the text of source lines, by their `file:line`.
+    shows or draws, by name, and `code` the costly source lines, if a source root was given.
     """
 
     source: str
@@ -26,7 +27,7 @@ class Report(Document):
     traces: Sequence[Row]
     window: Window
     tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
-    code: Mapping[str, str] = field(default_factory=dict)
+    code: Sequence[Excerpt] | None = None
 
     @property
     def fired(self) -> list[Finding]:
@@ -46,3 +47,10 @@ class Report(Document):
         from explorer_db.analysis.prose import markdown, plain
 
         return markdown(outline(self)) if format == Format.MARKDOWN else plain(outline(self), width)
+
+
+def by_stake(traces: Sequence[Row], findings: Sequence[Finding]) -> list[Row]:
+    """Order traces by the first fired finding that each is the worst case of."""
+    worst = dict.fromkeys(finding.trace for finding in findings if finding.status == "fired")
+    places = {name: at for at, name in enumerate(worst)}
+    return sorted(traces, key=lambda trace: places.get(trace["name"], len(places)))

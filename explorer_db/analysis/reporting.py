@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from explorer_db.analysis.annotating import annotate
+from explorer_db.analysis.charts.gallery import chart_tables
 from explorer_db.analysis.figures import key_figures
 from explorer_db.analysis.findings import Finding, check, ranked
 from explorer_db.analysis.origin import Origin
-from explorer_db.analysis.report import Report
+from explorer_db.analysis.report import Report, by_stake
 from explorer_db.analysis.results import Results, Row
+from explorer_db.analysis.sources import SourceRoot
 from explorer_db.analysis.wording import shown
 from explorer_db.definitions.rules import Rule, load_rules
 
@@ -24,9 +27,12 @@ def make_report(
     charts: bool,
 ) -> Report:
     """Check the rules, and gather all that the formats show."""
+    root = None if source_root is None else SourceRoot(source_root)
     rules = load_rules(results.folders)
     findings = ranked(check(rules, params, results, origin))
     tables = {name: results.rows(name) for name, kinds in _SHOWN.items() if results.has(*kinds)}
+    traces = by_stake(results.traces, findings)
+    tables |= chart_tables(results, traces) if charts else {}
     return Report(
         source=origin.source,
         verdict=_verdict(findings, rules, results.traces),
@@ -36,6 +42,7 @@ def make_report(
         traces=results.traces,
         window=results.window,
         tables=tables,
+        code=None if root is None else annotate(results, root, traces, findings),
     )
 
 

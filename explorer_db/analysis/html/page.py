@@ -6,7 +6,16 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from importlib.resources import files
 
-from explorer_db.analysis.prose import Block, Bullets, Entry, Grid, Heading, Paragraph
+from explorer_db.analysis.prose import (
+    Block,
+    Bullets,
+    Entry,
+    Grid,
+    Heading,
+    Listing,
+    ListingRow,
+    Paragraph,
+)
 from explorer_db.writers.printable import one_line
 
 
@@ -84,6 +93,18 @@ def _element(block: Block) -> str:
                 terms += f'<dt>See</dt><dd><code class="command">{text(command)}</code></dd>'
             head = f'<h3><span class="rank">{number}</span>{text(title)}</h3>'
             return f'<article class="card entry">{head}<dl>{terms}</dl></article>'
+        case Listing(title, note, names, lines):
+            body = "\n".join(map(_code, lines))
+            table = f"<table>{_row('th', names, [True] * len(names))}\n{body}</table>"
+            head = f"<h3>{text(title)}</h3><p>{text(note)}</p>"
+            return f'<section class="card listing">{head}<div>{table}</div></section>'
+
+
+def _code(row: ListingRow) -> str:
+    heat = f' style="--heat: {0.05 + 0.45 * row.heat:.0%}"' if row.heat else ""
+    cells = "".join(f'<td class="number">{text(cell)}</td>' for cell in row.cells)
+    mark = f"<mark>{text(row.mark)}</mark>" if row.mark else ""
+    return f"<tr{heat}>{cells}<td><code>{text(row.code)}</code>{mark}</td></tr>"
 
 
 def _row(tag: str, cells: Sequence[str], numeric: Sequence[bool]) -> str:

@@ -1,0 +1,129 @@
+"""Which charts a report has, of which traces, and what is said of each."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from explorer_db.analysis.charts import bars, roofline, timelines
+from explorer_db.analysis.charts.style import Spec
+from explorer_db.analysis.results import Results, Row
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A `figure` of the rows that the saved query `query` has for `traces`."""
+
+    title: str
+    note: str
+    query: str
+    traces: Sequence[str]
+    figure: Spec
+    is_wide: bool
+
+
+@dataclass(frozen=True)
+class _Kind:
+    """Up to `most` traces are drawn: `together` in one chart, or else in a chart each."""
+
+    title: str
+    note: str
+    draw: Callable[[Sequence[Row]], Spec | None]
+    most: int
+    together: bool = False
+    is_wide: bool = True
+
+
+_KINDS = {
+    "timeline": _Kind(
+        "Engine timeline",
+        "A lane is full where it was busy for all of a bin. Semaphore waits are not busy time. "
+        "Drag to zoom, and double-click to go back.",
+        timelines.engine_timeline,
+        most=3,
+    ),
+    "time_budget": _Kind(
+        "Time budget",
+        "Each instant counts once, for the first of these that was active.",
+        bars.time_budget,
+        most=8,
+        together=True,
+    ),
+    "engines": _Kind(
+        "Engine activity",
+        "Engines work at the same time, so the shares do not add up.",
+        bars.engines,
+        most=3,
+    ),
+    "roofline": _Kind(
+        "Roofline",
+        "Raw FLOPs without transposes, against the BF16 peak. FP32 can reach a quarter of it.",
+        roofline.roofline,
+        most=64,
+        together=True,
+        is_wide=False,
+    ),
+    "transfer_sizes": _Kind(
+        "DMA sizes",
+        "The data transfers that the trace lists.",
+        bars.transfer_sizes,
+        most=3,
+        is_wide=False,
+    ),
+    "memory_timeline": _Kind(
+        "Memory over time",
+        "The highest level in each bin. A level holds until the next sample.",
+        timelines.memory_timeline,
+        most=3,
+    ),
+    "memory": _Kind(
+        "What HBM holds",
+        "For a host, at its peak. The profiler's buffers exist only while profiling.",
+        bars.hbm_contents,
+        most=2,
+    ),
+}
+_TIMELINES = {"timeline": ("device",), "memory_timeline": ("device", "system")}
+
+
+def chart_tables(results: Results, traces: Sequence[Row]) -> dict[str, list[Row]]:
+    """Return the rows that charts need, by query. The traces that matter most come first."""
+    tables = {}
+    if results.has("device"):
+        tables |= {name: results.rows(name) for name in ("roofline", "transfer_sizes")}
+        # A summary does not say what overlapped, so it has this in place of a time budget.
+        timed = {row["trace"] for row in results.rows("time_budget")}
+        if any(trace["kind"] == "device" and trace["name"] not in timed for trace in traces):
+            tables["engines"] = [r for r in results.rows("engines") if r["trace"] not in timed]
+    if results.has("device", "system"):
+        tables["memory"] = results.rows("memory")
+        for name, kinds in _TIMELINES.items():
+            tables[name] = _timeline_rows(results, name, [t for t in traces if t["kind"] in kinds])
+    return tables
+
+
+def charts(tables: Mapping[str, Sequence[Row]], traces: Sequence[Row]) -> Iterator[Chart]:
+    """Yield each chart that has data, for the first few of the traces that have any."""
+    for query, kind in _KINDS.items():
+        rows: dict[str, list[Row]] = {trace["name"]: [] for trace in _fit(traces, query)}
+        for row in tables.get(query, ()):
+            rows.get(row["trace"], []).append(row)
+        names = [name for name in rows if rows[name]][: kind.most]
+        for group in [names] if kind.together else [[name] for name in names]:
+            if figure := kind.draw([row for name in group for row in rows[name]]):
+                yield Chart(kind.title, kind.note, query, group, figure, kind.is_wide)
+
+
+def _fit(traces: Sequence[Row], query: str) -> list[Row]:
+    """A trace with events missing would be drawn idler than it was."""
+    return [trace for trace in traces if query == "memory" or not trace["is_sampled"]]
+
+
+def _timeline_rows(results: Results, query: str, traces: Sequence[Row]) -> list[Row]:
+    """Work out only those that will be drawn, of each kind of trace."""
+    most = _KINDS[query].most
+    if len(traces) <= most:
+        return results.rows(query) if traces else []
+    rows = []
+    for kind, count in (("system", most - 1), ("device", most)):
+        for trace in [each for each in _fit(traces, query) if each["kind"] == kind][:count]:
+            rows += results.select(results.query(query), {"trace": trace["name"]})
+    return rows

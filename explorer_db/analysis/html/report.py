@@ -1,0 +1,55 @@
+"""A report as one page, with its charts."""
+
+import json
+from collections.abc import Iterator, Sequence
+from html import escape
+from importlib.resources import files
+from itertools import groupby
+
+from explorer_db.analysis import outline
+from explorer_db.analysis.charts.gallery import Chart, charts
+from explorer_db.analysis.html.page import asset, document, markup, text
+from explorer_db.analysis.listings import listings
+from explorer_db.analysis.report import Report, by_stake
+
+
+def report_page(report: Report) -> str:
+    """Return the page. Plotly's script is in it only if there is something to draw."""
+    drawn = list(charts(report.tables, by_stake(report.traces, report.findings)))
+    parts = [
+        markup([*outline.opening(report), *outline.findings(report)]),
+        *_gallery(drawn, report),
+        markup([*listings(report.code), *outline.closing(report)]),
+    ]
+    scripts = [_plotly(), asset("charts.js")] if drawn else []
+    return document(f"{report.source}: explorer-db report", "\n".join(parts), scripts)
+
+
+def _gallery(drawn: Sequence[Chart], report: Report) -> Iterator[str]:
+    if not drawn:
+        return
+    yield "<h2>Charts</h2>"
+    kinds = [trace["kind"] for trace in report.traces]
+    if max(kinds.count("device"), kinds.count("system")) > 2:
+        yield "<p>A chart shows the few traces with most at stake. Choose others with --trace.</p>"
+    yield "<noscript><p>The charts need JavaScript.</p></noscript>"
+    for is_wide, group in groupby(drawn, key=lambda chart: chart.is_wide):
+        cards = "\n".join(_card(chart, is_named=len(report.traces) > 1) for chart in group)
+        yield cards if is_wide else f'<div class="pair">{cards}</div>'
+
+
+def _card(chart: Chart, *, is_named: bool) -> str:
+    whose = chart.traces[0] if len(chart.traces) == 1 else f"{len(chart.traces):,} traces"
+    title = text(chart.title) + (f" <small>{text(whose)}</small>" if is_named else "")
+    note = f"{text(chart.note)} Query: <code>{text(chart.query)}</code>"
+    # In an attribute, nothing in the figure can end an element or begin one.
+    figure = escape(json.dumps(chart.figure, separators=(",", ":")), quote=False)
+    figure = figure.replace("'", "&#39;")
+    return (
+        f'<figure class="card chart"><h3>{title}</h3>'
+        f"<div data-figure='{figure}'></div><figcaption>{note}</figcaption></figure>"
+    )
+
+
+def _plotly() -> str:
+    return (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
