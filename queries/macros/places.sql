@@ -10,6 +10,10 @@ CREATE OR REPLACE MACRO _source_line(nki_location, compiler_location) AS
 CREATE OR REPLACE MACRO _known_name(given) AS
     if(given IN ('', 'Unknown'), NULL, given);
 
+-- An HLO operation's name, from its text: `dot.3` from `%dot.3 = dot(%p0, %p1)`.
+CREATE OR REPLACE MACRO _hlo_op(hlo_text) AS
+    ltrim(split_part(hlo_text, ' = ', 1), '%');
+
 -- A layer's path with `*` for each index, as in `blocks[17]`, `blocks.17.mlp` or `blocks/17/mlp`. The
 -- number that ends `dot.3` names an operation, and stays. The second pass is for `.1.2.`, where
 -- two indices share a dot.
@@ -34,7 +38,7 @@ CREATE OR REPLACE MACRO _place_work(from_ts, to_ts, execution) AS TABLE
         SELECT
             trace_id, place, engine, nki_source_location, bir_debug_info_source_location, layer, hlo_name,
             in_window(start_ts, window_start, window_end) AS counted,
-            opcode = 'MATMUL' AS is_matmul,
+            opcode = 'MATMUL' AS is_matmul, _is_setup(opcode) AS is_setup,
             coalesce(tensor_instruction_type = 'TRANSPOSE', flops_transpose > 0) AS is_transpose,
             undecoded,
             count(*) AS instructions, count(raw_flops) AS with_flops, sum(raw_flops) AS flops,
@@ -68,13 +72,26 @@ CREATE OR REPLACE MACRO _place_work(from_ts, to_ts, execution) AS TABLE
         trace_id, place, engine,
         _source_line(nki_source_location, bir_debug_info_source_location) AS source_line,
         _known_name(layer) AS layer, _known_name(hlo_name) AS hlo_name,
+        coalesce(nki_source_location <> '', false) AS is_nki,
         _total(instructions, counted) AS instructions,
+        _total(instructions, counted AND is_setup) AS setup_instructions,
         _total(instructions, counted AND is_transpose IS TRUE AND known_flops IS DISTINCT FROM 0) AS transposes,
         _complete_sum(known_flops) AS flops,
         _complete_sum(transposed) AS transpose_flops,
         _complete_sum(known_bytes) AS hbm_bytes
     FROM _amounts
     GROUP BY ALL;
+
+-- Gives each row of `spans` an `own_ts`, from which no earlier span of its `lane` covers it. The spans
+-- must not be clipped yet: the order is that of the true starts, so that adjacent windows add up.
+CREATE OR REPLACE MACRO _with_own_start(spans) AS TABLE
+    SELECT
+        *,
+        greatest(start_ts, max(end_ts) OVER (
+            PARTITION BY lane ORDER BY start_ts, end_ts, place
+            ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+        )) AS own_ts
+    FROM query_table(spans);
 
 -- For each place in the window, its work and its engine time. On each engine of each core, an
 -- instruction gets the part of its span that no earlier one covers, so the times add up to the
@@ -83,22 +100,12 @@ CREATE OR REPLACE MACRO _places(from_ts, to_ts, execution) AS TABLE
     WITH _place_windows AS (FROM _windows(from_ts, to_ts, execution)),
     _lanes AS NOT MATERIALIZED (
         SELECT trace_id, hash(trace_id, engine, pcore_idx) AS lane, place, start_ts, end_ts
-        FROM _placed_instructions() WHERE engine IS NOT NULL
-    ),
-    -- The order is that of the true starts, not the clipped ones, so that adjacent windows add up.
-    _reached AS (
-        SELECT
-            trace_id, place, end_ts,
-            greatest(start_ts, max(end_ts) OVER (
-                PARTITION BY lane ORDER BY start_ts, end_ts, place
-                ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-            )) AS own_ts
-        FROM _lanes JOIN _place_windows USING (trace_id)
-        WHERE clip_ns(start_ts, end_ts, window_start, window_end) > 0
+        FROM _placed_instructions() JOIN _place_windows USING (trace_id)
+        WHERE engine IS NOT NULL AND clip_ns(start_ts, end_ts, window_start, window_end) > 0
     ),
     _times AS (
         SELECT place, sum(clip_ns(own_ts, end_ts, window_start, window_end))::BIGINT AS own_ns
-        FROM _reached JOIN _place_windows USING (trace_id)
+        FROM _with_own_start('_lanes') JOIN _place_windows USING (trace_id)
         GROUP BY place
     )
     SELECT
@@ -107,3 +114,45 @@ CREATE OR REPLACE MACRO _places(from_ts, to_ts, execution) AS TABLE
         (sum(coalesce(own_ns, 0)) OVER (PARTITION BY trace_id))::BIGINT AS trace_ns
     FROM _place_work(from_ts, to_ts, execution) LEFT JOIN _times USING (place)
     WHERE instructions > 0 OR own_ns > 0;
+
+-- For each `node`, the time in the window for which any instruction of its places ran. `members`
+-- has `place`, `leaf` and `node`, all numbers. The places of a leaf belong to the same nodes, so
+-- their spans are merged first, and fewer are left to sort for each level of a tree.
+CREATE OR REPLACE MACRO _node_times(members, windows) AS TABLE
+    WITH _leaf_spans AS NOT MATERIALIZED (
+        SELECT leaf, greatest(start_ts, window_start) AS start_ts, least(end_ts, window_end) AS end_ts
+        FROM _placed_instructions() JOIN query_table(windows) USING (trace_id)
+        JOIN (SELECT DISTINCT place, leaf FROM query_table(members)) USING (place)
+        WHERE clip_ns(start_ts, end_ts, window_start, window_end) > 0
+    ),
+    _links AS (
+        SELECT leaf, node, count(*) OVER (PARTITION BY node) AS leaves
+        FROM (SELECT DISTINCT leaf, node FROM query_table(members))
+    ),
+    _merged AS (FROM merge_intervals('_leaf_spans', ['leaf'])),
+    _mixed AS NOT MATERIALIZED (SELECT node, start_ts, end_ts FROM _merged JOIN _links USING (leaf) WHERE leaves > 1)
+    SELECT node, union_ns AS time_ns FROM union_ns('_mixed', ['node'])
+    UNION ALL
+    SELECT node, leaf_ns
+    FROM (SELECT leaf, sum(end_ts - start_ts)::BIGINT AS leaf_ns FROM _merged GROUP BY leaf) JOIN _links USING (leaf)
+    WHERE leaves = 1;
+
+-- For each `node` of `members`, as above but with the columns of _place_work and a `label` too:
+-- its time and its work. Nodes with neither in the window are left out.
+CREATE OR REPLACE MACRO _node_totals(members, from_ts, to_ts, execution) AS TABLE
+    WITH _node_windows AS (FROM _windows(from_ts, to_ts, execution)),
+    _node_work AS (
+        SELECT
+            trace_id, node, label, sum(instructions)::BIGINT AS instructions,
+            _complete_sum(flops) AS flops, _complete_sum(hbm_bytes) AS hbm_bytes
+        FROM query_table(members) GROUP BY ALL
+    ),
+    _lengths AS (
+        SELECT trace_id, sum(end_ts - start_ts) AS whole_ns FROM _frames(from_ts, to_ts, execution) GROUP BY trace_id
+    )
+    SELECT
+        name AS trace, label, coalesce(timed.time_ns, 0) AS time_ns,
+        _ratio(coalesce(timed.time_ns, 0), whole_ns) AS share, instructions, flops, hbm_bytes
+    FROM _node_work LEFT JOIN _node_times(members, '_node_windows') AS timed USING (node)
+    LEFT JOIN _lengths USING (trace_id) JOIN Trace USING (trace_id)
+    WHERE instructions > 0 OR timed.time_ns > 0;

@@ -1,0 +1,34 @@
+-- Which HLO operations take the time?
+--
+-- Times are unions, and operations run side by side, so they do not add up. An operation that starts a DMA
+-- has only the time of starting it. A whole NKI kernel is one `custom-call`: see `source_lines` for its parts.
+--
+-- The last row of a trace, without an operation, is what has none, such as the runtime's set-up.
+--
+-- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
+-- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
+-- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @param top BIGINT = 50: [count] How many operations to show for each trace.
+-- @column trace: The trace's name.
+-- @column hlo_op: The operation's name, such as `dot.3`.
+-- @column layer: Its place in the model; NULL if it has several.
+-- @column time_ns: [ns] When any of its instructions ran, on any engine or core. Waits are left out.
+-- @column share: [fraction] That, of the executions' time in the window.
+-- @column instructions: [count] Instructions that started in the window, without waits.
+-- @column flops: [FLOPs] Their raw FLOPs, with transposes.
+-- @column hbm_bytes: [bytes] What the transfers that they started read from and wrote to HBM.
+-- @needs Instruction
+-- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model compiled with
+--     NEURON_FRAMEWORK_DEBUG=1 and NKI_DEBUG_INFO=True, and keep its NEFF.
+WITH members AS (
+    SELECT *, _hlo_op(hlo_name) AS label, hash(trace_id, label) AS node, node AS leaf
+    FROM _place_work($start_ts, $end_ts, $execution)
+),
+homes AS (
+    SELECT name AS trace, label, if(min(layer) = max(layer), min(layer), NULL) AS layer
+    FROM members JOIN Trace USING (trace_id) GROUP BY name, label
+)
+SELECT trace, label AS hlo_op, layer, time_ns, share, instructions, flops, hbm_bytes
+FROM _node_totals('members', $start_ts, $end_ts, $execution) LEFT JOIN homes USING (trace, label)
+QUALIFY label IS NULL OR row_number() OVER (PARTITION BY trace ORDER BY label IS NULL, time_ns DESC, label) <= $top
+ORDER BY trace, label IS NULL, time_ns DESC, label

@@ -1,0 +1,60 @@
+-- Which lines or layers hold the busiest engine's time?
+--
+-- As in `source_lines`, an instruction gets the part of its span that no earlier one covers, and the
+-- physical cores are added up. If the engine is active for 10 ms or more, the shares are estimated from
+-- about 100,000 evenly spaced instants, which needs no sort of the whole trace.
+--
+-- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
+-- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
+-- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @param top BIGINT = 10: [count] How many rows to show for each trace.
+-- @column trace: The trace's name.
+-- @column engine: The compute engine that was active longest.
+-- @column source_line: `file:line`; NULL without one.
+-- @column layer: For instructions without a line, their layer, with `*` for indices.
+-- @column opcode: The operation that took most of that time.
+-- @column share: [fraction] Its share of the engine's time.
+-- @column is_estimate: Whether that comes from a sample of instants.
+-- @needs Instruction
+-- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model compiled with
+--     NEURON_FRAMEWORK_DEBUG=1 and NKI_DEBUG_INFO=True, and keep its NEFF.
+WITH chosen AS (
+    SELECT
+        trace_id, trace, busiest_engine AS engine, window_start, window_end,
+        if(busiest_engine_ns < 10_000_000, 1, busiest_engine_ns // 100_000 | 1) AS step_ns
+    FROM _activity($start_ts, $end_ts, $execution) JOIN _windows($start_ts, $end_ts, $execution) USING (trace_id)
+),
+-- The instants are the multiples of the step. Only the instructions that hold one are sorted.
+sampled AS NOT MATERIALIZED (
+    SELECT
+        trace_id, hash(trace_id, pcore_idx) AS lane, place, start_ts, end_ts, opcode,
+        (least(end_ts, window_end) - 1) // step_ns AS last_instant
+    FROM _placed_instructions() JOIN chosen USING (trace_id, engine)
+    WHERE clip_ns(start_ts, end_ts, window_start, window_end) > 0
+        AND last_instant * step_ns >= greatest(start_ts, window_start)
+),
+held AS (
+    SELECT
+        place, opcode,
+        sum(greatest(last_instant + 1 - (greatest(own_ts, window_start) + step_ns - 1) // step_ns, 0)) AS instants
+    FROM _with_own_start('sampled') JOIN chosen USING (trace_id)
+    GROUP BY ALL
+),
+by_opcode AS (
+    SELECT
+        trace_id, source_line, if(source_line IS NULL, _without_indices(layer), NULL) AS layer, opcode,
+        sum(instants) AS instants
+    FROM held JOIN _place_work($start_ts, $end_ts, $execution) USING (place)
+    WHERE instants > 0
+    GROUP BY ALL
+),
+spots AS (
+    SELECT
+        trace_id, source_line, layer, first(opcode ORDER BY instants DESC, opcode) AS opcode,
+        sum(instants) / sum(sum(instants)) OVER (PARTITION BY trace_id) AS share
+    FROM by_opcode GROUP BY trace_id, source_line, layer
+)
+SELECT trace, engine, source_line, layer, opcode, share, step_ns > 1 AS is_estimate
+FROM spots JOIN chosen USING (trace_id)
+QUALIFY row_number() OVER (PARTITION BY trace_id ORDER BY share DESC, source_line, layer) <= $top
+ORDER BY trace, share DESC, source_line, layer

@@ -1,0 +1,45 @@
+-- How many of each engine's instructions came from NKI kernels?
+--
+-- An instruction is NKI's if it has an NKI source line, and the compiler's if its debug information names
+-- another origin. One with none is of unknown origin, and so is a `custom-call` without an NKI line,
+-- which may be a kernel built without debug information. Waits and set-up instructions are left out.
+--
+-- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
+-- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
+-- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @column trace: The trace's name.
+-- @column engine: Tensor, Vector, Scalar or GpSimd, on both physical cores.
+-- @column active_share: [fraction] The share of the time for which it was active.
+-- @column instructions: [count] Those that started in the window.
+-- @column nki_instructions: [count] Those from NKI. NULL if the origin of none is known.
+-- @column unknown_instructions: [count] Those of unknown origin.
+-- @column coverage: [fraction] NKI's share of all, which is a lower bound while some are unknown. NULL if most are.
+-- @needs Instruction
+-- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model compiled with
+--     NEURON_FRAMEWORK_DEBUG=1 and NKI_DEBUG_INFO=True, and keep its NEFF.
+WITH origins AS (
+    SELECT
+        trace_id, engine, instructions - setup_instructions AS counted, is_nki,
+        NOT is_nki AND coalesce(
+            regexp_matches(hlo_name, '^%?custom[-_]call|[ =]custom-call\('),
+            contains(layer, 'custom-call'),
+            source_line IS NULL
+        ) AS is_unknown
+    FROM _place_work($start_ts, $end_ts, $execution)
+    WHERE engine IN ('Tensor', 'Vector', 'Scalar', 'GpSimd') AND counted > 0
+),
+counts AS (
+    SELECT
+        trace_id, engine, sum(counted)::BIGINT AS instructions,
+        _total(counted, is_nki) AS nki, _total(counted, is_unknown) AS unknown_instructions
+    FROM origins GROUP BY ALL
+)
+SELECT
+    name AS trace, engine,
+    _ratio(CASE engine
+        WHEN 'Tensor' THEN tensor_ns WHEN 'Vector' THEN vector_ns WHEN 'Scalar' THEN scalar_ns ELSE gpsimd_ns
+    END, time_ns) AS active_share,
+    instructions, if(unknown_instructions < instructions, nki, NULL) AS nki_instructions, unknown_instructions,
+    if(unknown_instructions <= instructions / 2, nki / instructions, NULL) AS coverage
+FROM counts JOIN Trace USING (trace_id) LEFT JOIN _activity($start_ts, $end_ts, $execution) USING (trace_id)
+ORDER BY trace, engine
