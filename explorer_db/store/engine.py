@@ -86,6 +86,8 @@ def connect(budget: Budget, spill: Path) -> duckdb.DuckDBPyConnection:
             "threads": budget.threads,
             "temp_directory": str(spill),
             "autoinstall_known_extensions": False,
+            # A low guess at a side's rows would otherwise make an ASOF join quadratic.
+            "asof_loop_join_threshold": 0,
             # Hand freed memory back soon, or the process stays far above the limit.
             "allocator_flush_threshold": f"{budget.duckdb_bytes // 16}B",
             "allocator_bulk_deallocation_flush_threshold": f"{budget.duckdb_bytes // 8}B",
