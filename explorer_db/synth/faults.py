@@ -72,8 +72,8 @@ class Tuned(Workload):
 
     @property
     def throttle_ps(self) -> int:
-        """How long the Tensor engine is throttled from its first matmul on."""
-        return _WHOLE_EXECUTION_PS if self.fault is Fault.THROTTLED else super().throttle_ps
+        """How long the Tensor engine is throttled from its first matmul on. It starts warm."""
+        return _WHOLE_EXECUTION_PS if self.fault is Fault.THROTTLED else 0
 
     @property
     def is_nki(self) -> bool:

@@ -1,28 +1,40 @@
 -- Does DMA run well below its peak while it is active?
 --
--- The saving is the DMA time beyond what the peak would take, less the part that `small_dma` explains.
--- AWS measures about 85% of the peak as the best that can be sustained, so it is taken against that.
+-- AWS measures about 85% of the peak as the best that can be sustained, so the ideal is taken at that
+-- rate. The saving is the DMA time beyond it, less the part that `small_dma` explains. The place is
+-- the tensor that takes longest in a class of sizes that holds most of the transfer time.
 --
 -- @title Low DMA bandwidth
 -- @query traffic
 -- @param gap DOUBLE = 0.05: [fraction] It fires when the time beyond the ideal is at least this share of DMA time.
+-- @param sustained DOUBLE = 0.85: [fraction] The share of the peak that DMA can sustain.
+-- @param slow_share DOUBLE = 0.5: [fraction] Small and thin transfers are left out if they take over this share of transfer time.
 -- @column payload_bytes: [bytes] What was moved.
 -- @column dma_ns: [ns] The time that it took.
 -- @column bandwidth: [bytes/s] The rate.
 -- @column peak_bandwidth: [bytes/s] The peak.
--- @evidence DMA moves {payload_bytes} in {dma_ns}: {bandwidth}, against a peak of {peak_bandwidth}.
+-- @column slow_share: [fraction] The share of transfer time that is left out.
+-- @evidence DMA moves {payload_bytes} in {dma_ns}: {bandwidth}, against a peak of {peak_bandwidth}.[ The saving
+--     leaves out small and thin transfers, which take {slow_share} of transfer time.]
 -- @advice Keep all 16 DMA engines fed: spread each transfer over all 128 partitions, read HBM in long
 --     contiguous runs, and avoid gathers and transposing loads.
 -- @if_empty It needs DMA packets and a known instance type.
-SELECT
-    trace, time_ns, payload_bytes, dma_ns, bandwidth, peak_bandwidth,
-    1 - bandwidth / peak_bandwidth >= $gap AS fired,
-    _saving(dma_ns * (1 - bandwidth / (0.85 * peak_bandwidth)) * (1 - coalesce(slow_share, 0)), slack_ns)
-        AS recoverable_ns,
-    'DMA engines' AS place
-FROM saved_traffic
-LEFT JOIN (
-    SELECT trace, _ratio(sum(slow_ns), sum(total_ns)) AS slow_share
+WITH classes AS (
+    SELECT *, _ratio(total_ns, sum(total_ns) OVER (PARTITION BY trace)) AS time_share
     FROM saved_transfer_sizes SEMI JOIN (FROM saved_traffic WHERE coverage >= 0.95) USING (trace)
-    GROUP BY trace
-) USING (trace)
+),
+slow AS (
+    SELECT trace, _ratio(sum(slow_ns), sum(total_ns)) AS slow_share
+    FROM classes GROUP BY trace HAVING slow_share > $slow_share
+),
+longest AS (
+    SELECT trace, _place('tensor ' || tensor, source_line) AS transfers_place
+    FROM classes JOIN saved_tensors USING (trace, tensor) WHERE time_share > 0.5 AND slow_ns = 0
+)
+SELECT
+    trace, time_ns, payload_bytes, dma_ns, bandwidth, peak_bandwidth, slow_share,
+    1 - bandwidth / ($sustained * peak_bandwidth) >= $gap AS fired,
+    _saving(dma_ns * (1 - bandwidth / ($sustained * peak_bandwidth) - coalesce(slow_share, 0)), slack_ns)
+        AS recoverable_ns,
+    coalesce(transfers_place, 'DMA engines') AS place
+FROM saved_traffic LEFT JOIN slow USING (trace) LEFT JOIN longest USING (trace)

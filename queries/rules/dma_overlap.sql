@@ -1,14 +1,18 @@
 -- Do DMA and compute take turns?
 --
--- The saving is the lesser of the time with only DMA and the time with only compute.
+-- The saving is the lesser of the time with only DMA and the time with only compute. Where most
+-- of the traffic is needless, that share is left to `spills`, `reloads` and `excess_reads`: it is
+-- better removed than hidden.
 --
 -- @title DMA not hidden behind compute
 -- @query overlap
--- @param share DOUBLE = 0.1: [fraction] It fires when that is over this share of the time.
+-- @param share DOUBLE = 0.1: [fraction] It fires when the lesser is over this share of the time.
+-- @param waste DOUBLE = 0.6: [fraction] Traffic beyond moving each tensor once is left out if it is over this share.
+-- @column needless_share: [fraction] That share, if so.
 -- @column exposed_dma_ns: [ns] Data moves and nothing computes.
 -- @column compute_only_ns: [ns] Something computes and no data moves.
 -- @evidence For {exposed_dma_ns} data moves while nothing computes, and for {compute_only_ns} it is the other
---     way round.
+--     way round.[ The saving leaves out the {needless_share} of HBM traffic that is spills or reloads.]
 -- @advice Double-buffer: start loading the next tile before computing on this one, into a buffer of its own.
 -- @if_empty It needs instructions and DMA packets: give the NTFF, or a full export.
 WITH waits AS (
@@ -16,10 +20,14 @@ WITH waits AS (
     FROM saved_idle_gaps WHERE waited_for = 'DMA' AND NOT is_lead_in AND next_opcode <> 'DRAIN'
     GROUP BY trace, engine, tensor, source_line
     QUALIFY row_number() OVER (PARTITION BY trace ORDER BY sum(gap_ns) DESC, tensor, source_line) = 1
+),
+needless AS (
+    SELECT trace, 1 - _ratio(necessary_bytes, hbm_read_bytes + hbm_write_bytes) AS needless_share
+    FROM saved_traffic WHERE needless_share > $waste
 )
 SELECT
-    trace, time_ns, exposed_dma_ns, compute_only_ns,
-    _saving(exposed_dma_ns, compute_only_ns) AS recoverable_ns,
-    recoverable_ns > $share * time_ns AS fired,
+    trace, time_ns, exposed_dma_ns, compute_only_ns, needless_share,
+    _saving(exposed_dma_ns * (1 - coalesce(needless_share, 0)), compute_only_ns) AS recoverable_ns,
+    _saving(exposed_dma_ns, compute_only_ns) > $share * time_ns AS fired,
     _place(wait, source_line) AS place
-FROM saved_overlap LEFT JOIN waits USING (trace)
+FROM saved_overlap LEFT JOIN waits USING (trace) LEFT JOIN needless USING (trace)

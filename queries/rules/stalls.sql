@@ -1,7 +1,7 @@
 -- Is there time, after start-up, in which nothing runs at all?
 --
 -- The place is the commonest cause among the busiest engine's longest gaps, if it explains a fifth as
--- much time.
+-- much time. Where no semaphore explains the gaps, it is the line that ends them.
 --
 -- @title Stalls
 -- @query idle_gaps
@@ -14,8 +14,9 @@
 WITH waits AS (
     SELECT
         trace, source_line, sum(gap_ns)::BIGINT AS waited_ns,
-        'the ' || engine || ' engine waits for ' || coalesce(tensor, waited_for) AS wait
-    FROM saved_idle_gaps WHERE waited_for IS NOT NULL AND NOT is_lead_in AND next_opcode <> 'DRAIN'
+        'the ' || engine || ' engine ' || coalesce('waits for ' || coalesce(tensor, waited_for), 'resumes') AS wait
+    FROM saved_idle_gaps
+    WHERE coalesce(waited_for, source_line) IS NOT NULL AND NOT is_lead_in AND next_opcode <> 'DRAIN'
     GROUP BY trace, engine, waited_for, tensor, source_line
     QUALIFY row_number() OVER (PARTITION BY trace ORDER BY sum(gap_ns) DESC, wait, source_line) = 1
 )

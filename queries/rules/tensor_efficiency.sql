@@ -5,10 +5,12 @@
 --
 -- @title Tensor engine busy but not useful
 -- @query tiles
--- @param efficiency DOUBLE = 0.5: [fraction] It fires when useful FLOPs are under this share of what its active time could deliver.
+-- @param efficiency DOUBLE = 0.5: [fraction] It fires when useful FLOPs are under this share of what its active time could deliver, throttling aside.
 -- @column active_efficiency: [fraction] That share.
+-- @column lost_share: [fraction] The share of its active time that throttling costs.
 -- @column fill: [fraction] How much of the array the commonest tile fills.
--- @evidence [{has_work}While active it delivers {active_efficiency} of its peak, transposes not counted.][{fired} Its
+-- @evidence [{has_work}While active it delivers {active_efficiency} of its peak, transposes not counted.][ Throttling
+--     costs it {lost_share}.][{fired} Its
 --     commonest tile, {tile}, fills {fill} of the array.][{is_unused}There are no matmuls but transposes.]
 -- @advice [{is_narrow}Fill the array: make the contraction (K) and the stationary side (M) 128 each.]
 --     [{is_short}Stream more through each loaded tile: N can be up to 512, so batch rows or make the larger operand the moving one.]
@@ -19,12 +21,15 @@ WITH commonest AS (
     FROM saved_tiles WHERE k IS NOT NULL AND is_transpose IS NOT TRUE
     QUALIFY row_number() OVER (PARTITION BY trace ORDER BY matmuls DESC, k, m, n, source_line) = 1
 ),
-throttled AS (SELECT trace, max(lost_ns) AS lost_ns FROM saved_throttling GROUP BY trace)
+throttled AS (
+    SELECT trace, max(lost_ns) AS lost_ns, nullif(_ratio(sum(lost_ns), sum(active_ns)), 0) AS lost_share
+    FROM saved_throttling GROUP BY trace
+)
 SELECT
-    trace, time_ns, active_efficiency, tile, fill,
+    trace, time_ns, active_efficiency, lost_share, tile, fill,
     raw_flops > raw_transpose_flops AS has_work, NOT has_work AS is_unused,
     fill < 1 AS is_narrow, n < 256 AS is_short, (is_narrow OR is_short) IS NOT TRUE AS is_full,
-    has_work AND active_efficiency < $efficiency AS fired,
+    has_work AND active_efficiency < $efficiency * (1 - coalesce(lost_share, 0)) AS fired,
     _saving(
         bounds.compute_ns * (1 - active_efficiency - _ratio(adjusted_transpose_flops, adjusted_flops)) - coalesce(lost_ns, 0),
         _tensor_slack(time_ns, dma_ns, other_engines_ns)
