@@ -8,6 +8,7 @@ from explorer_db.definitions.folders import QUERIES
 from explorer_db.definitions.macros import MACROS, Macro, all_macros
 from explorer_db.definitions.parameters import Parameter
 from explorer_db.definitions.queryfile import SavedQuery, read_query
+from explorer_db.definitions.rules import read_rule
 from explorer_db.definitions.saved import RULES
 from explorer_db.definitions.tables import all_tables
 
@@ -51,6 +52,11 @@ Run a saved query with `explorer-db run SOURCE QUERY --param NAME=VALUE`, or wit
 `profile.run(QUERY)` in Python. The [macros](#macros) work in any SQL that explorer-db runs.
 Units are those of the [tables](tables.md)."""
 
+RULES_OPENING = """\
+# Rules
+
+What the [report](report.md) checks. Set a threshold with `--param RULE.NAME=VALUE`."""
+
 
 def tables_page() -> Iterator[str]:
     """Yield the blocks of the reference of tables and views."""
@@ -92,9 +98,25 @@ def queries_page() -> Iterator[str]:
             yield from (f"### {macro.name}", f"`{_signature(macro)}`", macro.description)
 
 
+def rules_page() -> Iterator[str]:
+    """Yield the blocks of the reference of the report's rules."""
+    rules = [read_rule([(path, RULES)]) for path in sorted((QUERIES / RULES).glob("*.sql"))]
+    yield RULES_OPENING
+    yield _grid(
+        ("Rule", "Traces", "Question"),
+        ((_link(rule.name), ", ".join(rule.kinds), rule.question) for rule in rules),
+    )
+    for rule in rules:
+        yield from (f"## {rule.name}", rule.question, rule.definition.notes)
+        if rule.query:
+            yield f"The evidence is in {_link(rule.query, 'queries.md')}."
+        yield _parameters(rule.parameters)
+
+
 PAGES: dict[str, Callable[[], Iterator[str]]] = {
     "tables.md": tables_page,
     "queries.md": queries_page,
+    "rules.md": rules_page,
 }
 
 
@@ -108,15 +130,16 @@ def _query(query: SavedQuery) -> Iterator[str]:
     yield from (f"### {query.name}", query.question, query.notes)
     if query.needs:
         yield f"Reads {', '.join(_link(name, 'tables.md') for name in query.needs)}."
-    if query.parameters:
-        yield _grid(
-            ("Parameter", "Type", "Default", "Unit", "Meaning"),
-            ((f"`{p.name}`", p.type, _default(p), p.unit, p.description) for p in query.parameters),
-        )
+    yield _parameters(query.parameters)
     yield _grid(
         ("Column", "Unit", "Meaning"),
         ((f"`{c.name}`", c.unit, c.description) for c in query.columns),
     )
+
+
+def _parameters(parameters: Sequence[Parameter]) -> str:
+    rows = [(f"`{p.name}`", p.type, _default(p), p.unit, p.description) for p in parameters]
+    return _grid(("Parameter", "Type", "Default", "Unit", "Meaning"), rows) if rows else ""
 
 
 def _default(parameter: Parameter) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from explorer_db.definitions.parameters import Parameter
 from explorer_db.definitions.queryfile import SavedQuery
-from explorer_db.definitions.saved import Folders, find_files, read_last
+from explorer_db.definitions.saved import Files, Folders, find_files, read_last
 from explorer_db.errors import QueryError, warn
 
 _TAGS = ("@title", "@kind", "@query", "@evidence", "@advice", "@verdict")
@@ -48,13 +48,15 @@ def load_rules(folders: Folders = ()) -> dict[str, Rule]:
     rules = {}
     for name, files in find_files(folders, rules=True).items():
         try:
-            rules[name] = _rule(read_last(files, _TAGS))
+            rules[name] = read_rule(files)
         except QueryError as error:
             warn(f"{error} The rule {name} is left out.")
     return rules
 
 
-def _rule(definition: SavedQuery) -> Rule:
+def read_rule(files: Files) -> Rule:
+    """Return the rule in the last of the files that have one name."""
+    definition = read_last(files, _TAGS)
     tags = definition.tags
     kinds = tuple(re.findall(r"\w+", tags.get("@kind", "device")))
     if not kinds or not set(kinds) <= set(_KINDS):

@@ -17,6 +17,8 @@ RULES = "rules"
 """The subfolder whose files are the report's rules, and not saved queries."""
 
 Folders = Iterable[str | os.PathLike[str]]
+Files = list[tuple[Path, str]]
+"""The files of one name, with their subjects, in order of rising precedence."""
 
 
 def load_queries(folders: Folders = ()) -> dict[str, SavedQuery]:
@@ -43,7 +45,7 @@ def find_query(name: str, folders: Folders = ()) -> SavedQuery:
     return read_last(files[name])
 
 
-def read_last(files: list[tuple[Path, str]], own_tags: Sequence[str] = ()) -> SavedQuery:
+def read_last(files: Files, own_tags: Sequence[str] = ()) -> SavedQuery:
     """Read the file that wins a name. If it is broken, the one that it hides is not run instead."""
     query = read_query(*files[-1], own_tags)
     if len(files) > 1:
@@ -54,9 +56,9 @@ def read_last(files: list[tuple[Path, str]], own_tags: Sequence[str] = ()) -> Sa
     return query
 
 
-def find_files(folders: Folders, *, rules: bool = False) -> dict[str, list[tuple[Path, str]]]:
-    """Return each name's files, with their subjects, in order of rising precedence."""
-    files: dict[str, list[tuple[Path, str]]] = {}
+def find_files(folders: Folders, *, rules: bool = False) -> dict[str, Files]:
+    """Return the files of each saved query, or of each rule."""
+    files: dict[str, Files] = {}
     roots = [root.resolve() for root in (QUERIES, *_user_folders(folders))]
     for root in reversed(dict.fromkeys(reversed(roots))):
         for path in sorted([*root.glob("*.[sS][qQ][lL]"), *root.glob("*/*.[sS][qQ][lL]")]):
