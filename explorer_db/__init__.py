@@ -28,6 +28,7 @@ __all__ = [
     "StoreError",
     "UsageError",
     "__version__",
+    "diff",
     "ingest",
     "open",
     "profiles",
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from explorer_db.api import (
         Profile,
         ProfileInfo,
+        diff,
         ingest,
         open,
         profiles,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -28,12 +28,14 @@ if TYPE_CHECKING:
     import pandas
     import pyarrow
 
+    from explorer_db.analysis.diff.result import Diff
     from explorer_db.analysis.report import Report
     from explorer_db.analysis.results import Results
 
 __all__ = [
     "Profile",
     "ProfileInfo",
+    "diff",
     "ingest",
     "open",
     "profiles",
@@ -203,6 +205,37 @@ def open(
     folders = [Path(folder) for folder in _each(queries)]
     origin = Origin(",".join(map(str, _each(source))), workspace, folders, is_narrowed=bool(trace))
     return Profile(Session(selection, progress), folders, progress, origin)
+
+
+def diff(
+    before: Locations,
+    after: Locations,
+    *,
+    trace: str | Sequence[str] | None = None,
+    workspace: Location | None = None,
+    memory_limit: str | int | None = None,
+    progress: Progress = silent,
+) -> Diff:
+    """Compare two runs, each any source that `open` takes. `trace` narrows both."""
+    from explorer_db.analysis.diff.comparing import make_diff
+    from explorer_db.analysis.diff.run import QueriedRun
+
+    with ExitStack() as stack:
+
+        def run(source: Locations) -> QueriedRun:
+            opened = open(
+                source,
+                trace=trace,
+                workspace=workspace,
+                memory_limit=memory_limit,
+                progress=progress,
+            )
+            stack.enter_context(opened)
+            return QueriedRun(
+                opened._origin.source, lambda window: stack.enter_context(opened._results(window))
+            )
+
+        return make_diff(run(before), run(after))
 
 
 def ingest(

@@ -5,7 +5,16 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from explorer_db.cli import demo, describing, export, options, querying, reporting, workspace
+from explorer_db.cli import (
+    demo,
+    describing,
+    diffing,
+    export,
+    options,
+    querying,
+    reporting,
+    workspace,
+)
 from explorer_db.cli.context import Shared
 from explorer_db.cli.ending import clean_ending
 from explorer_db.cli.terminal import Terminal
@@ -55,6 +64,7 @@ def _before_command(
 for _command in (
     demo.demo,
     reporting.report,
+    diffing.diff,
     querying.sql,
     querying.run,
     querying.shell,

@@ -1,0 +1,44 @@
+"""Why two traces may differ for other reasons than the change under test."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from explorer_db.analysis.diff.changes import Side, basis
+
+_SETTINGS = {
+    "instance_type": "hardware",
+    "lnc_size": "LNC size",
+    "capture": "kind of capture",
+    "compiler_version": "compiler version",
+    "runtime_version": "runtime version",
+    "driver_version": "driver version",
+    "collectives_version": "collectives version",
+    "explorer_version": "version of the exporting tool",
+}
+
+
+def cautions(before: Side, after: Side) -> Iterator[str]:
+    """Yield a sentence for each. A setting that either trace does not state is not compared."""
+    for column, label in _SETTINGS.items():
+        was, now = before.setup[column], after.setup[column]
+        if None not in (was, now) and was != now:
+            yield f"The {label} differs: {was} before, {now} after."
+    per = basis(before, after)
+    for name, side, other in (("earlier", before, after), ("later", after, before)):
+        if side.setup["is_synthetic"]:
+            yield f"The {name} run is synthetic."
+        if side.setup["is_sampled"]:
+            effect = "its totals are unknown" if side.lacks_totals else "its figures may be too low"
+            yield f"The {name} run lacks events, so {effect}."
+        if other.counts and not side.counts:
+            what = "steps" if side.kind == "framework" else "executions"
+            effect = "it is compared whole" if per else "no figure for one of them is compared"
+            yield f"The {name} run does not say how many {what} it has, so {effect}."
+        if sum(side.counts) == 1 and sum(other.counts) > len(other.counts):
+            yield f"The {name} run has one {per}, which may be a warm-up. The other's is left out."
+    if per == "execution" and _mix(before) != _mix(after):
+        yield "The mix of models or cores differs, which alone changes the figures per execution."
+
+
+def _mix(side: Side) -> list[Fraction]:
+    return sorted(Fraction(count, sum(side.counts)) for count in side.counts)

@@ -1,0 +1,167 @@
+"""What grew, shrank, appeared and vanished in one pair of traces."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from explorer_db.analysis.diff.run import Run
+from explorer_db.analysis.diff.sections import SECTIONS, Amount, Section
+from explorer_db.analysis.diff.timings import PERIOD
+from explorer_db.analysis.results import Row
+
+Status = Literal["grew", "shrank", "appeared", "vanished", "same", "unknown"]
+Amounts = Mapping[str, Amount]
+
+
+@dataclass(frozen=True)
+class Change:
+    """A figure `per` execution, step or trace, or at its peak. What was not recorded is None.
+
+    `place` names the pair of traces, if there are several. `share` is the size of the change beside
+    the section's total, or for the section `totals` beside the figure itself. A layer is part of
+    its `parent`.
+    """
+
+    section: str
+    key: str
+    place: str
+    unit: str
+    per: str
+    before: float | None
+    after: float | None
+    change: float | None
+    share: float | None
+    status: Status
+    may_wait: bool
+    parent: str | None
+
+
+class Side:
+    """One trace of one run."""
+
+    def __init__(self, run: Run, setup: Row) -> None:
+        self.setup = setup
+        self.kind: str = "summary" if setup["capture"] == "summary" else setup["kind"]
+        self.timings = run.rows("timings", setup["trace"])
+        self._run = run
+        self.counts = [
+            row["repetitions"] + (row["warm_up_ns"] is not None)
+            for row in self.timings
+            if row["repetitions"] and row["measure"] != PERIOD
+        ]
+        """How often each model or step ran, warm-up included. Empty if the trace does not say."""
+
+    @property
+    def lacks_totals(self) -> bool:
+        """Whether its sums are only lower bounds."""
+        return self.kind == "device" and bool(self.setup["is_sampled"])
+
+    def amounts(self, section: Section) -> Amounts:
+        """Return a section's figures for one execution or step."""
+        if self.kind not in section.kinds or self.lacks_totals:
+            return {}
+        whole = self._read(section, None)
+        count = sum(self.counts)
+        if self.kind != "device" or count < 2:  # `span_times` has divided already.
+            return whole
+        # With several models, leaving out the first execution would change their mix.
+        warm_up = self._read(section, 0) if len(self.counts) == 1 else {}
+        if len(self.counts) == 1:
+            if not warm_up:  # What to take away is unknown.
+                return {}
+            count -= 1
+        steady = {}
+        for key, amount in whole.items():
+            first = warm_up[key].value if key in warm_up else 0
+            value = (
+                None if amount.value is None or first is None else (amount.value - first) / count
+            )
+            steady[key] = amount._replace(value=value)
+        return steady
+
+    def _read(self, section: Section, execution: int | None) -> Amounts:
+        trace = self.setup["trace"]
+        rows = [row for query in section.queries for row in self._run.rows(query, trace, execution)]
+        return _summed(section.read(rows))
+
+
+def basis(before: Side, after: Side) -> str | None:
+    """Return what the figures of two traces are for, or None if that is not alike."""
+    if before.counts and after.counts:
+        return "step" if before.kind == "framework" else "execution"
+    counted = sum(before.counts) + sum(after.counts)
+    return "trace" if counted <= (before.setup["kind"] == "device") else None
+
+
+def compare_amounts(before: Side, after: Side, place: str) -> Iterator[Change]:
+    """Yield a change for each key that either trace has a figure for."""
+    for section in SECTIONS:
+        if (per := "peak" if section.is_level else basis(before, after)) is None:
+            continue
+        old, new = _loosened(before.amounts(section), after.amounts(section), section)
+        total = max(sum(a.value or 0 for a in side.values() if not a.parent) for side in (old, new))
+        known = [
+            set() if side.setup["is_sampled"] else {a.family for a in amounts.values()} - {None}
+            for side, amounts in ((before, old), (after, new))
+        ]
+        for key, amount in {**old, **new}.items():
+            was, now = (
+                amounts[key].value if key in amounts else 0 if amount.family in families else None
+                for amounts, families in zip((old, new), known, strict=True)
+            )
+            if was is None and now is None:
+                continue
+            change = share = None
+            if was is not None and now is not None:
+                change = 0 if math.isclose(was, now, rel_tol=1e-12) else now - was
+                share = abs(change) / ((max(was, now) if section.name == "totals" else total) or 1)
+            figures = (was, now, change, share, _status(was, now, change))
+            yield Change(
+                section.name, key, place, amount.unit, per, *figures, amount.may_wait, amount.parent
+            )
+
+
+def most_specific(changes: Sequence[Change]) -> list[Change]:
+    """Leave out each layer whose change is, within a tenth, that of one layer below it."""
+    sizes = {(each.section, each.place, each.key): each.change for each in changes}
+    explained = set()
+    for each in changes:
+        above = (each.section, each.place, each.parent or "")
+        if each.change and math.isclose(each.change, sizes.get(above) or 0, rel_tol=0.1):
+            explained.add(above)
+    return [each for each in changes if (each.section, each.place, each.key) not in explained]
+
+
+def _status(was: float | None, now: float | None, change: float | None) -> Status:
+    if not change:
+        return "unknown" if change is None else "same"
+    if change > 0:
+        return "grew" if was else "appeared"
+    return "shrank" if now else "vanished"
+
+
+def _summed(amounts: Iterable[Amount]) -> Amounts:
+    sums: dict[str, Amount] = {}
+    for amount in amounts:
+        if (earlier := sums.get(amount.key)) is None:
+            sums[amount.key] = amount
+        elif earlier.value is not None:
+            value = None if amount.value is None else earlier.value + amount.value
+            sums[amount.key] = earlier._replace(value=value)
+    return sums
+
+
+def _loosened(old: Amounts, new: Amounts, section: Section) -> tuple[Amounts, Amounts]:
+    """Rename the keys that only one run has, where that gives them a match in the other."""
+    vague = {key: section.loosen(key) for key in old.keys() ^ new.keys()}
+    shared = {vague[key] for key in old.keys() - new.keys()}
+    shared &= {vague[key] for key in new.keys() - old.keys()}
+
+    def renamed(amounts: Amounts) -> Amounts:
+        return _summed(
+            amount._replace(key=vague[key]) if vague.get(key) in shared else amount
+            for key, amount in amounts.items()
+        )
+
+    return renamed(old), renamed(new)

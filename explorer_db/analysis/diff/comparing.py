@@ -1,0 +1,68 @@
+"""Makes a diff of two runs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from explorer_db.analysis.diff.cautions import cautions
+from explorer_db.analysis.diff.changes import Change, Side, compare_amounts
+from explorer_db.analysis.diff.pairing import TRACE_KEYS, pair
+from explorer_db.analysis.diff.result import Diff
+from explorer_db.analysis.diff.run import Run
+from explorer_db.analysis.diff.sections import SECTIONS
+from explorer_db.analysis.diff.story import listed, verdict
+from explorer_db.analysis.diff.timings import Timing, compare_times
+from explorer_db.analysis.results import Row
+
+_KINDS = ("framework", "system", "device")  # From the whole job inwards.
+
+
+def make_diff(before: Run, after: Run) -> Diff:
+    """Pair the traces of two runs, and compare each pair."""
+    old, new = (_comparable(run.setups) for run in (before, after))
+    paired = pair(old, new, TRACE_KEYS)
+    is_one = len(paired.pairs) + len(paired.before) + len(paired.after) == 1
+    timings: list[Timing] = []
+    changes: list[Change] = []
+    places = defaultdict(list)
+    for each in paired.pairs:
+        sides = Side(before, each.before), Side(after, each.after)
+        place = "" if is_one else each.after["trace"]
+        timings += compare_times(sides[0].timings, sides[1].timings, place)
+        changes += compare_amounts(*sides, place)
+        for caution in cautions(*sides):
+            places[caution].append(place)
+    warnings = [
+        text if len(where) == len(paired.pairs) else f"In {listed(where)}: {text}"
+        for text, where in places.items()
+    ]
+    for name, run, left in (("earlier", before, paired.before), ("later", after, paired.after)):
+        if left:
+            traces = listed([f"{row['trace']} ({row['kind']} trace)" for row in left])
+            warnings.append(f"Nothing in the other run clearly matches the {name} run's {traces}.")
+        for row in left:
+            rows = run.rows("timings", row["trace"])
+            alone = (rows, []) if left is paired.before else ([], rows)
+            timings += compare_times(*alone, row["trace"])
+    order = {section.name: at for at, section in enumerate(SECTIONS)}
+    timings.sort(key=lambda timing: (timing.change_ns is None, -abs(timing.change_ns or 0)))
+    changes.sort(key=lambda change: (order[change.section], _rank(change)))
+    return Diff(
+        before=before.source,
+        after=after.source,
+        verdict=verdict(timings, changes),
+        warnings=warnings,
+        pairs=[(each.before["trace"], each.after["trace"]) for each in paired.pairs],
+        timings=timings,
+        changes=changes,
+    )
+
+
+def _comparable(setups: Sequence[Row]) -> list[Row]:
+    return [row for kind in _KINDS for row in setups if row["kind"] == kind]
+
+
+def _rank(change: Change) -> tuple[bool, float]:
+    """Totals are in several units, so they keep their order."""
+    if change.section == "totals":
+        return False, 0
+    return change.change is None, -abs(change.change or 0)

@@ -1,0 +1,61 @@
+"""A diff: data that can write itself in each format, and act as a gate."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from explorer_db.analysis.diff.changes import Change
+from explorer_db.analysis.diff.story import NO_TIMES
+from explorer_db.analysis.diff.timings import Timing
+from explorer_db.analysis.document import Document, Format
+from explorer_db.errors import InputError, UsageError
+
+
+@dataclass(frozen=True, repr=False)
+class Diff(Document):
+    """What changed between two runs. `pairs` names the traces that were compared.
+
+    `timings` come largest change first, and so do the `changes` of each section.
+    """
+
+    before: str
+    after: str
+    verdict: str
+    warnings: Sequence[str]
+    pairs: Sequence[tuple[str, str]]
+    timings: Sequence[Timing]
+    changes: Sequence[Change]
+
+    def regressions(self, over: float) -> list[Timing]:
+        """Return the times whose median grew by more than a fraction, such as 0.05, worst first.
+
+        An empty list vouches for every time: if one cannot be compared, this raises `InputError`.
+        """
+        if not 0 <= over < math.inf:
+            raise UsageError(f"The limit must be a fraction of 0 or more, not {over}.")
+        worse = [each for each in self.timings if each.change is not None and each.change > over]
+        if worse:
+            return sorted(worse, key=lambda each: -(each.change or 0))
+        head = f"The times of {self.before} and {self.after} cannot be compared"
+        if not self.timings:
+            raise InputError(f"{head}: {NO_TIMES}.")
+        if unknown := next((each for each in self.timings if each.problem), None):
+            rest = any(each.change is not None for each in self.timings)
+            remedy = " No other time is over the limit; --trace narrows the runs." if rest else ""
+            raise InputError(f"{head}. For {unknown.label}, {unknown.problem}.{remedy}")
+        return []
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what the JSON format holds."""
+        return asdict(self)
+
+    def _render(self, format: Format, width: int) -> str:
+        from explorer_db.analysis.diff.outline import outline, title
+        from explorer_db.analysis.html.page import page
+        from explorer_db.analysis.prose import markdown, plain
+
+        if format == Format.HTML:
+            return page(title(self), outline(self))
+        blocks = outline(self)
+        return markdown(blocks) if format == Format.MARKDOWN else plain(blocks, width)

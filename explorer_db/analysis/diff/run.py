@@ -1,0 +1,50 @@
+"""One side of a diff: the rows of its saved queries, by trace."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Protocol
+
+from explorer_db.analysis.results import Results, Row, Window
+
+_EVERY_ROW = 2**62
+
+
+class Run(Protocol):
+    """What a diff reads of a profile."""
+
+    source: str
+
+    @property
+    def setups(self) -> list[Row]:
+        """The rows of the query `setups`: one for each trace."""
+
+    def rows(self, query: str, trace: str, execution: int | None = None) -> list[Row]:
+        """Return the rows of a trace or of one of its executions, none of them cut."""
+
+
+class QueriedRun:
+    """Runs each saved query once for all traces, when it is first asked for."""
+
+    def __init__(self, source: str, open_results: Callable[[Window], Results]) -> None:
+        self.source = source
+        self._open_results = open_results
+        self._results: dict[int | None, Results] = {}
+        self._rows: dict[tuple[str, int | None], dict[str, list[Row]]] = {}
+        self.setups = self._select("setups", None)
+
+    def rows(self, query: str, trace: str, execution: int | None = None) -> list[Row]:
+        """Return the rows of a trace or of one of its executions, none of them cut."""
+        if (query, execution) not in self._rows:
+            by_trace = defaultdict(list)
+            for row in self._select(query, execution):
+                by_trace[row["trace"]].append(row)
+            self._rows[query, execution] = by_trace
+        return self._rows[query, execution][trace]
+
+    def _select(self, query: str, execution: int | None) -> list[Row]:
+        if execution not in self._results:
+            self._results[execution] = self._open_results({"execution": execution})
+        results = self._results[execution]
+        saved = results.query(query)
+        params = {each.name: _EVERY_ROW for each in saved.parameters if each.name == "top"}
+        return results.select(saved, params)

@@ -1,0 +1,165 @@
+"""What a diff breaks a run down by: for each section, its saved query and its stable keys."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from explorer_db.analysis.results import Row
+from explorer_db.analysis.wording import shown
+
+FLOPS = "FLOPs"
+HBM_TRAFFIC = "HBM traffic"
+
+# With more of the traffic nameless than this, the figures of named tensors are lower bounds.
+_MOST_NAMELESS = 0.05
+_NUMBER = re.compile(r"(?<=[_.])\d+(?=( \(spill\))?$)")
+_ACTIVITIES = {
+    "tensor": "Tensor engine",
+    "other_compute": "other compute, without Tensor",
+    "collective": "collectives, without compute",
+    "dma": "DMA alone",
+    "unknown": "not recorded",
+}
+
+
+class Amount(NamedTuple):
+    """A figure under a stable key. A run that has others of its `family` and lacks it has none."""
+
+    key: str
+    value: float | None
+    unit: str = "ns"
+    family: str | None = ""
+    may_wait: bool = False
+    parent: str | None = None
+
+
+@dataclass(frozen=True)
+class Section:
+    """`read` takes a trace's rows of the `queries`. `kinds` are those of traces, or `summary`.
+
+    `loosen` gives a vaguer key, for keys that only one run has. A `level` is not a total to divide.
+    """
+
+    name: str
+    title: str
+    kinds: Sequence[str]
+    queries: Sequence[str]
+    read: Callable[[Sequence[Row]], Iterable[Amount]]
+    loosen: Callable[[str], str] = str
+    is_level: bool = False
+
+
+def _totals(rows: Sequence[Row]) -> Iterator[Amount]:
+    row = {name: value for each in rows for name, value in each.items()}
+    for key, column, unit in (
+        (FLOPS, "raw_flops", "FLOPs"),
+        ("transpose FLOPs", "raw_transpose_flops", "FLOPs"),
+        (HBM_TRAFFIC, "hbm_bytes", "bytes"),
+        ("HBM reads", "hbm_read_bytes", "bytes"),
+        ("HBM writes", "hbm_write_bytes", "bytes"),
+        ("spill saves", "spill_save_bytes", "bytes"),
+        ("spill reloads", "spill_reload_bytes", "bytes"),
+        ("DMA active", "dma_ns", "ns"),
+    ):
+        yield Amount(key, row.get(column), unit, None)
+
+
+def _budget(rows: Sequence[Row]) -> Iterator[Amount]:
+    for row in rows:
+        key = _ACTIVITIES.get(row["activity"], row["activity"])
+        yield Amount(key, row["time_ns"], family=None, may_wait=row["activity"] == "collective")
+
+
+def _engines(rows: Sequence[Row]) -> Iterator[Amount]:
+    return (Amount(row["engine"], row["active_ns"], family=None) for row in rows)
+
+
+def _opcodes(rows: Sequence[Row]) -> Iterator[Amount]:
+    for row in rows:
+        if row["engine"] and row["opcode"] not in (None, "EVENT_SEMAPHORE"):
+            yield Amount(f"{row['engine']} {row['opcode']}", row["active_ns"])
+
+
+def _tensors(rows: Sequence[Row]) -> Iterator[Amount]:
+    nameless = sum(row["moved_bytes"] or 0 for row in rows if row["tensor"] is None)
+    if nameless <= _MOST_NAMELESS * sum(row["moved_bytes"] or 0 for row in rows):
+        for row in rows:
+            if row["tensor"] is not None and row["moved_bytes"] is not None:
+                key = row["tensor"] + (" (spill)" if row["type"] == "SPILL" else "")
+                yield Amount(key, row["moved_bytes"], "bytes")
+
+
+def _places(
+    column: str, rest: str, stable: Callable[[str], str] = str
+) -> Callable[[Sequence[Row]], Iterator[Amount]]:
+    def read(rows: Sequence[Row]) -> Iterator[Amount]:
+        if any(row[column] for row in rows):
+            for row in rows:
+                key = stable(row[column]) if row[column] else rest
+                yield Amount(key, row["time_ns"], parent=row.get("parent"))
+
+    return read
+
+
+def _collectives(rows: Sequence[Row]) -> Iterator[Amount]:
+    for row in rows:
+        size = "unknown size" if row["size_bytes"] is None else f"{row['size_bytes']:,} B"
+        yield Amount(f"{shown(row['operation'], None)} of {size}", row["time_ns"], may_wait=True)
+
+
+def _spans(side: str) -> Callable[[Sequence[Row]], Iterator[Amount]]:
+    return lambda rows: (
+        Amount(
+            row["name"] or "(no name)", row["self_ns"], "ns", row["category"] or "", row["may_wait"]
+        )
+        for row in rows
+        if row["side"] == side
+    )
+
+
+def _memory(rows: Sequence[Row]) -> Iterator[Amount]:
+    for row in rows:
+        if row["memory"] == "hbm":
+            yield Amount(row["category"], row["used_bytes"], "bytes")
+
+
+def _unnumbered(key: str) -> str:
+    return _NUMBER.sub("*", key)
+
+
+def _without_folders(key: str) -> str:
+    return key.rpartition("/")[2]
+
+
+_DEVICE, _ANY_DEVICE = ("device",), ("device", "summary")
+_HOST = ("framework", "system")
+
+SECTIONS = (
+    Section("totals", "Work", _ANY_DEVICE, ("roofline", "traffic"), _totals),
+    Section("tensors", "Bytes moved by tensor", _DEVICE, ("tensors",), _tensors, _unnumbered),
+    Section("time_budget", "Time by activity", _DEVICE, ("time_budget",), _budget),
+    Section("engines", "Active time by engine", _ANY_DEVICE, ("engines",), _engines),
+    Section(
+        "source_lines",
+        "Engine time by source line",
+        _DEVICE,
+        ("source_lines",),
+        _places("source_line", "(no source line)"),
+        _without_folders,
+    ),
+    Section("layers", "Active time by layer", _DEVICE, ("layers",), _places("layer", "(no layer)")),
+    Section(
+        "hlo_ops",
+        "Summed time by kind of HLO operation",
+        _DEVICE,
+        ("hlo_ops",),
+        _places("hlo_op", "(no operation)", _unnumbered),
+    ),
+    Section("opcodes", "Active time by opcode", _DEVICE, ("opcodes",), _opcodes),
+    Section("collectives", "Time by collective", _DEVICE, ("collective_times",), _collectives),
+    Section("operators", "Self time by operator", _HOST, ("span_times",), _spans("host")),
+    Section("kernels", "Time by device kernel", _HOST, ("span_times",), _spans("device")),
+    Section("runtime", "Self time by runtime call", _HOST, ("span_times",), _spans("runtime")),
+    Section("memory", "HBM in use at its peak", ("system",), ("memory",), _memory, is_level=True),
+)

@@ -1,0 +1,24 @@
+-- How much time do the collectives of each operation and size take?
+--
+-- The time includes waiting for other ranks. Collectives on different streams can overlap.
+--
+-- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
+-- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
+-- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @column trace: The trace's name.
+-- @column operation: The collective, such as AllReduce.
+-- @column size_bytes: [bytes] The larger of its input and output.
+-- @column collectives: [count] How many started.
+-- @column time_ns: [ns] Their summed durations.
+-- @needs CcOp
+-- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of several executions of a
+--     model that has collectives.
+SELECT
+    name AS trace, operation, greatest(input_size, output_size) AS size_bytes,
+    count(*) FILTER (in_window(start_ts, window_start, window_end)) AS collectives,
+    sum(clip_ns(start_ts, end_ts, window_start, window_end))::BIGINT AS time_ns
+FROM CcOp JOIN _windows($start_ts, $end_ts, $execution) USING (trace_id) JOIN Trace USING (trace_id)
+WHERE operation IS DISTINCT FROM 'Invalid'
+GROUP BY 1, 2, 3
+HAVING collectives > 0 OR time_ns > 0
+ORDER BY trace, time_ns DESC NULLS LAST, operation, size_bytes
