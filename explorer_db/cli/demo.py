@@ -14,11 +14,7 @@ from explorer_db.cli.context import Shared
 from explorer_db.cli.workspace import command_line
 from explorer_db.errors import UsageError
 
-_SHOWN = ("engines", "dma", "memory")
-_SLOWEST = (
-    "SELECT name, count(*) AS calls, sum(duration_ns) AS total_ns "
-    "FROM SystemProfileEvents GROUP BY ALL ORDER BY total_ns DESC LIMIT 5"
-)
+_OPCODES = "SELECT opcode, count(*) FROM Instruction GROUP BY ALL"
 
 
 def demo(
@@ -30,7 +26,7 @@ def demo(
     workspace: options.Workspace = None,
     memory_limit: options.MemoryLimit = None,
 ) -> None:
-    """Make a synthetic capture, ingest it and show some results."""
+    """Make a synthetic capture with a planted fault, ingest it and report on it."""
     from explorer_db.synth import write_demo
 
     shared = options.shared(ctx, workspace, memory_limit)
@@ -75,18 +71,21 @@ def _is_demo(found: "explorer_db.ProfileInfo") -> bool:
 
 def _tour(shared: Shared, name: str) -> None:
     results = shared.terminal.results
-    results.write(f"Stored {name}. It is synthetic: simulated, not measured on a device.\n")
+    results.write(
+        f"Stored {name}. It is synthetic: simulated, not measured on a device.\n"
+        "A fault is planted in its kernel: the results of a matmul go through HBM.\n"
+        f"\n$ {command_line(shared, 'report', name)}\n"
+    )
     with shared.open(name) as profile:
-        for query in _SHOWN:
-            question = explorer_db.queries(query)[0].question
-            results.write(
-                f"\n{question} (synthetic)\n$ {command_line(shared, 'run', name, query)}\n"
-            )
-            profile.write_run(query, output=results)
-        results.write("\nWhich calls take the most time? (synthetic)\n")
-        results.write(f"$ {command_line(shared, 'sql', name, _SLOWEST)}\n")
-        profile.write_sql(_SLOWEST, output=results)
+        report = profile.report(charts=False)
+    report.write(results)
     results.write("\nTry next:\n")
-    for arguments in (["queries"], ["tables", name], ["schema", "Instruction"], ["shell", name]):
+    for arguments in (
+        ["run", name, "tensors"],
+        ["report", name, "--output", "report.html"],
+        ["sql", name, _OPCODES],
+        ["queries"],
+        ["shell", name],
+    ):
         results.write(f"  {command_line(shared, *arguments)}\n")
-    results.write("  explorer-db run profile_output/ summary    # on a capture of your own\n")
+    results.write("  explorer-db report profile_output/    # on a capture of your own\n")

@@ -134,7 +134,7 @@ def compile_kernel(workload: Workload) -> Program:
 
 def set_up_only(program: Program) -> Program:
     """Return the program of a core that has no part in the kernel."""
-    kept = program[program["line"] == NONE]
+    kept: Program = program[program["line"] == NONE]
     kept["after"] = NONE
     for engine in ENGINES:
         own = kept["engine"] == engine

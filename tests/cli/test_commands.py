@@ -96,6 +96,7 @@ def test_demo_replaces_only_an_earlier_demo(cli, export, tmp_path):
         result = cli("demo", *options)
         assert result.code == 0
         assert "synthetic" in result.out
+        assert "1. Spills to HBM" in result.out
         assert "warning" not in result.err
     found = {profile.name: profile.synthetic for profile in explorer_db.profiles()}
     assert found == {"demo": False, "demo-2": True}

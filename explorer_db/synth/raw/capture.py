@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from explorer_db.synth import host
+from explorer_db.synth.faults import Fault, Tuned
 from explorer_db.synth.raw.neff import write_neff
 from explorer_db.synth.raw.ntff import write_ntff
 from explorer_db.synth.raw.pytorch import write_pytorch
@@ -22,8 +23,8 @@ def write_raw(workloads: Sequence[Workload], output: Path) -> Path:
 
 
 def write_demo(output: Path) -> Path:
-    """Write a small capture whose device trace has the first execution, as in `model` mode."""
-    workload = Workload(executions=200)
+    """Write a kernel that spills. The device trace has the first execution, as in `model` mode."""
+    workload = Tuned(executions=100, tiles=24, fault=Fault.SPILLED)
     folder = _without_device_trace(Session([workload]), output)
     write_ntff(Session([replace(workload, executions=1)]), folder / f"{host.MODEL_ID}_vnc_0.ntff")
     return folder
