@@ -26,7 +26,7 @@ WITH members AS (
 ),
 homes AS (
     SELECT name AS trace, label, if(min(layer) = max(layer), min(layer), NULL) AS layer
-    FROM members JOIN Trace USING (trace_id) GROUP BY name, label
+    FROM members JOIN Trace USING (trace_id) WHERE label IS NOT NULL GROUP BY name, label
 )
 SELECT trace, label AS hlo_op, layer, time_ns, share, instructions, flops, hbm_bytes
 FROM _node_totals('members', $start_ts, $end_ts, $execution) LEFT JOIN homes USING (trace, label)

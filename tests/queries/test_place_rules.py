@@ -1,0 +1,72 @@
+"""The rules `hot_spot` and `nki_coverage`, on given results of their saved queries."""
+
+import pytest
+
+from explorer_db.analysis.wording import fill
+from explorer_db.definitions.rules import load_rules
+from tests.queries.database import execute, records
+
+RULES = load_rules()
+
+
+def check(name, **saved):
+    """Run a rule on results given as `query=(column names, row, ...)`, all of one trace."""
+    tables = [
+        f"saved_{query} AS (SELECT 'a' AS trace, * FROM (VALUES {str(rows)[1:-1]}) t({header}))"
+        for query, (header, *rows) in saved.items()
+    ]
+    rule = RULES[name].definition
+    sql = f"WITH {', '.join(tables).replace('None', 'NULL')} FROM ({rule.sql})"
+    return records(execute(sql, {}, rule.bind({})))
+
+
+@pytest.mark.parametrize(
+    ("engine", "opcode", "share", "unplaced", "active_ns", "busiest", "fired", "advice"),
+    [
+        ("Vector", "COPY", 0.6, 0.1, 80, "Vector", True, "Use fewer and larger tiles"),
+        ("GpSimd", "DMA_DIRECT2D", 0.6, 0.1, 80, "DMA", True, "The engine is busy starting"),
+        ("GpSimd", "TENSOR_LOAD", 0.6, 0.1, 80, "GpSimd", True, "That is work on addresses"),
+        ("Vector", "COPY", 0.6, 0.1, 80, "DMA", False, ""),
+        ("Vector", "COPY", 0.6, 0.1, 20, "Vector", False, ""),
+        ("Vector", "COPY", 0.5, 0.1, 80, "Vector", False, ""),
+        ("Tensor", "MATMUL", 0.9, 0.1, 80, "Tensor", False, ""),
+        ("Vector", "COPY", 0.3, 0.7, 80, "Vector", None, ""),
+    ],
+)
+def test_hot_spot(engine, opcode, share, unplaced, active_ns, busiest, fired, advice):
+    [row] = check(
+        "hot_spot",
+        hot_spots=(
+            "engine, source_line, layer, opcode, share",
+            (engine, None, "mlp", opcode, share),
+            (engine, "k.py:1", None, "CAST", 0.0),
+            (engine, None, None, "DRAIN", unplaced),
+        ),
+        overlap=("time_ns, busiest_engine_ns, busiest", (100, active_ns, busiest)),
+    )
+    assert (row["fired"], row["place"]) == (fired, "layer mlp")
+    assert "recoverable_ns" not in row
+    assert fill(RULES["hot_spot"].advice, row, {}).startswith(advice)
+
+
+@pytest.mark.parametrize(
+    ("active_share", "nki", "unknown", "outcome"),
+    [
+        (0.2, 3, 1, (True, "Vector engine")),
+        (0.2, 3, 2, (None, "Vector engine")),
+        (0.2, None, 10, (None, "Vector engine")),
+        (0.2, 5, 5, (False, "Tensor engine")),
+        (0.05, 0, 0, (False, "Tensor engine")),
+    ],
+)
+def test_nki_coverage(active_share, nki, unknown, outcome):
+    [row] = check(
+        "nki_coverage",
+        nki_coverage=(
+            "engine, active_share, instructions, nki_instructions, unknown_instructions",
+            ("Tensor", 0.9, 10, 10, 0),
+            ("GpSimd", 0.9, 10, 0, 0),
+            ("Vector", active_share, 10, nki, unknown),
+        ),
+    )
+    assert (row["fired"], row["place"]) == outcome
