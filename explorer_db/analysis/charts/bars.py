@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import cycle
 
 from explorer_db.analysis.charts import style
 from explorer_db.analysis.charts.style import Spec, axis, figure, label, names_axis, unit_for
@@ -18,6 +19,7 @@ _ACTIVITIES = {
 }
 _PROFILER = "profiler_buffers"
 _MOST_LOCATIONS = 8
+_LEAST_SHARE = 0.002
 
 
 def time_budget(rows: Sequence[Row]) -> Spec | None:
@@ -44,10 +46,11 @@ def engines(rows: Sequence[Row]) -> Spec | None:
         return None
     shares = [row["active_share"] for row in known]
     times = [shown(row["active_ns"], "ns") for row in known]
-    bars = _bars("Active", style.BLUE, range(len(known)), shares, times) | _shares(shares)
+    bars = _bars("Active", style.BLUE, range(len(known)), shares, times)
+    bars |= {"text": [shown(share, "fraction") for share in shares], "textangle": 0}
     names = names_axis([row["engine"] for row in known])
     xaxis = _share_axis("Share of the time")
-    return figure([bars | {"textposition": "auto"}], 70 + 34 * len(known), xaxis=xaxis, yaxis=names)
+    return figure([bars], 70 + 34 * len(known), xaxis=xaxis, yaxis=names)
 
 
 def transfer_sizes(rows: Sequence[Row]) -> Spec | None:
@@ -56,17 +59,18 @@ def transfer_sizes(rows: Sequence[Row]) -> Spec | None:
         return None
     powers = [row["min_bytes"].bit_length() - 1 for row in rows]
     total = sum(row["transfers"] for row in rows)
+    moved = sum(row["total_bytes"] for row in rows)
     hovers = [
         f"{shown(row['min_bytes'], 'bytes')} to under {shown(2 * row['min_bytes'], 'bytes')}<br>"
         f"{counted(row['transfers'], 'transfer')}, {shown(row['total_bytes'], 'bytes')} in all"
         for row in rows
     ]
-    shared = {"type": "bar", "x": powers, "hovertext": hovers, "hoverinfo": "text"}
+    shared = {"type": "bar", "x": powers, "width": 0.4, "hovertext": hovers, "hoverinfo": "text"}
     data = [
-        shared | {"name": name, "y": shares, "marker": {"color": colour}}
-        for name, colour, shares in (
-            ("Share of transfers", style.GREY, [row["transfers"] / total for row in rows]),
-            ("Share of bytes", style.AMBER, [row["share"] for row in rows]),
+        shared | {"name": f"Share of {whole}", "y": y, "offset": at, "marker": {"color": colour}}
+        for whole, colour, at, y in (
+            (counted(total, "transfer"), style.GREY, -0.4, [r["transfers"] / total for r in rows]),
+            (shown(moved, "bytes"), style.AMBER, 0, [row["share"] for row in rows]),
         )
     ]
     classes = range(max(min(powers) - 1, 0), max(powers) + 2)
@@ -94,10 +98,12 @@ def hbm_contents(rows: Sequence[Row]) -> Spec | None:
     amounts: dict[str, Counter[str]] = {}
     for row in sorted(held, key=lambda row: (row["category"] == _PROFILER, -row["used_bytes"])):
         name = row["category"]
-        if name not in amounts and name != _PROFILER and len(amounts) >= len(style.SERIES):
+        is_unseen = row["used_bytes"] < _LEAST_SHARE * max(totals.values())
+        is_full = name != _PROFILER and len(amounts) >= len(style.SERIES)
+        if name not in amounts and (is_unseen or is_full):
             name = "other"
         amounts.setdefault(name, Counter())[row["location"]] += row["used_bytes"]
-    colours = dict(zip(amounts, style.SERIES, strict=False))
+    colours = dict(zip(amounts, cycle(style.SERIES)))
     colours |= {"other": style.SLATE, _PROFILER: style.GREY}
     size, unit = unit_for(max(totals.values()), style.BYTE_UNITS)
     data = [
@@ -134,7 +140,8 @@ def _bars(
 
 def _shares(shares: Sequence[float]) -> Spec:
     texts = [shown(share, "fraction") if share >= 0.04 else "" for share in shares]
-    return {"text": texts, "textposition": "inside", "insidetextanchor": "middle", "textangle": 0}
+    place = {"textposition": "inside", "insidetextanchor": "middle", "textangle": 0}
+    return place | {"text": texts, "insidetextfont": {"color": "#0b0f14"}}
 
 
 def _share_axis(title: str) -> Spec:

@@ -1,7 +1,9 @@
 """Which charts a report has, of which traces, and what is said of each."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from explorer_db.analysis.charts import bars, roofline, timelines
 from explorer_db.analysis.charts.style import Spec
@@ -32,11 +34,20 @@ class _Kind:
     is_wide: bool = True
 
 
+# The rows of `timeline` over a shorter window.
+_CLOSE_UP = "timeline:close_up"
+_LONG_WAIT = 0.75
 _KINDS = {
     "timeline": _Kind(
         "Engine timeline",
         "A lane is full where it was busy for all of a bin. Semaphore waits are not busy time. "
         "Drag to zoom, and double-click to go back.",
+        timelines.engine_timeline,
+        most=3,
+    ),
+    _CLOSE_UP: _Kind(
+        "Engine timeline, after the long wait",
+        "The end of the same trace, in finer bins.",
         timelines.engine_timeline,
         most=3,
     ),
@@ -63,7 +74,7 @@ _KINDS = {
     ),
     "transfer_sizes": _Kind(
         "DMA sizes",
-        "The data transfers that the trace lists.",
+        "Only the transfers that the trace lists, which in an export may be few of them.",
         bars.transfer_sizes,
         most=3,
         is_wide=False,
@@ -75,8 +86,8 @@ _KINDS = {
         most=3,
     ),
     "memory": _Kind(
-        "What HBM holds",
-        "For a host, at its peak. The profiler's buffers exist only while profiling.",
+        "HBM by category",
+        "A host is shown at its peak. Profiler buffers exist only while profiling.",
         bars.hbm_contents,
         most=2,
     ),
@@ -97,14 +108,16 @@ def chart_tables(results: Results, traces: Sequence[Row]) -> dict[str, list[Row]
         tables["memory"] = results.rows("memory")
         for name, kinds in _TIMELINES.items():
             tables[name] = _timeline_rows(results, name, [t for t in traces if t["kind"] in kinds])
+        tables[_CLOSE_UP] = list(_close_ups(results, tables["timeline"]))
     return tables
 
 
 def charts(tables: Mapping[str, Sequence[Row]], traces: Sequence[Row]) -> Iterator[Chart]:
     """Yield each chart that has data, for the first few of the traces that have any."""
-    for query, kind in _KINDS.items():
+    for table, kind in _KINDS.items():
+        query = table.partition(":")[0]
         rows: dict[str, list[Row]] = {trace["name"]: [] for trace in _fit(traces, query)}
-        for row in tables.get(query, ()):
+        for row in tables.get(table, ()):
             rows.get(row["trace"], []).append(row)
         names = [name for name in rows if rows[name]][: kind.most]
         for group in [names] if kind.together else [[name] for name in names]:
@@ -122,8 +135,23 @@ def _timeline_rows(results: Results, query: str, traces: Sequence[Row]) -> list[
     most = _KINDS[query].most
     if len(traces) <= most:
         return results.rows(query) if traces else []
-    rows = []
-    for kind, count in (("system", most - 1), ("device", most)):
-        for trace in [each for each in _fit(traces, query) if each["kind"] == kind][:count]:
-            rows += results.select(results.query(query), {"trace": trace["name"]})
-    return rows
+    systems, devices = (
+        [trace["name"] for trace in _fit(traces, query) if trace["kind"] == kind]
+        for kind in ("system", "device")
+    )
+    names = [*systems[: most - bool(devices)], *devices][:most]
+    return [row for name in names for row in results.select(results.query(query), {"trace": name})]
+
+
+def _close_ups(results: Results, rows: Sequence[Row]) -> Iterator[Row]:
+    """Where one wait takes most of a timeline, the work after it is too narrow to see."""
+    busy: dict[str, Counter[int]] = defaultdict(Counter)
+    for row in rows:
+        busy[row["trace"]][row["start_ts"]] += row["busy_ns"]
+    for trace, bins in busy.items():
+        starts = sorted(bins)
+        runs = groupby(range(len(starts)), key=lambda at: bins[starts[at]] == 0)
+        wait = max((list(run) for is_idle, run in runs if is_idle), key=len, default=[])
+        if len(wait) >= _LONG_WAIT * len(starts) and (after := starts[wait[-1] + 1 :]):
+            window = {"trace": trace, "start_ts": after[0]}
+            yield from results.select(results.query("timeline"), window)

@@ -39,7 +39,8 @@ def unit_for(largest: float, units: tuple[int, Sequence[str]]) -> tuple[int, str
 def axis(title: str = "", **settings: Any) -> Spec:
     """Return an axis."""
     shared = {"gridcolor": FAINT, "linecolor": FAINT, "zeroline": False, "automargin": True}
-    return shared | {"title": {"text": title, "standoff": 10}} | settings
+    titled = {"title": {"text": title, "standoff": 10, "font": {"size": 12}}} if title else {}
+    return shared | titled | settings
 
 
 def names_axis(names: Sequence[object]) -> Spec:
@@ -58,7 +59,7 @@ def figure(data: Sequence[Spec], height: int, **layout: Any) -> Spec:
     """Return a figure."""
     shared = {
         "height": height,
-        "margin": {"l": 12, "r": 20, "t": 12, "b": 44},
+        "margin": {"l": 12, "r": 20, "t": 12, "b": 28},
         "paper_bgcolor": CLEAR,
         "plot_bgcolor": CLEAR,
         "showlegend": False,

@@ -51,10 +51,9 @@ class _Clock:
         }
 
     def axis(self, lanes: int) -> Spec:
-        since = f" since {self.origin} ns on the trace's clock" if self.origin else ""
         bounds = [self.at(ts) for ts in self.bounds]
         return axis(
-            f"Time{since}",
+            f"Time since {self.origin} ns on the trace's clock" if self.origin else "",
             range=bounds,
             minallowed=bounds[0],
             maxallowed=bounds[1],
@@ -107,7 +106,8 @@ def memory_timeline(rows: Sequence[Row]) -> Spec | None:
     clock = _Clock.of(rows)
     data, axes, listed = [], {}, set()
     for at, (memory, lines) in enumerate(lanes.items()):
-        peaks = [row["peak_bytes"] for row in rows if row["memory"] == memory]
+        own = [row for bins in lines.values() for row in bins]
+        peaks = [row["peak_bytes"] for row in own]
         if None in peaks:
             column, size, unit = "peak_share", 0.01, "%"
         else:
@@ -121,8 +121,8 @@ def memory_timeline(rows: Sequence[Row]) -> Spec | None:
             listed.add(location)
         axes[f"yaxis{_suffix(at)}"] = axis(
             label(_MEMORIES.get(memory, memory)),
-            domain=_domain(at, len(lanes), 0.16),
-            rangemode="tozero",
+            domain=_domain(at, len(lanes), 0.22),
+            range=[0, 1.12 * max(row[column] for row in own) / size or 1],
             ticksuffix=unit,
             hoverformat=".4~r",
             nticks=5,

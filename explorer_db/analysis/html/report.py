@@ -32,6 +32,8 @@ def _gallery(drawn: Sequence[Chart], report: Report) -> Iterator[str]:
     kinds = [trace["kind"] for trace in report.traces]
     if max(kinds.count("device"), kinds.count("system")) > 2:
         yield "<p>A chart shows the few traces with most at stake. Choose others with --trace.</p>"
+    if any(trace["is_sampled"] for trace in report.traces):
+        yield "<p>The activity of a trace with missing events is not drawn.</p>"
     yield "<noscript><p>The charts need JavaScript.</p></noscript>"
     for is_wide, group in groupby(drawn, key=lambda chart: chart.is_wide):
         cards = "\n".join(_card(chart, is_named=len(report.traces) > 1) for chart in group)
