@@ -21,28 +21,34 @@
 -- @column source_line: `file:line`; NULL without debug information.
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model that has matmuls.
+-- Addresses recur, so there are far fewer texts to parse than matmuls.
 WITH spellings AS (
     SELECT
-        trace_id, nki_source_location, bir_debug_info_source_location,
+        trace_id, operands, nki_source_location, bir_debug_info_source_location,
         coalesce(tensor_instruction_type = 'TRANSPOSE', flops_transpose > 0) AS is_transpose,
-        regexp_extract(operands, 'src=(\w+)@[^\[ ]*\[[^\]]*\]\[([\d,]+)\]', ['dtype', 'sizes']) AS moving,
-        right(operands, 9) AS ending, contains(operands, 'perf_opt=') AS is_packed,
         count(*) AS matmuls, _complete_sum(raw_flops) AS flops
     FROM Instruction JOIN _windows($start_ts, $end_ts, $execution) USING (trace_id)
     WHERE opcode = 'MATMUL' AND in_window(start_ts, window_start, window_end)
     GROUP BY ALL
 ),
+parsed AS (
+    SELECT
+        *, regexp_extract(operands, 'src=(\w+)@[^\[ ]*\[[^\]]*\]\[([\d,]+)\]', ['dtype', 'sizes']) AS moving,
+        regexp_extract(right(operands, 12), ' (\d+)\*(\d+) *$', ['k', 'm']) AS stationary
+    FROM spellings
+),
 tiles AS (
     SELECT
         trace_id,
-        try_cast(regexp_extract(ending, '(?:^| )(\d+)\*\d+ ?$', 1) AS BIGINT) AS k,
-        try_cast(regexp_extract(ending, '(?:^| )\d+\*(\d+) ?$', 1) AS BIGINT) AS m,
+        try_cast(stationary.k AS BIGINT) AS k, try_cast(stationary.m AS BIGINT) AS m,
         -- The moving tile may be read in several dimensions, as by a convolution.
-        if(is_packed, NULL, try_cast(list_product(try_cast(string_split(moving.sizes, ',') AS DOUBLE[])) AS BIGINT)) AS n,
+        CASE WHEN NOT contains(operands, 'perf_opt=') THEN
+            try_cast(list_product(try_cast(string_split(moving.sizes, ',') AS DOUBLE[])) AS BIGINT)
+        END AS n,
         nullif(moving.dtype, '') AS dtype, is_transpose,
         _source_line(nki_source_location, bir_debug_info_source_location) AS source_line,
         sum(matmuls)::BIGINT AS matmuls, _complete_sum(flops) AS flops
-    FROM spellings
+    FROM parsed
     GROUP BY ALL
 ),
 totals AS (SELECT trace_id, _complete_sum(flops) AS all_flops FROM tiles GROUP BY trace_id)

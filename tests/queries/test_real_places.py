@@ -14,7 +14,8 @@ pytestmark = pytest.mark.real
 def test_work_adds_up_to_the_vendors_totals_from_either_format(path):
     stated = json.loads(path.read_bytes())["summary"][0]
     tiles = []
-    for source in (path, sorted(path.parent.glob("*.n*"))):
+    explorer_db.ingest(sorted(path.parent.glob("*.n*")), name="raw")
+    for source in (path, "raw"):
         with explorer_db.open(source) as profile:
             tiles.append(profile.run("tiles").drop(columns="trace"))
             assert profile.run("transposes").transpose_flops.sum() == stated["transpose_flops"]
