@@ -20,21 +20,8 @@
 -- @needs HostMemUsage, SystemProfileHbmUsage, SbufUsage, PsumUsage
 -- @if_empty Capture a system profile with NEURON_RT_INSPECT_HOST_MEMORY=1, or export a device
 --     profile with the vendor's tools.
-WITH stacks AS (
-    SELECT
-        trace_id, instance_id, "timestamp" AS ts,
-        max(total_bytes) - lag(max(total_bytes), 1, 0) OVER (
-            PARTITION BY trace_id, instance_id, device_idx, hbm_idx ORDER BY "timestamp"
-        ) AS change
-    FROM SystemProfileHbmUsage
-    WHERE total_bytes IS NOT NULL AND "timestamp" IS NOT NULL
-    GROUP BY trace_id, instance_id, device_idx, hbm_idx, "timestamp"
-),
-hosts AS (
-    SELECT
-        trace_id, 'hbm' AS memory, instance_id AS location, ts,
-        sum(change) OVER (PARTITION BY trace_id, instance_id ORDER BY ts)::DOUBLE AS level
-    FROM stacks
+WITH hosts AS (
+    SELECT trace_id, 'hbm' AS memory, instance_id AS location, ts, level::DOUBLE AS level FROM _hbm_levels()
     UNION ALL
     SELECT trace_id, 'host', instance_id, "timestamp", used_bytes FROM HostMemUsage
 ),

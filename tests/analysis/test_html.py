@@ -20,6 +20,7 @@ from tests.captures import CAPTURES
 from tests.tiny import HOSTILE, write_tiny
 
 EPOCH = 1_773_237_643_676_937_891
+WHOLE = {"start_ts": None, "end_ts": None, "execution": None}
 NAME = f"</script><a href='x'>%{{y}}$&lt;\"{HOSTILE}"
 
 
@@ -180,9 +181,8 @@ def test_of_many_traces_those_at_stake_are_drawn_and_sampled_ones_are_not():
 def test_timelines_are_binned_and_the_work_after_a_long_wait_is_magnified(tmp_path):
     work = [("Vector", "COPY", 239_040 + 4 * at, 2) for at in range(239)]
     ends = [("Sync", "NOP", 0, 10), ("Vector", "COPY", 239_998, 2)]
-    paths = [write_tiny(tmp_path / f"t{at}.json", work + ends) for at in range(5)]
-    window = {"start_ts": None, "end_ts": None, "execution": None}
-    with explorer_db.open(paths) as profile, profile._results(window) as results:
+    paths = [write_tiny(tmp_path / f"t{at}.json", work + ends) for at in range(4)]
+    with explorer_db.open(paths) as profile, profile._results(WHOLE) as results:
         gathered = chart_tables(results, results.traces)
     assert len({row["trace"] for row in gathered["timeline"]}) == 3
     drawn = [c.figure for c in charts(gathered, results.traces) if c.query == "timeline"]
@@ -196,12 +196,12 @@ def test_timelines_are_binned_and_the_work_after_a_long_wait_is_magnified(tmp_pa
     ("capture", "queries"),
     [
         ("summaries/trn3.json", "engines"),
-        ("system/trn2-moe", "timeline time_budget roofline transfer_sizes memory_timeline memory"),
+        ("system/trn2-moe", "timeline roofline transfer_sizes memory_timeline memory"),
     ],
 )
 def test_a_real_capture_has_the_charts_that_its_data_allows(capture, queries):
-    with explorer_db.open(CAPTURES / capture) as profile:
-        report = profile.report()
-    drawn = list(charts(report.tables, report.traces))
+    with explorer_db.open(CAPTURES / capture) as profile, profile._results(WHOLE) as results:
+        gathered = chart_tables(results, results.traces)
+    drawn = list(charts(gathered, results.traces))
     assert {chart.query for chart in drawn} == set(queries.split())
     json.dumps([chart.figure for chart in drawn], allow_nan=False)

@@ -133,7 +133,7 @@ def project(tmp_path_factory):
 @pytest.fixture(scope="module")
 def report(project):
     profile, root = project
-    return profile.report(source_root=root, charts=False)
+    return profile.report(source_root=root)
 
 
 def test_costly_lines_come_with_their_neighbours(report):
@@ -167,6 +167,7 @@ def test_every_format_shows_the_lines_as_text(report, format):
     assert not {"\x1b", "\x9b", "\u202e"} & set(shown)
     if format == "html":
         assert "&lt;/td&gt;&lt;script&gt;" in shown
+        assert "<h3>Engine timeline</h3>" in shown
     else:
         assert ["500", "ns", "25%", "Vector"] in [line.split()[:4] for line in shown.splitlines()]
         assert ("````text" in shown) == (format == "markdown")

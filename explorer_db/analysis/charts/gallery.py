@@ -89,7 +89,7 @@ _KINDS = {
         "HBM by category",
         "A host is shown at its peak. Profiler buffers exist only while profiling.",
         bars.hbm_contents,
-        most=2,
+        most=3,
     ),
 }
 _TIMELINES = {"timeline": ("device",), "memory_timeline": ("device", "system")}
@@ -97,7 +97,7 @@ _TIMELINES = {"timeline": ("device",), "memory_timeline": ("device", "system")}
 
 def chart_tables(results: Results, traces: Sequence[Row]) -> dict[str, list[Row]]:
     """Return the rows that charts need, by query. The traces that matter most come first."""
-    tables = {}
+    tables: dict[str, list[Row]] = {}
     if results.has("device"):
         tables |= {name: results.rows(name) for name in ("roofline", "transfer_sizes")}
         # A summary does not say what overlapped, so it has this in place of a time budget.

@@ -1,6 +1,8 @@
 """The roofline: each trace's rate of work against what its intensity allows."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import cycle
 from math import log10
 
 from explorer_db.analysis.charts import style
@@ -20,8 +22,13 @@ def roofline(rows: Sequence[Row]) -> Spec | None:
         return None
     marks = [row[name] for row in known for name in ("intensity", "ridge")]
     left, right = min(marks) / _MARGIN, max(marks) * _MARGIN
-    peaks = dict.fromkeys((row["peak_flops_per_s"], row["peak_hbm_bandwidth"]) for row in known)
-    data = [*(_roof(*peak, left, right) for peak in peaks), _points(known)]
+    peaks: dict[tuple[float, float], list[Row]] = defaultdict(list)
+    for row in known:
+        peaks[row["peak_flops_per_s"], row["peak_hbm_bandwidth"]].append(row)
+    data = []
+    for (peak, own), colour in zip(peaks.items(), cycle(style.SERIES)):
+        points = _points(own, colour) | {"showlegend": len(peaks) == 1}
+        data += [_roof(*peak, left, right, colour), points]
     rates = [rate for each in data for rate in each["y"]]
     scale = {"type": "log", "dtick": 1, "exponentformat": "none", "fixedrange": True}
     xaxis = axis("FLOPs for each byte of HBM traffic", range=[log10(left), log10(right)], **scale)
@@ -29,19 +36,19 @@ def roofline(rows: Sequence[Row]) -> Spec | None:
     return figure(data, 320, xaxis=xaxis, yaxis=yaxis, showlegend=True)
 
 
-def _roof(flops: float, bandwidth: float, left: float, right: float) -> Spec:
+def _roof(flops: float, bandwidth: float, left: float, right: float, colour: str) -> Spec:
     return {
         "type": "scatter",
         "mode": "lines",
         "name": f"Roof: {shown(bandwidth, 'bytes/s')}, {shown(flops, 'FLOPs')}/s",
         "x": [left, flops / bandwidth, right],
         "y": [left * bandwidth / _TERA, flops / _TERA, flops / _TERA],
-        "line": {"color": style.SLATE, "width": 2},
+        "line": {"color": colour, "width": 2},
         "hoverinfo": "skip",
     }
 
 
-def _points(rows: Sequence[Row]) -> Spec:
+def _points(rows: Sequence[Row], colour: str) -> Spec:
     rates = [row["mfu_raw"] * row["peak_flops_per_s"] for row in rows]
     return {
         "type": "scatter",
@@ -49,7 +56,7 @@ def _points(rows: Sequence[Row]) -> Spec:
         "name": "Measured",
         "x": [row["intensity"] for row in rows],
         "y": [rate / _TERA for rate in rates],
-        "marker": {"color": style.BLUE, "size": 11},
+        "marker": {"color": colour, "size": 11},
         "hovertext": [
             f"{label(row['trace'], 60)}<br>{shown(rate, 'FLOPs')}/s at "
             f"{shown(row['intensity'], 'ratio')} FLOPs a byte"
