@@ -131,7 +131,9 @@ def test_a_category_of_span_that_one_run_did_not_trace_is_unknown():
         ]
         return trace(timed(9, measure="step"), rows={"span_times": rows}, kind="framework")
 
-    assert changes(diff(side(mm="op", add="op", f="python"), side(mm="op")), "operators") == [
+    made = diff(side(mm="op", add="op", f="python_function"), side(mm="op"))
+    assert made.warnings[0].startswith("Only the earlier run traced Python calls")
+    assert changes(made, "operators") == [
         ("add", 5, 0, "vanished"),
         ("mm", 5, 5, "same"),
         ("f", 5, None, "unknown"),
@@ -176,8 +178,8 @@ def test_the_gate_sees_one_slower_model_and_the_hosts_time_between_executions():
 
     worse = diff(side(900, 10, 1000), side(500, 12, 1500)).regressions(0.05)
     assert [(t.label, t.change) for t in worse] == [
-        ("start to start (a)", 0.5),
-        ("execution (b)", 0.2),
+        ("start to start in a", 0.5),
+        ("execution in b", 0.2),
     ]
 
 

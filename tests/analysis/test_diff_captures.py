@@ -6,6 +6,9 @@ import pytest
 
 import explorer_db
 from explorer_db.cli import main
+from explorer_db.synth.raw.ntff import write_ntff
+from explorer_db.synth.session import Session
+from explorer_db.synth.workload import TILE_K, TILE_M, TILE_N, Workload
 from tests.captures import CAPTURES
 from tests.tiny import write_tiny
 
@@ -32,6 +35,15 @@ def test_a_planted_delay_shows_in_the_step_and_in_its_rank():
     assert (first.key, first.place) == ("data_load", "rank1")
     assert first.change == pytest.approx(50e6, rel=0.02)
     assert explorer_db.diff(*runs, trace="rank1").pairs == [("rank1", "rank1")]
+
+
+def test_work_is_per_execution_however_many_were_captured(tmp_path):
+    write_ntff(Session([Workload(executions=4, cores=1, tiles=2, steps=1)]), tmp_path / "a.ntff")
+    made = explorer_db.diff(tmp_path, tmp_path)
+    [flops] = [change for change in made.changes if change.key == "FLOPs"]
+    assert flops.before == flops.after == 2 * 2 * TILE_K * TILE_M * TILE_N
+    assert [timing.after.repetitions for timing in made.timings] == [3]
+    assert made.regressions(0) == []
 
 
 def summary(path, seconds):

@@ -23,10 +23,14 @@ def cautions(before: Side, after: Side) -> Iterator[str]:
         was, now = before.setup[column], after.setup[column]
         if None not in (was, now) and was != now:
             yield f"The {label} differs: {was} before, {now} after."
+    if before.setup["is_synthetic"] and after.setup["is_synthetic"]:
+        yield "Both runs are synthetic."
     per = basis(before, after)
     for name, side, other in (("earlier", before, after), ("later", after, before)):
-        if side.setup["is_synthetic"]:
+        if side.setup["is_synthetic"] and not other.setup["is_synthetic"]:
             yield f"The {name} run is synthetic."
+        if side.traces_python and not other.traces_python:
+            yield f"Only the {name} run traced Python calls, which adds time and moves self time."
         if side.setup["is_sampled"]:
             effect = "its totals are unknown" if side.lacks_totals else "its figures may be too low"
             yield f"The {name} run lacks events, so {effect}."

@@ -18,13 +18,13 @@ Amounts = Mapping[str, Amount]
 class Change:
     """A figure `per` execution, step or trace, or at its peak. What was not recorded is None.
 
-    `place` names the pair of traces, if there are several. `share` is the size of the change beside
-    the section's total, or for the section `totals` beside the figure itself. A layer is part of
-    its `parent`.
+    `trace` is the later run's, and `place` what the text calls it. `share` is the change's size
+    beside the section's total, or in `totals` beside the figure. A layer is part of its `parent`.
     """
 
     section: str
     key: str
+    trace: str
     place: str
     unit: str
     per: str
@@ -56,6 +56,12 @@ class Side:
     def lacks_totals(self) -> bool:
         """Whether its sums are only lower bounds."""
         return self.kind == "device" and bool(self.setup["is_sampled"])
+
+    @property
+    def traces_python(self) -> bool:
+        """Whether the framework recorded every Python call, which slows it."""
+        rows = self._run.rows("span_times", self.setup["trace"]) if self.kind == "framework" else []
+        return any(row["category"] == "python_function" for row in rows)
 
     def amounts(self, section: Section) -> Amounts:
         """Return a section's figures for one execution or step."""
@@ -116,9 +122,20 @@ def compare_amounts(before: Side, after: Side, place: str) -> Iterator[Change]:
             if was is not None and now is not None:
                 change = 0 if math.isclose(was, now, rel_tol=1e-12) else now - was
                 share = abs(change) / ((max(was, now) if section.name == "totals" else total) or 1)
-            figures = (was, now, change, share, _status(was, now, change))
             yield Change(
-                section.name, key, place, amount.unit, per, *figures, amount.may_wait, amount.parent
+                section=section.name,
+                key=key,
+                trace=after.setup["trace"],
+                place=place,
+                unit=amount.unit,
+                per=per,
+                before=was,
+                after=now,
+                change=change,
+                share=share,
+                status=_status(was, now, change),
+                may_wait=amount.may_wait,
+                parent=amount.parent,
             )
 
 

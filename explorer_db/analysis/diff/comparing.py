@@ -1,6 +1,6 @@
 """Makes a diff of two runs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from explorer_db.analysis.diff.cautions import cautions
@@ -20,13 +20,13 @@ def make_diff(before: Run, after: Run) -> Diff:
     """Pair the traces of two runs, and compare each pair."""
     old, new = (_comparable(run.setups) for run in (before, after))
     paired = pair(old, new, TRACE_KEYS)
-    is_one = len(paired.pairs) + len(paired.before) + len(paired.after) == 1
+    kinds = Counter(row["kind"] for row in (*old, *paired.after))
     timings: list[Timing] = []
     changes: list[Change] = []
     places = defaultdict(list)
     for each in paired.pairs:
         sides = Side(before, each.before), Side(after, each.after)
-        place = "" if is_one else each.after["trace"]
+        place = _place(each.after, kinds)
         timings += compare_times(sides[0].timings, sides[1].timings, place)
         changes += compare_amounts(*sides, place)
         for caution in cautions(*sides):
@@ -42,7 +42,7 @@ def make_diff(before: Run, after: Run) -> Diff:
         for row in left:
             rows = run.rows("timings", row["trace"])
             alone = (rows, []) if left is paired.before else ([], rows)
-            timings += compare_times(*alone, row["trace"])
+            timings += compare_times(*alone, _place(row, kinds))
     order = {section.name: at for at, section in enumerate(SECTIONS)}
     timings.sort(key=lambda timing: (timing.change_ns is None, -abs(timing.change_ns or 0)))
     changes.sort(key=lambda change: (order[change.section], _rank(change)))
@@ -55,6 +55,13 @@ def make_diff(before: Run, after: Run) -> Diff:
         timings=timings,
         changes=changes,
     )
+
+
+def _place(setup: Row, kinds: Counter[str]) -> str:
+    """Names of traces are long, so use one only among others of its kind."""
+    if kinds[setup["kind"]] > 1:
+        return str(setup["trace"])
+    return f"the {setup['kind']} trace" if len(kinds) > 1 else ""
 
 
 def _comparable(setups: Sequence[Row]) -> list[Row]:

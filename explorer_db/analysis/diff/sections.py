@@ -67,7 +67,7 @@ def _totals(rows: Sequence[Row]) -> Iterator[Amount]:
 
 def _budget(rows: Sequence[Row]) -> Iterator[Amount]:
     for row in rows:
-        key = _ACTIVITIES.get(row["activity"], row["activity"])
+        key = _ACTIVITIES.get(row["activity"]) or row["activity"]
         yield Amount(key, row["time_ns"], family=None, may_wait=row["activity"] == "collective")
 
 

@@ -17,7 +17,7 @@ _EXPLAINS = 0.2
 _SUBJECTS = {
     "execution": "An execution",
     "step": "A step",
-    PERIOD: "The time from one execution's start to the next",
+    PERIOD: "The time from one execution's start to the next one's",
     WHOLE: "The trace's time",
 }
 _PHRASES = {
@@ -75,14 +75,13 @@ def highlights(timings: Sequence[Timing], changes: Sequence[Change]) -> Iterator
     moved: dict[str, float] = {}
     for timing in timings:
         if timing.after and timing.change_ns is not None:
-            for place in ("", timing.after.trace):  # A lone pair of traces has no place.
-                moved.setdefault(place, 0 if timing.is_within_spread else timing.change_ns)
+            moved.setdefault(timing.after.trace, 0 if timing.is_within_spread else timing.change_ns)
     best: dict[tuple[str, bool], Change] = {}
     for change in most_specific(changes):
         if not change.change or (change.share or 0) < _NOTABLE:
             continue
         if change.unit == "ns":
-            whole = moved.get(change.place)
+            whole = moved.get(change.trace)
             if whole == 0 or (whole is not None and change.change / whole < _EXPLAINS):
                 continue
         if change.section in _PHRASES or (change.section, change.key) == ("totals", HBM_TRAFFIC):
@@ -91,7 +90,8 @@ def highlights(timings: Sequence[Timing], changes: Sequence[Change]) -> Iterator
             if kept.key.startswith("(") and not change.key.startswith("("):
                 best[change.section, change.may_wait] = change
     for change in sorted(best.values(), key=lambda change: change.may_wait):
-        yield _sentence(change)
+        has_rivals = any(c.section == change.section and c.trace != change.trace for c in changes)
+        yield _sentence(change, f" in {change.place}" if has_rivals else "")
 
 
 def signed(value: float | None, unit: str) -> str:
@@ -127,9 +127,8 @@ def _work(timing: Timing, changes: Sequence[Change]) -> str:
     return ""
 
 
-def _sentence(change: Change) -> str:
-    subject = _PHRASES.get(change.section, "{}").format(change.key)
-    subject += f" in {change.place}" if change.place else ""
+def _sentence(change: Change, where: str) -> str:
+    subject = _PHRASES.get(change.section, "{}").format(change.key) + where
     was, now = shown(change.before, change.unit), shown(change.after, change.unit)
     match change.status:
         case "vanished":

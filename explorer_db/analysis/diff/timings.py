@@ -49,7 +49,7 @@ class Timing:
     @property
     def label(self) -> str:
         """What was timed, and where if that needs saying."""
-        return f"{self.measure} ({self.place})" if self.place else self.measure
+        return f"{self.measure} in {self.place}" if self.place else self.measure
 
 
 def compare_times(before: Sequence[Row], after: Sequence[Row], place: str) -> Iterator[Timing]:
