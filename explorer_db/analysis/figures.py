@@ -14,6 +14,16 @@ _KEY_FIGURES = (
     ("device", "roofline", "hfu_adjusted", "HFU"),
     ("device", "roofline", "mbu", "MBU"),
     ("device", "roofline", "hbm_bytes", "HBM traffic"),
+    ("system", "overview", "executions", "executions"),
+    ("system", "overview", "busy_share", "device busy"),
+    ("system", "overview", "host_bytes", "host memory"),
+    ("framework", "overview", "steps", "steps"),
+    ("framework", "overview", "step_ns", "median step"),
+    ("framework", "overview", "busy_share", "device busy"),
+    ("framework", "collective_time", "collective_ns", "collectives"),
+    ("monitor", "overview", "executions", "executions"),
+    ("monitor", "overview", "busy_share", "utilisation"),
+    ("monitor", "overview", "host_bytes", "host memory"),
 )
 
 

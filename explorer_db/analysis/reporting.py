@@ -5,6 +5,7 @@ from pathlib import Path
 
 from explorer_db.analysis.annotating import annotate
 from explorer_db.analysis.charts.gallery import chart_tables
+from explorer_db.analysis.cautions import cautions
 from explorer_db.analysis.figures import key_figures
 from explorer_db.analysis.findings import Finding, check, ranked
 from explorer_db.analysis.origin import Origin
@@ -38,7 +39,7 @@ def make_report(
         verdict=_verdict(findings, rules, results.traces),
         figures=list(key_figures(results)),
         findings=findings,
-        cautions=[],
+        cautions=cautions(results),
         traces=results.traces,
         window=results.window,
         tables=tables,

@@ -1,0 +1,43 @@
+"""The limits of a capture, as a few lines for the end of a report."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from explorer_db.analysis.results import Results, Row
+from explorer_db.analysis.wording import counted
+
+_MOST_LINES = 6
+_MOST_NAMES = 3
+
+
+def cautions(results: Results) -> list[str]:
+    """Return a line for each kind of limit, the worst first, however many traces share it."""
+    groups: dict[tuple[str, str | None], list[Row]] = defaultdict(list)
+    for row in results.rows("checks"):
+        # One code covers all that the vendor's exporter may say.
+        groups[row["code"], row["message"] if row["code"] == "vendor_warning" else None].append(row)
+    lines = [_line(rows, len(results.traces)) for rows in groups.values()]
+    if rest := lines[_MOST_LINES:]:
+        return [*lines[:_MOST_LINES], f"The query `checks` lists {len(rest):,} more."]
+    return lines
+
+
+def _line(rows: Sequence[Row], traces: int) -> str:
+    first = rows[0]
+    if first["code"] == "skipped_file":
+        files = [PurePath(row["path"] or "").name for row in rows]
+        return f"{counted(len(files), 'file')} could not be used: {_some(files)}."
+    message = f"{str(first['message']).rstrip('.')}."
+    names = list(dict.fromkeys(row["trace"] for row in rows if row["trace"]))
+    if len({row["message"] for row in rows}) > 1:
+        whose = f"In {first['trace']}: " if first["trace"] and traces > 1 else ""
+        return f"{whose}{message} The query `checks` lists {len(rows) - 1:,} more like it."
+    if len(names) in (0, traces):
+        return message
+    return f"In {counted(len(names), 'trace') if names[1:] else names[0]}: {message}"
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES:,} more" if names[_MOST_NAMES:] else ""
+    return ", ".join(names[:_MOST_NAMES]) + more

@@ -1,0 +1,43 @@
+-- How much of the time is each core running something?
+--
+-- The time runs from a core's first execution to its last. A framework trace that no system trace
+-- is linked to has one row for all its devices, and its executions are their kernels and copies.
+--
+-- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
+-- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
+-- @column trace: The trace's name.
+-- @column instance_id: The host. NULL for a framework trace, as are the next two.
+-- @column process_id: The process.
+-- @column nc_idx: The logical core.
+-- @column executions: [count] Those that start in the window, each counted once under LNC2.
+-- @column start_ts: [ns] Where the time looked at starts.
+-- @column window_ns: [ns] Its length.
+-- @column busy_ns: [ns] With an execution under way.
+-- @column busy_share: [fraction] That, over window_ns. NULL for a lone execution, which is all of its window.
+-- @column gaps: [count] Gaps between executions.
+-- @column median_gap_ns: [ns] The median gap.
+-- @column max_gap_ns: [ns] The longest.
+-- @column queued_ns: [ns] In gaps that began with the next execution already submitted.
+-- @column start_up_ns: [ns] In gaps that load a model for its first execution.
+-- @needs Execution, SystemProfileEvents
+-- @if_empty Capture a system profile with NEURON_RT_INSPECT_ENABLE=1 while the model runs, or add a
+--     framework trace with device activity.
+WITH lanes AS (
+    SELECT
+        trace_id, instance_id, process_id, nc_idx,
+        count(*) FILTER (is_counted) AS executions,
+        min(idle_ts) AS start_ts,
+        sum(gap_ns + busy_ns)::BIGINT AS window_ns,
+        sum(busy_ns)::BIGINT AS busy_ns,
+        if(count(*) > 1 OR sum(gap_ns) > 0, _ratio(sum(busy_ns), window_ns), NULL) AS busy_share,
+        count(*) FILTER (gap_ns > 0) AS gaps,
+        median(nullif(gap_ns, 0)) AS median_gap_ns,
+        max(nullif(gap_ns, 0)) AS max_gap_ns,
+        _total(gap_ns, gap_kind IS NOT DISTINCT FROM 'queued') AS queued_ns,
+        _total(gap_ns, gap_kind IS NOT DISTINCT FROM 'loading') AS start_up_ns
+    FROM _lane_runs($start_ts, $end_ts, NULL)
+    GROUP BY trace_id, instance_id, process_id, nc_idx
+)
+SELECT name AS trace, lanes.* EXCLUDE (trace_id)
+FROM lanes JOIN Trace USING (trace_id)
+ORDER BY trace, busy_share, lanes.instance_id, lanes.process_id, lanes.nc_idx

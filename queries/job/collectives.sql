@@ -1,0 +1,41 @@
+-- Which collectives take the time, and what bandwidth do they reach?
+--
+-- They come from device traces, from the runtime's `cc_running` and `cc_exec_barrier`, and from a
+-- framework's NCCL kernels and gloo spans. A collective lasts from this rank's arrival, so it includes
+-- the wait for the others; where the ranks can be matched, as in `stragglers`, that wait is shown.
+-- Bus bandwidth is algorithm bandwidth times 2(r-1)/r for AllReduce, (r-1)/r for AllGather,
+-- ReduceScatter and AllToAll, and 1 for SendRecv and Permute. A collective belongs whole to the window
+-- that holds its start.
+--
+-- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
+-- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
+-- @param execution BIGINT = NULL: Only this execution of each device trace, counted from 0.
+-- @column trace: The trace's name.
+-- @column rank: Its rank in the job, if known.
+-- @column operation: The collective. The most time comes first.
+-- @column size_bytes: [bytes] The larger of its input and output. The runtime does not record it.
+-- @column dtype: The type of its elements.
+-- @column ranks: [count] The size of its group, r.
+-- @column calls: [count] How often it ran.
+-- @column total_ns: [ns] The sum of the durations, which may overlap.
+-- @column median_ns: [ns] The median.
+-- @column max_ns: [ns] The longest.
+-- @column wait_ns: [ns] The part of total_ns beyond the shortest rank's. NULL unless all were matched.
+-- @column algorithm_bandwidth: [bytes/s] The size over the median duration.
+-- @column bus_bandwidth: [bytes/s] That, scaled for comparison with the speed of a link.
+-- @needs CcOp, SystemProfileEvents
+-- @if_empty Give traces of a job that runs collectives: system profiles, framework traces, or the
+--     vendor's export of a device profile.
+SELECT
+    name AS trace, c.rank, operation, size_bytes, dtype, ranks, count(*) AS calls,
+    sum(duration_ns)::BIGINT AS total_ns, median(duration_ns) AS median_ns, max(duration_ns) AS max_ns,
+    _complete_sum(wait_ns) AS wait_ns,
+    _ratio(size_bytes * 1e9, median_ns) AS algorithm_bandwidth,
+    algorithm_bandwidth * CASE
+        WHEN operation = 'AllReduce' THEN _ratio(2 * (ranks - 1), ranks)
+        WHEN operation IN ('AllGather', 'ReduceScatter', 'AllToAll', 'AllToAllV') THEN _ratio(ranks - 1, ranks)
+        WHEN operation IN ('SendRecv', 'Permute') THEN 1
+    END AS bus_bandwidth
+FROM _collectives($start_ts, $end_ts, $execution) AS c JOIN Trace USING (trace_id)
+GROUP BY name, lane, c.rank, operation, size_bytes, dtype, ranks, peers
+ORDER BY trace, total_ns DESC, c.rank, operation, size_bytes, dtype, peers, lane

@@ -1,0 +1,35 @@
+-- In a trace without device activity, does one operator take most of the host's time?
+--
+-- Steps, data loading, collectives and spans that only wait are not operators here. Threads are added
+-- together, so the share is of traced work and not of elapsed time.
+--
+-- @title One operator dominates
+-- @kind framework
+-- @query operators
+-- @param share DOUBLE = 0.5: [fraction] It fires when one operator has this share of all self time.
+-- @column self_ns: [ns] The self time of the operator that has the most.
+-- @column self_share: [fraction] That, over the self time of all spans.
+-- @column step_ns: [ns] The median step.
+-- @column calls: [count] How often it ran.
+-- @verdict No device activity is traced[{is_several} in {trace}]. [The median step takes {step_ns}.] The costliest operator
+--     on the host is {place}, with {self_share} of the self time.
+-- @evidence {place} takes {self_ns} in {calls} calls, without what it calls: {self_share} of all self time.
+-- @advice Call it less often or on less data, or move it to the device. If the job does use a device, list it among
+--     the profiler's activities.
+-- @if_empty It is for framework traces that have operators and no device activity.
+WITH marks AS (
+    SELECT DISTINCT Trace.name AS trace, spans.name FROM _framework_spans() AS spans JOIN Trace USING (trace_id)
+    WHERE step IS NOT NULL
+)
+SELECT
+    trace, name AS place, calls, self_ns, self_share, step_ns, self_share >= $share AS fired,
+    (SELECT count(*) > 1 FROM Trace) AS is_several
+FROM saved_operators ANTI JOIN marks USING (trace, name)
+LEFT JOIN (SELECT trace, median(duration_ns) AS step_ns FROM saved_steps GROUP BY trace) USING (trace)
+WHERE self_ns > 0 AND NOT _is_data_loading(name)
+    AND NOT regexp_matches(name, '^(gloo:|ProfilerStep)|(?i:wait|block_until_ready)')
+    AND trace NOT IN (
+        SELECT Trace.name FROM _framework_spans() JOIN Trace USING (trace_id) WHERE side = 'device'
+        UNION ALL SELECT name FROM Trace JOIN _linked_frameworks() ON Trace.trace_id = framework_trace_id
+    )
+QUALIFY row_number() OVER (PARTITION BY trace ORDER BY self_ns DESC, name) = 1
