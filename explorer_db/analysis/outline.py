@@ -11,7 +11,7 @@ from explorer_db.analysis.report import Report
 from explorer_db.analysis.wording import counted, shown
 
 _MOST_TRACES = 8
-_MOST_ENTRIES = 5
+_MOST_SAVINGS, _MOST_OTHERS = 5, 3
 _MOST_BRIEF = 10
 _ACTIVITIES = {"tensor": "Tensor", "other_compute": "other engines", "dma": "DMA alone"}
 
@@ -49,16 +49,19 @@ def opening(report: Report) -> Iterator[Block]:
 def findings(report: Report) -> Iterator[Block]:
     """Yield the findings that matter in full, and the others in brief."""
     major = [finding for finding in report.fired if not finding.is_minor]
+    savings = [finding for finding in major if finding.recoverable_ns is not None]
+    whole = savings[:_MOST_SAVINGS] + major[len(savings) :][:_MOST_OTHERS]
     if major:
-        yield Heading("Findings (savings overlap, so do not add them)" if major[1:] else "Finding")
-    for number, finding in enumerate(major[:_MOST_ENTRIES], start=1):
+        note = " (savings overlap, so do not add them)" if savings[1:] else ""
+        yield Heading(f"Findings{note}" if major[1:] else "Finding")
+    for number, finding in enumerate(whole, start=1):
         details = [
             ("Where", _where(finding, report)),
             ("Why", finding.evidence),
             ("Try", finding.advice),
         ]
         yield Entry(number, _title(finding), [d for d in details if d[1]], finding.command)
-    if rest := major[_MOST_ENTRIES:]:
+    if rest := [finding for finding in major if finding not in whole]:
         yield Heading("Lesser findings (in full with --format json)")
         items = [
             ". ".join(filter(None, [_title(each), _where(each, report)])) + f" [{each.rule}]"
@@ -80,11 +83,9 @@ def closing(report: Report) -> Iterator[Block]:
             reasons[finding.evidence].append(finding.rule)
     major = {finding.rule for finding in report.fired if not finding.is_minor}
     minor = {finding.rule for finding in report.fired} - major
-    items = [
-        f"{label}: {', '.join(sorted(rules))}."
-        for label, rules in (("Worth under 1%", minor), ("Passed", told - major - minor))
-        if rules
-    ]
+    groups = {"Worth under 1% beyond the above" if major else "Worth under 1%": minor}
+    groups["Passed"] = told - major - minor
+    items = [f"{label}: {', '.join(sorted(rules))}." for label, rules in groups.items() if rules]
     items += [f"Unknown: {', '.join(rules)}. {reason}" for reason, rules in reasons.items()]
     if items:
         yield Heading("Other rules")
@@ -105,15 +106,15 @@ def _figures(figures: Sequence[Figure], report: Report) -> Iterator[Block]:
         [name, *(by_trace[name].get(label, "unknown") for label in columns)]
         for name in names[:_MOST_TRACES]
     ]
-    skip = int(len(report.traces) == 1)
     queries = ", ".join(dict.fromkeys(figure.query for figure in figures))
-    yield Grid(
-        ["trace", *columns, "from"][skip:],
-        [[*row, "" if at else queries][skip:] for at, row in enumerate(rows)],
-        [False, *columns.values(), False][skip:],
-    )
-    if names[_MOST_TRACES:]:
-        yield Paragraph(f"And {counted(len(names) - _MOST_TRACES, 'more trace')}.")
+    kinds = {trace["name"]: trace["kind"] for trace in report.traces}
+    # There is room for the traces' names or for the queries', but not for both.
+    if list(kinds.values()).count(kinds[names[0]]) == 1:
+        yield Grid([*columns, "from"], [[*rows[0][1:], queries]], [*columns.values(), False])
+        return
+    yield Grid(["trace", *columns], rows, [False, *columns.values()])
+    more = len(names) - _MOST_TRACES
+    yield Paragraph(f"From {queries}." + f" And {counted(more, 'more trace')}." * (more > 0))
 
 
 def _title(finding: Finding) -> str:

@@ -10,7 +10,7 @@
 -- @param active_share DOUBLE = 0.25: [fraction] And that engine is active for this share of the time.
 -- @column share: [fraction] The place's share of the engine's time.
 -- @column active_share: [fraction] The engine's share of the time.
--- @evidence The busiest engine, {engine}, is active for {active_share} of the time[{fired}, and spends {share} of that
+-- @evidence The busiest compute engine, {engine}, is active for {active_share} of the time[{fired}, and spends {share} of that
 --     here, chiefly in {opcode}][{is_notable}, and spends {share} of that at {spot}].
 -- @advice [{starts_dma}The engine is busy starting transfers. Move the same data in fewer and larger ones.][{is_overhead}That
 --     is work on addresses and control, not on data. Load a run-time index once and move more with each

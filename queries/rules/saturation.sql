@@ -18,7 +18,7 @@
 --     [{is_dma}Limited by DMA: it is active for {unit_share} of {time_ns}, but HBM runs at only {hbm_share} of its peak.]
 --     [{is_loose}Nothing is saturated: the busiest unit, {busiest}, is active for {unit_share} of {time_ns}.]
 --     [{is_loose}The first {lead_in_ns} pass before any compute instruction.]
--- @evidence The busiest engine, {busiest_engine}, is active for {busiest_share} of the time[, and HBM runs at
+-- @evidence The busiest compute engine, {busiest_engine}, is active for {busiest_share} of the time[, and HBM runs at
 --     {hbm_share} of its peak].[{fired} After set-up, only other engines work for {turns_ns}.]
 -- @advice Pipeline the loop, so that each engine works on a different tile at once: give consecutive
 --     iterations separate buffers, and avoid dependencies from one to the next.
