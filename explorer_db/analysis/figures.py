@@ -16,6 +16,7 @@ _KEY_FIGURES = (
     ("device", "roofline", "hbm_bytes", "HBM traffic"),
     ("system", "overview", "executions", "executions"),
     ("system", "overview", "busy_share", "device busy"),
+    ("system", "collective_time", "collective_ns", "collectives"),
     ("system", "overview", "host_bytes", "host memory"),
     ("framework", "overview", "steps", "steps"),
     ("framework", "overview", "step_ns", "median step"),

@@ -5,7 +5,8 @@
 -- @title Incomplete capture
 -- @kind device, system, framework, monitor
 -- @query checks
--- @evidence [{fired}Part of the recording is missing ({place}), so the other findings may be wrong.]
+-- @verdict [{fired}The capture is incomplete.]
+-- @evidence [{fired}Part of the recording is missing, so the other findings may be wrong.]
 --     [{is_whole}Nothing is known to be lost.]
 -- @advice Capture again over fewer steps, let the process end normally, and copy all its files.
 SELECT

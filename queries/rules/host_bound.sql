@@ -13,7 +13,7 @@
 -- @column max_gap_ns: [ns] The longest.
 -- @column cause_ns: [ns] The idle time of the greatest cause.
 -- @column span_ns: [ns] That of the span with the most of it.
--- @column elsewhere_ns: [ns] The delay that is left to other rules.
+-- @column elsewhere_ns: [ns] The delay that is left to other rules, if it is a twentieth of the time.
 -- @column start_up_ns: [ns] Gaps that load a model, which are left out of the time.
 -- @column lone_ns: [ns] The time of an execution that has no other on its core.
 -- @column gaps: [count] The gaps.
@@ -24,7 +24,7 @@
 --     [The host's trace has a lone execution, of {lone_ns}, so it cannot show whether the host keeps up.]
 -- @evidence The device is busy for {busy_share} of {time_ns}[, with {gaps} gaps (median {median_gap_ns}, longest {max_gap_ns})].
 --     [The host spends {cause_ns} of the idle time on {cause}.] [The span with the most is {span}, with {span_ns}.]
---     [Another {elsewhere_ns} is counted under data loading or the straggler.]
+--     [Another {elsewhere_ns} is left to the rules on data loading and stragglers.]
 --     [Loading models takes a further {start_up_ns}.]
 -- @advice [{is_copies}Keep tensors on the device between executions, and read back only what is needed; `copies` lists them by size.]
 --     [{is_models}Load each model once, and run fewer different ones in turn: fix the shapes, or merge the graphs.]
@@ -60,7 +60,7 @@ SELECT
     if(u.busy_share IS NULL, NULL, recoverable_ns >= $share * time_ns) AS fired,
     'It needs two or more executions on one core.' AS reason,
     cause AS place,
-    nullif(delay_ns - saving_ns, 0) AS elsewhere_ns,
+    if(delay_ns - saving_ns >= time_ns / 20, delay_ns - saving_ns, NULL) AS elsewhere_ns,
     nullif(u.start_up_ns, 0) AS start_up_ns,
     if(u.busy_share IS NULL AND executions = 1, busy_ns, NULL) AS lone_ns,
     fired AND delay_share >= 0.5 AS is_host,

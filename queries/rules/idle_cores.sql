@@ -8,9 +8,10 @@
 -- @param percent DOUBLE = 10: [percent] It fires when a core's mean utilisation is below this.
 -- @column mean_percent: [percent] The mean utilisation of all the cores.
 -- @column least_percent: [percent] That of the least used.
+-- @column limit_percent: [percent] The threshold.
 -- @verdict [The NeuronCores in neuron-monitor's log are {mean_percent} utilised on average.] [{fired}Idle: {idle} of {cores}.]
 --     [{is_empty}neuron-monitor's log has no sample of a NeuronCore.]
--- @evidence Of {cores} cores, {idle} are next to idle over the log; the least used averages {least_percent}.
+-- @evidence Cores that average under {limit_percent} over the log: {idle} of {cores}. The least used averages {least_percent}.
 -- @advice Run a worker or a shard on every core (see NEURON_RT_VISIBLE_CORES), or use a smaller instance. If they
 --     do have work, capture a system profile to see what they wait for.
 -- @if_empty No Neuron process was running, or neuroncore_counters was off.
@@ -20,7 +21,7 @@ WITH cores AS (
 )
 SELECT
     name AS trace, count(core) AS cores, count(*) FILTER (busy_percent < $percent) AS idle,
-    favg(busy_percent) AS mean_percent, min(busy_percent) AS least_percent,
+    favg(busy_percent) AS mean_percent, min(busy_percent) AS least_percent, $percent AS limit_percent,
     count(core) = 0 AS is_empty,
     if(is_empty, NULL, idle > 0) AS fired,
     if(idle = 1, 'core ', 'cores ')

@@ -34,10 +34,11 @@ SELECT
     'It needs three or more collectives that are matched across ranks.' AS reason,
     _saving(delay_ns, time_ns) AS recoverable_ns,
     who || coalesce(', in ' || doing, '') AS place,
-    s.extra_ns / steps AS extra_ns,
+    -- Steps that are executions have one gap fewer between them.
+    _ratio(s.extra_ns, steps - (kind = 'system' AND doing <> 'device work')::INTEGER) AS extra_ns,
     doing = 'data loading' AS is_data,
     doing = 'device work' AS is_device,
     is_data IS NOT TRUE AND is_device IS NOT TRUE AS is_other
-FROM saved_stragglers AS s
+FROM saved_stragglers AS s JOIN (SELECT name AS trace, kind FROM Trace) USING (trace)
 -- A system trace can hold many ranks; those that pass are one outcome.
 QUALIFY fired OR row_number() OVER (PARTITION BY trace ORDER BY fired DESC NULLS LAST, delay_ns DESC, rank) = 1
