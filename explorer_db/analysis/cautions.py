@@ -1,7 +1,7 @@
 """The limits of a capture, as a few lines for the end of a report."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from explorer_db.analysis.results import Results, Row
@@ -14,13 +14,22 @@ _MOST_NAMES = 3
 def cautions(results: Results) -> list[str]:
     """Return a line for each kind of limit, the worst first, however many traces share it."""
     groups: dict[tuple[str, str | None], list[Row]] = defaultdict(list)
-    for row in results.rows("checks"):
+    for row in _worth_saying(results.rows("checks")):
         # One code covers all that the vendor's exporter may say.
         groups[row["code"], row["message"] if row["code"] == "vendor_warning" else None].append(row)
     lines = [_line(rows, len(results.traces)) for rows in groups.values()]
     if rest := lines[_MOST_LINES:]:
         return [*lines[:_MOST_LINES], f"The query `checks` lists {len(rest):,} more."]
     return lines
+
+
+def _worth_saying(rows: Sequence[Row]) -> Iterator[Row]:
+    """Leave out what bears on no figure of a report, and what another row says better."""
+    unlisted = {row["trace"] for row in rows if row["code"] == "unlisted_dma"}
+    for row in rows:
+        is_repeat = row["trace"] in unlisted and "dynamic DMA metadata" in str(row["message"])
+        if row["code"] != "no_compiler_metrics" and not is_repeat:
+            yield row
 
 
 def _line(rows: Sequence[Row], traces: int) -> str:

@@ -33,8 +33,12 @@ found AS (
     WHERE severity <> 'info' OR code IN ('missing_neff', 'not_aligned', 'not_linked')
     GROUP BY ALL
     UNION ALL
-    SELECT trace_id, 'vendor_warning', 'warning', count(*), 'The exporter warned: ' || message, NULL
-    FROM Warning WHERE category IS DISTINCT FROM 'Incomplete' AND message IS NOT NULL GROUP BY ALL
+    SELECT
+        trace_id, if(is_minor, 'no_compiler_metrics', 'vendor_warning'), if(is_minor, 'info', 'warning'), count(*),
+        'The exporter warned: ' || message, NULL
+    FROM (SELECT *, regexp_matches(message, '(?i)missing (compiler metrics|HLO stats)') AS is_minor FROM Warning)
+    WHERE category IS DISTINCT FROM 'Incomplete' AND message IS NOT NULL
+    GROUP BY ALL
     UNION ALL
     SELECT
         trace_id, 'lost_events', 'error', NULL,

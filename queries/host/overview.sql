@@ -13,7 +13,7 @@
 -- @needs SystemProfileEvents, HostMemUsage, CounterSample
 -- @if_empty Add a system profile, a framework trace or a log of neuron-monitor.
 WITH steps AS (
-    SELECT trace_id, count(*) AS steps, median(duration_ns) AS step_ns
+    SELECT trace_id, count(*) AS steps, median(end_ts - start_ts) AS step_ns
     FROM _framework_spans() WHERE step IS NOT NULL AND side = 'host' AND in_window(start_ts, $start_ts, $end_ts)
     GROUP BY trace_id
 ),

@@ -26,7 +26,7 @@ lanes AS (
     FROM (
         SELECT
             trace_id, lane, rank, operation, sum(own_ns) AS own_ns,
-            sum(least(wait_ns, own_ns)) FILTER (wait_ns IS NOT NULL) AS wait_ns
+            sum(clip_ns(end_ts - own_ns, start_ts + wait_ns, $start_ts, $end_ts)) AS wait_ns
         FROM calls GROUP BY trace_id, lane, rank, operation
     )
     GROUP BY trace_id, lane

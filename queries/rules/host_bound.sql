@@ -29,7 +29,7 @@
 -- @advice [{is_copies}Keep tensors on the device between executions, and read back only what is needed; `copies` lists them by size.]
 --     [{is_models}Load each model once, and run fewer different ones in turn: fix the shapes, or merge the graphs.]
 --     [{is_code}Give each launch more work (a larger batch, a compiled graph, fused operators), and submit the next before waiting for the last.]
---     [{is_untraced}No span covers this time: add a framework trace, or mark the code between executions. A server that waits for requests looks the same.]
+--     [{is_untraced}No span covers this time: mark the code between executions with record_function, in a framework trace. A server that waits for requests looks the same.]
 -- @if_empty It needs executions: a system profile, or a framework trace with device activity.
 WITH delays AS (
     SELECT *, hash(trace, instance_id, process_id, nc_idx) AS lane FROM saved_device_gaps WHERE _is_host_delay(cause)

@@ -1,6 +1,6 @@
 -- In a trace without device activity, does one operator take most of the host's time?
 --
--- Steps, data loading, collectives and spans that only wait are not operators here. Threads are added
+-- Annotations, Python's calls, data loading, collectives and waits are not operators. Threads are added
 -- together, so the share is of traced work and not of elapsed time.
 --
 -- @title One operator dominates
@@ -26,8 +26,8 @@ SELECT
     (SELECT count(*) > 1 FROM Trace) AS is_several
 FROM saved_operators ANTI JOIN marks USING (trace, name)
 LEFT JOIN (SELECT trace, median(duration_ns) AS step_ns FROM saved_steps GROUP BY trace) USING (trace)
-WHERE self_ns > 0 AND NOT _is_data_loading(name)
-    AND NOT regexp_matches(name, '^(gloo:|ProfilerStep)|(?i:wait|block_until_ready)')
+WHERE self_ns > 0 AND NOT _is_data_loading(name) AND coalesce(category, '') NOT IN ('user_annotation', 'python_function')
+    AND NOT regexp_matches(name, '^(gloo:|ProfilerStep|\$)|(?i:wait)')
     AND trace NOT IN (
         SELECT Trace.name FROM _framework_spans() JOIN Trace USING (trace_id) WHERE side = 'device'
         UNION ALL SELECT name FROM Trace JOIN _linked_frameworks() ON Trace.trace_id = framework_trace_id
