@@ -1,7 +1,7 @@
 """Gathers a trace's host spans, and gives them back numbered and nested."""
 
 import tempfile
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -14,11 +14,11 @@ import pyarrow as pa
 from explorer_db.cancelling import Job, fetch_all
 from explorer_db.definitions.tables import all_tables
 from explorer_db.readers.ahead import ahead
-from explorer_db.readers.arrays import to_arrow, to_numpy
+from explorer_db.readers.arrays import to_numpy
 from explorer_db.readers.base import Batch, Issue, Scan
-from explorer_db.sqltext import identifier
+from explorer_db.sqltext import identifier, words
 from explorer_db.store.engine import quiet
-from explorer_db.store.nesting import Spans, cover, depths, parents
+from explorer_db.store.nests import Nests
 
 SPANS = "SystemProfileEvents"
 CHUNK_ROWS = 1 << 16
@@ -39,15 +39,37 @@ _TRACK = """hash(
 # Temporary tables would be compressed as they grow, and hidden from other cursors.
 _TABLES = """
     CREATE SCHEMA span_stage; USE span_stage;
-    CREATE TABLE places (id BIGINT, start_ts BIGINT, end_ts BIGINT, track BIGINT);
-    CREATE TABLE nests (position BIGINT, parent_id BIGINT, depth BIGINT, self_ns BIGINT)
+    CREATE TABLE places (id BIGINT, start_ts BIGINT, end_ts BIGINT, track BIGINT)
 """
+
+
+class _Seen:
+    """What a glance at each batch tells, to spare work on every row later."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.ids_rise = True
+        self.copied: set[str] = set()  # The keys of `_COPIED` that some attributes may have.
+        self._last_id = -1
+
+    def note(self, rows: pa.Table) -> None:
+        self.count += len(rows)
+        if "id" in rows.column_names and self.ids_rise:
+            ids = np.append(self._last_id, to_numpy(rows["id"], missing=-1))
+            self.ids_rise, self._last_id = bool((ids[1:] > ids[:-1]).all()), ids[-1]
+        if "extra_attributes_json" in rows.column_names:
+            for texts in rows["extra_attributes_json"].chunks:
+                unseen = _COPIED.keys() - self.copied
+                if unseen and texts.type == pa.string():
+                    text = bytes(texts.buffers()[2] or b"")
+                    unseen = {name for name in unseen if f'"{name}"'.encode() in text}
+                self.copied |= unseen
 
 
 class SpanStage:
     """Holds spans until all are there, since nesting needs them in order.
 
-    Only their places in time are sorted, in tables that spill. The rows wait in a file, untouched.
+    Only their places in time are sorted, in a table that spills. The rows wait in a file.
     The stage's cursor belongs to the calling thread. A stream or another thread has one of its own.
     """
 
@@ -68,34 +90,30 @@ class SpanStage:
             self._batches += 1
             with pa.ipc.new_stream(self._file, rows.schema) as writer:
                 writer.write_table(rows)
-            places = (
-                f"SELECT id, start_ts, end_ts, ({_TRACK} >> 1) FROM {_typed(self._cursor, rows)}"
-            )
+            self._seen.note(rows)
+            places = _select(self._cursor, rows, f"id, start_ts, end_ts, {_TRACK} >> 1")
             self._cursor.execute(f"INSERT INTO places {places}")
 
     def drain(self) -> Iterator[Batch | Issue]:
         """Yield every span taken so far, and forget them."""
         if not self._batches:
             return
-        values, issues = _repairs(self._cursor)
+        values, issues = _repairs(self._cursor, self._seen)
         yield from issues
         own = (f"{values.get(name, name)} AS {name}" for name in ("id", "start_ts", "end_ts"))
         numbered = "(SELECT *, rowid AS position FROM span_stage.places)"
         ready = f"(SELECT {', '.join(own)}, track, position FROM {numbered})"
         order = "track, start_ts, end_ts DESC, position"
-        timed = self._stream(f"FROM {ready} WHERE {_TIMED} ORDER BY {order}")
-        for nests in self._ahead(_nested(timed)):
-            self._cursor.register("nested", nests)
-            self._cursor.execute("INSERT INTO nests BY NAME FROM nested")
-        untimed = f"SELECT position FROM {ready} WHERE ({_TIMED}) IS NOT TRUE"
-        fetch_all(self._cursor, f"INSERT INTO nests BY NAME {untimed}")
-        nested = self._stream("FROM span_stage.nests ORDER BY position")
+        nests = Nests(self._folder, self._seen.count)
+        nests.fill(self._ahead(self._stream(f"FROM {ready} WHERE {_TIMED} ORDER BY {order}")))
+        self._cursor.execute("DROP TABLE places")
+        self._file.close()
         cursor = self._open.enter_context(quiet(self._connection.cursor()))
-        yield from self._ahead(self._completed(cursor, nested, values))
+        yield from self._ahead(self._completed(cursor, iter(nests), values))
         self.close()
 
     def close(self) -> None:
-        """Free the tables and the file."""
+        """Free the table and the files."""
         self._batches = 0
         self._open.close()
 
@@ -104,8 +122,10 @@ class SpanStage:
         self._cursor.execute(_TABLES)
         self._open.callback(self._drop)
         [(spill,)] = self._cursor.execute("SELECT current_setting('temp_directory')").fetchall()
-        file = tempfile.TemporaryFile(dir=Path(spill).parent)  # noqa: SIM115 (until `close`)
-        self._file = self._open.enter_context(file)
+        folder = self._open.enter_context(tempfile.TemporaryDirectory(dir=Path(spill).parent))
+        self._folder = Path(folder)
+        self._file = self._open.enter_context(pa.OSFile(str(self._folder / "rows"), "wb"))
+        self._seen = _Seen()
 
     def _drop(self) -> None:
         with suppress(duckdb.Error):  # The error that ended the work says more.
@@ -125,14 +145,14 @@ class SpanStage:
     ) -> Iterator[Batch]:
         """Read the rows back, beside their nesting, which comes in the same order."""
         nests = next(further)
-        self._file.seek(0)
+        file = self._open.enter_context(pa.OSFile(str(self._folder / "rows")))
         for _ in range(self._batches):
-            rows = pa.ipc.open_stream(self._file).read_all()
+            rows = pa.ipc.open_stream(file).read_all()
             while len(nests) < len(rows):
                 nests = pa.concat_tables([nests, next(further)])
             rows, nests = _with(rows, **_columns(nests[: len(rows)])), nests[len(rows) :]
             if needed := [f"{values[n]} AS {n}" for n in values if _is_needed(n, values, rows)]:
-                repaired = cursor.sql(f"SELECT {', '.join(needed)} FROM {_typed(cursor, rows)}")
+                repaired = cursor.sql(_select(cursor, rows, ", ".join(needed)))
                 rows = _with(rows, **_columns(repaired.to_arrow_table()))
             yield Batch(SPANS, rows.drop_columns({"position", "trace_id"} & {*rows.column_names}))
 
@@ -143,14 +163,16 @@ def _chunks(connection: duckdb.DuckDBPyConnection, query: str) -> Generator[pa.T
             yield pa.Table.from_batches([rows])
 
 
-def _typed(cursor: duckdb.DuckDBPyConnection, rows: pa.Table) -> str:
-    """Return SQL for the rows with all of the table's columns, in its types."""
+def _select(cursor: duckdb.DuckDBPyConnection, rows: pa.Table, values: str) -> str:
+    """Return a query for values that may use any of the table's columns, in its types."""
+    types, used = all_tables()[SPANS].types | {"position": "BIGINT"}, words(values)
     cursor.register("batch", rows)
     columns = (
         f"{identifier(name) if name in rows.column_names else 'NULL'}::{type} AS {identifier(name)}"
-        for name, type in (all_tables()[SPANS].types | {"position": "BIGINT"}).items()
+        for name, type in types.items()
+        if name in used
     )
-    return f"(SELECT {', '.join(columns)} FROM batch)"
+    return f"SELECT {values} FROM (SELECT {', '.join(columns)} FROM batch)"
 
 
 def _is_needed(name: str, values: dict[str, str], rows: pa.Table) -> bool:
@@ -162,12 +184,12 @@ def _is_needed(name: str, values: dict[str, str], rows: pa.Table) -> bool:
     return name not in _COPIED or rows[name].null_count == len(rows)
 
 
-def _repairs(cursor: duckdb.DuckDBPyConnection) -> tuple[dict[str, str], list[Issue]]:
+def _repairs(cursor: duckdb.DuckDBPyConnection, seen: _Seen) -> tuple[dict[str, str], list[Issue]]:
     """Return SQL for the columns that change, so that every span has an id of its own, say."""
     [(given, distinct, last_id, at_zero, latest)] = fetch_all(
         cursor,
-        "SELECT count(id), count(DISTINCT id), max(id), count(*) FILTER (start_ts = 0), "
-        "max(start_ts) FROM places",
+        f"SELECT count(id), count({'' if seen.ids_rise else 'DISTINCT'} id), max(id), "
+        "count(*) FILTER (start_ts = 0), max(start_ts) FROM places",
     )
     values, issues = {"id": f"coalesce(id, {last_id or 0} + 1 + position)"}, []
     if distinct < given or (last_id or 0) > 2**63 - 2**40:
@@ -188,55 +210,13 @@ def _repairs(cursor: duckdb.DuckDBPyConnection) -> tuple[dict[str, str], list[Is
         issues.append(
             Issue("zero_time", "warning", "Events stamped 0 have unknown times.", at_zero)
         )
-    for name, type in _COPIED.items():
+    for name in sorted(seen.copied):
+        type = _COPIED[name]
         values[name] = (
             f"coalesce({name}, CASE WHEN contains(extra_attributes_json, '\"{name}\"') "
             f"THEN TRY(nullif(extra_attributes_json ->> '{name}', '')::{type}) END)"
         )
     return values, issues
-
-
-def _nested(chunks: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """Nest chunk by chunk. Spans that a later one may lie in are held over to the next chunk."""
-    held: pa.Table | None = None
-    for chunk in chunks:
-        zeros = to_arrow(np.zeros(len(chunk), np.int64))
-        rows = _with(
-            chunk,
-            parent_id=pa.nulls(len(chunk), pa.int64()),
-            depth=zeros,
-            covered=zeros,
-            covered_to=chunk["start_ts"],
-        )
-        first = 0 if held is None else len(held)
-        rows = _nest(rows if held is None else pa.concat_tables([held, rows]), first)
-        track, start, end = (to_numpy(rows[name]) for name in ("track", "start_ts", "end_ts"))
-        is_open = (track == track[-1]) & (end > start[-1])
-        held = rows.filter(to_arrow(is_open))
-        yield _finished(rows.filter(to_arrow(~is_open)))
-    if held is not None:
-        yield _finished(held)
-
-
-def _nest(rows: pa.Table, first: int) -> pa.Table:
-    names = ("track", "start_ts", "end_ts", "covered", "covered_to")
-    spans = Spans(*(to_numpy(rows[name]).copy() for name in names))
-    parent = parents(spans)
-    cover(spans, parent, first)
-    new_parents = to_arrow(to_numpy(rows["id"])[parent[first:]], parent[first:] >= 0)
-    return _with(
-        rows,
-        parent_id=pa.concat_arrays([*rows["parent_id"][:first].chunks, new_parents]),
-        depth=to_arrow(depths(parent, to_numpy(rows["depth"][:first]))),
-        covered=to_arrow(spans.covered),
-        covered_to=to_arrow(spans.covered_to),
-    )
-
-
-def _finished(rows: pa.Table) -> pa.Table:
-    start, end, covered = (to_numpy(rows[name]) for name in ("start_ts", "end_ts", "covered"))
-    nests = rows.select(["position", "parent_id", "depth"])
-    return _with(nests, self_ns=to_arrow(end - start - covered))
 
 
 def _columns(rows: pa.Table) -> dict[str, pa.ChunkedArray]:

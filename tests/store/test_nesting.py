@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer_db.readers.base import Batch
+from explorer_db.store import nests
 from explorer_db.store import spans as module
 from explorer_db.store.spans import SPANS, SpanStage
 
@@ -47,8 +48,20 @@ def test_nesting_in_chunks_follows_the_definition(connection, spans, chunk_rows)
     ]
     with pytest.MonkeyPatch.context() as patch, closing(SpanStage(connection)) as stage:
         patch.setattr(module, "CHUNK_ROWS", chunk_rows)
-        stage.add(Batch(SPANS, pa.Table.from_pylist(rows)))
+        patch.setattr(nests, "BUCKET_ROWS", 4)
+        for part in (rows[:7], rows[7:]):
+            stage.add(Batch(SPANS, pa.Table.from_pylist(part)))
         nested = [row for batch in stage.drain() for row in batch.rows.to_pylist()]
     assert len(nested) == len(spans)
     found = {row["id"]: (row["parent_id"], row["depth"], row["self_ns"]) for row in nested}
     assert found == by_definition(spans)
+
+
+def test_an_id_that_comes_again_in_a_later_batch_is_noticed(connection):
+    with closing(SpanStage(connection)) as stage:
+        for ids in ([1, 2], [2, 3]):
+            stage.add(Batch(SPANS, pa.table({"id": ids})))
+        issue, *batches = stage.drain()
+    assert issue.code == "renumbered"
+    rows = [(row["id"], row["depth"]) for batch in batches for row in batch.rows.to_pylist()]
+    assert rows == [(1, None), (2, None), (3, None), (4, None)]
