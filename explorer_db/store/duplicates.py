@@ -2,6 +2,7 @@
 
 import duckdb
 
+from explorer_db.store.drawings import drawn_from
 from explorer_db.store.loaded import LoadedTrace
 
 _ENGINES = ("tensor", "vector", "scalar", "gpsimd", "sync")
@@ -45,6 +46,7 @@ class Originals:
         """Return the trace that this one repeats; if there is none, remember this one."""
         key = self._summary_key(trace)
         original = self._by_summary.get(key) if key else self._holding_rows_of(trace)
+        original = original or drawn_from(self._connection, trace, self._traces)
         if original is None:
             self._traces.append(trace)
             if key:
