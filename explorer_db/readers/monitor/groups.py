@@ -1,7 +1,8 @@
 """Splits a report into its groups of metrics, and works out when it was made."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median_low
 from typing import Any
 
@@ -12,6 +13,7 @@ DESCRIPTIONS = ("instance_info", "neuron_hardware_info", "neuron_k8s_info")
 
 _MAX_PERIOD_S = 10**7
 _MAX_TIME_NS = 2**62
+_NUMBER = re.compile(r"[0-9]{1,19}(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 # A list's items change places between reports, so they are keyed by these fields.
 _LISTS = {
     "neuron_hw_counters": ("neuron_devices", "neuron_device_index"),
@@ -21,7 +23,7 @@ _LISTS = {
 
 @dataclass(frozen=True)
 class Group:
-    """Metrics that were gathered together. `owner` names their process; it is empty for the host."""
+    """Metrics gathered together. `owner` names their process; it is empty for the host."""
 
     name: str
     values: dict[str, Any]
@@ -29,6 +31,7 @@ class Group:
     pid: int | None = None
     period_ns: int | None = None
     error: str | None = None
+    numbers_as_text: int = 0  # Of its period and its pid.
 
 
 def groups_of(report: Report) -> Iterator[Group]:
@@ -36,12 +39,12 @@ def groups_of(report: Report) -> Iterator[Group]:
     runtimes = report.get("neuron_runtime_data")
     for index, runtime in enumerate(runtimes if isinstance(runtimes, list) else ()):
         if isinstance(runtime, dict):
-            pid = runtime.get("pid")
+            pid, is_text = _number(runtime.get("pid"))
             pid = pid if isinstance(pid, int) and 0 <= pid < 2**63 else None
             owner = f"runtime {index}" if pid is None else f"pid {pid}"
             yield from _within(runtime.get("report"), "report", owner, pid)
             rest = {key: value for key, value in runtime.items() if key not in ("pid", "report")}
-            yield _group("neuron_runtime_data", rest, owner, pid)
+            yield replace(_group("neuron_runtime_data", rest, owner, pid), numbers_as_text=is_text)
     yield from _within(report.get("system_data"), "system_data")
     known = ("neuron_runtime_data", "system_data", *DESCRIPTIONS)
     yield from _within({key: value for key, value in report.items() if key not in known}, "report")
@@ -58,7 +61,7 @@ def _within(part: Any, name: str, owner: str = "", pid: int | None = None) -> It
 
 
 def _group(name: str, values: dict[str, Any], owner: str, pid: int | None) -> Group:
-    period, error = values.pop("period", None), values.pop("error", None)
+    (period, is_text), error = _number(values.pop("period", None)), values.pop("error", None)
     is_period = isinstance(period, int | float) and 0 <= period < _MAX_PERIOD_S
     if name in _LISTS:
         field, key = _LISTS[name]
@@ -66,7 +69,14 @@ def _group(name: str, values: dict[str, Any], owner: str, pid: int | None) -> Gr
         if isinstance(items, list) and all(isinstance(item, dict) for item in items):
             values[field] = {str(item.pop(key, at)): item for at, item in enumerate(items)}
     period_ns = round(period * 1e9) if is_period else None
-    return Group(name, values, owner, pid, period_ns, str(error) if error else None)
+    return Group(name, values, owner, pid, period_ns, str(error) if error else None, is_text)
+
+
+def _number(value: Any) -> tuple[Any, bool]:
+    """Read a number that was saved as text, and say whether it was."""
+    if isinstance(value, str) and (found := _NUMBER.fullmatch(value)):
+        return float(value) if found[1] or found[2] else int(value), True
+    return value, False
 
 
 class Clock:

@@ -12,7 +12,7 @@ from explorer_db.readers.base import Context, Format, Issue, Item, Recording
 from explorer_db.readers.files import InputFile
 from explorer_db.readers.monitor.groups import DESCRIPTIONS, Clock, groups_of
 from explorer_db.readers.monitor.reports import Report, Reports
-from explorer_db.readers.monitor.samples import Samples
+from explorer_db.readers.monitor.samples import Samples, as_text_issue
 from explorer_db.readers.traces import trace_of
 
 _TELLING = re.compile(
@@ -33,7 +33,8 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
     reports = iter(log)
     first = next(reports, None)
     if first is None:
-        raise InputError(f"{file.shown} is cut off or damaged: it has no whole report.")
+        cause = f" ({log.fault})" if log.fault else ""
+        raise InputError(f"{file.shown} is cut off or damaged: it has no whole report{cause}.")
     trace, host = trace_of(file, "monitor"), _host(first)
     described = {key: first[key] for key in DESCRIPTIONS if key in first}
     yield replace(
@@ -55,6 +56,8 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
         if time is None and groups:
             yield Issue("no_period", "warning", "Reports without a period have an unknown time.")
         for group in groups:
+            if group.numbers_as_text:
+                yield as_text_issue(group.numbers_as_text)
             if group.error:  # Its numbers are zeros that were never measured.
                 message = f"A group has no samples, as neuron-monitor reported: {group.error[:500]}"
                 yield Issue("monitor_error", "warning", message, location=group.name)

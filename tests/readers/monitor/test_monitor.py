@@ -1,6 +1,7 @@
 """Logs of neuron-monitor, with figures worked out by arithmetic."""
 
 import json
+import re
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
@@ -13,7 +14,7 @@ from explorer_db.readers.monitor import reports
 from explorer_db.readers.monitor.groups import Clock, Group
 from explorer_db.readers.monitor.start import start_ns
 from tests.captures import each_capture
-from tests.readers.loaded import ask
+from tests.readers.loaded import ask, losses
 
 S = 10**9
 START = 1_772_366_400
@@ -112,12 +113,43 @@ def scanned(tmp_path, text):
         ("\n".join([LINES[0], LINES[1][:300], LINES[2][:-1], *LINES[1:]]), [("bad_record", 2)]),
         ("\n".join([LINES[1][50:], *LINES]), [("bad_record", 1)]),
         ("\n".join([*LINES, '{"neu']), [("cut_off", 1)]),
+        (
+            "\n[1,]\n".join([LINES[0].replace("}]", "},]"), *LINES[1:3], LINES[3][:-1] + ", }"]),
+            [("stray_comma", 2)],
+        ),
     ],
-    ids=["array", "pretty", "damaged", "headless", "barely begun"],
+    ids=["array", "pretty", "damaged", "headless", "barely begun", "trailing commas"],
 )
 def test_reports_are_found_across_blocks(tmp_path, monkeypatch, text, issues):
     monkeypatch.setattr(reports, "MAX_REPORT_CHARACTERS", 1600)
     assert scanned(tmp_path, text) == (LOG, issues)
+
+
+def test_a_comma_within_text_stays(tmp_path):
+    found, _ = scanned(tmp_path, r'{"system_data": {"error": "a\",]"},}')
+    assert found == [{"system_data": {"error": 'a",]'}}]
+
+
+def test_numbers_saved_as_text_are_read_and_reported(tmp_path):
+    one = report(60)
+    one["system_data"]["power"]["version"] = "2"
+    quoted = re.sub(
+        r'("(?:period|pid|neuroncore_utilization|p50)": )(\d+)', r'\1"\2"', json.dumps(one)
+    )
+    (tmp_path / "log").write_text(quoted)
+    samples = "SELECT timestamp, track, value FROM CounterSample WHERE name = 'utilization'"
+    assert ask(tmp_path, samples) == [(5 * S, "pid 42 nc 0", 60)]
+    assert ask(tmp_path, "SELECT name FROM CounterSample WHERE track = 'power'") == [
+        ("watts.mean",)
+    ]
+    # Six periods, a pid, two utilizations and a latency.
+    assert losses(tmp_path) == [("number_as_text", "warning", 10)]
+
+
+def test_a_log_without_a_whole_report_is_refused_with_the_place_of_the_fault(tmp_path):
+    (tmp_path / "log").write_text('started\n{"neuron_runtime_data": [] "system_data": {}}')
+    with pytest.raises(InputError, match=r"log is .*expecting ',' delimiter at line 2, column 28"):
+        ask(tmp_path, "SELECT 1")
 
 
 def test_deep_nesting_is_refused(tmp_path):
