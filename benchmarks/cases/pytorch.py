@@ -9,7 +9,7 @@ from benchmarks.table import Row, Target, memory_under
 from tests.captures import CAPTURES
 
 _MEGABYTES = 400
-_TIMES_AS_FAST = 7
+_TIMES_AS_FAST = 10
 _REAL = CAPTURES / "framework/hta/ns_resolution_trace/rank-0.Apr_03_18_51_38.1102.pt.trace.json.gz"
 _HTA = """
 import os, sys

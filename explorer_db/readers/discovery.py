@@ -8,7 +8,7 @@ from explorer_db.errors import InputError
 from explorer_db.readers.archives import is_archive, unpack
 from explorer_db.readers.base import Format, Issue, Recording
 from explorer_db.readers.faults import blaming
-from explorer_db.readers.files import InputFile
+from explorer_db.readers.files import HEAD_BYTES, InputFile
 from explorer_db.readers.json_stream import CutOffError, Piece, walk
 from explorer_db.readers.listing import is_clutter
 from explorer_db.readers.registry import FORMATS
@@ -69,15 +69,19 @@ class _UnrecognisedError(InputError):
 
 
 def _format_of(file: InputFile) -> Format:
-    cause: InputError | None = None
+    cause: InputError | EOFError | None = None
     try:
         if format := _by_json_key(file):
             return format
-    except InputError as error:
+    except (InputError, EOFError) as error:
         cause = error
     for format in FORMATS:
         if format.recognises and format.recognises(file):
             return format
+    if isinstance(cause, EOFError):
+        raise cause
+    with file.open(counted=False) as stream:
+        stream.read(HEAD_BYTES)  # A gzip stream may be cut before anything that tells.
     if not file.text_head.strip():
         raise _UnrecognisedError(f"{file.shown} is empty.")
     if isinstance(cause, CutOffError) or (cause and file.text_head.lstrip().startswith("{")):

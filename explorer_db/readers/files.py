@@ -64,9 +64,16 @@ class InputFile:
 
     @cached_property
     def head(self) -> bytes:
-        """The first bytes, decompressed."""
-        with self.open(counted=False) as stream:
-            return stream.read(HEAD_BYTES)
+        """The first bytes, decompressed. Of a gzip stream that is cut, those before the cut."""
+        head = b""
+        try:
+            with self.open(counted=False) as stream:
+                while block := cast("io.BufferedIOBase", stream).read1(HEAD_BYTES - len(head)):
+                    head += block
+        except EOFError:
+            if not head:
+                raise
+        return head
 
     @cached_property
     def encoding(self) -> str:

@@ -54,6 +54,10 @@ _NEXT = """
         FROM places GROUP BY ALL
     ) s ON s.track = p.track AND s.start_ts >= p.start_ts
 """
+_TIED = """
+    INSERT INTO bound SELECT id, id FROM ties SEMI JOIN places USING (id);
+    INSERT INTO points BY NAME FROM ties
+"""
 # An id may be used again, so time orders a flow. But where the id has one start, that comes first:
 # a device's clock can run behind the host's.
 _EDGES = """
@@ -88,7 +92,7 @@ _ROWS = """
 
 def link(stage: Stage, cursor: duckdb.DuckDBPyConnection, tally: Tally) -> str | None:
     """Return a query for the rows of Flow, if there can be any."""
-    if not stage.kinds["flow"]:
+    if not stage.kinds["flow"] and not stage.kinds["tie"]:
         return None
     cursor.execute(_PLACES)
     for spans in stage.spans:
@@ -97,6 +101,8 @@ def link(stage: Stage, cursor: duckdb.DuckDBPyConnection, tally: Tally) -> str |
     fetch_all(cursor, _AT_START)
     for (binds_next,) in fetch_all(cursor, "SELECT DISTINCT binds_next FROM loose"):
         fetch_all(cursor, _NEXT if binds_next else _ENCLOSING)
+    if stage.kinds["tie"]:
+        fetch_all(cursor, _TIED)
     fetch_all(cursor, _EDGES)
     [(unlinked,)] = fetch_all(cursor, _UNLINKED)
     tally["unlinked_flow"] += unlinked

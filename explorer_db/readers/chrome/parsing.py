@@ -57,8 +57,7 @@ _SELECT = f"""
     ),
     timed AS (
         SELECT *, {_PHASE} AS ph, json_transform(e.args, {literal(json.dumps(_IDS))}) AS ids,
-            CASE WHEN e.ts BETWEEN -{_LATEST_US} AND {_LATEST_US}
-                THEN (e.ts * 1000)::BIGINT END AS start_ts
+            CASE WHEN e.ts BETWEEN -{_LATEST_US} AND {_LATEST_US} THEN e.ts END AS start_ts
         FROM parsed
     ),
     sorted AS (
@@ -82,8 +81,7 @@ _SELECT = f"""
         FROM timed
     )
     SELECT kind, ph, e.name, e.cat AS category, start_ts,
-        CASE WHEN ph IN {tuple("in")} THEN 0
-            WHEN e.dur >= 0 THEN (e.dur::DECIMAL(19,3) * 1000)::BIGINT END AS duration_ns,
+        CASE WHEN ph IN {tuple("in")} THEN 0 WHEN e.dur >= 0 THEN e.dur END AS duration_ns,
         process_id, thread_id, coalesce(e.pid, '') AS pid, concat(e.pid, '/', e.tid) AS track,
         CASE WHEN ph IN {tuple("ben")} THEN concat_ws(':', 'async', e.cat, rare.scope, link)
             WHEN process_id IS NULL AND e.pid IS NOT NULL THEN track
@@ -105,7 +103,7 @@ _SELECT = f"""
         link, rare.id2.global IS NOT NULL AS is_global,
         e.ph = 'f' AND e.bp IS DISTINCT FROM 'e' AS binds_next,
         CASE WHEN kind IN ('metadata', 'no_phase', 'unknown_phase', 'bad_time')
-            THEN text END AS record,
+            OR (rare.bind_id IS NOT NULL AND kind IN ('span', 'half')) THEN text END AS record,
         CASE WHEN suspect AND kind <> 'invalid'
             THEN 'VARCHAR' IN (json_type(text, 'ts'), json_type(text, 'dur')) END AS has_text_time
     FROM sorted
@@ -144,7 +142,16 @@ def parse(piece: Piece, cursor: duckdb.DuckDBPyConnection) -> Parsed:
 
 def _select(records: pa.Array, suspect: pa.Array, cursor: duckdb.DuckDBPyConnection) -> pa.Table:
     cursor.register("piece", table_of({"text": records.view(pa.string()), "suspect": suspect}))
-    return cursor.sql(_SELECT).to_arrow_table()
+    events = cursor.sql(_SELECT).to_arrow_table()
+    for name in ("start_ts", "duration_ns"):
+        place = events.column_names.index(name)
+        events = events.set_column(place, name, _nanoseconds(events[name].combine_chunks()))
+    return events
+
+
+def _nanoseconds(microseconds: pa.Array) -> pa.Array:
+    """With three decimal places, the digits are the nanoseconds. Multiplying is far slower."""
+    return microseconds.view(pa.decimal128(microseconds.type.precision, 0)).cast(pa.int64())
 
 
 def _is_utf8(record: bytes) -> bool:

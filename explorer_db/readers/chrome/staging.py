@@ -31,12 +31,20 @@ _TABLES = {
             CASE WHEN link IS NOT NULL THEN hash(category, link) END AS flow,
             TRY_CAST(link AS BIGINT) AS number, hash(track) AS track, binds_next
         FROM events WHERE kind = 'flow'""",
+    # A span with a `bind_id` is itself a point of a flow. With both flags, it is a step.
+    "ties": """SELECT id, NOT takes AS starts, NOT gives AS finishes, category, start_ts,
+            hash(record ->> 'bind_id') AS flow
+        FROM (
+            SELECT *, TRY_CAST(record ->> 'flow_in' AS BOOLEAN) IS TRUE AS takes,
+                TRY_CAST(record ->> 'flow_out' AS BOOLEAN) IS TRUE AS gives
+            FROM events WHERE kind IN ('span', 'half')
+        ) WHERE takes OR gives""",
     "counters": """SELECT id, name, link, pid, process_id, start_ts, extra_attributes_json AS args
         FROM events WHERE kind = 'counter'""",
     "allocations": """SELECT id, process_id, start_ts, extra_attributes_json AS args
         FROM events WHERE kind = 'span' AND name = '[memory]'""",
 }
-_KIND_OF = {"metadata": {"metadata"}, "extras": set(_KEPT), "halves": {"half"}}
+_KIND_OF = {"metadata": {"metadata"}, "extras": set(_KEPT), "halves": {"half"}, "ties": {"tie"}}
 _KIND_OF |= {"points": {"flow"}, "counters": {"counter"}, "allocations": {"allocation"}}
 # Within a phase's track, a beginning pairs with the next event at its level if that is an end.
 _PAIRS = """
@@ -95,6 +103,9 @@ class Stage:
         kinds = {
             row["values"]: row["counts"] for row in pc.value_counts(events["kind"]).to_pylist()
         }
+        kept_whole = sum(kinds.get(kind, 0) for kind in ("metadata", *_KEPT))
+        if ties := len(events) - events["record"].null_count - kept_whole:
+            kinds["tie"] = ties
         self.kinds.update(kinds)
         self._tally.update({code: kinds.get(code, 0) for code in _COUNTED})
         self._tally["bad_record"] += kinds.get("invalid", 0)

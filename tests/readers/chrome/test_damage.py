@@ -139,18 +139,20 @@ def test_unreadable_times_are_never_guessed(tmp_path):
     ]
 
 
-def test_a_cut_gzip_stream_gives_what_precedes_the_cut(tmp_path):
+@pytest.mark.parametrize("kept", [3, 1100, 5000])
+def test_a_cut_gzip_stream_gives_what_precedes_the_cut(tmp_path, kept):
     path = tmp_path / "t.json.gz"
     text = trace(*(span(b"a", b"%d" % ts) for ts in range(6000)))
     packed = gzip.compress(text, compresslevel=0)
-    path.write_bytes(packed[: packed.index(span(b"a", b"5000")) + 9])
-    assert ask(path, "SELECT count(*) FROM SystemProfileEvents") == [(5000,)]
+    path.write_bytes(packed[: packed.index(span(b"a", b"%d" % kept)) + 9])
+    assert ask(path, "SELECT count(*) FROM SystemProfileEvents") == [(kept,)]
     assert losses(path) == [("cut_off", "warning", 1)]
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        (gzip.compress(trace(span(b"a")), compresslevel=0, mtime=0)[:20], "data ends early"),
         (b'{"schema": "1.0.1", "nodes": [{"name": "a", "id": 1}]}', "none of the formats"),
         (b'[{"name": "a", "ts": 1}]', "none of the formats"),
         (b'{"traceEvents": []}', "holds no events"),

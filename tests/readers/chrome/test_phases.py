@@ -87,6 +87,16 @@ TRACES = {
         event("f", "f", 15, pid=0, tid=3, cat="chain", id=1),
         event("s", "f", 1, cat="ac2g", id=2),
     ],
+    "ties": [
+        event("X", "consumer", 20, 1, tid=3, cat="queue", bind_id="0x1", flow_in=True),
+        event("X", "producer", 1, 4, bind_id="0x1", flow_out=True),
+        event("X", "within", 1, 2),
+        event("B", "relay", 8, tid=2, cat="pool", bind_id="0x1", flow_in=True, flow_out=True),
+        event("E", "relay", 11, tid=2),
+        event("X", "other consumer", 30, 1, cat="queue", bind_id="0x1", flow_in=True),
+        event("X", "unanswered", 40, 1, bind_id=2, flow_out=True),
+        event("X", "no part", 50, 1, bind_id=2, flow_in=False),
+    ],
     "classes": [device(*key, ts) for ts, key in enumerate(CLASSES)],
     "jax": [
         event("X", "train", 0, 9, pid=701, args={"step_num": "3"}),
@@ -183,6 +193,17 @@ def test_flows_link_the_spans_that_they_bind_to(rows):
         ("chain", "relay", "second", 14_000),
     ]
     assert rows("flows", "code, count", "IngestIssue") == [("unlinked_flow", 1)]
+
+
+def test_a_bind_id_links_the_spans_that_carry_it(rows):
+    names = dict(rows("ties", "id, name"))
+    edges = rows("ties", "gap_time, dependency_type, in_id, out_id", "Flow")
+    assert [(gap, kind, names[cause], names[effect]) for gap, kind, cause, effect in edges] == [
+        (3000, "pool", "producer", "relay"),
+        (9000, "queue", "relay", "consumer"),
+        (19_000, "queue", "relay", "other consumer"),
+    ]
+    assert rows("ties", "code, count", "IngestIssue") == [("unlinked_flow", 1)]
 
 
 def test_classes_of_device_work(rows):
