@@ -59,6 +59,9 @@ class Results:
     def select(self, query: SavedQuery, params: Mapping[str, object]) -> list[Row]:
         """Run a rule, or a saved query with other values than its defaults."""
         values = query.bind({**self.window_of(query), **params})
+        filled = (self._fetch(f"SELECT 1 FROM {identifier(t)} LIMIT 1", {}) for t in query.needs)
+        if query.subject == RULES and query.needs and not any(filled):
+            return []  # Planning the queries that it reads would cost more than running them.
         self._prepare(query)
         with explained(query.sql, f"{query.path}: "):
             return self._fetch(query.sql, values)

@@ -10,6 +10,7 @@
 --     [The longest took {worst_ns}, from start_ts {worst_at}.] [It waited for rank {last_rank}.]
 -- @advice A rare slow collective is a pause on some rank, or congestion. Look at what the other ranks
 --     did at that time: saving, logging, garbage collection or compiling.
+-- @needs CcOp, SystemProfileEvents
 -- @if_empty It needs five or more collectives of one operation and size.
 WITH kinds AS (
     SELECT *, sum(excess_ns) OVER (PARTITION BY trace, rank) AS recoverable_ns

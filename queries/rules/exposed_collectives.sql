@@ -15,6 +15,7 @@
 --     [{is_unmatched}That includes any wait for other ranks, which these traces cannot tell apart.]
 -- @advice Start each collective earlier and compute meanwhile (gradient buckets, asynchronous calls), or send
 --     less: a narrower type, or gradients summed over several steps. A true data dependency cannot be hidden.
+-- @needs CcOp, SystemProfileEvents
 -- @if_empty No collective is recorded.
 SELECT
     trace, time_ns,

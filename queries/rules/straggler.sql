@@ -22,6 +22,7 @@
 --     [{is_device}Give the ranks equal work (sequence lengths, experts, layers), and check this device for throttling.]
 --     [{is_other}Look for work that only this rank does, such as logging or saving, and for other load on its host.]
 --     Tuning the collectives will not help: their time on the other ranks is waiting.
+-- @needs CcOp, SystemProfileEvents
 -- @if_empty It needs the same collectives from two or more ranks of one job.
 SELECT
     trace, time_ns, rank, ranks, collectives, last_share, step_delay_ns, step_ns, doing, span,

@@ -6,11 +6,11 @@ import explorer_db
 from explorer_db.synth.job import BUSY_CPU, DELAY_NS, SLOW_RANK, TRANSFER_NS, Job, JobFault
 from explorer_db.synth.job_files import write_job, write_monitor_log
 
-RANKS, STEPS = 2, 24
+RANKS, MANY_RANKS, STEPS = 2, 8, 24
 # The rule, the place, the saving, and how many traces the finding is folded from.
 PLANTED = {
     JobFault.STRAGGLER: ("straggler", f"rank {SLOW_RANK}, in framework code", STEPS * DELAY_NS, 2),
-    JobFault.CONGESTION: ("collective_outliers", "AllReduce of 64 MiB", DELAY_NS, RANKS),
+    JobFault.CONGESTION: ("collective_outliers", "AllReduce of 64 MiB", DELAY_NS, MANY_RANKS),
     JobFault.NO_OVERLAP: (
         "exposed_collectives",
         "AllReduce",
@@ -28,7 +28,7 @@ PLANTED = {
 
 
 def report_of(fault, folder):
-    job = Job(fault, RANKS, STEPS)
+    job = Job(fault, MANY_RANKS if fault is JobFault.CONGESTION else RANKS, STEPS)
     write_monitor_log(job, folder / "monitor.json")
     if fault not in (JobFault.NUMERICAL_ERRORS, JobFault.IDLE_CORE):
         write_job(job, folder)

@@ -156,3 +156,17 @@ def test_an_outlier_passes_both_limits():
 def test_an_outlier_names_the_rank_that_it_waited_for():
     tables = on_devices([10, 10, 10, 10, 70], [10] * 5)
     assert picked("collective_outliers", tables, "rank last_rank") == [(0, 1), (1, None)]
+
+
+def test_a_device_trace_is_exposed_where_its_engines_rest():
+    tables = on_devices([40, 40]) | {
+        "ExecutionInfo": (
+            "trace_id execution_index execution_start_ts execution_end_ts",
+            (0, 0, 0, 100),
+            (0, 1, 150, 200),
+        ),
+        "ActiveTime": ("trace_id engine pcore_idx start_ts end_ts", (0, "tensor", 1, 10, 70)),
+    }
+    columns = "time_ns collective_ns exposed_ns"
+    assert picked("collective_time", tables, columns) == [(150, 80, 70)]
+    assert picked("collective_time", tables, columns, execution=0) == [(100, 40, 30)]
