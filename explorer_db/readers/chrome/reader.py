@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 
 from explorer_db.cancelling import Job
 from explorer_db.errors import InputError
-from explorer_db.readers.ahead import in_parallel
+from explorer_db.readers.ahead import ahead, in_parallel
 from explorer_db.readers.arrays import table_of, texts
 from explorer_db.readers.base import Batch, Context, Format, Item, Recording, TraceInfo
 from explorer_db.readers.chrome import counters, flows
@@ -64,7 +65,8 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
         yield from _rows(context, "CounterSample", counters.counter_samples(base))
     yield from _rows(context, "CounterSample", counters.memory_samples(base))
     yield from _rows(context, "ExtraRecord", _EXTRA_RECORDS)
-    yield from (Batch("SystemProfileEvents", rows) for rows in stage.finished_spans(base))
+    with closing(ahead(stage.finished_spans(base))) as finished:
+        yield from (Batch("SystemProfileEvents", rows) for rows in finished)
     if "highres-ticks" in facts.get("metadata", "") and _is_capped(stage):
         tally["event_cap"] = 1
     yield from issues(tally)
