@@ -128,7 +128,8 @@ def _where(finding: Finding, report: Report) -> str:
     kinds = {trace["name"]: trace["kind"] for trace in report.traces}
     parts = [finding.place] if finding.place else []
     if finding.traces[1:]:
-        parts.append(f"{len(finding.traces):,} traces, of which {finding.trace} is the worst")
+        role = "one" if finding.recoverable_ns is None else "the worst"
+        parts.append(f"{len(finding.traces):,} traces, of which {finding.trace} is {role}")
     elif list(kinds.values()).count(kinds[finding.trace]) > 1:
         parts.append(f"trace {finding.trace}")
     return "; ".join(parts)

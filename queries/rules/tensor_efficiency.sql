@@ -9,9 +9,8 @@
 -- @column active_efficiency: [fraction] That share.
 -- @column lost_share: [fraction] The share of its active time that throttling costs.
 -- @column fill: [fraction] How much of the array the commonest tile fills.
--- @evidence [{has_work}While active it delivers {active_efficiency} of its peak, transposes not counted.][ Throttling
---     costs it {lost_share}.][{fired} Its
---     commonest tile, {tile}, fills {fill} of the array.][{is_unused}There are no matmuls but transposes.]
+-- @evidence [{has_work}While active it delivers {active_efficiency} of its peak, transposes not counted.][{is_throttled} Throttling
+--     costs it {lost_share}.][{fired} Its commonest tile, {tile}, fills {fill} of the array.][{is_unused}There are no matmuls but transposes.]
 -- @advice [{is_narrow}Fill the array: make the contraction (K) and the stationary side (M) 128 each.]
 --     [{is_short}Stream more through each loaded tile: N can be up to 512, so batch rows or make the larger operand the moving one.]
 --     [{is_full}The tiles are full, so keep them coming: issue matmuls back to back, with their operands already in SBUF.]
@@ -27,7 +26,7 @@ throttled AS (
 )
 SELECT
     trace, time_ns, active_efficiency, lost_share, tile, fill,
-    raw_flops > raw_transpose_flops AS has_work, NOT has_work AS is_unused,
+    raw_flops > raw_transpose_flops AS has_work, NOT has_work AS is_unused, lost_share >= 0.05 AS is_throttled,
     fill < 1 AS is_narrow, n < 256 AS is_short, (is_narrow OR is_short) IS NOT TRUE AS is_full,
     has_work AND active_efficiency < $efficiency * (1 - coalesce(lost_share, 0)) AS fired,
     _saving(
