@@ -79,7 +79,7 @@ def closing(report: Report) -> Iterator[Block]:
     reasons: dict[str, list[str]] = defaultdict(list)
     told = {finding.rule for finding in report.findings if finding.status != "unknown"}
     for finding in report.findings:
-        if finding.rule not in told:
+        if finding.rule not in told and finding.trace is not None:
             reasons[finding.evidence].append(finding.rule)
     major = {finding.rule for finding in report.fired if not finding.is_minor}
     minor = {finding.rule for finding in report.fired} - major
@@ -87,6 +87,8 @@ def closing(report: Report) -> Iterator[Block]:
     groups["Passed"] = told - major - minor
     items = [f"{label}: {', '.join(sorted(rules))}." for label, rules in groups.items() if rules]
     items += [f"Unknown: {', '.join(rules)}. {reason}" for reason, rules in reasons.items()]
+    if idle := sum(finding.trace is None for finding in report.findings):
+        items.append(f"Unknown: {counted(idle, 'rule')} for kinds of trace that are not here.")
     if items:
         yield Heading("Other rules")
         yield Bullets(items)

@@ -14,7 +14,7 @@ FORMAT_VERSION = 1
 """Raised when a file would be misread by the release before. Added tables and columns are not."""
 
 _STORAGE_VERSION = "v1.4.0"  # The oldest DuckDB that can open the file.
-_SMALL_INPUT = 32 << 20  # Small blocks shrink a small file tenfold, and double a large one.
+_SMALL_INPUT = 8 << 20  # Small blocks shrink a small file tenfold, and double a large one.
 
 _template = b""
 

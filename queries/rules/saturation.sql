@@ -1,4 +1,4 @@
--- Is either a compute engine or HBM kept busy?
+-- Is any of the compute engines, DMA and HBM kept busy?
 --
 -- A well-tuned kernel saturates one of them. The saving is the time in which other engines work while
 -- the busiest does not, less their set-up, which no pipeline hides. The place is the commonest wait
@@ -6,7 +6,7 @@
 --
 -- @title Engines take turns
 -- @query turns
--- @param engine_share DOUBLE = 0.9: [fraction] It passes when a compute engine is active for this share of the time.
+-- @param engine_share DOUBLE = 0.9: [fraction] It passes when a compute engine or DMA is active for this share of the time.
 -- @param mbu DOUBLE = 0.6: [fraction] Or when HBM traffic reaches this share of the peak.
 -- @column busiest_share: [fraction] The busiest engine's share of the time.
 -- @column unit_share: [fraction] That of the busiest unit, DMA included.
@@ -40,7 +40,9 @@ SELECT
     NOT is_compute AND mbu < $mbu AND busiest = 'DMA' AND unit_share >= $engine_share AS is_dma,
     NOT is_compute AND is_memory IS NOT TRUE AND is_dma IS NOT TRUE AS is_loose,
     -- DMA that is rarely active cannot have kept HBM busy.
-    NOT (is_compute OR coalesce(mbu >= $mbu, if(dma_ns < $mbu * time_ns, false, NULL))) AS fired,
+    is_compute OR is_dma IS TRUE OR coalesce(mbu >= $mbu, if(dma_ns < $mbu * time_ns, false, NULL)) AS is_busy,
+    CASE WHEN is_busy THEN false WHEN overlap.compute_ns IS NOT NULL THEN NOT is_busy END AS fired,
+    if(overlap.compute_ns IS NULL, 'A summary does not say what overlapped.', 'It needs DMA packets.') AS reason,
     _saving(turns_ns, time_ns - busiest_ns) AS recoverable_ns,
     if(waited_ns >= turns_ns / 5, _place(wait, source_line), busiest_engine || ' engine') AS place
 FROM saved_overlap AS overlap JOIN saved_roofline USING (trace, time_ns)
