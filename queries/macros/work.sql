@@ -76,7 +76,16 @@ CREATE OR REPLACE MACRO _work(from_ts, to_ts, execution) AS TABLE
         FROM _own_summary() JOIN _work_windows USING (trace_id) WHERE _is_whole(window_start, window_end)
     ),
     _amounts AS (
-        SELECT * EXCLUDE (none, unweighted) FROM _done
+        SELECT
+            * EXCLUDE (none, unweighted, no_spills) REPLACE (
+                coalesce(spill_save_bytes, no_spills) AS spill_save_bytes,
+                coalesce(spill_reload_bytes, no_spills) AS spill_reload_bytes
+            )
+        -- A raw trace classes every transfer that it can size, but an export may lack the figures.
+        FROM (
+            SELECT _done.*, if(format = 'ntff', 0 * hbm_read_bytes, NULL) AS no_spills
+            FROM _done JOIN Trace USING (trace_id)
+        )
         UNION ALL BY NAME
         SELECT
             trace_id, hardware_flops AS raw_flops, transpose_flops AS raw_transpose_flops,

@@ -1,7 +1,6 @@
 -- Does intermediate data make round trips through HBM?
 --
--- The saving is the spilled bytes' share of DMA time. A trace without spill figures passes if 95% of
--- what it moved is known to be inputs, weights and outputs.
+-- The saving is the spilled bytes' share of DMA time.
 --
 -- @title Spills to HBM
 -- @query tensors
@@ -10,25 +9,21 @@
 -- @column spill_save_bytes: [bytes] Spilled.
 -- @column spill_reload_bytes: [bytes] Brought back.
 -- @column read_share: [fraction] That, over HBM reads.
--- @evidence [{spill_save_bytes} go out to HBM and {spill_reload_bytes} come back.][ Those reloads are
---     {read_share} of all reads.][{is_direct}The transfers are of inputs, weights and outputs.]
+-- @evidence {spill_save_bytes} go out to HBM and {spill_reload_bytes} come back.[{fired} Those reloads are
+--     {read_share} of all reads.]
 -- @advice Keep the intermediate in SBUF: fuse the loops that produce and consume it, or use smaller
 --     tiles so that it fits.
 -- @if_empty It needs spill figures, which some exports lack: give the NTFF with its NEFF.
-WITH arguments AS (
-    SELECT trace, sum(moved_bytes) AS argument_bytes FROM saved_tensors WHERE type IN ('IN', 'WEIGHT', 'OUT') GROUP BY trace
-)
 SELECT
     trace, time_ns, spill_save_bytes, spill_reload_bytes,
     _ratio(spill_reload_bytes, hbm_read_bytes) AS read_share,
-    coalesce(spill_save_bytes, spill_reload_bytes) IS NULL AND _ratio(argument_bytes, payload_bytes) >= 0.95 AS is_direct,
-    CASE WHEN is_direct THEN false WHEN spill_save_bytes + spill_reload_bytes IS NOT NULL THEN
+    CASE WHEN spill_save_bytes + spill_reload_bytes IS NOT NULL THEN
         (read_share > $reload_share OR spill_save_bytes > $sbuf_share * sbuf_read_bytes
             OR spill_reload_bytes > $sbuf_share * sbuf_write_bytes) IS TRUE
     END AS fired,
     _saving(dma_ns * _ratio(spill_save_bytes + spill_reload_bytes, payload_bytes), slack_ns) AS recoverable_ns,
     _place('tensor ' || tensor, source_line) AS place
-FROM saved_traffic LEFT JOIN arguments USING (trace)
+FROM saved_traffic
 LEFT JOIN (
     FROM saved_tensors WHERE type = 'SPILL'
     QUALIFY row_number() OVER (PARTITION BY trace ORDER BY moved_bytes DESC, tensor) = 1
