@@ -1,4 +1,7 @@
-"""Runs benchmarks and prints a Markdown table. Exits with 1 if a target was missed."""
+"""Runs benchmarks, prints a Markdown table, and puts its rows in docs/performance.md.
+
+Exits with 1 if a target was missed.
+"""
 
 import argparse
 import importlib
@@ -9,7 +12,7 @@ from pathlib import Path
 
 from benchmarks import cases
 from benchmarks.harness import Bench
-from benchmarks.table import HEADER, line, machine
+from benchmarks.table import HEADER, line, machine, publish
 
 
 def main() -> int:
@@ -27,7 +30,7 @@ def main() -> int:
         "--scale",
         type=float,
         default=1.0,
-        help="multiplies the size of the inputs; targets are judged only at 1",
+        help="multiplies the size of the inputs; targets are judged and published only at 1",
     )
     options = parser.parse_args()
     if unknown := sorted(set(options.cases) - set(known)):
@@ -39,9 +42,13 @@ def main() -> int:
     print(f"{machine()}\n\n{HEADER}", flush=True)
     missed = False
     for case in options.cases or known:
+        lines = []
         for row in importlib.import_module(f"{cases.__name__}.{case}").run(bench):
-            print(line(case, row, judged=judged), flush=True)
+            lines.append(line(case, row, judged=judged))
+            print(lines[-1], flush=True)
             missed |= judged and not all(target.met for target in row.targets)
+        if judged and lines:
+            publish(case, lines)
     return int(missed)
 
 

@@ -5,6 +5,7 @@ import platform
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 
 from benchmarks.harness import MB, Measurement
 
@@ -12,6 +13,9 @@ HEADER = (
     "| Case | Input | Contender | Wall s | CPU s | Peak MB | Stored MB | Target |\n"
     "|---|---|---|--:|--:|--:|--:|---|"
 )
+
+_PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
+_MARK = "<!-- `make bench` writes what follows. -->\n"
 
 
 @dataclass(frozen=True)
@@ -67,3 +71,13 @@ def line(case: str, row: Row, *, judged: bool) -> str:
         "; ".join(f"{goal.text}: {verdicts.get(goal.met, 'not judged')}" for goal in row.targets),
     )
     return f"| {' | '.join(cells)} |"
+
+
+def publish(case: str, lines: Sequence[str]) -> None:
+    """Put a case's lines in the manual. Those of other cases stay, if they are of this machine."""
+    prose, _, results = _PAGE.read_text(encoding="utf-8").partition(_MARK)
+    head = f"\n{machine()}\n\n{HEADER}\n"
+    earlier = results.removeprefix(head).splitlines() if results.startswith(head) else []
+    kept = [each for each in earlier if not each.startswith(f"| {case} |")]
+    table = sorted([*kept, *lines], key=lambda each: each.split(" | ")[0])
+    _PAGE.write_text(prose + _MARK + head + "\n".join(table) + "\n", encoding="utf-8")

@@ -1,4 +1,4 @@
-"""400 MB of device JSON: an ingest against loading it with `json` and pandas."""
+"""400 MB of device JSON against `json` and pandas, and 4 GB in bounded memory."""
 
 import sys
 from collections.abc import Iterator
@@ -31,5 +31,10 @@ def run(bench: Bench) -> Iterator[Row]:
         baseline = measure([PYTHON, "-c", _PANDAS, path])
         yield Row(label, "json + pandas", baseline)
         ours = bench.ingest(path)
-        targets = time_at_most(0.5, ours, baseline), memory_under(600, ours)
+        targets = time_at_most(1 / 2.5, ours, baseline), memory_under(600, ours)
         yield Row(label, "explorer-db ingest", ours, targets)
+    # The baseline would need several times this size in memory.
+    path = bench.input("synthetic", 10 * _MEGABYTES)
+    ours = bench.ingest(path)
+    label = f"synthetic, {path.stat().st_size / MB:.0f} MB"
+    yield Row(label, "explorer-db ingest", ours, [memory_under(1000, ours)])

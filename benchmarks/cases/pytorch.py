@@ -1,4 +1,4 @@
-"""400 MB of PyTorch trace: an ingest, nesting included, against HolisticTraceAnalysis."""
+"""400 MB of PyTorch trace, nesting included, against HolisticTraceAnalysis; then 4 GB alone."""
 
 import sys
 from collections.abc import Iterator
@@ -34,3 +34,7 @@ def run(bench: Bench) -> Iterator[Row]:
     ratio = baseline.wall_s / ours.wall_s
     speed = Target(f"{ratio:.1f}x as fast, at least {_TIMES_AS_FAST}x", ratio >= _TIMES_AS_FAST)
     yield Row(label, "explorer-db ingest", ours, (speed, memory_under(600, ours)))
+    path = bench.input("pytorch", 10 * _MEGABYTES, _REAL.resolve())
+    ours = bench.ingest(path)
+    label = f"real, repeated, {path.stat().st_size / MB:.0f} MB"
+    yield Row(label, "explorer-db ingest", ours, [memory_under(1000, ours)])
