@@ -30,7 +30,7 @@ _PARAMETER = re.compile(
     r"\$?(?P<name>\w+)\s+(?P<type>\w+)(?:\s*=\s*(?P<default>'(?:[^']|'')*'|[^\s:']+))?" + _MEANING
 )
 _COLUMN = re.compile(r"(?P<name>\w+)" + _MEANING)
-_TAGS = ("@param", "@column", "@needs", "@if_empty")
+_TAGS = ("@param", "@column", "@needs", "@if_empty", "@per_trace")
 # Comments and quoted text are matched too, so that a `$name` inside them is passed over.
 _PLACEHOLDER = re.compile(
     r"""--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'|"[^"]*"|\$(?P<tag>\w*)\$.*?\$(?P=tag)\$"""
@@ -50,7 +50,11 @@ class ResultColumn:
 
 @dataclass(frozen=True)
 class SavedQuery:
-    """A saved query. `needs` names the tables that it reads; `if_empty` says what fills them."""
+    """A saved query. `needs` names the tables that it reads; `if_empty` says what fills them.
+
+    `merged_by` is empty unless a trace's rows depend on its own process alone. It then names the
+    columns by which the results for several processes are put in order.
+    """
 
     name: str
     subject: str
@@ -63,6 +67,7 @@ class SavedQuery:
     sql: str
     path: Path
     tags: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    merged_by: tuple[str, ...] = field(default=(), repr=False)
 
     def bind(self, values: Mapping[str, object]) -> dict[str, object]:
         """Return a value of the right type for every parameter, defaults included."""
@@ -100,6 +105,7 @@ class _Header:
     columns: list[ResultColumn] = field(default_factory=list)
     needs: list[str] = field(default_factory=list)
     if_empty: list[str] = field(default_factory=list)
+    merged_by: tuple[str, ...] = ()
 
     def add(self, entry: str) -> None:
         tag, _, rest = entry.replace("\t", " ").partition(" ")
@@ -115,6 +121,8 @@ class _Header:
             self.needs += [find_table(name).name for name in re.findall(r"\w+", rest)]
         elif tag == "@if_empty":
             self.if_empty.append(rest)
+        elif tag == "@per_trace":
+            self.merged_by = tuple(re.findall(r"\w+", rest)) or ("trace",)
         elif tag in self.own_tags:
             self.tags[tag] = f"{self.tags.get(tag, '')} {rest}".strip()
         else:
@@ -164,6 +172,7 @@ def read_query(path: Path, subject: str, own_tags: Sequence[str] = ()) -> SavedQ
         sql=sql,
         path=path,
         tags=header.tags,
+        merged_by=header.merged_by,
     )
 
 

@@ -10,6 +10,7 @@
 -- @column ours: The value from the rows.
 -- @column difference: [fraction] Ours less the vendor's, over the vendor's.
 -- @column agrees: Whether they agree.
+-- @per_trace
 -- @needs Summary
 -- @if_empty Give an export of the vendor's that has both its summary and its rows.
 -- The summary of a raw trace is ours, not the vendor's.

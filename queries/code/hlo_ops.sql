@@ -17,6 +17,7 @@
 -- @column instructions: [count] Instructions that started in the window, without waits.
 -- @column flops: [FLOPs] Their raw FLOPs, with transposes.
 -- @column hbm_bytes: [bytes] What the transfers that they started read from and wrote to HBM.
+-- @per_trace
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model compiled with
 --     NEURON_FRAMEWORK_DEBUG=1 and NKI_DEBUG_INFO=True, and keep its NEFF.

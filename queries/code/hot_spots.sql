@@ -15,6 +15,7 @@
 -- @column opcode: The operation that took most of that time.
 -- @column share: [fraction] Its share of the engine's time.
 -- @column is_estimate: Whether that comes from a sample of instants.
+-- @per_trace
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model compiled with
 --     NEURON_FRAMEWORK_DEBUG=1 and NKI_DEBUG_INFO=True, and keep its NEFF.

@@ -16,6 +16,7 @@
 -- @column fullest_part: [fraction] The peak of the fullest PSUM bank, or of SBUF partitions 0, 32, 64 and 96.
 -- @column sampled_ns: [ns] The time that the mean is over.
 -- @column invalid_samples: [count] The trace's samples outside 0 to 1.
+-- @per_trace
 -- @needs SbufUsage, PsumUsage
 -- @if_empty Only the vendor's exports have these samples: export the profile to JSON or Parquet with its tools.
 WITH samples AS (

@@ -22,6 +22,7 @@
 -- @column excess_bytes: [bytes] What was loaded beyond once in each execution.
 -- @column cores: [count] The physical cores that loaded it. Each needs its own copy of what they share.
 -- @column source_line: The line whose transfers of it moved most.
+-- @per_trace
 -- @needs TensorInfo, DmaPacketAggregated, DmaPacket
 -- @if_empty Give a device profile with its NEFF. For an export, capture with NEURON_RT_ENABLE_DGE_NOTIFICATIONS=1.
 WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),

@@ -27,6 +27,7 @@
 -- @column sbuf_write_bytes: [bytes] Written to SBUF.
 -- @column slack_ns: [ns] The most that better data movement can save: the time, less the busiest compute
 --     engine's and the idle time at start-up.
+-- @per_trace
 -- @needs Instruction, DmaPacket, Summary
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
 SELECT

@@ -19,6 +19,7 @@
 -- @column thin_share: [fraction] The share of their bytes that thin transfers moved.
 -- @column slow_ns: [ns] The part of total_ns in transfers that are thin or small.
 -- @column tensor: The tensor with the most of that, or else of total_ns.
+-- @per_trace
 -- @needs DmaPacketAggregated
 -- @if_empty Give a raw device profile. For an export, capture with NEURON_RT_ENABLE_DGE_NOTIFICATIONS=1.
 WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),

@@ -28,6 +28,7 @@
 -- @column serialization_ns: [ns] time_ns less pipeline_ns.
 -- @column memory_speedup: [ratio] The most that mending data movement alone can give.
 -- @column compute_speedup: [ratio] The most that mending the Tensor engine's work alone can give.
+-- @per_trace
 -- @needs Instruction, DmaPacket, Summary
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
 WITH bounds AS (

@@ -11,6 +11,7 @@
 -- @column pcore0_ns: [ns] When physical core 0 was busy.
 -- @column pcore1_ns: [ns] When physical core 1 was.
 -- @column balance: [fraction] The lesser of the two, over the greater.
+-- @per_trace
 -- @needs Instruction, ActiveTime
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
 SELECT

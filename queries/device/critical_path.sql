@@ -27,6 +27,7 @@
 -- @column first_ts: [ns] When the first of them began.
 -- @column path_ns: [ns] The path's length.
 -- @column is_cut: Whether `events` left out earlier work. Set `end_ts` to the least `first_ts` to go on from there.
+-- @per_trace
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
 --     --ignore-instruction-trace.

@@ -15,6 +15,7 @@
 -- @column active_ns: [ns] When at least one packet was in flight.
 -- @column bandwidth: [bytes/s] The rate while active. A packet that crosses an edge of the window
 --     counts in proportion.
+-- @per_trace
 -- @needs DmaPacket
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
 --     --ignore-dma-trace. A summary alone has no queues: see the query `summary`.

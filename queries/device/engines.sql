@@ -14,6 +14,7 @@
 -- @column pcore0_ns: [ns] When it was active on physical core 0.
 -- @column pcore1_ns: [ns] The same for core 1. NULL if the trace shows no such core.
 -- @column instructions: [count] Instructions that started, waits included.
+-- @per_trace
 -- @needs ActiveTime, Instruction, Summary
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
 --     --ignore-instruction-trace.

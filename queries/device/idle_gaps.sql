@@ -24,6 +24,7 @@
 -- @column semaphore: The condition that held it, such as `S[8]>=16`.
 -- @column waited_for: What raised the semaphore: an engine, or `DMA`, which may be a collective's.
 -- @column tensor: The tensor of the transfer that did, if it was one.
+-- @per_trace
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
 --     --ignore-instruction-trace.

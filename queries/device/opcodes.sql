@@ -14,6 +14,7 @@
 -- @column total_ns: [ns] Their summed durations.
 -- @column active_ns: [ns] When at least one was running, on any physical core.
 -- @column active_share: [fraction] That, over the length of the trace or window.
+-- @per_trace
 -- @needs Instruction, OpcodeSummary
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
 --     --ignore-instruction-trace.

@@ -22,6 +22,7 @@
 -- @column busiest: The unit that was active longest: DMA or a compute engine.
 -- @column busiest_ns: [ns] Its time, which is the floor with perfect overlap.
 -- @column busiest_engine_ns: [ns] The time of the busiest compute engine.
+-- @per_trace
 -- @needs Instruction, ActiveTime, Summary
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
 SELECT

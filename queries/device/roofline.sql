@@ -32,6 +32,7 @@
 -- @column peak_flops_per_s: The BF16 peak of the logical core, in FLOPs a second.
 -- @column peak_hbm_bandwidth: [bytes/s] The peak of its HBM stack.
 -- @column constants: `profile` if the trace states its peaks; `published` if they are AWS's for its instance type.
+-- @per_trace
 -- @needs Instruction, Summary
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
 WITH work AS (

@@ -102,6 +102,7 @@
 -- @column cc_op_time: [s] Their summed durations.
 -- @column cc_op_active_time: [s] When any of them ran.
 -- @column cc_op_active_time_percent: [fraction] That, over total_time.
+-- @per_trace
 -- @needs Instruction, DmaPacket, Summary
 -- @if_empty Capture a device profile: set NEURON_RT_INSPECT_DEVICE_PROFILE=1 along with
 --     NEURON_RT_INSPECT_ENABLE=1.

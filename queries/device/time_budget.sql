@@ -13,6 +13,7 @@
 -- @column activity: tensor, other_compute, collective, dma, idle or unknown.
 -- @column time_ns: [ns] The time given to it.
 -- @column share: [fraction] That, over the time of the executions.
+-- @per_trace
 -- @needs Instruction, ActiveTime
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1). A summary does not say
 --     what overlapped: see the query `engines`.

@@ -17,6 +17,7 @@
 -- @column end_ts: [ns] Where it ends.
 -- @column busy_ns: [ns] How long the lane was busy in it.
 -- @column busy_share: [fraction] That, over the bin's length.
+-- @per_trace
 -- @needs ActiveTime, Instruction, DmaPacket
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1). A summary does not say
 --     when things ran: see the query `engines`.

@@ -10,6 +10,7 @@
 -- @column busiest_engine: The compute engine that was active longest.
 -- @column turns_ns: [ns] When only other compute engines were active, after the lead-ins.
 -- @column setup_ns: [ns] The same within the lead-ins.
+-- @per_trace
 -- @needs Instruction, ActiveTime
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
 WITH states AS (

@@ -10,6 +10,7 @@
 -- @column size_bytes: [bytes] The larger of its input and output.
 -- @column collectives: [count] How many started.
 -- @column time_ns: [ns] Their summed durations.
+-- @per_trace
 -- @needs CcOp
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of several executions of a
 --     model that has collectives.

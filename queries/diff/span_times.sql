@@ -11,6 +11,7 @@
 -- @column may_wait: Whether its time can be a wait for other ranks, threads or the device.
 -- @column repetitions: [count] The steps or executions counted. NULL without any.
 -- @column self_ns: [ns] Its time in one of them, on average, without that of what it called.
+-- @per_trace
 -- @needs SystemProfileEvents
 -- @if_empty Add a framework trace, or capture a system profile with NEURON_RT_INSPECT_ENABLE=1.
 WITH steady AS (

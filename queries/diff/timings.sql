@@ -19,6 +19,7 @@
 -- @column q3_ns: [ns] The upper quartile.
 -- @column max_ns: [ns] The longest.
 -- @column warm_up_ns: [ns] The one set apart.
+-- @per_trace
 -- @needs ExecutionInfo, Execution, SystemProfileEvents, Summary, Instruction
 -- @if_empty Capture a device or system profile (NEURON_RT_INSPECT_ENABLE=1), or a framework trace
 --     that marks its steps.

@@ -14,6 +14,7 @@
 -- @column non_compute_share: [fraction] With only collectives, copies or other work under way.
 -- @column collective_ns: [ns] With a collective under way.
 -- @column overlap_share: [fraction] The part of that which compute hides. NULL without collectives.
+-- @per_trace rank, trace
 -- @needs SystemProfileEvents
 -- @if_empty Add a framework trace with device activity: list the device among torch.profiler's
 --     activities.

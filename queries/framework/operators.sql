@@ -16,6 +16,7 @@
 -- @column self_ns: [ns] Its time without that.
 -- @column self_share: [fraction] That, over the self time of all the trace's rows.
 -- @column max_ns: [ns] The longest call.
+-- @per_trace
 -- @needs SystemProfileEvents
 -- @if_empty Add a framework trace: the trace.json of torch.profiler, or the .xplane.pb of
 --     jax.profiler.

@@ -14,6 +14,7 @@
 -- @column data_loading_ns: [ns] In PyTorch's DataLoader, or in spans named like data_load.
 -- @column compute_ns: [ns] Computing on the device.
 -- @column collective_ns: [ns] In collectives, waiting for other ranks included.
+-- @per_trace
 -- @needs SystemProfileEvents
 -- @if_empty Add a framework trace that marks its steps: call step() on torch.profiler's profile, or
 --     use jax.profiler.StepTraceAnnotation.

@@ -15,6 +15,7 @@
 -- @column total_ns: [ns] The sum of their durations, which may overlap.
 -- @column median_ns: [ns] The median duration.
 -- @column rate: [bytes/s] Bytes over duration, of those that have both.
+-- @per_trace
 -- @needs SystemProfileEvents
 -- @if_empty Capture a system profile with NEURON_RT_INSPECT_ENABLE=1 while the model runs, or add a
 --     framework trace with device activity.

@@ -13,6 +13,7 @@
 -- @column mean_percent: [percent] Their mean, 0 to 100.
 -- @column peak_percent: [percent] The highest.
 -- @column saturated_share: [fraction] The share of them that are saturated.
+-- @per_trace
 -- @needs CpuUsage
 -- @if_empty Capture a system profile with NEURON_RT_INSPECT_CPU_UTIL=1.
 SELECT

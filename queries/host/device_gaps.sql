@@ -20,6 +20,7 @@
 -- @column idle_ns: [ns] For how long.
 -- @column span: The innermost span that has the most of that time.
 -- @column span_ns: [ns] Its part.
+-- @per_trace
 -- @needs Execution, SystemProfileEvents
 -- @if_empty Capture a system profile with NEURON_RT_INSPECT_ENABLE=1 while the model runs more than
 --     once, or add a framework trace with device activity.

@@ -19,6 +19,7 @@
 -- @column max_gap_ns: [ns] The longest.
 -- @column queued_ns: [ns] In gaps that began with the next execution already submitted.
 -- @column start_up_ns: [ns] In gaps that load a model for its first execution.
+-- @per_trace
 -- @needs Execution, SystemProfileEvents
 -- @if_empty Capture a system profile with NEURON_RT_INSPECT_ENABLE=1 while the model runs, or add a
 --     framework trace with device activity.

@@ -19,6 +19,7 @@
 -- @column mean_ns: [ns] The mean.
 -- @column p99_ns: [ns] The least time that 99% of them do not exceed.
 -- @column max_ns: [ns] The longest.
+-- @per_trace
 -- @needs Execution
 -- @if_empty Capture a system profile with NEURON_RT_INSPECT_ENABLE=1 while the model runs.
 WITH runs AS (

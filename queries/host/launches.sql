@@ -20,6 +20,7 @@
 -- @column queued: [count] Those submitted while the core was still running an earlier one.
 -- @column median_latency_ns: [ns] The median launch latency.
 -- @column max_latency_ns: [ns] The longest.
+-- @per_trace
 -- @needs Execution
 -- @if_empty Capture a system profile with NEURON_RT_INSPECT_ENABLE=1 while the model runs.
 WITH runs AS (

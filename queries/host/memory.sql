@@ -14,6 +14,7 @@
 -- @column category: What the memory holds, or total.
 -- @column used_bytes: [bytes] How much.
 -- @column peak_ts: [ns] When the peak was first reached in the window. NULL for device rows.
+-- @per_trace
 -- @needs HostMemUsage, SystemProfileHbmUsage, HbmUsageSummaryByType
 -- @if_empty Capture a system profile with NEURON_RT_INSPECT_HOST_MEMORY=1, or a device profile with
 --     NEURON_RT_INSPECT_DEVICE_PROFILE=1.

@@ -18,6 +18,7 @@
 -- @column growth_rate: [bytes/s] That, over the time between those two samples.
 -- @column is_steady: Whether each floor is above the one before, and each of the last two rises is at
 --     least a quarter of the growth. NULL if a quarter has no sample.
+-- @per_trace
 -- @needs HostMemUsage, SystemProfileHbmUsage, CounterSample
 -- @if_empty Capture a system profile with NEURON_RT_INSPECT_HOST_MEMORY=1, a framework trace with
 --     profile_memory=True, or a log of neuron-monitor.

@@ -17,6 +17,7 @@
 -- @column end_ts: [ns] Where it ends.
 -- @column peak_bytes: [bytes] The most in use. NULL for sbuf and psum.
 -- @column peak_share: [fraction] The most in use, over the capacity. NULL for host and hbm.
+-- @per_trace
 -- @needs HostMemUsage, SystemProfileHbmUsage, SbufUsage, PsumUsage
 -- @if_empty Capture a system profile with NEURON_RT_INSPECT_HOST_MEMORY=1, or export a device
 --     profile with the vendor's tools.

@@ -15,6 +15,7 @@
 -- @column max: The highest.
 -- @column last: The latest.
 -- @column total: Their sum, for executions and errors, which are counted anew in each period.
+-- @per_trace
 -- @needs CounterSample
 -- @if_empty Save what neuron-monitor prints, and ingest that file.
 SELECT

@@ -10,6 +10,7 @@
 -- @column executions: [count] The executions that start in it, on all cores.
 -- @column busy_share: [fraction] The mean, over the cores, of `device_use`'s share or of the monitor's utilisation.
 -- @column host_bytes: [bytes] The most host memory in use.
+-- @per_trace
 -- @needs SystemProfileEvents, HostMemUsage, CounterSample
 -- @if_empty Add a system profile, a framework trace or a log of neuron-monitor.
 WITH steps AS (

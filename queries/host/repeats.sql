@@ -8,6 +8,7 @@
 -- @column traced: [count] Its executions that the system trace saw.
 -- @column executions: [count] All executions of their models on that core.
 -- @column is_typical: Whether its figures can stand for those.
+-- @per_trace
 -- @needs Execution
 -- @if_empty Capture a system profile and a device profile of one run (NEURON_RT_INSPECT_ENABLE=1 and
 --     NEURON_RT_INSPECT_DEVICE_PROFILE=1).

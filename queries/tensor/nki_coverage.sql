@@ -14,6 +14,7 @@
 -- @column nki_instructions: [count] Those from NKI. NULL if the origin of none is known.
 -- @column unknown_instructions: [count] Those of unknown origin.
 -- @column coverage: [fraction] NKI's share of all, which is a lower bound while some are unknown. NULL if most are.
+-- @per_trace
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model compiled with
 --     NEURON_FRAMEWORK_DEBUG=1 and NKI_DEBUG_INFO=True, and keep its NEFF.

@@ -15,6 +15,7 @@
 -- @column lost_ns: [ns] The time that the caps cost.
 -- @column lowest_limit: [fraction] The lowest cap.
 -- @column invalid_rows: [count] Rows left out, as their k is above n or their n is 0.
+-- @per_trace
 -- @needs Throttle, ThrottleSummary, Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
 WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),

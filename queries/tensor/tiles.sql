@@ -19,6 +19,7 @@
 -- @column flops: [FLOPs] Their raw FLOPs.
 -- @column share: [fraction] That, of all the trace's matmuls in the window.
 -- @column source_line: `file:line`; NULL without debug information.
+-- @per_trace
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model that has matmuls.
 -- Addresses recur, so there are far fewer texts to parse than matmuls.

@@ -14,6 +14,7 @@
 -- @column share: [fraction] That, of all the trace's hardware FLOPs in the window.
 -- @column transposes: [count] How many such matmuls started in the window.
 -- @column flops: [FLOPs] All the work of this line and layer, with the transposes.
+-- @per_trace
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
 WITH places AS (
