@@ -18,6 +18,7 @@ MINOR_SHARE = 0.01
 
 _CONTRACT = ("trace", "fired", "recoverable_ns", "time_ns", "place", "reason")
 _SAMPLED = "Events are missing from the trace, so its totals and shares would be wrong."
+_FILTERED = "Filters left out events, so totals and shares would be wrong. Ingest it whole."
 _ORDER = {"fired": 0, "passed": 1, "unknown": 2}
 
 
@@ -117,7 +118,9 @@ def _check(
         warn(f"The rule {rule.name} failed. {error}")
         missing = f"The rule failed. {error}"
     for trace in traces:
-        if trace["is_sampled"] and rule.kinds == ("device",):
+        if trace["is_filtered"]:
+            yield _unknown(rule, trace["name"], _FILTERED)
+        elif trace["is_sampled"] and rule.kinds == ("device",):
             yield _unknown(rule, trace["name"], _SAMPLED)
         elif trace["name"] not in rows:
             yield _unknown(rule, trace["name"], missing)

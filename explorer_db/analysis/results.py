@@ -38,7 +38,9 @@ class Results:
         self._made: set[str] = set()
         self._queries: dict[str, SavedQuery] = {}
         self.traces = self._fetch(
-            "SELECT name, kind, rank, is_sampled, is_synthetic FROM Trace ORDER BY trace_id", {}
+            "SELECT name, kind, rank, is_sampled, is_filtered, is_synthetic "
+            "FROM Trace ORDER BY trace_id",
+            {},
         )
 
     def has(self, *kinds: str) -> bool:

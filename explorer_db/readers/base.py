@@ -9,6 +9,7 @@ import duckdb
 import pyarrow as pa
 
 from explorer_db.readers.files import InputFile
+from explorer_db.readers.filters import EVERYTHING, Filters
 
 Severity = Literal["info", "warning", "error"]
 Kind = Literal["device", "system", "model", "framework", "monitor"]
@@ -77,12 +78,14 @@ Item = TraceInfo | Batch | Scan | Issue
 class Context:
     """A reader's tools: a cursor of its own, and a folder that is deleted after the recording.
 
-    The cursor's current schema is private to the recording and spills to disk.
+    The cursor's current schema is private to the recording and spills to disk. The loader
+    applies `filters` to whatever is yielded, so a reader looks at them only to spare itself work.
     """
 
     cursor: duckdb.DuckDBPyConnection
     scratch: Path
     threads: int = 1
+    filters: Filters = EVERYTHING
 
 
 Recording = Sequence[InputFile]
@@ -110,6 +113,7 @@ class Format:
     at the top. `read` raises `InputError`, naming the file, to refuse the whole recording.
     A recording for which `is_fullest` holds is loaded before any other form of it.
     `supersedes` names the files beside a recording that are left unread once it has loaded.
+    With `kind`, a recording is one such trace, and is read no further once filters turn it down.
     """
 
     name: str
@@ -119,3 +123,4 @@ class Format:
     group: Callable[[Sequence[InputFile]], list[Recording]] = each_alone
     is_fullest: Callable[[Recording], bool] | None = None
     supersedes: Callable[[Recording], Sequence[str]] | None = None
+    kind: Kind | None = None

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from explorer_db.readers.arrays import to_arrow
 from explorer_db.readers.base import Batch, Context, Format, Issue, Item, Recording
-from explorer_db.readers.device_sections import SECTIONS
+from explorer_db.readers.device_sections import SECTION_TABLES, SECTIONS
 from explorer_db.readers.json_stream import Piece, Value, look_ahead, walk
 from explorer_db.readers.json_tables import Converter
 from explorer_db.readers.summary_fields import split_summary
@@ -32,11 +32,16 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
     converter = Converter(file.shown, context, SECTIONS)
     about: dict[str, list[dict[str, Any]]] = {key: [] for key in _ABOUT}
 
+    @cache
+    def is_wanted(key: str) -> bool:
+        tables = SECTION_TABLES.get(key)
+        return tables is None or context.filters.wants(*tables)
+
     def events() -> Iterator[Piece | Value]:
         for part in walk(file):
             if part.key in about:
                 about[part.key] += converter.parsed(part)
-            else:
+            elif is_wanted(part.key):
                 yield part
 
     @cache
@@ -88,4 +93,6 @@ def _about(about: dict[str, list[dict[str, Any]]], converter: Converter) -> Iter
 
 
 # Keys that other JSON might well have do not identify the format.
-FORMAT = Format("device-json", _read, json_keys=frozenset(SECTIONS) - {"warnings", "annotation"})
+FORMAT = Format(
+    "device-json", _read, json_keys=frozenset(SECTIONS) - {"warnings", "annotation"}, kind="device"
+)

@@ -224,3 +224,14 @@ SECTIONS: dict[str, Section] = {
         number_of_neuroncores_per_lnc="pcore_count_per_lnc",
     ),
 }
+
+SECTION_TABLES = {
+    "instruction": ("Instruction",),  # Its edges in Flow go with it.
+    "dma": ("DmaPacket", "DmaPacketAggregated"),
+    "dma_throughput": ("DmaUsage", "HbmUsage"),
+    "layer_summary": ("FrameworkNode",),
+    "active_time": ("ActiveTime",),
+    "semaphore_update": ("SemaphoreUpdate",),
+    "pending_dma": ("PendingDma",),
+}
+"""The tables of the long sections, which need not be parsed when all of those are left out."""

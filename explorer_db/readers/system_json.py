@@ -81,4 +81,4 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
     yield from Converter(file.shown, context, _SECTIONS).stream(walk(file))
 
 
-FORMAT = Format("system-json", _read, json_keys=frozenset(_SECTIONS) - {"warnings"})
+FORMAT = Format("system-json", _read, json_keys=frozenset(_SECTIONS) - {"warnings"}, kind="system")

@@ -192,4 +192,4 @@ def _cleaned(
     return [f"{sql} AS {identifier(name)}" for name, sql in values.items()], issues
 
 
-FORMAT = Format("csv", _read, lambda file: _header(file) is not None, group=_group)
+FORMAT = Format("csv", _read, lambda file: _header(file) is not None, group=_group, kind="device")

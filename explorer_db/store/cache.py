@@ -14,6 +14,7 @@ from explorer_db.definitions.folders import QUERIES, SCHEMAS
 from explorer_db.errors import StoreError
 from explorer_db.progress import Progress
 from explorer_db.readers.files import InputFile
+from explorer_db.readers.filters import EVERYTHING, Filters
 from explorer_db.readers.listing import list_files
 from explorer_db.store import layout
 from explorer_db.store.engine import parse_size
@@ -25,12 +26,16 @@ _ENTRY = re.compile(rf"[0-9a-f]{{32}}\{SUFFIX}")
 
 
 def cached_profile(
-    capture: Path, memory_limit: str | int | None, progress: Progress, in_use: Collection[Path]
+    capture: Path,
+    memory_limit: str | int | None,
+    progress: Progress,
+    in_use: Collection[Path],
+    filters: Filters = EVERYTHING,
 ) -> Path:
     """Return the profile of a capture as it is now, ingesting it if need be."""
     folder = cache_folder()
     files = [file for file in list_files([capture]) if folder not in file.path.parents]
-    entry = folder / f"{_key(files)}{SUFFIX}"
+    entry = folder / f"{_key(files, filters)}{SUFFIX}"
     if _is_sound(entry):
         with suppress(OSError):
             os.utime(entry)
@@ -40,15 +45,17 @@ def cached_profile(
 
     size = os.environ.get("EXPLORER_DB_CACHE_SIZE") or _DEFAULT_SIZE
     bound = parse_size(size, "EXPLORER_DB_CACHE_SIZE")
-    options = Options(name_for(capture), memory_limit, progress, replace=True, for_cache=True)
+    options = Options(
+        name_for(capture), memory_limit, progress, replace=True, for_cache=True, filters=filters
+    )
     ingest([capture], files, entry, options)
     _trim(folder, bound, [*in_use, entry])
     return entry
 
 
-def _key(files: Sequence[InputFile]) -> str:
+def _key(files: Sequence[InputFile], filters: Filters) -> str:
     names = [str(file.relative) for file in files]
-    facts = (_release(), names, _stamps(file.path for file in files))
+    facts = (_release(), filters.arguments(), names, _stamps(file.path for file in files))
     return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:32]
 
 

@@ -9,6 +9,7 @@ import duckdb
 
 from explorer_db.definitions.macros import macros_for
 from explorer_db.readers.base import Issue
+from explorer_db.readers.filters import EVERYTHING, Filters
 from explorer_db.sqltext import words
 from explorer_db.store.checks import check
 from explorer_db.store.joins import INPUTS, join
@@ -42,6 +43,7 @@ def derive(
     profile: str,
     traces: Sequence[LoadedTrace],
     issues: Sequence[Issue],
+    filters: Filters = EVERYTHING,
 ) -> None:
     """Write Execution, Trace, the roll-ups that traces lack, SchemaFields and IngestIssue."""
     links = [link for trace in traces for link in trace.links]
@@ -57,6 +59,8 @@ def derive(
 
     for table, macro, inputs in _ROLLUPS:
         ids = [trace.id for trace in traces if table not in trace.tables and trace.tables & inputs]
+        if not filters.wants(table) or (table == "OpcodeSummary" and filters.cuts("device")):
+            continue
         if table == "Summary":
             ids = _whole_only(traces, ids)
         elif table == "DmaActiveTime":  # Files left in place should answer at once.
@@ -94,6 +98,8 @@ def _trace_rows(
         asdict(trace.info)
         | {"trace_id": trace.id, "profile": profile, "name": name, "format": trace.format}
         | {"is_synthetic": trace.id in synthetic, "epoch_offset_ns": trace.epoch_offset_ns}
+        | {"is_filtered": trace.is_filtered}
+        | {"kept_from_ts": trace.window[0], "kept_to_ts": trace.window[1]}
         for trace, name in zip(traces, _short_names(traces), strict=True)
     ]
 

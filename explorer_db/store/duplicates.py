@@ -41,16 +41,21 @@ class Originals:
         self._connection = connection
         self._by_summary: dict[tuple[object, ...], LoadedTrace] = {}
         self._traces: list[LoadedTrace] = []
+        self._keyless: list[LoadedTrace] = []
 
     def find(self, trace: LoadedTrace) -> LoadedTrace | None:
         """Return the trace that this one repeats; if there is none, remember this one."""
         key = self._summary_key(trace)
-        original = self._by_summary.get(key) if key else self._holding_rows_of(trace)
+        original = self._by_summary.get(key) if key else self._holding_rows_of(trace, self._traces)
+        if key and original is None and trace.is_filtered:  # Filters can cost a trace its key.
+            original = self._holding_rows_of(trace, self._keyless)
         original = original or drawn_from(self._connection, trace, self._traces)
         if original is None:
             self._traces.append(trace)
             if key:
                 self._by_summary[key] = trace
+            else:
+                self._keyless.append(trace)
         return original
 
     def _summary_key(self, trace: LoadedTrace) -> tuple[object, ...] | None:
@@ -62,9 +67,9 @@ class Originals:
             return None
         return rows[0]
 
-    def _holding_rows_of(self, trace: LoadedTrace) -> LoadedTrace | None:
+    def _holding_rows_of(self, trace: LoadedTrace, others: list[LoadedTrace]) -> LoadedTrace | None:
         tables = [table for table in _ROW_KEYS if table in trace.tables]
-        for other in self._traces if tables else ():
+        for other in others if tables else ():
             if (
                 _may_be_one(trace, other)
                 and other.tables.issuperset(tables)

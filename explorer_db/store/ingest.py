@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -15,6 +16,7 @@ from explorer_db.progress import Progress
 from explorer_db.readers.discovery import Findings, discover
 from explorer_db.readers.faults import is_disk_full
 from explorer_db.readers.files import InputFile
+from explorer_db.readers.filters import EVERYTHING, Filters
 from explorer_db.store import layout
 from explorer_db.store.derive import derive
 from explorer_db.store.engine import Budget, budget_for, connect, ingest_limit
@@ -37,6 +39,7 @@ class Options:
     strict: bool = False
     for_cache: bool = False
     monitor_start_ns: int | None = None
+    filters: Filters = EVERYTHING
 
 
 def ingest(
@@ -65,7 +68,9 @@ def _build(
     with closing(connect(budget, path.with_name("spill"))) as connection:
         create = layout.create if options.for_cache else layout.create_described
         create(connection, path, ALIAS, meter.total)
-        loader = Loader(connection, path.parent, budget.threads, link=options.for_cache)
+        loader = Loader(
+            connection, path.parent, budget.threads, options.filters, link=options.for_cache
+        )
         for format, recording in findings.recordings:
             with meter.reading(recording):
                 loader.load(format, recording)
@@ -75,7 +80,8 @@ def _build(
         date_logs(loader.traces, options.monitor_start_ns)
 
         options.progress("Deriving summaries", None)
-        Job(connection, lambda: derive(connection, options.name, loader.traces, issues)).result()
+        work = partial(derive, connection, options.name, loader.traces, issues, options.filters)
+        Job(connection, work).result()
         lost = losses(connection)
         if lost and options.strict:
             raise InputError(f"Nothing was stored, because of --strict:\n{summarised(lost)}")

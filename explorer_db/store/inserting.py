@@ -1,7 +1,7 @@
 """Inserts rows into the profile that is being written, within the writer's transaction."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
@@ -15,10 +15,20 @@ _FEW_BATCHES = 4
 
 
 class Inserter:
-    """Inserts one trace's rows into one table. Each method returns how many there were."""
+    """Inserts one trace's rows into one table. Each method returns how many there were.
 
-    def __init__(self, writer: duckdb.DuckDBPyConnection, table: str, trace_id: int) -> None:
+    `keep` gives the condition on batches that have these columns, if there is one.
+    """
+
+    def __init__(
+        self,
+        writer: duckdb.DuckDBPyConnection,
+        table: str,
+        trace_id: int,
+        keep: Callable[[Collection[str]], str | None],
+    ) -> None:
         self._writer = writer
+        self._keep = keep
         self._into = f"INSERT INTO {ALIAS}.{table} BY NAME SELECT *, {trace_id} AS trace_id"
 
     def select(self, query: str) -> int:
@@ -60,4 +70,4 @@ class Inserter:
 
     def _stream(self, schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> int:
         self._writer.register("_batch", pa.RecordBatchReader.from_batches(schema, batches))
-        return self.select("FROM _batch")
+        return self.select(f"FROM _batch WHERE {self._keep(schema.names) or 'true'}")

@@ -23,6 +23,8 @@ class LoadedTrace:
     links: list[Link] = field(default_factory=list)
     issues: Counter[Issue] = field(default_factory=Counter)
     epoch_offset_ns: int | None = None
+    is_filtered: bool = False
+    window: tuple[int | None, int | None] = (None, None)
 
     def report(self, issue: Issue) -> None:
         """Add an issue, or add its count to an equal one."""

@@ -4,6 +4,8 @@ import shutil
 import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import cast
@@ -15,7 +17,9 @@ from explorer_db.cancelling import fetch_all
 from explorer_db.errors import InputError
 from explorer_db.readers.base import Batch, Context, Format, Issue, Recording, Scan, TraceInfo
 from explorer_db.readers.faults import blaming
+from explorer_db.readers.filters import Filters
 from explorer_db.sqltext import file_literal, literal
+from explorer_db.store import filtering
 from explorer_db.store.duplicates import Originals, only_in
 from explorer_db.store.engine import quiet
 from explorer_db.store.inserting import Inserter
@@ -32,13 +36,20 @@ class Loader:
     """
 
     def __init__(
-        self, connection: duckdb.DuckDBPyConnection, scratch: Path, threads: int, *, link: bool
+        self,
+        connection: duckdb.DuckDBPyConnection,
+        scratch: Path,
+        threads: int,
+        filters: Filters,
+        *,
+        link: bool,
     ) -> None:
         self.traces: list[LoadedTrace] = []
         self.refusals: list[Issue] = []
         self._writer = connection
         self._scratch = scratch
         self._threads = threads
+        self._filters = filters
         self._link = link
         self._originals = Originals(connection)
         self._spared: list[tuple[LoadedTrace, str, Path]] = []
@@ -53,12 +64,16 @@ class Loader:
             message = f"It was made from {fuller}, which was loaded instead."
             self.refusals.append(Issue("same_recording", "info", message, path=first.shown))
             return
+        expected = format.kind and TraceInfo(first.trace_name, format.kind, first.shown)
+        if expected and not self._filters.keeps(expected):
+            self.refusals.append(filtering.left_out(expected, self._filters))
+            return
         shown = first.shown + (" or a file read with it" if recording[1:] else "")
         self._writer.begin()
         try:
             with blaming(shown), self._workroom() as context:
                 traces = self._read(format, recording, context)
-                if traces and not any(trace.tables for trace in traces):
+                if traces and not self._filters and not any(trace.tables for trace in traces):
                     raise InputError(f"{shown} holds no records.")
                 fresh = [trace for trace in traces if self._is_fresh(trace, alone=len(traces) == 1)]
             for name in format.supersedes(recording) if format.supersedes else ():
@@ -86,7 +101,7 @@ class Loader:
         with quiet(self._writer.cursor()) as cursor:
             cursor.execute("CREATE SCHEMA workroom; USE workroom")
             try:
-                yield Context(cursor, folder, self._threads)
+                yield Context(cursor, folder, self._threads, self._filters)
             finally:
                 shutil.rmtree(folder, ignore_errors=True)
                 with suppress(duckdb.Error):  # The error that ended the work says more.
@@ -96,17 +111,27 @@ class Loader:
         traces: list[LoadedTrace] = []
         items = format.read(recording, context)
         spans = SpanStage(self._writer)
+        is_kept = True
         try:
             for item in items:
-                if isinstance(item, TraceInfo):
+                if isinstance(item, TraceInfo) and not (is_kept := self._filters.keeps(item)):
+                    self.refusals.append(filtering.left_out(item, self._filters))
+                    if format.kind:
+                        break
+                elif not is_kept:
+                    continue
+                elif isinstance(item, TraceInfo):
                     self._store_spans(spans, traces)
                     last = (traces or self.traces)[-1:]
                     id = last[0].id + 1 if last else 1
                     traces.append(LoadedTrace(id, item, item.format or format.name))
+                    filtering.mark(traces[-1], self._filters)
                 elif isinstance(item, Issue) and not traces:
                     self.refusals.append(item)
                 elif isinstance(item, Issue):
                     traces[-1].report(item)
+                elif not self._filters.wants(item.table):
+                    continue
                 elif item.table == SPANS:
                     spans.add(item)
                 else:
@@ -124,12 +149,20 @@ class Loader:
                 for issue in items:
                     traces[-1].report(cast("Issue", issue))
                 continue
-            inserter = Inserter(self._writer, SPANS, traces[-1].id)
+            inserter = self._inserter(traces[-1], SPANS)
             if inserter.in_any_order(cast("Batch", batch).rows for batch in items):
                 traces[-1].tables.add(SPANS)
 
+    def _inserter(self, trace: LoadedTrace, table: str) -> Inserter:
+        keep = partial(filtering.condition, self._filters, trace.info.kind, table)
+        return Inserter(self._writer, table, trace.id, keep)
+
     def _store(self, trace: LoadedTrace, item: Batch | Scan) -> None:
-        inserter = Inserter(self._writer, item.table, trace.id)
+        inserter = self._inserter(trace, item.table)
+        if isinstance(item, Scan) and self._filters:
+            columns = self._writer.sql(item.select).columns
+            if kept := filtering.condition(self._filters, trace.info.kind, item.table, columns):
+                item = replace(item, select=f"SELECT * FROM ({item.select}) WHERE {kept}")
         if isinstance(item, Batch):
             count = inserter.in_order(item.rows)
         elif item.in_place and self._link:

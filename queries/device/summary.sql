@@ -109,7 +109,12 @@
 WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
 recomputed AS (
     SELECT
-        figures.*,
+        -- What spans engines and DMA is unknown if a filter took either away.
+        figures.* REPLACE (
+            if(is_lacking, NULL, total_exec_time) AS total_exec_time,
+            if(is_lacking, NULL, total_active_time) AS total_active_time,
+            if(is_lacking, NULL, total_active_time_percent) AS total_active_time_percent
+        ),
         concat_ws(
             '; ',
             if(is_sampled, 'events are missing, so totals are lower bounds', NULL),
@@ -119,7 +124,8 @@ recomputed AS (
             if(dma_active_time IS NULL, 'totals omit DMA: no packets', NULL)
         ) AS source
     FROM _summary_figures('windows') AS figures
-    JOIN Trace USING (trace_id)
+    JOIN Trace USING (trace_id),
+    LATERAL (SELECT is_filtered AND tensor_engine_active_time + dma_active_time IS NULL AS is_lacking)
 ),
 figures AS (
     FROM recomputed

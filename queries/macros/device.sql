@@ -34,13 +34,13 @@ CREATE OR REPLACE MACRO _total(amount, is_counted) AS
 CREATE OR REPLACE MACRO _among(id, ids) AS
     id IN (SELECT unnest(ids));
 
--- Each device trace with its window: the times given, within the execution given. A NULL bound is
--- open. Macros with an argument `windows` take the name of such rows.
+-- Each device trace with its window: the times given, within the execution given and what the ingest
+-- kept. A NULL bound is open. Macros with an argument `windows` take the name of such rows.
 CREATE OR REPLACE MACRO _windows(from_ts, to_ts, execution) AS TABLE
     SELECT
         trace_id,
-        greatest(from_ts, execution_start_ts) AS window_start,
-        least(to_ts, execution_end_ts) AS window_end
+        greatest(from_ts, execution_start_ts, kept_from_ts) AS window_start,
+        least(to_ts, execution_end_ts, kept_to_ts) AS window_end
     FROM Trace
     LEFT JOIN (
         FROM ExecutionInfo WHERE execution_index = execution AND execution_end_ts > execution_start_ts

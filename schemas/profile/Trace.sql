@@ -15,5 +15,8 @@ CREATE TABLE Trace (
     epoch_offset_ns BIGINT, -- [ns] Add this to the trace's times to get Unix time; NULL if unknown.
     is_synthetic BOOLEAN, -- Whether it was simulated and not recorded on hardware.
     is_sampled BOOLEAN, -- Whether events may have been left out, as in CSV exports and traces that lost records. Counts and totals are then lower bounds.
+    is_filtered BOOLEAN, -- Whether the filters of the ingest left out tables of events, or cut the trace to a window. It is then also is_sampled.
+    kept_from_ts BIGINT, -- [ns] The start of the window that the ingest kept; NULL if it kept the trace's start.
+    kept_to_ts BIGINT, -- [ns] The end of that window; NULL if it kept the trace's end.
     extra_attributes_json VARCHAR -- Further facts about the trace, as a JSON object.
 );

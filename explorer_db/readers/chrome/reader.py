@@ -126,4 +126,4 @@ def _trace(file: InputFile, facts: Facts, stage: Stage) -> TraceInfo:
     )
 
 
-FORMAT = Format("chrome-trace", _read, _recognises, frozenset({EVENTS}))
+FORMAT = Format("chrome-trace", _read, _recognises, frozenset({EVENTS}), kind="framework")

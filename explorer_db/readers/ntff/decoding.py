@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from explorer_db.readers.base import Issue
+from explorer_db.readers.filters import Filters
 from explorer_db.readers.ntff.clocks import PS_PER_NS
 from explorer_db.readers.ntff.container import Container, Records, export_advice
 from explorer_db.readers.ntff.cores import DMA, INSTRUCTIONS, PhysicalCore
@@ -50,6 +51,7 @@ class Decoding:
     executions: Executions
     zero: int
     totals: Totals
+    filters: Filters
 
     def ns(self, time: Integers) -> Integers:
         """Return times as the tables have them."""

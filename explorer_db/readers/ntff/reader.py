@@ -35,22 +35,22 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
 
 
 def _model_alone(file: InputFile, context: Context) -> Iterator[Item]:
-    neff = load_neff(file)
     yield replace(trace_of(file, "model"), format="neff")
+    neff = load_neff(file)
     yield from [*neff.issues, *model_tables(neff, [])]
     about = {"compiler_version": neff.compiler_version, "profile_name": file.name}
     yield from Converter(file.shown, context, {}).rows("Metadata", [about])
 
 
 def _trace(recording: Recording, context: Context) -> Iterator[Item]:
-    container = Container(recording[0], context.scratch)
-    root, trace = container.root, trace_of(recording[0], "device")
+    root, trace = read_metadata(recording[0])[1], trace_of(recording[0], "device")
     # The file knows better than its folder: a replay is often saved beside the run that it repeats.
     yield replace(
         trace,
         instance_id=root.instance_id or trace.instance_id,
         process_id=root.pid % 2**63 or trace.process_id,
     )
+    container = Container(recording[0], context.scratch)
     files = matching.neffs_by_model(root, recording)
     neffs: dict[int, Neff] = {}
     for model, file in files.items():
@@ -86,4 +86,6 @@ def _is_fullest(recording: Recording) -> bool:
     return is_checked and has_neff and not has_collectives(root)
 
 
-FORMAT = Format("ntff", _read, _recognises, group=matching.group, is_fullest=_is_fullest)
+FORMAT = Format(
+    "ntff", _read, _recognises, group=matching.group, is_fullest=_is_fullest, kind="device"
+)

@@ -54,7 +54,8 @@ def summary(tallies: Sequence[Tally], total_ps: int) -> Row:
     recorded = (
         sum(s.size for t in tallies for s in t.decoding.core.streams(SEMAPHORES)) // RECORD_BYTES
     )
-    row["event_count"] = totals.sums["events",] if root.executions else recorded
+    if not root.executions or decoding.filters.wants("SemaphoreUpdate"):
+        row["event_count"] = totals.sums["events",] if root.executions else recorded
     if INSTRUCTIONS not in totals.incomplete:
         row |= _engine_figures(totals) | _column_sums(tallies)
     # A capture can be made without the DMA stream, which says nothing of the DMA that took place.

@@ -8,6 +8,7 @@ import numpy as np
 from explorer_db.errors import InputError
 from explorer_db.readers.arrays import coded, table_of, to_arrow
 from explorer_db.readers.base import Batch, Context, Issue, Item
+from explorer_db.readers.filters import DMA_TABLES, INSTRUCTION_TABLES
 from explorer_db.readers.json_tables import Converter
 from explorer_db.readers.neff.model import Neff
 from explorer_db.readers.neff.tables import model_tables
@@ -17,6 +18,7 @@ from explorer_db.readers.ntff.container import Container, export_advice
 from explorer_db.readers.ntff.cores import (
     CHECKED_CHIPS,
     CHIPS,
+    INSTRUCTIONS,
     PhysicalCore,
     has_collectives,
     models,
@@ -53,11 +55,18 @@ def decode(
     with tempfile.TemporaryFile(dir=context.scratch) as spill:
         totals = Totals(Coverage(spill), last_time=zero)
         tallies = [
-            Tally(Decoding(container, *own, zero, totals))
+            Tally(Decoding(container, *own, zero, totals, context.filters))
             for own in zip(cores, slots, runs, strict=True)
         ]
         for tally in tallies:
-            yield from _streams(tally)
+            # Transfers are found by the instructions, as is the end of a trace that lists none.
+            if context.filters.wants(*INSTRUCTION_TABLES, *DMA_TABLES) or not listed:
+                yield from _work(tally)
+            else:
+                totals.incomplete.add(INSTRUCTIONS)
+            if context.filters.wants("SemaphoreUpdate"):
+                yield from signals.semaphores(tally.decoding)
+            yield from signals.errors(tally.decoding)
         for tally in tallies:
             yield from signals.throttling(tally.decoding)
         yield from rollups.active_time(totals, zero)
@@ -76,11 +85,11 @@ def decode(
     yield from _models(used, tallies)
 
 
-def _streams(tally: Tally) -> Iterator[Item]:
+def _work(tally: Tally) -> Iterator[Item]:
     decoding = tally.decoding
     edges, descriptions = Edges(decoding), Descriptions(decoding.slots)
     starts_dma = decoding.slots.is_dma | (descriptions.by_slot[:-1] != NOWHERE)
-    triggers = []
+    triggers, filters = [], decoding.filters
     for item in instructions(decoding):
         if isinstance(item, Issue):
             yield item
@@ -88,12 +97,13 @@ def _streams(tally: Tally) -> Iterator[Item]:
         ran, rows = item
         yield rows
         tally.add(ran)
-        triggers.append(ran[np.flatnonzero(starts_dma[ran.slot])])
-        yield from edges.add(ran)
+        if filters.wants(*DMA_TABLES):
+            triggers.append(ran[np.flatnonzero(starts_dma[ran.slot])])
+        if filters.wants_flow("Instruction"):
+            yield from edges.add(ran)
     yield from edges.finish()
-    yield from Dma(decoding, descriptions, Ran.joined(triggers)).tables()
-    yield from signals.semaphores(decoding)
-    yield from signals.errors(decoding)
+    if filters.wants(*DMA_TABLES):
+        yield from Dma(decoding, descriptions, Ran.joined(triggers)).tables()
 
 
 def _marked(container: Container, core: PhysicalCore, slots: Slots) -> Executions:

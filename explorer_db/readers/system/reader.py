@@ -64,7 +64,11 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
         yield Batch("SystemProfileMetadata", metadata(info))
         beside = device_profiles(files[INFO].siblings(), trace.instance_id, trace.process_id)
         yield Batch("DeviceProfileList", beside)
-        yield from _events(files.get(EVENTS), info, trace, context)
+        if context.filters.wants("SystemProfileEvents", "SystemProfileHbmUsage"):
+            yield from _events(files.get(EVENTS), info, trace, context)
+    for role, table in ((CPU, "CpuUsage"), (MEMORY, "HostMemUsage")):
+        if not context.filters.wants(table):
+            files.pop(role, None)
     yield from _samples(files, info, {"instance_id": trace.instance_id} | ultraserver(info))
 
 
@@ -113,7 +117,8 @@ def _events(
     host = {"instance_id": trace.instance_id}
     process = host | {"process_id": trace.process_id}
     for spans in ahead(pairing.spans(halves.of(blocks))):
-        hbm.add(spans)
+        if context.filters.wants("SystemProfileHbmUsage"):
+            hbm.add(spans)
         yield from _batches("SystemProfileEvents", [models.sift(spans)], process)
     yield from _batches("SystemProfileEvents", models.tied(), process)
     yield from _batches("SystemProfileHbmUsage", ahead(hbm.rows()), host)
@@ -167,4 +172,6 @@ def _batches(table: str, blocks: Iterable[pa.Table], constants: Constants) -> It
         yield Batch(table, rows)
 
 
-FORMAT = Format("system-profile", _read, lambda file: role_of(file) is not None, group=by_folder)
+FORMAT = Format(
+    "system-profile", _read, lambda file: role_of(file) is not None, group=by_folder, kind="system"
+)
