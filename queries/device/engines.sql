@@ -20,20 +20,23 @@
 --     --ignore-instruction-trace.
 WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
 spans AS NOT MATERIALIZED (FROM _engine_spans()),
-clipped AS (FROM _within('spans', 'windows')),
+-- Sorting by one number is quicker than sorting by the names.
+keyed AS NOT MATERIALIZED (SELECT hash(trace_id, engine) AS key, start_ts, end_ts FROM _within('spans', 'windows')),
+edges AS (FROM _edges('keyed')),
+unions AS (SELECT key, _enclosed_ns(ts, is_end) AS union_ns FROM _outer_edges('edges') GROUP BY key),
 -- The rows of one engine on one core are disjoint, so a sum is their union.
 per_core AS (
-    SELECT
-        trace_id, engine,
-        sum(clip_ns(start_ts, end_ts, window_start, window_end)) FILTER (pcore_idx = 0) AS pcore0_ns,
-        sum(clip_ns(start_ts, end_ts, window_start, window_end)) FILTER (pcore_idx = 1) AS pcore1_ns
-    FROM spans JOIN windows USING (trace_id)
+    SELECT trace_id, engine, max(ns) FILTER (pcore_idx = 0) AS pcore0_ns, max(ns) FILTER (pcore_idx = 1) AS pcore1_ns
+    FROM (
+        SELECT trace_id, engine, pcore_idx, sum(clip_ns(start_ts, end_ts, window_start, window_end)) AS ns
+        FROM spans JOIN windows USING (trace_id) GROUP BY ALL
+    )
     GROUP BY ALL
 ),
 counts AS (
     SELECT
         trace_id, engine,
-        count(*) FILTER (in_window(start_ts, window_start, window_end)) AS instructions,
+        _total(1, in_window(start_ts, window_start, window_end)) AS instructions,
         bool_or(pcore_idx = 0) AS has_pcore0,
         bool_or(pcore_idx = 1) AS has_pcore1,
         bool_or(end_ts IS NOT NULL) AS is_timed
@@ -49,7 +52,7 @@ measured AS (
         coalesce(pcore1_ns, if(bool_or(has_pcore1) OVER per_trace, active_ns * 0, NULL)) AS core1
     FROM per_core
     FULL JOIN counts USING (trace_id, engine)
-    LEFT JOIN union_ns('clipped', ['trace_id', 'engine']) USING (trace_id, engine)
+    LEFT JOIN unions ON key = hash(trace_id, engine)
     LEFT JOIN _trace_window('windows') USING (trace_id)
     WINDOW per_trace AS (PARTITION BY trace_id)
 ),

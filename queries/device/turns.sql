@@ -13,18 +13,21 @@
 -- @per_trace
 -- @needs Instruction, ActiveTime
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
-WITH states AS (
+WITH by_engine AS (
     SELECT
-        trace, busiest_engine, ns, lead_in,
-        compute AND NOT CASE busiest_engine
-            WHEN 'Tensor' THEN tensor WHEN 'Vector' THEN vector WHEN 'Scalar' THEN scalar ELSE gpsimd
-        END AS is_turn
-    FROM _states($start_ts, $end_ts, $execution) JOIN _activity($start_ts, $end_ts, $execution) USING (trace_id)
-    WHERE compute_ns > 0
+        trace_id, engine, position, _total(ns, is_active) AS active_ns,
+        _total(ns, compute AND NOT is_active AND NOT lead_in) AS turns_ns,
+        _total(ns, compute AND NOT is_active AND lead_in) AS setup_ns
+    FROM (
+        SELECT
+            *, unnest(['Tensor', 'Vector', 'Scalar', 'GpSimd']) AS engine,
+            unnest([tensor, vector, scalar, gpsimd]) AS is_active, unnest(range(4)) AS position
+        FROM _states($start_ts, $end_ts, $execution)
+    )
+    GROUP BY trace_id, engine, position
 )
-SELECT
-    trace, busiest_engine,
-    _total(ns, is_turn AND NOT lead_in) AS turns_ns, _total(ns, is_turn AND lead_in) AS setup_ns
-FROM states
-GROUP BY trace, busiest_engine
+SELECT name AS trace, engine AS busiest_engine, turns_ns, setup_ns
+FROM by_engine JOIN Trace USING (trace_id)
+WHERE active_ns > 0
+QUALIFY row_number() OVER (PARTITION BY trace_id ORDER BY active_ns DESC, position) = 1
 ORDER BY trace

@@ -102,9 +102,11 @@ CREATE OR REPLACE MACRO _activity(from_ts, to_ts, execution) AS TABLE
     WITH _recorded AS (
         SELECT
             trace_id,
-            -- Each is 1 or NULL, to multiply by.
-            if(trace_id IN (SELECT trace_id FROM ActiveTime) OR trace_id IN (SELECT trace_id FROM Instruction), 1, NULL) AS engines,
-            if(trace_id IN (SELECT trace_id FROM DmaPacket), 1, NULL) AS packets,
+            -- Each is 1 or NULL, to multiply by. Without GROUP BY, IN would hold every row in memory.
+            if(trace_id IN (
+                SELECT trace_id FROM ActiveTime GROUP BY ALL UNION ALL SELECT trace_id FROM Instruction GROUP BY ALL
+            ), 1, NULL) AS engines,
+            if(trace_id IN (SELECT trace_id FROM DmaPacket GROUP BY ALL), 1, NULL) AS packets,
             if(trace_id IN (SELECT trace_id FROM IngestIssue WHERE code = 'collectives_undecoded'), NULL, 1) AS collectives
         FROM Trace WHERE kind = 'device'
     ),

@@ -167,7 +167,9 @@ CREATE OR REPLACE MACRO _opcode_totals(windows) AS TABLE
         SELECT trace_id, engine, opcode, hash(trace_id, engine, opcode) AS key, start_ts, end_ts
         FROM Instruction
     ),
-    _opcode_spans AS (FROM _within('_opcode_rows', windows)),
+    _opcode_spans AS (SELECT key, start_ts, end_ts FROM _within('_opcode_rows', windows)),
+    _opcode_edges AS (FROM _edges('_opcode_spans')),
+    _opcode_unions AS (SELECT key, _enclosed_ns(ts, is_end) AS union_ns FROM _outer_edges('_opcode_edges') GROUP BY key),
     _opcode_sums AS (
         SELECT
             trace_id, engine, opcode, key,
@@ -177,7 +179,7 @@ CREATE OR REPLACE MACRO _opcode_totals(windows) AS TABLE
         GROUP BY ALL
     )
     SELECT * EXCLUDE (key, union_ns), coalesce(union_ns, instruction_time_ns) AS active_time_ns
-    FROM _opcode_sums LEFT JOIN union_ns('_opcode_spans', ['key']) USING (key)
+    FROM _opcode_sums LEFT JOIN _opcode_unions USING (key)
     WHERE instruction_count > 0 OR instruction_time_ns > 0;
 
 -- Rows for OpcodeSummary. Like the vendor's other `_percent` figures, the share is 0 to 1.

@@ -129,12 +129,13 @@ CREATE OR REPLACE MACRO _node_times(members, windows) AS TABLE
         SELECT leaf, node, count(*) OVER (PARTITION BY node) AS leaves
         FROM (SELECT DISTINCT leaf, node FROM query_table(members))
     ),
-    _merged AS (FROM merge_intervals('_leaf_spans', ['leaf'])),
-    _mixed AS NOT MATERIALIZED (SELECT node, start_ts, end_ts FROM _merged JOIN _links USING (leaf) WHERE leaves > 1)
-    SELECT node, union_ns AS time_ns FROM union_ns('_mixed', ['node'])
+    _leaf_edges AS NOT MATERIALIZED (FROM _edges('_leaf_spans')),
+    _merged AS MATERIALIZED (FROM _outer_edges('_leaf_edges')),
+    _mixed AS NOT MATERIALIZED (SELECT node, ts, is_end FROM _merged JOIN _links USING (leaf) WHERE leaves > 1)
+    SELECT node, _enclosed_ns(ts, is_end) AS time_ns FROM _outer_edges('_mixed') GROUP BY node
     UNION ALL
     SELECT node, leaf_ns
-    FROM (SELECT leaf, sum(end_ts - start_ts)::BIGINT AS leaf_ns FROM _merged GROUP BY leaf) JOIN _links USING (leaf)
+    FROM (SELECT leaf, _enclosed_ns(ts, is_end) AS leaf_ns FROM _merged GROUP BY leaf) JOIN _links USING (leaf)
     WHERE leaves = 1;
 
 -- For each `node` of `members`, as above but with the columns of _place_work and a `label` too:

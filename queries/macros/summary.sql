@@ -115,19 +115,20 @@ CREATE OR REPLACE MACRO _active_figures(windows) AS TABLE
         SELECT trace_id, 'cc_op', start_ts, end_ts FROM CcOp
     ),
     _clipped AS (FROM _within('_activity', windows)),
+    _part_edges AS (FROM _edges('_clipped')),
     -- The wider unions are taken over merged intervals, which are far fewer than the events.
-    _merged AS MATERIALIZED (FROM merge_intervals('_clipped', ['trace_id', 'part'])),
+    _merged AS MATERIALIZED (FROM _outer_edges('_part_edges')),
     _wider AS (
-        SELECT trace_id, 'total' AS part, start_ts, end_ts FROM _merged
+        SELECT trace_id, 'total' AS part, ts, is_end FROM _merged
         UNION ALL
-        SELECT trace_id, 'all_dma', start_ts, end_ts
+        SELECT trace_id, 'all_dma', ts, is_end
         FROM _merged
         WHERE part IN ('static', 'software_dynamic', 'hardware_dynamic', 'other_dma')
     )
     PIVOT (
-        SELECT trace_id, part, end_ts - start_ts AS ns FROM _merged
-        UNION ALL
-        SELECT trace_id, part, union_ns FROM union_ns('_wider', ['trace_id', 'part'])
+        SELECT trace_id, part, _enclosed_ns(ts, is_end) AS ns
+        FROM (FROM _merged UNION ALL FROM _outer_edges('_wider'))
+        GROUP BY trace_id, part
     )
     ON part IN (
         'tensor', 'vector', 'scalar', 'gpsimd', 'sync', 'static', 'software_dynamic',
