@@ -7,6 +7,7 @@ with explorer_db.open("profile_output/") as profile:
 from typing import TYPE_CHECKING
 
 from explorer_db.errors import (
+    ClusterError,
     ExplorerError,
     ExplorerWarning,
     InputError,
@@ -18,8 +19,10 @@ from explorer_db.errors import (
 from explorer_db.version import __version__
 
 __all__ = [
+    "ClusterError",
     "ExplorerError",
     "ExplorerWarning",
+    "Filters",
     "InputError",
     "NotFoundError",
     "Profile",
@@ -40,6 +43,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from explorer_db.api import (
+        Filters,
         Profile,
         ProfileInfo,
         diff,

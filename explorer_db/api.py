@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -18,9 +19,15 @@ from explorer_db.query.listings import row_counts_sql
 from explorer_db.query.rows import Rows
 from explorer_db.query.session import Session
 from explorer_db.query.statements import Parameters
+from explorer_db.readers.filters import EVERYTHING, Filters
 from explorer_db.store.profiles import ProfileInfo, create_profile, list_profiles, remove_profile
 from explorer_db.store.sources import open_source
-from explorer_db.writers.export.layouts import Layout, choose_layout, choose_window
+from explorer_db.writers.export.layouts import (
+    Layout,
+    check_partitioned,
+    choose_layout,
+    choose_window,
+)
 from explorer_db.writers.formats import MAX_ROWS, Output, choose_format
 from explorer_db.writers.rows import write_rows
 
@@ -31,8 +38,11 @@ if TYPE_CHECKING:
     from explorer_db.analysis.diff.result import Diff
     from explorer_db.analysis.report import Report
     from explorer_db.analysis.results import Results
+    from explorer_db.cluster.querying import Spread
+    from explorer_db.cluster.workers import Scheduler
 
 __all__ = [
+    "Filters",
     "Profile",
     "ProfileInfo",
     "diff",
@@ -56,9 +66,15 @@ class Profile:
     """
 
     def __init__(
-        self, session: Session, query_folders: Sequence[Path], progress: Progress, origin: Origin
+        self,
+        session: Session,
+        query_folders: Sequence[Path],
+        progress: Progress,
+        origin: Origin,
+        spread: Spread | None = None,
     ) -> None:
         self._session = session
+        self._spread = spread
         self._origin = origin
         self._query_folders = query_folders
         self._progress = progress
@@ -141,17 +157,25 @@ class Profile:
         to: str,
         start: int | None = None,
         end: int | None = None,
+        partitioned: bool = False,
         force: bool = False,
     ) -> None:
         """Write the open traces as `parquet`, `json` or `perfetto`, whole or not at all.
 
         `start` and `end` narrow a Perfetto timeline, in nanoseconds as the view Event gives them.
         `force` replaces a file, or the folder of an earlier export, but never another folder.
+        `partitioned` adds each profile to a Hive-partitioned data set; `force` then replaces runs.
         """
-        from explorer_db.writers.export import perfetto, vendor
+        from explorer_db.writers.export import lake, perfetto, vendor
 
         layout = choose_layout(to)
         window = choose_window(layout, start, end)
+        if partitioned:
+            check_partitioned(layout, is_narrowed=self._origin.is_narrowed)
+            pieces = self._session.whole_pieces()
+            with self._session.ad_hoc("SELECT 1", None, spare=True) as rows:
+                lake.export(rows.cursor, pieces, Path(path), self._progress, force=force)
+            return
         # Listing the tables makes all their views.
         with self._session.ad_hoc("SHOW TABLES", None, spare=True) as listing:
             if layout == Layout.PERFETTO:
@@ -162,6 +186,8 @@ class Profile:
     def close(self) -> None:
         """Release the files and memory. Closing twice does no harm."""
         self._session.close()
+        if self._spread:
+            self._spread.close()
 
     def __enter__(self) -> Self:
         return self
@@ -177,34 +203,55 @@ class Profile:
     def _results(self, window: Mapping[str, int | None]) -> AbstractContextManager[Results]:
         from explorer_db.analysis.results import open_results
 
-        return open_results(self._session, self._query_folders, window, self._progress)
+        return open_results(
+            self._session, self._query_folders, window, self._progress, self._spread
+        )
 
     def _saved(
         self, name: str, params: Mapping[str, object] | None
     ) -> AbstractContextManager[Rows]:
-        return self._session.saved(find_query(name, self._query_folders), params or {})
+        query = find_query(name, self._query_folders)
+        return self._session.saved(query, params or {}, self._spread.one if self._spread else None)
 
 
 def open(
     source: Locations,
     *,
     trace: str | Sequence[str] | None = None,
+    filters: Filters = EVERYTHING,
     workspace: Location | None = None,
     memory_limit: str | int | None = None,
     queries: Locations = (),
+    scheduler: Scheduler | None = None,
     progress: Progress = silent,
 ) -> Profile:
     """Open profiles by name or glob, a `.duckdb` file, a capture, or a list of these.
 
     `trace` keeps only the traces with these names or globs. `memory_limit` is a size such as
-    "2GB", or bytes. `queries` names more folders of saved queries.
+    "2GB", or bytes. `queries` names more folders of saved queries. `filters` loads only part
+    of a capture. With a Dask `scheduler`, `run` and `report` work on its workers.
     """
     selection = open_source(
-        source, trace=trace, workspace=workspace, memory_limit=memory_limit, progress=progress
+        source,
+        trace=trace,
+        filters=filters,
+        workspace=workspace,
+        memory_limit=memory_limit,
+        progress=progress,
     )
     folders = [Path(folder) for folder in _each(queries)]
     origin = Origin(",".join(map(str, _each(source))), workspace, folders, is_narrowed=bool(trace))
-    return Profile(Session(selection, progress), folders, progress, origin)
+    spread = None
+    if scheduler is not None:
+        from explorer_db.cluster.querying import Spread
+        from explorer_db.cluster.workers import Workers
+
+        try:
+            spread = Spread(Workers(scheduler, progress), selection.whole_pieces(), memory_limit)
+        except BaseException:
+            selection.close()
+            raise
+    return Profile(Session(selection, progress), folders, progress, origin, spread)
 
 
 def diff(
@@ -214,6 +261,7 @@ def diff(
     trace: str | Sequence[str] | None = None,
     workspace: Location | None = None,
     memory_limit: str | int | None = None,
+    scheduler: Scheduler | None = None,
     progress: Progress = silent,
 ) -> Diff:
     """Compare two runs, each any source that `open` takes. `trace` narrows both."""
@@ -228,6 +276,7 @@ def diff(
                 trace=trace,
                 workspace=workspace,
                 memory_limit=memory_limit,
+                scheduler=scheduler,
                 progress=progress,
             )
             stack.enter_context(opened)
@@ -245,24 +294,36 @@ def ingest(
     replace: bool = False,
     strict: bool = False,
     monitor_start: str | float | datetime | None = None,
+    filters: Filters = EVERYTHING,
     workspace: Location | None = None,
     memory_limit: str | int | None = None,
+    scheduler: Scheduler | None = None,
     progress: Progress = silent,
 ) -> ProfileInfo:
     """Load capture files, folders or archives into the workspace as one profile.
 
     A load with losses issues an `ExplorerWarning` for each; `strict` refuses it instead.
     `monitor_start` is when neuron-monitor was started, in ISO 8601 or Unix seconds.
+    `filters` loads only part of the captures.
+    With a Dask `scheduler` (an address, a scheduler file or a Client), its workers write the
+    profile in parts.
     """
+    in_parts = None
+    if scheduler is not None:
+        from explorer_db.cluster.ingesting import ingest_in_parts
+
+        in_parts = partial(ingest_in_parts, scheduler)
     return create_profile(
         _each(paths),
         name=name,
         replace=replace,
         strict=strict,
         monitor_start=monitor_start,
+        filters=filters,
         workspace=workspace,
         memory_limit=memory_limit,
         progress=progress,
+        in_parts=in_parts,
     )
 
 

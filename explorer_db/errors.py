@@ -30,6 +30,10 @@ class QueryError(ExplorerError):
     """A statement or a saved query failed."""
 
 
+class ClusterError(ExplorerError):
+    """A scheduler cannot be reached, or its workers cannot do the work."""
+
+
 class ExplorerWarning(UserWarning):
     """A loss in a capture, or a hint that a result may not mean what it seems to."""
 

@@ -1,26 +1,39 @@
 """The results of saved queries over one window, each worked out once."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from explorer_db.cancelling import Job
 from explorer_db.definitions.macros import macros_for
+from explorer_db.definitions.rules import load_rules
 from explorer_db.definitions.saved import RULES, SavedQuery, find_query
 from explorer_db.errors import QueryError
 from explorer_db.progress import Progress
 from explorer_db.query.failures import explained
+from explorer_db.query.rows import portable
 from explorer_db.query.session import Runner, Session
 from explorer_db.query.statements import code, split
 from explorer_db.sqltext import identifier, words
 
+if TYPE_CHECKING:
+    import pyarrow
+
 Row = dict[str, Any]
 Window = Mapping[str, int | None]
+Request = tuple[SavedQuery, Mapping[str, object]]
+Elsewhere = Callable[[Sequence[Request], Window], list["pyarrow.Table"]]
+"""Runs queries that are marked `@per_trace` on other machines, and returns the rows of each."""
 
 _PREFIX = "saved_"
+# What a report reads besides its rules, by the kinds of trace that call for it.
+_SHOWN = {
+    ("device",): ("time_budget", "roofline", "overlap"),
+    ("system", "framework", "monitor"): ("overview", "repeats"),
+}
 # Such a macro depends on the window alone, which is the same for every query here.
 _SHARED = re.compile(r"MACRO _\w+\(from_ts, to_ts, execution\) AS TABLE")
 
@@ -29,12 +42,18 @@ class Results:
     """Keeps each result in a TEMP table `saved_NAME`, which is how rules read it."""
 
     def __init__(
-        self, run: Runner, folders: Sequence[Path], window: Window, progress: Progress
+        self,
+        run: Runner,
+        folders: Sequence[Path],
+        window: Window,
+        progress: Progress,
+        elsewhere: Elsewhere | None = None,
     ) -> None:
         self.folders = folders
         self.window = window
         self._run = run
         self._progress = progress
+        self._elsewhere = elsewhere
         self._made: set[str] = set()
         self._queries: dict[str, SavedQuery] = {}
         self.traces = self._fetch(
@@ -61,12 +80,22 @@ class Results:
     def select(self, query: SavedQuery, params: Mapping[str, object]) -> list[Row]:
         """Run a rule, or a saved query with other values than its defaults."""
         values = query.bind({**self.window_of(query), **params})
+        if self._elsewhere and query.merged_by and query.subject != RULES:
+            self._receive("received", self._elsewhere([(query, params)], self.window)[0])
+            return self._fetch("FROM received", {})
         filled = (self._fetch(f"SELECT 1 FROM {identifier(t)} LIMIT 1", {}) for t in query.needs)
         if query.subject == RULES and query.needs and not any(filled):
             return []  # Planning the queries that it reads would cost more than running them.
         self._prepare(query)
         with explained(query.sql, f"{query.path}: "):
             return self._fetch(query.sql, values)
+
+    def table(self, query: SavedQuery, params: Mapping[str, object]) -> "pyarrow.Table":
+        """Run a saved query, for another machine."""
+        values = query.bind({**self.window_of(query), **params})
+        self._prepare(query)
+        with explained(query.sql, f"Saved query {query.name}: "):
+            return self._run(query.sql, values).converted(portable).to_arrow_table()
 
     def window_of(self, query: SavedQuery) -> dict[str, int | None]:
         """Return the parts of the window that are set, and that a query takes."""
@@ -79,12 +108,32 @@ class Results:
         query = self.query(name)
         if len(statements := split(query.sql)) != 1:
             raise QueryError(f"{query.path}: A query that a report reads must be one statement.")
+        if self._elsewhere and query.merged_by:
+            self._keep_together(self._elsewhere, name)
+            return
         self._progress(f"Running {name}", None)
         self._prepare(query)
         with explained(query.sql, f"Saved query {name}: "):
             table = f"CREATE TEMP TABLE {identifier(_PREFIX + name)} AS {statements[0]}"
             self._run(table, query.bind(self.window_of(query)))
         self._made.add(name)
+
+    def _keep_together(self, elsewhere: Elsewhere, name: str) -> None:
+        """Ask at once for all that a report will read, so that each part is opened once."""
+        names = {name, *(n for kinds, shown in _SHOWN.items() if self.has(*kinds) for n in shown)}
+        for rule in load_rules(self.folders).values():
+            names.update(_results_read(rule.definition) if self.has(*rule.kinds) else ())
+        queries = [
+            query for query in map(self.query, sorted(names - self._made)) if query.merged_by
+        ]
+        tables = elsewhere([(query, {}) for query in queries], self.window)
+        for query, table in zip(queries, tables, strict=True):
+            self._receive(_PREFIX + query.name, table)
+            self._made.add(query.name)
+
+    def _receive(self, name: str, table: "pyarrow.Table") -> None:
+        self._run("SELECT 1", {}).cursor.register("arrived", table)
+        self._run(f"CREATE OR REPLACE TEMP TABLE {identifier(name)} AS FROM arrived", {})
 
     def _prepare(self, query: SavedQuery) -> None:
         """Work out the shared macros, under TEMP macros of the same names, and results read."""
@@ -96,9 +145,8 @@ class Results:
                     head = f"CREATE TEMP MACRO {macro.name}(from_ts, to_ts, execution)"
                     self._run(f"{head} AS TABLE FROM shared{macro.name}", {})
                 self._made.add(macro.name)
-        for word in sorted(words(code(query.sql))):
-            if word.startswith(_PREFIX) and query.subject == RULES:
-                self._keep(word.removeprefix(_PREFIX))
+        for name in _results_read(query) if query.subject == RULES else ():
+            self._keep(name)
 
     def _fetch(self, sql: str, values: Mapping[str, object]) -> list[Row]:
         rows = self._run(sql, values)
@@ -111,11 +159,20 @@ class Results:
         ]
 
 
+def _results_read(rule: SavedQuery) -> list[str]:
+    named = sorted(words(code(rule.sql)))
+    return [word.removeprefix(_PREFIX) for word in named if word.startswith(_PREFIX)]
+
+
 @contextmanager
 def open_results(
-    session: Session, folders: Sequence[Path], window: Window, progress: Progress
+    session: Session,
+    folders: Sequence[Path],
+    window: Window,
+    progress: Progress,
+    elsewhere: Elsewhere | None = None,
 ) -> Iterator[Results]:
     """Yield the results for a window of `start_ts`, `end_ts` and `execution`, any of them None."""
     checked: Any = find_query("engines").bind(window)
     with session.scratch(checked) as run:
-        yield Results(run, folders, checked, progress)
+        yield Results(run, folders, checked, progress, elsewhere)

@@ -16,17 +16,24 @@ class Shared:
     terminal: Terminal
     workspace: Path | None = None
     memory_limit: str | None = None
+    scheduler: str | None = None
 
     def open(
-        self, source: str, trace: Sequence[str] | None = None, queries: Sequence[Path] | None = None
+        self,
+        source: str,
+        trace: Sequence[str] | None = None,
+        queries: Sequence[Path] | None = None,
+        filters: "explorer_db.Filters | None" = None,
     ) -> "explorer_db.Profile":
         """Open a source with these options."""
         return explorer_db.open(
             source,
             trace=trace or None,
+            filters=filters or explorer_db.Filters(),
             workspace=self.workspace,
             memory_limit=self.memory_limit,
             queries=queries or (),
+            scheduler=self.scheduler,
             progress=self.terminal.progress,
         )
 
@@ -37,6 +44,7 @@ class Shared:
         replace: bool,
         strict: bool = False,
         monitor_start: str | None = None,
+        filters: "explorer_db.Filters | None" = None,
     ) -> "explorer_db.ProfileInfo":
         """Make a profile with these options."""
         return explorer_db.ingest(
@@ -45,8 +53,10 @@ class Shared:
             replace=replace,
             strict=strict,
             monitor_start=monitor_start,
+            filters=filters or explorer_db.Filters(),
             workspace=self.workspace,
             memory_limit=self.memory_limit,
+            scheduler=self.scheduler,
             progress=self.terminal.progress,
         )
 

@@ -31,11 +31,12 @@ def diff(
     output: options.DocumentOutput = None,
     workspace: options.Workspace = None,
     memory_limit: options.MemoryLimit = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Say what changed between two runs."""
     from explorer_db.analysis.diff.story import told
 
-    shared = options.shared(ctx, workspace, memory_limit)
+    shared = options.shared(ctx, workspace, memory_limit, scheduler)
     limit = None if fail_over is None else _fraction(fail_over)
     target = shared.output(output)
     format = choose_format(target, format)
@@ -45,6 +46,7 @@ def diff(
         trace=trace or None,
         workspace=shared.workspace,
         memory_limit=shared.memory_limit,
+        scheduler=scheduler,
         progress=shared.terminal.progress,
     )
     try:

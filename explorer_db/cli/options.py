@@ -72,15 +72,29 @@ MemoryLimit = Annotated[
     str | None,
     typer.Option("--memory-limit", metavar="SIZE", help="Spill to disk past this, such as 2GB."),
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="Work on a Dask cluster: its scheduler's address, or its scheduler file.",
+    ),
+]
 
 
-def shared(ctx: typer.Context, workspace: Path | None, memory_limit: str | None) -> Shared:
+def shared(
+    ctx: typer.Context,
+    workspace: Path | None,
+    memory_limit: str | None,
+    scheduler: str | None = None,
+) -> Shared:
     """Return the shared options. One given after the command wins."""
     options: Shared = ctx.obj
     if workspace is not None:
         options.workspace = workspace
     if memory_limit is not None:
         options.memory_limit = memory_limit
+    options.scheduler = scheduler
     return options
 
 

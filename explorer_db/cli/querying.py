@@ -55,9 +55,10 @@ def run(
     max_rows: options.MaxRows = MAX_ROWS,
     workspace: options.Workspace = None,
     memory_limit: options.MemoryLimit = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Run a saved query, such as summary or engines."""
-    shared = options.shared(ctx, workspace, memory_limit)
+    shared = options.shared(ctx, workspace, memory_limit, scheduler)
     params = options.assignments(param)
     target = shared.output(output)
     format = choose_format(target, format)

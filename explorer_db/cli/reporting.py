@@ -41,9 +41,10 @@ def report(
     output: options.DocumentOutput = None,
     workspace: options.Workspace = None,
     memory_limit: options.MemoryLimit = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Say what limits the workload, where, and what to try."""
-    shared = options.shared(ctx, workspace, memory_limit)
+    shared = options.shared(ctx, workspace, memory_limit, scheduler)
     params = options.assignments(param)
     target = shared.output(output)
     format = choose_format(target, format)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import explorer_db
-from explorer_db.cli import options
+from explorer_db.cli import filtering, options
 from explorer_db.cli.context import Shared
 
 
@@ -37,12 +37,35 @@ def ingest(
             help="When neuron-monitor was started, in ISO 8601 or Unix seconds.",
         ),
     ] = None,
+    instances: filtering.Instances = None,
+    cores: filtering.Cores = None,
+    tables: filtering.Tables = None,
+    skip_tables: filtering.SkipTables = None,
+    start_ts: filtering.StartTs = None,
+    end_ts: filtering.EndTs = None,
+    ignore_device_profile: filtering.IgnoreDevice = False,
+    ignore_system_profile: filtering.IgnoreSystem = False,
+    ignore_dma_trace: filtering.IgnoreDma = False,
+    ignore_instruction_trace: filtering.IgnoreInstructions = False,
     workspace: options.Workspace = None,
     memory_limit: options.MemoryLimit = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Store captures in the workspace as one named profile."""
-    shared = options.shared(ctx, workspace, memory_limit)
-    made = shared.ingest(paths, name, replace, strict, monitor_start)
+    shared = options.shared(ctx, workspace, memory_limit, scheduler)
+    filters = explorer_db.Filters(
+        instances=instances or (),
+        cores=cores or (),
+        tables=tables or (),
+        skip_tables=skip_tables or (),
+        start_ts=start_ts,
+        end_ts=end_ts,
+        ignore_device_profile=ignore_device_profile,
+        ignore_system_profile=ignore_system_profile,
+        ignore_dma_trace=ignore_dma_trace,
+        ignore_instruction_trace=ignore_instruction_trace,
+    )
+    made = shared.ingest(paths, name, replace, strict, monitor_start, filters)
     traces = f"{made.traces} trace{'' if made.traces == 1 else 's'}"
     shared.terminal.results.write(f"Stored {made.name}: {traces}.\n")
     # A path wins over a name, and a folder's profile has the folder's name.

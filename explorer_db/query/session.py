@@ -36,6 +36,7 @@ class Session:
 
     def __init__(self, selection: Selection, progress: Progress = silent) -> None:
         self.traces = selection.traces
+        self.whole_pieces = selection.whole_pieces
         self._selection = selection
         self._progress = progress
         self._catalog = Catalog(selection)
@@ -61,12 +62,23 @@ class Session:
             yield Rows(cursor, relation)
 
     @contextmanager
-    def saved(self, query: SavedQuery, params: Mapping[str, object]) -> Iterator[Rows]:
-        """Run a saved query. The rows can be fetched until the block ends."""
+    def saved(
+        self,
+        query: SavedQuery,
+        params: Mapping[str, object],
+        elsewhere: Callable[[SavedQuery, Mapping[str, object]], object] | None = None,
+    ) -> Iterator[Rows]:
+        """Run a saved query. The rows can be fetched until the block ends.
+
+        `elsewhere` runs one that is marked `@per_trace` in our place, and gives an Arrow table.
+        """
         values = query.bind(params)
         with self._cursor(query.sql) as cursor, explained(query.sql, f"Saved query {query.name}: "):
             self._check_execution(cursor, values)
-            relation = self._execute(cursor, cursor.extract_statements(query.sql), values)
+            if elsewhere and query.merged_by:
+                relation = cursor.from_arrow(elsewhere(query, values))
+            else:
+                relation = self._execute(cursor, cursor.extract_statements(query.sql), values)
             self._catalog.prepare(" ".join(query.needs))
             hints.empty_tables(cursor, query)
             if params:

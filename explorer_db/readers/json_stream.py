@@ -188,7 +188,8 @@ class Walker:
             window = self._wider(window)
 
     def _brackets(self, window: int) -> Brackets:
-        return find_brackets(np.frombuffer(self._buffer, np.uint8)[:window])
+        """Scan a copy: a view that a profiler such as Dask's holds on to would pin the buffer."""
+        return find_brackets(np.frombuffer(self._buffer[:window], np.uint8))
 
     def _scalar(self) -> bytes:
         window = _FIRST_WINDOW

@@ -7,16 +7,21 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from explorer_db.errors import UsageError
+from explorer_db.errors import StoreError, UsageError
 
 PathLike = str | os.PathLike[str]
 
 SUFFIX = ".duckdb"
+PARTS_SUFFIX = ".parts"
+MANIFEST = "explorer-db-parts.json"
+BEGUN = ".explorer-db-parts"
 
 _MAX_NAME = 100
 _COMMON_NAMES = frozenset({"ntff", "profile", "system_profile", "summary", "vendor"})
 _NOT_IN_NAME = r'[/\\,*?\[\]:"<>|\x00-\x1f\x7f-\x9f\ud800-\udfff]'
-_FILE_SUFFIXES = re.compile(r"(\.(gz|tgz|tar|zip|json|txt|log|csv|parquet|duckdb|ntff|neff|pb))+$")
+_FILE_SUFFIXES = re.compile(
+    r"(\.(gz|tgz|tar|zip|json|txt|log|csv|parquet|duckdb|parts|ntff|neff|pb))+$"
+)
 
 
 def workspace_folder(given: PathLike | None) -> Path:
@@ -49,9 +54,25 @@ def _temporary_cache() -> tempfile.TemporaryDirectory[str]:
 
 
 def stored_profiles(workspace: Path) -> dict[str, Path]:
-    """Return the workspace's files by the name of their profile."""
-    files = sorted(workspace.glob(f"[!.]*{SUFFIX}"))
-    return {file.name.removesuffix(SUFFIX): file for file in files}
+    """Return the workspace's files, and its folders of parts, by the name of their profile.
+
+    A name has both while one replaces the other. The file counts until it is deleted.
+    """
+    folders = filter(is_in_parts, workspace.glob(f"[!.]*{PARTS_SUFFIX}"))
+    found = {path.stem: path for path in (*folders, *workspace.glob(f"[!.]*{SUFFIX}"))}
+    return dict(sorted(found.items(), key=lambda pair: pair[1]))
+
+
+def is_in_parts(path: Path) -> bool:
+    """Tell the folder of a profile in parts, finished or not, from any other."""
+    return any(os.path.isfile(path / name) for name in (MANIFEST, BEGUN))  # noqa: PTH113 (never raises)
+
+
+def name_taken(name: str) -> StoreError:
+    """Return the error for a profile that would be replaced unasked."""
+    return StoreError(
+        f"A profile named {name} exists already. Choose another --name, or --replace it."
+    )
 
 
 def checked_name(name: str) -> str:
@@ -84,6 +105,13 @@ def default_name(path: Path) -> str:
 def _mended(name: str) -> str:
     name = re.sub(_NOT_IN_NAME, "_", name).lstrip(".- ")
     return name.encode()[:_MAX_NAME].decode(errors="ignore").rstrip() or "profile"
+
+
+def short_names(names: Sequence[str]) -> list[str]:
+    """Leave out the folders that all the names of traces start with."""
+    paths = [name.split("/") for name in names]
+    shared = len(os.path.commonprefix([path[:-1] for path in paths]))  # noqa: RUF071 (lists)
+    return numbered(["/".join(path[shared:]) for path in paths])
 
 
 def numbered(names: Sequence[str]) -> list[str]:

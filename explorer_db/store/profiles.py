@@ -1,7 +1,8 @@
 """The workspace's profiles: making, listing and removing them."""
 
-from collections.abc import Sequence
-from contextlib import closing
+import os
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -10,13 +11,18 @@ import duckdb
 
 from explorer_db.errors import NotFoundError, StoreError, UsageError, did_you_mean
 from explorer_db.progress import Progress, silent
+from explorer_db.readers.filters import EVERYTHING, Filters
 from explorer_db.store.engine import Budget, query_limit
 from explorer_db.store.losses import warn_of
+from explorer_db.store.parts import delete_parts
 from explorer_db.store.places import (
+    MANIFEST,
+    PARTS_SUFFIX,
     SUFFIX,
     PathLike,
     checked_name,
     default_name,
+    name_taken,
     stored_profiles,
     workspace_folder,
 )
@@ -47,11 +53,16 @@ def create_profile(
     replace: bool = False,
     strict: bool = False,
     monitor_start: str | float | datetime | None = None,
+    filters: Filters = EVERYTHING,
     workspace: PathLike | None = None,
     memory_limit: str | int | None = None,
     progress: Progress = silent,
+    in_parts: Callable[..., list[str]] | None = None,
 ) -> ProfileInfo:
-    """Store captures as one profile, and warn of whatever was lost."""
+    """Store captures as one profile, and warn of whatever was lost.
+
+    `in_parts` stands in for `ingest`, and writes a folder of parts in place of the file.
+    """
     from explorer_db.readers.listing import list_files
     from explorer_db.readers.monitor.start import start_ns
     from explorer_db.store.ingest import Options, ingest
@@ -62,9 +73,17 @@ def create_profile(
     name = default_name(captures[0]) if name is None else checked_name(name)
     target = workspace_folder(workspace) / f"{name}{SUFFIX}"
     start = None if monitor_start is None else start_ns(monitor_start)
-    options = Options(name, memory_limit, progress, replace, strict, monitor_start_ns=start)
-    warn_of(ingest(captures, list_files(captures), target, options))
-    return _described(name, target)
+    options = Options(
+        name, memory_limit, progress, replace, strict, monitor_start_ns=start, filters=filters
+    )
+    folder = target.with_suffix(PARTS_SUFFIX)
+    if not replace and os.path.exists(folder / MANIFEST):  # noqa: PTH110 (never raises)
+        raise name_taken(name)
+    warn_of((in_parts or ingest)(captures, list_files(captures), target, options))
+    if not in_parts:
+        with suppress(StoreError, OSError):  # The new file hides whatever is left.
+            delete_parts(folder)
+    return _described(name, folder if in_parts else target)
 
 
 def list_profiles(workspace: PathLike | None = None) -> list[ProfileInfo]:
@@ -81,7 +100,8 @@ def remove_profile(name: str, workspace: PathLike | None = None) -> None:
     if name not in stored:
         raise NotFoundError(f"There is no profile named {name}.{did_you_mean(name, stored)}")
     try:
-        delete(stored[name])
+        delete_parts(stored[name].with_suffix(PARTS_SUFFIX))
+        delete(stored[name].with_suffix(SUFFIX))
     except OSError as error:
         raise StoreError(f"{stored[name]} cannot be removed: {error.strerror}.") from None
 
@@ -89,7 +109,8 @@ def remove_profile(name: str, workspace: PathLike | None = None) -> None:
 def _described(name: str, path: Path) -> ProfileInfo:
     info = ProfileInfo(name, path, 0)
     try:
-        info = replace(info, size_bytes=path.stat().st_size)
+        files = path.glob(f"*{SUFFIX}") if path.is_dir() else [path]
+        info = replace(info, size_bytes=sum(file.stat().st_size for file in files))
         budget = Budget.within(query_limit())
         with closing(Selection([ProfileFile(name, path)], [], budget)) as selection:
             selection.expose(["IngestIssue", "Trace"])
@@ -99,7 +120,7 @@ def _described(name: str, path: Path) -> ProfileInfo:
             ).fetchall()
     except (StoreError, OSError, duckdb.Error) as error:
         return replace(info, problem=str(error))
-    created = datetime.fromisoformat(selection.manifests[0].created)
+    created = datetime.fromisoformat(selection.created[0])
     return replace(
         info, created=created, traces=len(selection.traces), issues=issues, synthetic=synthetic
     )

@@ -7,15 +7,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 from explorer_db.errors import NotFoundError, UsageError, did_you_mean, warn
 from explorer_db.progress import Progress, silent
+from explorer_db.readers.filters import EVERYTHING, Filters
 from explorer_db.store.engine import budget_for, query_limit
 from explorer_db.store.losses import losses, warn_of
 from explorer_db.store.places import (
     SUFFIX,
     PathLike,
+    is_in_parts,
     name_for,
     numbered,
     stored_profiles,
@@ -35,6 +38,7 @@ def open_source(
     source: PathLike | Sequence[PathLike],
     *,
     trace: str | Sequence[str] | None = None,
+    filters: Filters = EVERYTHING,
     workspace: PathLike | None = None,
     memory_limit: str | int | None = None,
     progress: Progress = silent,
@@ -48,16 +52,21 @@ def open_source(
     sources = list({one.path.resolve(): one for one in found}.values())
     if not sources:
         raise UsageError("No source was given.")
+    if filters and (made := [one.name for one in sources if not one.is_capture]):
+        raise UsageError(f"Filters apply to a capture as it is read, and {made[0]} is stored.")
 
     files: list[ProfileFile] = []
+    in_use: list[Path] = []
     for one, name in zip(sources, _distinct_names(sources), strict=True):
         path = one.path
         if one.is_capture:
             from explorer_db.store.cache import cached_profile
 
-            in_use = [file.path for file in files]
-            path = cached_profile(path, memory_limit, progress, in_use)
-        files.append(ProfileFile(name, path, cached=one.is_capture))
+            entry = partial(cached_profile, path, memory_limit, progress, in_use, filters)
+            files.append(ProfileFile(name, entry(), cached=True, whole=partial(entry, whole=True)))
+        else:
+            files.append(ProfileFile(name, path))
+        in_use.append(files[-1].path)
 
     selection = Selection(files, [trace] if isinstance(trace, str) else trace or [], budget)
     try:
@@ -90,7 +99,7 @@ def _resolve(text: str, stored: dict[str, Path], workspace: Path) -> Iterator[_S
 
 
 def _from_path(path: Path) -> _Source:
-    is_profile = path.is_file() and path.suffix == SUFFIX
+    is_profile = path.suffix == SUFFIX if path.is_file() else is_in_parts(path)
     if path.is_file() and not is_profile:
         with suppress(OSError), path.open("rb") as stream:
             is_profile = stream.read(12)[8:] == b"DUCK"

@@ -4,6 +4,7 @@ import json
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import duckdb
 
@@ -14,17 +15,19 @@ from explorer_db.store.layout import Link, view_definition
 
 @dataclass(frozen=True)
 class Part:
-    """An attached file. Its trace ids are shifted by `offset`; `kept` narrows it to some of them.
+    """An attached file. `ids` gives its traces other ids; `kept` narrows it to some of them.
 
-    `labels` is SQL for columns of Trace that depend on the selection.
+    `labels` is SQL for columns of Trace that depend on the selection. `issues` has more rows for
+    IngestIssue, under the new ids.
     """
 
     alias: str
     columns: Mapping[str, Sequence[str]]
     links: Sequence[Link] = ()
-    offset: int = 0
+    ids: Mapping[int, int] = field(default_factory=dict)
     kept: Sequence[int] | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
+    issues: Sequence[Mapping[str, object]] = ()
 
 
 class Views:
@@ -99,27 +102,44 @@ def _selects(table: Table, part: Part) -> Iterable[str]:
     if stored := part.columns.get(table.name):
         values = {name: f"NULL::{type}" for name, type in table.types.items()}
         values |= {name: identifier(name) for name in stored if name in values}
-        values["trace_id"] = f"trace_id + {part.offset}" if part.offset else "trace_id"
+        values["trace_id"] = _renumbered("trace_id", part)
         values |= {n: _pointer(values[n], part) for n in values if n.endswith("_trace_id")}
         if table.name == "Trace":
             values |= part.labels
         where = ""
         if part.kept is not None:
-            where = f" WHERE trace_id IN ({', '.join(map(str, part.kept))})"
+            where = f" WHERE trace_id IN ({_kept(part)})"
             where += " OR trace_id IS NULL" if table.name == "IngestIssue" else ""
         yield f"SELECT {_listed(values)} FROM {part.alias}.main.{table.name}{where}"
+    if table.name == "IngestIssue" and part.issues:
+        yield given_rows(table.name, part.issues)
     for link in part.links:
         if link.table == table.name and (part.kept is None or link.trace_id in part.kept):
-            rows = f"SELECT *, {link.trace_id + part.offset} AS trace_id FROM ({link.select})"
+            id = part.ids.get(link.trace_id, link.trace_id)
+            rows = f"SELECT *, {id} AS trace_id FROM ({link.select})"
             typed = {name: f"{identifier(name)}::{type}" for name, type in table.types.items()}
             yield f"SELECT {_listed(typed)} FROM ({_nothing(table)} UNION ALL BY NAME {rows})"
+
+
+def _kept(part: Part) -> str:
+    return ", ".join(map(str, part.kept or ())) or "NULL"
 
 
 def _pointer(column: str, part: Part) -> str:
     """Shift a column that names another trace. One that is not kept may have lent its id."""
     if part.kept is not None:
-        column = f"CASE WHEN {column} IN ({', '.join(map(str, part.kept))}) THEN {column} END"
-    return f"{column} + {part.offset}"
+        column = f"CASE WHEN {column} IN ({_kept(part)}) THEN {column} END"
+    return _renumbered(column, part)
+
+
+def _renumbered(column: str, part: Part) -> str:
+    """Ids that follow each other share a shift. With only one, DuckDB can still skip blocks."""
+    runs = groupby(sorted(part.ids.items()), lambda pair: pair[1] - pair[0])
+    ends = [(max(run)[0], shift) for shift, run in runs]
+    if len(ends) > 1:
+        cases = " ".join(f"WHEN {column} <= {end} THEN {shift}" for end, shift in ends[:-1])
+        return f"{column} + CASE {cases} ELSE {ends[-1][1]} END"
+    return f"{column} + {ends[0][1]}" if ends and ends[0][1] else column
 
 
 def _nothing(table: Table) -> str:

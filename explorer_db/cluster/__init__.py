@@ -1,0 +1,1 @@
+"""Spreads ingests and saved queries over the workers of a Dask cluster."""

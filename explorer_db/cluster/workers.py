@@ -1,0 +1,193 @@
+"""Runs our functions on Dask's workers. Nothing else imports Dask."""
+
+from __future__ import annotations
+
+import json
+import pickle
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
+
+from explorer_db.cluster.release import release
+from explorer_db.errors import ClusterError, ExplorerError, UsageError, warn
+from explorer_db.progress import Progress
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+Scheduler: TypeAlias = "str | PathLike[str] | Client"
+"""A scheduler's address, the path of its scheduler file, or a client that is connected to it."""
+
+T = TypeVar("T")
+
+CONNECT_SECONDS = 5.0
+_POLL_SECONDS = 0.05
+_PATIENCE_SECONDS = 10
+_MEMORY_SHARE = 0.7  # Dask pauses a worker at 80% of its limit, and kills it at 95%.
+
+
+@dataclass(frozen=True)
+class Task(Generic[T]):
+    """A call that can be pickled, what to call it in an error, and how much work it is."""
+
+    call: Callable[[], T]
+    name: str
+    weight: int = 1
+
+
+class Workers:
+    """A connection to a scheduler. A client that the caller made is left open."""
+
+    def __init__(self, scheduler: Scheduler, progress: Progress) -> None:
+        self._progress = progress
+        self._client: Any = _connected(scheduler, progress)
+        self._is_own = self._client is not scheduler
+
+    def close(self) -> None:
+        """Let go of the scheduler."""
+        if self._is_own:
+            self._client.close(timeout=CONNECT_SECONDS)
+
+    def run(self, activity: str, tasks: Sequence[Task[T]]) -> list[T]:
+        """Return each task's result. Dask gives the tasks of a lost worker to another."""
+        self._check_connection()
+        guarded = _guarded(release())
+        futures = [
+            self._client.submit(
+                guarded,
+                pickle.dumps(task.call),
+                key=f"explorer_db-{uuid.uuid4().hex}",
+                priority=task.weight,
+            )
+            for task in tasks
+        ]
+        try:
+            results = dict(self._finishing(activity, tasks, futures))
+        finally:
+            for future in futures:  # Whatever has not begun is dropped.
+                future.release()
+        return [results[index] for index in range(len(tasks))]
+
+    def _finishing(
+        self, activity: str, tasks: Sequence[Task[T]], futures: Sequence[Any]
+    ) -> Iterator[tuple[int, T]]:
+        waiting = set(range(len(tasks)))
+        total, done = max(sum(task.weight for task in tasks), 1), 0
+        next_look, has_warned = time.monotonic() + _PATIENCE_SECONDS, False
+        while waiting:
+            count = f"{len(tasks) - len(waiting)} of {len(tasks)} parts"
+            self._progress(f"{activity}: {count}", done / total)
+            time.sleep(_POLL_SECONDS)
+            self._check_connection()
+            for index in [index for index in waiting if futures[index].done()]:
+                yield index, _result(futures[index], tasks[index])
+                waiting.remove(index)
+                done += tasks[index].weight
+            if not has_warned and time.monotonic() > next_look:
+                next_look += _PATIENCE_SECONDS
+                if has_warned := not self._client.nthreads():
+                    warn("The scheduler has no workers. The work begins when one joins.")
+
+    def _check_connection(self) -> None:
+        if self._client.status != "running":
+            raise ClusterError("The connection to the scheduler is lost. Run the command again.")
+
+
+def memory_share(most: int) -> int:
+    """On a worker, return the bytes that one task may use, as each of its threads runs one."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    limit = worker.memory_manager.memory_limit
+    share = int(limit * _MEMORY_SHARE / worker.state.nthreads) if limit else most
+    return max(min(most, share), 64_000_000)
+
+
+def _guarded(wanted: str) -> Callable[[bytes], bytes | str]:
+    """Make the function that Dask runs, which returns a pickled outcome or a complaint.
+
+    It is sent as code and the call as bytes, so the scheduler needs no explorer-db, and a worker
+    unpickles nothing until it is known to run this release.
+    """
+
+    def guarded(call: bytes) -> bytes | str:
+        import pickle
+        import socket
+
+        where = f"The worker on {socket.gethostname()}"
+        try:
+            from explorer_db.cluster.release import release
+            from explorer_db.errors import ExplorerError
+        except ImportError:
+            return f"{where} cannot import explorer-db {wanted}. Install it there."
+        if release() != wanted:
+            return (
+                f"{where} runs explorer-db {release()}, and this is {wanted}. "
+                "Install the same release on both, and start the workers again."
+            )
+        try:
+            return pickle.dumps(pickle.loads(call)())
+        except ExplorerError as error:
+            return pickle.dumps(type(error)(f"{where}: {error}"))
+
+    return guarded
+
+
+def _result(future: Any, task: Task[T]) -> T:
+    from distributed import KilledWorker
+
+    try:
+        outcome = future.result()
+    except KilledWorker:
+        raise ClusterError(
+            f"Every worker that took {task.name} died. "
+            "Give the workers more memory or fewer threads, and run the command again."
+        ) from None
+    except (CancelledError, OSError) as error:
+        raise ClusterError(f"The cluster dropped {task.name}: {error}") from None
+    if isinstance(outcome, str):
+        raise ClusterError(outcome)
+    result: T | ExplorerError = pickle.loads(outcome)
+    if isinstance(result, ExplorerError):
+        raise result
+    return result
+
+
+def _connected(scheduler: Scheduler, progress: Progress) -> Client:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UsageError(
+            "A scheduler needs Dask. Install it with: pip install 'explorer-db[cluster]'"
+        ) from None
+    if isinstance(scheduler, Client):
+        return scheduler
+    address = _address(scheduler)
+    progress(f"Connecting to {address}", None)
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="explorer-db")
+    except ValueError as error:
+        raise UsageError(f"{address} is not the address of a scheduler: {error}.") from None
+    except OSError:
+        raise ClusterError(
+            f"No Dask scheduler answered at {address} within {CONNECT_SECONDS:g} seconds."
+        ) from None
+
+
+def _address(scheduler: object) -> str:
+    """Dask itself would wait for a missing file for ever, and start a cluster for no address."""
+    if not isinstance(scheduler, str | PathLike) or not (text := fspath(scheduler).strip()):
+        raise UsageError("Give a scheduler's address, its scheduler file, or a Dask Client.")
+    if isinstance(scheduler, str) and ":" in text and not Path(text).is_file():
+        return text
+    try:
+        return _address(str(json.loads(Path(text).expanduser().read_bytes())["address"]))
+    except (OSError, ValueError, KeyError, TypeError):
+        raise UsageError(
+            f"{text} is neither an address such as tcp://HOST:8786 nor a Dask scheduler file."
+        ) from None

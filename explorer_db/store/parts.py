@@ -1,0 +1,114 @@
+"""A profile in parts: a folder of ordinary profile files, and a manifest that joins them.
+
+The manifest is written last. Without it the folder is an unfinished ingest, and is never opened.
+"""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from explorer_db.errors import StoreError
+from explorer_db.store.places import BEGUN, MANIFEST, SUFFIX, is_in_parts
+
+FORMAT_VERSION = 1
+_LOCK = ".lock"
+
+
+@dataclass(frozen=True)
+class Member:
+    """A part. `traces` has each trace's id in the file, then its id and name in the profile."""
+
+    key: str
+    traces: list[tuple[int, int, str]]
+
+    def path(self, folder: Path) -> Path:
+        """Return its file."""
+        return folder / f"{self.key}{SUFFIX}"
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A manifest. `issues` has the rows of IngestIssue that no part could know of."""
+
+    created: str
+    members: list[Member]
+    issues: list[dict[str, Any]]
+
+
+def read_contents(folder: Path) -> Contents:
+    """Read the manifest, refusing a folder that is unfinished, damaged or lacks a part."""
+    try:
+        fields = json.loads((folder / MANIFEST).read_bytes())
+        if fields["format_version"] > FORMAT_VERSION:
+            raise StoreError(f"{folder} has a newer format of profile. Upgrade explorer-db.")
+        members = [
+            Member(each["key"], [(int(a), int(b), str(name)) for a, b, name in each["traces"]])
+            for each in fields["members"]
+        ]
+        if not members or not all(each.key.isalnum() and each.traces for each in members):
+            raise ValueError
+        contents = Contents(str(fields["created"]), members, list(map(dict, fields["issues"])))
+    except FileNotFoundError:
+        raise StoreError(
+            f"{folder} is unfinished: its ingest is running or was stopped. "
+            "Run the ingest again to finish it, or remove the profile."
+        ) from None
+    except OSError as error:
+        raise StoreError(f"{folder} cannot be opened: {error.strerror}.") from None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise StoreError(f"{folder / MANIFEST} is damaged. Ingest the capture again.") from None
+    for member in members:
+        if not member.path(folder).is_file():
+            raise StoreError(
+                f"{folder} lacks its part {member.path(folder).name}. "
+                "Ingest the capture again with --replace."
+            )
+    return contents
+
+
+def write_contents(contents: Contents, folder: Path, scratch: Path) -> None:
+    """Make the profile whole, in one step. `scratch` is on the same disk."""
+    from explorer_db.store.publish import publish
+
+    text = json.dumps({"format_version": FORMAT_VERSION, **asdict(contents)})
+    (scratch / MANIFEST).write_text(text, encoding="utf-8")
+    publish(scratch / MANIFEST, folder / MANIFEST, replace=True)
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keep other ingests and removals out of the folder, which is made if need be."""
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    if not is_in_parts(folder) and any(folder.iterdir()):
+        raise StoreError(f"{folder} is in the way, and is not a profile. Choose another --name.")
+    (folder / BEGUN).touch()
+    lock = FileLock(folder / _LOCK, timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise StoreError(f"An ingest is writing {folder}. Wait for it, or stop it.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def delete_parts(folder: Path) -> None:
+    """Delete the manifest first, so that what an interruption leaves counts as unfinished."""
+    from explorer_db.store.publish import delete
+
+    if not is_in_parts(folder):
+        return
+    if folder.is_symlink():
+        folder.unlink()
+    else:
+        with claimed(folder):
+            for path in (folder / MANIFEST, *folder.glob(f"*{SUFFIX}"), *folder.glob("*.json")):
+                delete(path)
+        shutil.rmtree(folder)
