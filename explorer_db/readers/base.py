@@ -1,15 +1,20 @@
 """What a reader is given, and what it yields."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import duckdb
-import pyarrow as pa
 
 from explorer_db.readers.files import InputFile
 from explorer_db.readers.filters import EVERYTHING, Filters
+from explorer_db.readers.memo import Memo
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 Severity = Literal["info", "warning", "error"]
 Kind = Literal["device", "system", "model", "framework", "monitor"]
@@ -80,12 +85,14 @@ class Context:
 
     The cursor's current schema is private to the recording and spills to disk. The loader
     applies `filters` to whatever is yielded, so a reader looks at them only to spare itself work.
+    `memo` is shared with the other recordings, which may be read at the same time.
     """
 
     cursor: duckdb.DuckDBPyConnection
     scratch: Path
     threads: int = 1
     filters: Filters = EVERYTHING
+    memo: Memo = field(default_factory=Memo)
 
 
 Recording = Sequence[InputFile]

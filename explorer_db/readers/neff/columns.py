@@ -1,6 +1,7 @@
 """Joins and text on whole columns. An index of -1 means that there is no such row."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ def spread(counts: Integers) -> tuple[Integers, Integers]:
 
 def filled(column: pa.Array | pa.ChunkedArray, absent: int) -> Integers:
     """Return a column of integers or flags, with `absent` for NULL."""
-    return to_numpy(column.cast(pa.int64()).fill_null(to_arrow(np.array([absent]))[0]))
+    return to_numpy(column, missing=absent)
 
 
 def numbers(values: Sequence[int | None]) -> pa.Array:
@@ -59,6 +60,7 @@ def table_of(rows: Sequence[Mapping[str, Any]], **types: type) -> pa.Table:
     )
 
 
+@lru_cache(maxsize=64)
 def text(value: str) -> pa.Scalar:
     """Make a scalar without importing pandas."""
     return texts([value])[0]

@@ -1,7 +1,8 @@
 """A NEFF in memory, without its weights."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow as pa
 
 from explorer_db.readers.base import Issue
 from explorer_db.readers.files import InputFile
+from explorer_db.readers.memo import Memo
 from explorer_db.readers.neff import debug, definitions, sources
 from explorer_db.readers.neff.archive import Archive, read_archive
 from explorer_db.readers.neff.columns import find
@@ -18,6 +20,7 @@ from explorer_db.readers.programs import ENGINES, Code, Integers
 
 _ENGINE_KEYS = dict(zip(ENGINES, ("pe", "act", "pool", "dve", "sp"), strict=True))
 _MOST_CORES = 64
+_MOST_SHARED_BYTES = 8 << 20
 _ORIGINS = "the names and source lines of instructions"
 
 
@@ -54,6 +57,24 @@ class Neff:
     operations: pa.Table
     source_tables: Mapping[str, pa.Table]
     issues: list[Issue]
+    digest: bytes | None = None
+    """What its copies share, if it is small enough to be worth keeping."""
+
+
+def shared_neff(file: InputFile, memo: Memo) -> Neff:
+    """Read a NEFF, unless a sound one with the same bytes was read: each process has a copy."""
+    if file.size > _MOST_SHARED_BYTES:
+        return load_neff(file)
+    digest = hashlib.sha256(file.path.read_bytes()).digest()
+    neff = memo.get(digest, lambda: load_neff(file), _size)
+    return replace(neff, shown=file.shown, digest=digest)
+
+
+def _size(neff: Neff) -> int | None:
+    """Issues name their file. The debug records of an instruction take a few times its size."""
+    code = sum(p.code.nbytes for graph in neff.subgraphs.values() for p in graph.programs.values())
+    tables = sum(table.nbytes for table in (neff.operations, *neff.source_tables.values()))
+    return None if neff.issues else 8 * code + tables
 
 
 def load_neff(file: InputFile) -> Neff:

@@ -20,8 +20,9 @@ Label = tuple[Hashable, ...]
 def merge(start: Integers, end: Integers) -> tuple[Integers, Integers]:
     """Merge intervals that touch or overlap. For a union, starts and ends can be sorted apart."""
     start, end = np.sort(start), np.sort(end)
-    gaps = start[1:] > end[:-1]
-    return np.append(start[:1], start[1:][gaps]), np.append(end[:-1][gaps], end[-1:])
+    gaps = np.ones(len(start) + 1, bool)
+    np.greater(start[1:], end[:-1], out=gaps[1:-1])
+    return start[gaps[:-1]], end[gaps[1:]]
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,10 @@ class Coverage:
         runs = [run for label, runs in self._runs.items() if wanted(label) for run in runs]
         if not runs:
             return
+        if sum(run.length for run in runs) <= WINDOW:
+            spans = np.concatenate([self._spans(run, 0, run.length) for run in runs])
+            yield merge(*spans.T) if runs[1:] else (spans[:, 0], spans[:, 1])
+            return
         samples = np.sort(np.concatenate([run.samples for run in runs]))
         cuts = np.unique(samples[:: max(1, WINDOW // _SAMPLE_STEP)]).tolist()
         held = np.empty((0, 2), np.int64)
@@ -75,6 +80,9 @@ class Coverage:
     def _starting(self, run: _Run, low: int, high: int) -> Integers:
         before, after = np.searchsorted(run.samples, [low, high]).tolist()
         first, last = max(before - 1, 0) * _SAMPLE_STEP, min(after * _SAMPLE_STEP, run.length)
-        self._file.seek(run.offset + first * 16)
-        spans = np.frombuffer(self._file.read((last - first) * 16), np.int64).reshape(-1, 2)
+        spans = self._spans(run, first, last)
         return spans[slice(*np.searchsorted(spans[:, 0], [low, high]))]
+
+    def _spans(self, run: _Run, first: int, last: int) -> Integers:
+        self._file.seek(run.offset + first * 16)
+        return np.frombuffer(self._file.read((last - first) * 16), np.int64).reshape(-1, 2)

@@ -8,8 +8,7 @@ from explorer_db.readers.ahead import ahead
 from explorer_db.readers.base import Context, Format, Issue, Item, Recording, Severity
 from explorer_db.readers.faults import blaming
 from explorer_db.readers.files import InputFile
-from explorer_db.readers.json_tables import Converter
-from explorer_db.readers.neff.model import Neff, load_neff
+from explorer_db.readers.neff.model import Neff, load_neff, shared_neff
 from explorer_db.readers.neff.tables import model_tables
 from explorer_db.readers.ntff import matching
 from explorer_db.readers.ntff.container import Container, is_ntff, read_metadata
@@ -17,6 +16,7 @@ from explorer_db.readers.ntff.cores import CHECKED_CHIPS, has_collectives, model
 from explorer_db.readers.ntff.description import model_names
 from explorer_db.readers.ntff.trace import decode
 from explorer_db.readers.traces import trace_of
+from explorer_db.readers.typed import few_rows
 
 
 def _recognises(file: InputFile) -> bool:
@@ -39,7 +39,7 @@ def _model_alone(file: InputFile, context: Context) -> Iterator[Item]:
     neff = load_neff(file)
     yield from [*neff.issues, *model_tables(neff, [])]
     about = {"compiler_version": neff.compiler_version, "profile_name": file.name}
-    yield from Converter(file.shown, context, {}).rows("Metadata", [about])
+    yield from few_rows("Metadata", [about], file.shown, context)
 
 
 def _trace(recording: Recording, context: Context) -> Iterator[Item]:
@@ -56,7 +56,7 @@ def _trace(recording: Recording, context: Context) -> Iterator[Item]:
     for model, file in files.items():
         try:
             with blaming(file.shown):
-                neffs[model] = load_neff(file)
+                neffs[model] = shared_neff(file, context.memo)
         except InputError as error:
             yield Issue("bad_file", "warning", str(error), path=file.shown)
         else:
@@ -71,7 +71,8 @@ def _trace(recording: Recording, context: Context) -> Iterator[Item]:
         if model not in files:
             severity: Severity = "warning" if strangers else "info"
             yield Issue("missing_neff", severity, strangers + message, location=name)
-    yield from ahead(decode(container, neffs, names, context))
+    items = decode(container, neffs, names, context)
+    yield from ahead(items) if context.threads > 1 else items
 
 
 def _is_fullest(recording: Recording) -> bool:

@@ -1,5 +1,6 @@
 """A core's programs, described once for each address and gathered for the rows that ran."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from explorer_db.readers.base import Issue
 from explorer_db.readers.isa.dma import DMA_OPCODES, is_direct, side_bytes
 from explorer_db.readers.isa.instructions import describe
 from explorer_db.readers.isa.semaphores import ENGINE_SEMAPHORES
+from explorer_db.readers.memo import Memo
 from explorer_db.readers.messages.ntff_pb2 import Core
 from explorer_db.readers.neff.link import link
 from explorer_db.readers.neff.model import Neff
@@ -51,10 +53,11 @@ class Slots:
     `columns` are those of Instruction that depend only on the address.
     """
 
-    def __init__(self, container: Container, core: PhysicalCore, neffs: Mapping[int, Neff]) -> None:
+    def __init__(
+        self, container: Container, core: PhysicalCore, neffs: Mapping[int, Neff], memo: Memo
+    ) -> None:
         self.parts: dict[int, Part] = {}
         self.issues: list[Issue] = []
-        self._container = container
         codes: list[Code] = [np.empty((0, INSTRUCTION_BYTES), np.uint8)]
         tables, ranges, engines = [], [], []
         first = 0
@@ -77,9 +80,9 @@ class Slots:
             count = sum(len(program.code) for program in programs)
             if not count:
                 continue
-            compiled = self._linked(neffs.get(model), part, programs)
+            compiled, columns = self._shared(neffs.get(model), part, programs, container, memo)
             self.parts[model] = Part(first, count, compiled, neffs[model] if compiled else None)
-            tables.append(_described(programs, compiled, container.root.arch, part))
+            tables.append(columns)
             for source, program in zip(listed, programs, strict=True):
                 address = source.start_address // INSTRUCTION_BYTES
                 ranges += _ranges(model, source.engine, address, len(program.code), first)
@@ -108,12 +111,37 @@ class Slots:
         segment = np.searchsorted(self._bounds, place, side="right") - 1
         return np.where(self._known[segment], place + self._shifts[segment], NOWHERE)
 
+    def _shared(
+        self, neff: Neff | None, part: Core, code: list[LoadedProgram], file: Container, memo: Memo
+    ) -> tuple[Compiled | None, pa.Table]:
+        """Describe a model's programs, unless another trace of the ingest had the very same."""
+
+        def make() -> tuple[Compiled | None, pa.Table]:
+            compiled = self._linked(neff, part, code)
+            return compiled, _described(code, compiled, file.root.arch, part).combine_chunks()
+
+        def size(made: tuple[Compiled | None, pa.Table]) -> int | None:
+            is_sound = not neff or (made[0] and not made[0].issues)  # Issues name their file.
+            return 2 * made[1].nbytes if is_sound else None
+
+        if neff and not neff.digest:
+            return make()
+        has_static = any(queue.blocks for queue in part.queues)
+        key = (neff and neff.digest, file.root.arch, part.name, has_static, *map(_print, code))
+        return memo.get(key, make, size)
+
     def _linked(self, neff: Neff | None, part: Core, code: list[LoadedProgram]) -> Compiled | None:
         try:
             return link(neff, part.name, code) if neff else None
         except InputError as error:
             self.issues.append(Issue("wrong_neff", "warning", str(error), location=part.name))
             return None
+
+
+def _print(program: LoadedProgram) -> tuple[object, ...]:
+    patches = (patch.SerializeToString() for patch in program.patches)
+    code = hashlib.sha256(program.code.tobytes()).digest()
+    return program.engine, program.is_function_section, code, *patches
 
 
 def _described(

@@ -1,6 +1,7 @@
 """The row of Summary. A figure that depends on something undecoded or lost is left out."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import pyarrow.compute as pc
@@ -95,8 +96,9 @@ def _engine_figures(totals: Totals) -> Row:
 
 def _column_sums(tallies: Sequence[Tally]) -> Row:
     row: Row = {}
-    for figure, (column, needs) in _SUMS.items():
-        parts = [_column_sum(tally, column, needs) for tally in tallies]
+    cores = [_core_sums(tally) for tally in tallies]
+    for figure in _SUMS:
+        parts = [core[figure] for core in cores]
         if None not in parts:
             row[figure] = sum(part or 0 for part in parts)
     if "psum_read_sbuf_write_bytes" in row:
@@ -110,23 +112,30 @@ def _column_sums(tallies: Sequence[Tally]) -> Row:
     return row
 
 
-def _column_sum(tally: Tally, column: str, needs: str) -> int | None:
+def _core_sums(tally: Tally) -> dict[str, int | None]:
     columns = tally.decoding.slots.columns
+    names = set(columns.column_names)
 
+    @cache
     def present(name: str) -> NDArray[np.bool_]:
-        known = name in columns.column_names
-        return flags(pc.is_valid(columns[name])) if known else np.zeros(len(columns), bool)
+        return flags(pc.is_valid(columns[name])) if name in names else np.zeros(len(columns), bool)
 
-    unknown = flags(pc.match_substring(columns["undecoded"], needs))
-    if "adjusted" in column:
-        unknown |= present("raw_flops") & ~present("adjusted_flops")
-    if "transpose" in column:
-        unknown |= present("raw_flops") & ~present("tensor_instruction_type")
-    if tally.counts[unknown].any():
-        return None
-    if column not in columns.column_names:
-        return 0
-    return int(to_numpy(columns[column], missing=0) @ tally.counts)
+    @cache
+    def is_undecoded(figure: str) -> bool:
+        return bool(tally.counts[flags(pc.match_substring(columns["undecoded"], figure))].any())
+
+    def total(column: str, needs: str) -> int | None:
+        for word, source in (
+            ("adjusted", "adjusted_flops"),
+            ("transpose", "tensor_instruction_type"),
+        ):
+            if word in column and tally.counts[present("raw_flops") & ~present(source)].any():
+                return None
+        if is_undecoded(needs):
+            return None
+        return int(to_numpy(columns[column], missing=0) @ tally.counts) if column in names else 0
+
+    return {figure: total(*source) for figure, source in _SUMS.items()}
 
 
 def _packet_figures(totals: Totals) -> Row:

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from explorer_db.errors import InputError
 from explorer_db.readers.arrays import coded, table_of, to_arrow
 from explorer_db.readers.base import Batch, Context, Issue, Item
 from explorer_db.readers.filters import DMA_TABLES, INSTRUCTION_TABLES
-from explorer_db.readers.json_tables import Converter
 from explorer_db.readers.neff.model import Neff
 from explorer_db.readers.neff.tables import model_tables
 from explorer_db.readers.ntff import description, rollups, signals
@@ -34,6 +34,9 @@ from explorer_db.readers.ntff.plan import Descriptions
 from explorer_db.readers.ntff.slots import NOWHERE, Slots
 from explorer_db.readers.ntff.summary import summary
 from explorer_db.readers.ntff.tally import Tally
+from explorer_db.readers.typed import few_rows
+
+_SPOOLED_BYTES = 4 << 20
 
 
 def decode(
@@ -44,15 +47,15 @@ def decode(
     if root.arch not in CHIPS:
         raise InputError(f"{file.shown} is of an unknown chip ({root.arch}). {export_advice(file)}")
     cores = physical_cores(root, file.shown)
-    slots = [Slots(container, core, neffs) for core in cores]
+    slots = [Slots(container, core, neffs, context.memo) for core in cores]
     listed, issues = listed_executions(root)
     yield from [*issues, *_doubts(container), *(issue for each in slots for issue in each.issues)]
     runs = [listed or _marked(container, *pair) for pair in zip(cores, slots, strict=True)]
     zero = min(int(each.start[0]) for each in runs)
     total_ps = max(int(each.end.max() - each.start[0]) for each in runs)
 
-    converter = Converter(file.shown, context, {})
-    with tempfile.TemporaryFile(dir=context.scratch) as spill:
+    rows = partial(few_rows, shown=file.shown, context=context)
+    with tempfile.SpooledTemporaryFile(_SPOOLED_BYTES, dir=str(context.scratch)) as spill:
         totals = Totals(Coverage(spill), last_time=zero)
         tallies = [
             Tally(Decoding(container, *own, zero, totals, context.filters))
@@ -70,16 +73,16 @@ def decode(
         for tally in tallies:
             yield from signals.throttling(tally.decoding)
         yield from rollups.active_time(totals, zero)
-        yield from converter.rows("OpcodeSummary", rollups.opcode_summary(totals, total_ps))
-        yield from converter.rows("Summary", [summary(tallies, total_ps)])
-    yield from converter.rows("ThrottleSummary", rollups.throttle_summary(totals, total_ps))
+        yield from rows("OpcodeSummary", rollups.opcode_summary(totals, total_ps))
+        yield from rows("Summary", [summary(tallies, total_ps)])
+    yield from rows("ThrottleSummary", rollups.throttle_summary(totals, total_ps))
 
     used = {model: part.neff for s in slots for model, part in s.parts.items() if part.neff}
     last = max(totals.last_time - zero, total_ps) // PS_PER_NS
     about = description.metadata(container, cores, used, zero) | {"last_hw_timestamp": last}
-    yield from converter.rows("Metadata", [about])
-    yield from converter.rows("DmaQueuesInfo", description.queues(cores))
-    yield from converter.rows("HbmUsageSummaryByType", description.memory(cores))
+    yield from rows("Metadata", [about])
+    yield from rows("DmaQueuesInfo", description.queues(cores))
+    yield from rows("HbmUsageSummaryByType", description.memory(cores))
     longest = listed or Executions.open_ended(zero, total_ps)
     yield _execution_rows(container, longest, names)
     yield from _models(used, tallies)
