@@ -32,7 +32,7 @@ def synthetic(folder: Path, size: float) -> None:
     write_neff(session.models[probe.uuid], folder / "model.neff")
 
 
-def real(folder: Path, size: float, original: str) -> None:
+def real(folder: Path, size: float, original: str, seed: int = 0) -> None:
     """Repeat the one execution of a version 6 trace, with all the records around it."""
     folder.mkdir(exist_ok=True)
     [trace], [model] = (Path(original).glob(f"*.{suffix}") for suffix in ("ntff", "neff"))
@@ -46,7 +46,7 @@ def real(folder: Path, size: float, original: str) -> None:
     code = data[: min(stream.offset for stream in root.streams)]
     copies = max(1, round(size / sum(stream.nbytes for stream in streams)))
     times = np.concatenate(streams)["time"]
-    clock = _Clock(int(times.min()), int(times.max()), copies)
+    clock = _Clock(int(times.min()), int(times.max()), copies, seed)
 
     first = root.executions.pop()
     for start, end in clock.copies(np.array([first.start_ps, first.end_ps], np.uint64)):
@@ -63,10 +63,20 @@ def real(folder: Path, size: float, original: str) -> None:
                 file.write(moved.tobytes())
 
 
+def ranks(folder: Path, count: int, original: str) -> None:
+    """Write a trace for each rank, eight to a process's folder, where the NEFF lies too."""
+    for rank in range(count):
+        process = folder / f"i-0{rank // 64:016x}_pid_{1000 + rank // 8}"
+        process.mkdir(parents=True, exist_ok=True)
+        real(process, 0, original, seed=rank)
+        (process / "profile.ntff").rename(process / f"model_vnc_{rank % 8}.ntff")
+
+
 class _Clock:
     """Runs at an uneven pace in each copy, so that times vary and their order does not."""
 
-    def __init__(self, first: int, last: int, copies: int) -> None:
+    def __init__(self, first: int, last: int, copies: int, seed: int) -> None:
+        self._seed = seed
         self._first, self._length, self._copies = first, last - first, copies
 
     def copies(self, times: NDArray[Any]) -> Iterator[NDArray[np.uint64]]:
@@ -75,6 +85,8 @@ class _Clock:
         knots = np.linspace(0, self._length, _KNOTS)
         period = int(self._length * (1 + _JITTER)) + _GAP_PS
         for copy in range(self._copies):
-            pace = np.random.default_rng(copy).uniform(1 - _JITTER, 1 + _JITTER, _KNOTS)
+            pace = np.random.default_rng(copy + self._seed * self._copies).uniform(
+                1 - _JITTER, 1 + _JITTER, _KNOTS
+            )
             warped = np.interp(since, knots, pace.cumsum() * knots[1]).astype(np.uint64)
             yield warped + np.uint64(self._first + copy * period)

@@ -27,11 +27,12 @@ def merge(start: Integers, end: Integers) -> tuple[Integers, Integers]:
 
 @dataclass(frozen=True)
 class _Run:
-    """Merged intervals in the file, with every so many of their starts."""
+    """Merged intervals in the file, with every so many of their starts, and the last."""
 
     offset: int
     length: int
     samples: Integers
+    last_start: int
 
 
 class Coverage:
@@ -52,7 +53,8 @@ class Coverage:
             start, end = merge(start, end)
             offset = self._file.seek(0, 2)
             self._file.write(np.column_stack([start, end]).data)
-            self._runs[label].append(_Run(offset, len(start), start[::_SAMPLE_STEP].copy()))
+            samples = start[::_SAMPLE_STEP].copy()
+            self._runs[label].append(_Run(offset, len(start), samples, int(start[-1])))
 
     def length(self, wanted: Callable[[Label], bool]) -> int:
         """Return the length of the union of all the wanted labels."""
@@ -70,8 +72,10 @@ class Coverage:
         samples = np.sort(np.concatenate([run.samples for run in runs]))
         cuts = np.unique(samples[:: max(1, WINDOW // _SAMPLE_STEP)]).tolist()
         held = np.empty((0, 2), np.int64)
+        firsts, lasts = np.array([(run.samples[0], run.last_start) for run in runs]).T
         for low, high in zip(cuts, [*cuts[1:], 2**63 - 1], strict=True):
-            spans = np.concatenate([held, *(self._starting(run, low, high) for run in runs)])
+            near = (runs[at] for at in np.flatnonzero((firsts < high) & (lasts >= low)))
+            spans = np.concatenate([held, *(self._starting(run, low, high) for run in near)])
             start, end = merge(spans[:, 0], spans[:, 1])
             held = np.array([[start[-1], end[-1]]])  # It may reach into the next window.
             yield start[:-1], end[:-1]
