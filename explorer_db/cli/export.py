@@ -29,16 +29,20 @@ def export(
     end: Annotated[
         int | None, typer.Option(metavar="NS", help="For perfetto: stop before this time.")
     ] = None,
+    partitioned: Annotated[
+        bool,
+        typer.Option("--partitioned", help="For parquet: add runs to a Hive-partitioned data set."),
+    ] = False,
     force: Annotated[
-        bool, typer.Option("--force", help="Replace a file, or the folder of an earlier export.")
+        bool, typer.Option("--force", help="Replace a file, an earlier export, or a run in one.")
     ] = False,
     trace: options.Trace = None,
     workspace: options.Workspace = None,
     memory_limit: options.MemoryLimit = None,
 ) -> None:
-    """Write traces in Neuron Explorer's own layouts, or as a Perfetto timeline."""
+    """Write traces in Neuron Explorer's own layouts, for a data lake, or as a Perfetto timeline."""
     shared = options.shared(ctx, workspace, memory_limit)
     if str(output) == "-":
         raise UsageError("An export cannot go to standard output. Name a file or a folder.")
     with shared.open(source, trace) as profile:
-        profile.export(output, to=to, start=start, end=end, force=force)
+        profile.export(output, to=to, start=start, end=end, partitioned=partitioned, force=force)

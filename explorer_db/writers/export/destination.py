@@ -31,6 +31,11 @@ def replacing(output: Path, sources: Iterable[Path], *, force: bool) -> Iterator
         raise UsageError(f"Cannot write {output}: {error.strerror or error}.") from None
 
 
+def is_empty(path: Path) -> bool:
+    """Tell whether it is a folder with nothing in it."""
+    return path.is_dir() and not any(path.iterdir())
+
+
 def _check(output: Path, target: Path, *, force: bool) -> None:
     if target == Path.cwd():
         raise UsageError("An export cannot replace the current folder. Name a new one inside it.")
@@ -38,7 +43,7 @@ def _check(output: Path, target: Path, *, force: bool) -> None:
         target.exists() and not target.is_file() and not target.is_dir()
     ):
         raise UsageError(f"Cannot export to {output}. Name another file or folder.")
-    if not target.exists() or (target.is_dir() and not any(target.iterdir())):
+    if not target.exists() or is_empty(target):
         return
     if target.is_dir() and not _is_export(target):
         raise UsageError(

@@ -25,6 +25,17 @@ def choose_layout(name: str) -> Layout:
         raise UsageError(f"Cannot export to {name}.{advice}") from None
 
 
+def check_partitioned(layout: Layout, *, is_narrowed: bool) -> None:
+    """Refuse what cannot go into a partitioned data set."""
+    if layout != Layout.PARQUET:
+        raise UsageError(f"Only parquet can be partitioned, and not {layout}.")
+    if is_narrowed:
+        raise UsageError(
+            "A partitioned export holds whole runs. Leave out --trace (trace= in Python), "
+            "or ingest those traces as a profile of their own."
+        )
+
+
 def choose_window(layout: Layout, start: int | None, end: int | None) -> range:
     """Return the nanoseconds to export."""
     if layout != Layout.PERFETTO and (start, end) != (None, None):

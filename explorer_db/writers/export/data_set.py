@@ -1,0 +1,158 @@
+"""Adds runs to a partitioned data set in one step.
+
+A run has a folder in every table, and those cannot be renamed together. So the next state of the
+whole data set is put together beside it, from hard links, and the two then change places.
+"""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from explorer_db.errors import UsageError
+from explorer_db.store.publish import staging
+from explorer_db.writers.export.destination import is_empty
+from explorer_db.writers.export.exchange import exchange
+from explorer_db.writers.export.parts import some
+
+_MARKER = ".explorer-db-data-set"
+"""Says what the folder is, and holds the schema of its files."""
+
+
+class DataSet:
+    """A data set, which need not exist yet, and the runs that are to be added to it.
+
+    `schema` has the types of each table's columns, and `runs` the name of each run's folders.
+    """
+
+    def __init__(
+        self,
+        output: Path,
+        schema: Mapping[str, Mapping[str, str]],
+        runs: Mapping[str, str],
+        *,
+        force: bool,
+    ) -> None:
+        self._output = output
+        self._schema = schema
+        self._runs = runs
+        self._force = force
+        self._root = output.expanduser().resolve()
+        self._work = self._root.parent / f".{self._root.name}.explorer-db"
+        self._aside = self._work / "previous"
+
+    @contextmanager
+    def adding(self) -> Iterator[Path]:
+        """Yield a folder to write the runs in. They join the data set if the block succeeds."""
+        try:
+            if not self._work.exists():  # A refusal should leave nothing behind.
+                self._check()
+                self._work.mkdir(exist_ok=True)
+            with self._alone():
+                self._check()
+            with staging(self._work) as scratch:
+                new = scratch / "new"
+                new.mkdir()
+                yield new
+                (new / _MARKER).write_text(json.dumps(self._schema), encoding="utf-8")
+                _sync(new)
+                with self._alone():
+                    self._check()  # Another export may have finished meanwhile.
+                    self._commit(new)
+        except shutil.Error as error:
+            raise UsageError(f"Cannot write {self._output}: {error.args[0][0][2]}.") from None
+        except OSError as error:
+            raise UsageError(f"Cannot write {self._output}: {error.strerror or error}.") from None
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        with FileLock(self._work / "lock"):
+            self._recover()
+            try:
+                yield
+            finally:
+                self._recover()
+
+    def _recover(self) -> None:
+        """Put back a data set that was moved aside, unless its successor has arrived."""
+        if not self._aside.exists():
+            return
+        if not self._root.exists() or is_empty(self._root):
+            self._aside.replace(self._root)
+        elif (self._root / _MARKER).exists():
+            with staging(self._work) as doomed:
+                self._aside.rename(doomed / "old")
+
+    def _check(self) -> None:
+        root, output = self._root, self._output
+        if Path.cwd().is_relative_to(root) or os.path.ismount(root):
+            raise UsageError(
+                f"{output} holds the current folder or is a mount point, so runs cannot be added "
+                "in one step. Run the export from outside it, or name a folder inside it."
+            )
+        if not root.exists() or is_empty(root):
+            return
+        if not (root / _MARKER).is_file():
+            raise UsageError(
+                f"{output} is not a partitioned export, so it is left alone. Name a new folder."
+            )
+        if (root / _MARKER).read_bytes() != json.dumps(self._schema).encode():
+            raise UsageError(
+                f"{output} has other columns than this release of explorer-db writes, and a data "
+                "set has one schema. Export all its runs to a new folder."
+            )
+        present = [
+            run
+            for run, folder in self._runs.items()
+            if any((root / table / folder).exists() for table in self._schema)
+        ]
+        if present and not self._force:
+            raise UsageError(
+                f"{output} has {some(present)} already, so nothing was added. "
+                "Replace whole runs with --force (force= in Python)."
+            )
+
+    def _commit(self, new: Path) -> None:
+        if not self._root.exists():
+            new.rename(self._root)
+            return
+        replaced = {str(self._root / table): set(self._runs.values()) for table in self._schema}
+        replaced[str(self._root)] = {_MARKER}
+        if linked := [table for table in self._schema if (self._root / table).is_symlink()]:
+            raise UsageError(f"{self._output / linked[0]} is a link. Move the folder itself there.")
+        shutil.copytree(
+            self._root,
+            new,
+            symlinks=True,
+            ignore=lambda folder, _: replaced.get(folder, ()),
+            copy_function=_link,
+            dirs_exist_ok=True,
+        )
+        if not exchange(new, self._root):
+            self._root.rename(self._aside)
+            new.rename(self._root)
+
+
+def _link(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except FileExistsError:  # Two runs' names differ only in case, which this file system ignores.
+        raise
+    except OSError:  # The file system has no hard links, or the file is another user's.
+        shutil.copy2(source, target)
+        _flush(Path(target))
+
+
+def _sync(folder: Path) -> None:
+    for path in folder.rglob("*"):
+        if path.is_file():
+            _flush(path)
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+" if os.name == "nt" else "rb") as stream:
+        os.fsync(stream.fileno())

@@ -1,0 +1,103 @@
+"""Writes runs as one Hive-partitioned data set: `<Table>/profile=<run>/data.parquet`."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import duckdb
+
+from explorer_db.cancelling import fetch_all
+from explorer_db.definitions.tables import Table, stored_tables
+from explorer_db.errors import UsageError
+from explorer_db.progress import Progress
+from explorer_db.sqltext import identifier, literal
+from explorer_db.store.selection import Piece
+from explorer_db.store.views import rows_of
+from explorer_db.writers.export.data_set import DataSet
+
+_PARTITION = "profile"
+_READ_AS_NULL = ("null", "__hive_default_partition__")
+_OPTIONS = "FORMAT parquet, PARQUET_VERSION v1, COMPRESSION zstd, ROW_GROUP_SIZE 100_000"
+
+
+def export(
+    cursor: duckdb.DuckDBPyConnection,
+    pieces: Sequence[Piece],
+    output: Path,
+    progress: Progress,
+    *,
+    force: bool,
+) -> None:
+    """Add each profile to the data set as a run: all of them, or none."""
+    tables = [table for table in stored_tables() if table.name != "SchemaFields"]
+    traces = [trace for piece in pieces for trace in piece.traces]
+    runs = {trace.profile: partition(trace.profile) for trace in traces}
+    data_set = DataSet(output, {table.name: _schema(table) for table in tables}, runs, force=force)
+    # To keep the order of rows, threads that run ahead would hold theirs in memory.
+    cursor.execute("SET SESSION preserve_insertion_order = false")
+    with data_set.adding() as new:
+        for done, (run, folder) in enumerate(runs.items()):
+            progress(f"Writing {run}", done / len(runs) if len(runs) > 1 else None)
+            prefix = f"{run}/" if len(runs) > 1 else ""
+            names = {t.trace_id: t.name.removeprefix(prefix) for t in traces if t.profile == run}
+            own = [piece.part for piece in pieces if piece.traces[0].profile == run]
+            for table in tables:
+                path = new / table.name / folder / "data.parquet"
+                path.parent.mkdir(parents=True)
+                rows = f"SELECT *, random() < 2 AS _always FROM ({rows_of(table, own)})"
+                select = f"SELECT {_columns(table, run, names)} FROM ({rows})"
+                try:
+                    fetch_all(cursor, f"COPY ({select}) TO {literal(str(path))} ({_OPTIONS})")
+                except duckdb.IOException as error:
+                    cause = str(error).partition("\n")[0]
+                    raise UsageError(f"Nothing was added to {output}: {cause}") from None
+
+
+def partition(run: str) -> str:
+    """Return the name of a run's folder.
+
+    Hive decodes each `%XX` as a character of its own, so what is not ASCII must stay as it is.
+    """
+    unsafe = r"^." if run.lower() in _READ_AS_NULL else r"(?![\w.-])[\x00-\x7f]|\.\Z"
+    return f"{_PARTITION}={_escaped(run, unsafe)}"
+
+
+def _escaped(text: str, unsafe: str) -> str:
+    return re.sub(unsafe, lambda match: f"%{ord(match[0]):02X}", text)
+
+
+def _key_name(column: str) -> str:
+    return re.sub(r"(^|_)trace_id$", r"\1trace_key", column)
+
+
+def _schema(table: Table) -> dict[str, str]:
+    """Return the type of each column in a file. The folder's name holds the profile."""
+    return {
+        _key_name(name): type if _key_name(name) == name else "VARCHAR"
+        for name, type in table.types.items()
+        if name != _PARTITION
+    }
+
+
+def _columns(table: Table, run: str, names: Mapping[int, str]) -> str:
+    """Return a select list that has a lasting key in the place of each id of a trace."""
+    # A slash in the run's name could give two traces one key.
+    keys = {id: f"{_escaped(run, '[%/]')}/{name}" for id, name in names.items()}
+    values = {
+        _key_name(name): identifier(name) if _key_name(name) == name else _look_up(name, keys)
+        for name in table.types
+    }
+    if table.name == "Trace":
+        values["name"] = _look_up("trace_id", names)
+    # DuckDB declares a column as required where it can prove that it has no NULL, so that runs
+    # would differ in schema. It cannot see through a choice that is not made until the query runs.
+    return ", ".join(
+        f"CASE WHEN _always THEN ({values[name]})::{type} END AS {identifier(name)}"
+        for name, type in _schema(table).items()
+    )
+
+
+def _look_up(column: str, texts: Mapping[int, str]) -> str:
+    ids = range(min(texts), max(texts) + 1)
+    listed = ", ".join(literal(texts[id]) if id in texts else "NULL" for id in ids)
+    return f"[{listed}][{column} - {ids.start - 1}]"
