@@ -1,17 +1,18 @@
 """Sorts files into recordings by their content."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from explorer_db.errors import InputError
+from explorer_db.readers import vendor_parquet
 from explorer_db.readers.archives import is_archive, unpack
 from explorer_db.readers.base import Format, Issue, Recording
 from explorer_db.readers.faults import blaming
 from explorer_db.readers.files import HEAD_BYTES, InputFile
-from explorer_db.readers.json_stream import CutOffError, Piece, walk
 from explorer_db.readers.listing import is_clutter
-from explorer_db.readers.registry import FORMATS
+from explorer_db.readers.parquet_files import MAGIC
 
 MAX_ARCHIVE_DEPTH = 2
 
@@ -33,7 +34,7 @@ class Findings:
 def discover(files: Sequence[InputFile], scratch: Path) -> Findings:
     """Recognise each file, unpacking archives into `scratch`."""
     findings = Findings()
-    claimed: dict[str, list[InputFile]] = {format.name: [] for format in FORMATS}
+    claimed: dict[str, list[InputFile]] = defaultdict(list)
 
     def visit(file: InputFile, depth: int) -> None:
         try:
@@ -56,7 +57,8 @@ def discover(files: Sequence[InputFile], scratch: Path) -> Findings:
 
     for file in files:
         visit(file, 0)
-    for format in FORMATS:
+    only_parquet = claimed.keys() <= {vendor_parquet.FORMAT.name}
+    for format in [vendor_parquet.FORMAT] if only_parquet else _formats():
         findings.recordings += [(format, group) for group in format.group(claimed[format.name])]
     findings.recordings.sort(
         key=lambda pair: not (pair[0].is_fullest and pair[0].is_fullest(pair[1]))
@@ -68,14 +70,25 @@ class _UnrecognisedError(InputError):
     """A file is whole, as far as can be told, but in none of our formats."""
 
 
+def _formats() -> Sequence[Format]:
+    """The readers take longer to import than Parquet that stays in place takes to open."""
+    from explorer_db.readers.registry import FORMATS
+
+    return FORMATS
+
+
 def _format_of(file: InputFile) -> Format:
+    if not file.gzipped and file.head.startswith(MAGIC):
+        return vendor_parquet.FORMAT
+    from explorer_db.readers.json_stream import CutOffError
+
     cause: InputError | EOFError | None = None
     try:
         if format := _by_json_key(file):
             return format
     except (InputError, EOFError) as error:
         cause = error
-    for format in FORMATS:
+    for format in _formats():
         if format.recognises and format.recognises(file):
             return format
     if isinstance(cause, EOFError):
@@ -86,18 +99,20 @@ def _format_of(file: InputFile) -> Format:
         raise _UnrecognisedError(f"{file.shown} is empty.")
     if isinstance(cause, CutOffError) or (cause and file.text_head.lstrip().startswith("{")):
         raise _UnrecognisedError(str(cause))
-    names = ", ".join(format.name for format in FORMATS)
+    names = ", ".join(format.name for format in _formats())
     raise _UnrecognisedError(f"{file.shown} is in none of the formats that can be read ({names}).")
 
 
 def _by_json_key(file: InputFile) -> Format | None:
     """Walk the top-level keys, which come in any order, up to the first that tells."""
+    from explorer_db.readers.json_stream import Piece, walk
+
     if "\0" in file.text_head:
         return None
     keys: set[str] = set()
     for part in walk(file, counted=False):
         if isinstance(part, Piece) or part.text.strip(b"[] \t\r\n") == b"":
-            for format in FORMATS:
+            for format in _formats():
                 if part.key in format.json_keys:
                     return format
         keys.add(part.key)

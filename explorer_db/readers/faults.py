@@ -2,6 +2,7 @@
 
 import errno
 import lzma
+import sys
 import tarfile
 import zipfile
 import zlib
@@ -9,13 +10,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import duckdb
-import pyarrow as pa
 
 from explorer_db.errors import InputError
 
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FULL_WORDS = ("No space left", "quota exceeded", "File too large", "Could not write")
-_DAMAGE = (zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, pa.ArrowInvalid)
+_DAMAGE = (OSError, duckdb.Error, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
 
 def is_disk_full(error: BaseException) -> bool:
@@ -23,6 +23,12 @@ def is_disk_full(error: BaseException) -> bool:
     if isinstance(error, OSError):
         return error.errno in _FULL
     return isinstance(error, duckdb.Error) and any(word in str(error) for word in _FULL_WORDS)
+
+
+def _damage() -> tuple[type[Exception], ...]:
+    """Importing pyarrow is slow, and it has raised nothing unless someone has imported it."""
+    invalid = getattr(sys.modules.get("pyarrow.lib"), "ArrowInvalid", None)
+    return (*_DAMAGE, invalid) if invalid else _DAMAGE
 
 
 @contextmanager
@@ -36,7 +42,7 @@ def blaming(shown: str) -> Iterator[None]:
         raise InputError(f"{shown} is cut off or damaged: its text cannot be decoded.") from None
     except (duckdb.OutOfMemoryException, duckdb.InterruptException, duckdb.FatalException):
         raise
-    except (OSError, duckdb.Error, *_DAMAGE) as error:
+    except _damage() as error:
         if is_disk_full(error):
             raise
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]

@@ -76,6 +76,8 @@ def table_of(
     """
     given = set(columns) - _ON_EVERY_TABLE
     vendor = _vendor_columns()
+    if named and named in (among or vendor) and given == vendor[named]:
+        return named
     shared = {
         table: len({current_name(table, name) for name in given} & all_tables()[table].types.keys())
         for table in among or vendor

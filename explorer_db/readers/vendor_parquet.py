@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import duckdb
-import pyarrow as pa
 
 from explorer_db.definitions.tables import all_tables
 from explorer_db.errors import InputError
@@ -43,6 +42,7 @@ def _likely_table(file: InputFile) -> str | None:
     """Tell a file's table cheaply. A bad file is None here, and reported when it is read."""
     if named := named_table(file)[0]:
         return named
+    import pyarrow as pa
     import pyarrow.parquet as pq  # Slow to import, and only a renamed file needs it.
 
     try:

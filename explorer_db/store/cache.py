@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -31,11 +32,16 @@ def cached_profile(
     progress: Progress,
     in_use: Collection[Path],
     filters: Filters = EVERYTHING,
+    *,
+    whole: bool = False,
 ) -> Path:
-    """Return the profile of a capture as it is now, ingesting it if need be."""
+    """Return the profile of a capture as it is now, ingesting it if need be.
+
+    Unless `whole`, it may lack roll-ups, which its manifest then lists.
+    """
     folder = cache_folder()
     files = [file for file in list_files([capture]) if folder not in file.path.parents]
-    entry = folder / f"{_key(files, filters)}{SUFFIX}"
+    entry = folder / f"{_key(files, filters, whole)}{SUFFIX}"
     if _is_sound(entry):
         with suppress(OSError):
             os.utime(entry)
@@ -48,14 +54,14 @@ def cached_profile(
     options = Options(
         name_for(capture), memory_limit, progress, replace=True, for_cache=True, filters=filters
     )
-    ingest([capture], files, entry, options)
+    ingest([capture], files, entry, replace(options, may_postpone=not whole))
     _trim(folder, bound, [*in_use, entry])
     return entry
 
 
-def _key(files: Sequence[InputFile], filters: Filters) -> str:
+def _key(files: Sequence[InputFile], filters: Filters, whole: bool) -> str:
     names = [str(file.relative) for file in files]
-    facts = (_release(), filters.arguments(), names, _stamps(file.path for file in files))
+    facts = (_release(), filters.arguments(), whole, names, _stamps(file.path for file in files))
     return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:32]
 
 

@@ -1,6 +1,5 @@
 """Completes a profile once its recordings are in: roll-ups, and the tables about the profile."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -15,16 +14,20 @@ from explorer_db.store.checks import check
 from explorer_db.store.joins import INPUTS, join
 from explorer_db.store.layout import current_columns
 from explorer_db.store.loaded import ALIAS, LoadedTrace
-from explorer_db.store.places import numbered
+from explorer_db.store.places import short_names
 from explorer_db.store.views import Part, Views, given_rows, schema_fields
 
 _ROLLUPS = (
     ("ActiveTime", "_active_time", {"Instruction"}),
     ("DmaActiveTime", "_dma_active_time", {"DmaPacket"}),
     ("OpcodeSummary", "_opcode_summary", {"Instruction"}),
+    ("EngineSummary", "_engine_summary", {"Instruction"}),
     ("Summary", "_summary", {"Instruction", "DmaPacket", "DmaPacketAggregated"}),
 )
 """Each table, the macro that computes it for a trace without its own, and what that needs."""
+
+_MANY_INSTRUCTIONS = 100_000
+"""With fewer, `engines` is quick anyway, and its roll-up would only slow the ingest."""
 
 _PLACED_BY = {
     "SystemProfileEvents": ("instance_id", "process_id"),
@@ -44,8 +47,13 @@ def derive(
     traces: Sequence[LoadedTrace],
     issues: Sequence[Issue],
     filters: Filters = EVERYTHING,
-) -> None:
-    """Write Execution, Trace, the roll-ups that traces lack, SchemaFields and IngestIssue."""
+    postpone: bool = False,
+) -> list[str]:
+    """Write Execution, Trace, the roll-ups that traces lack, SchemaFields and IngestIssue.
+
+    With `postpone`, return the names of those roll-ups instead of computing them.
+    """
+    postponed = []
     links = [link for trace in traces for link in trace.links]
     views = Views(connection, [Part(ALIAS, current_columns(), links)])
     filled = {table for trace in traces for table in trace.tables}
@@ -59,12 +67,18 @@ def derive(
 
     for table, macro, inputs in _ROLLUPS:
         ids = [trace.id for trace in traces if table not in trace.tables and trace.tables & inputs]
-        if not filters.wants(table) or (table == "OpcodeSummary" and filters.cuts("device")):
+        is_total = table in ("OpcodeSummary", "EngineSummary")
+        if not filters.wants(table) or (is_total and filters.cuts("device")):
             continue
         if table == "Summary":
             ids = _whole_only(traces, ids)
         elif table == "DmaActiveTime":  # Files left in place should answer at once.
             ids = sorted({*ids} - {link.trace_id for link in links})
+        elif table == "EngineSummary" and ids:
+            ids = sorted({*ids} & _large_traces(connection))
+        if ids and postpone:
+            postponed.append(table)
+            continue
         for needed in macros_for(macro) if ids else ():
             views.expose(words(needed.sql))
             connection.execute(needed.sql)
@@ -79,6 +93,13 @@ def derive(
         for issue, count in trace.issues.items()
     ]
     _insert(connection, "IngestIssue", given_rows("IngestIssue", reported))
+    return postponed
+
+
+def _large_traces(connection: duckdb.DuckDBPyConnection) -> set[int]:
+    """Return the traces with many instructions, not counting files that are left in place."""
+    query = f"SELECT trace_id FROM {ALIAS}.Instruction GROUP BY ALL HAVING count(*) >= ?"
+    return {id for (id,) in connection.execute(query, [_MANY_INSTRUCTIONS]).fetchall()}
 
 
 def _whole_only(traces: Sequence[LoadedTrace], ids: list[int]) -> list[int]:
@@ -100,7 +121,7 @@ def _trace_rows(
         | {"is_synthetic": trace.id in synthetic, "epoch_offset_ns": trace.epoch_offset_ns}
         | {"is_filtered": trace.is_filtered}
         | {"kept_from_ts": trace.window[0], "kept_to_ts": trace.window[1]}
-        for trace, name in zip(traces, _short_names(traces), strict=True)
+        for trace, name in zip(traces, short_names([t.info.name for t in traces]), strict=True)
     ]
 
 
@@ -116,13 +137,6 @@ def _place_by_rows(connection: duckdb.DuckDBPyConnection, traces: Sequence[Loade
             for id, value in agreed:
                 if getattr(by_id[id].info, column) is None:
                     by_id[id].info = replace(by_id[id].info, **{column: value})
-
-
-def _short_names(traces: Sequence[LoadedTrace]) -> list[str]:
-    """Leave out the folders that all the names start with."""
-    paths = [trace.info.name.split("/") for trace in traces]
-    shared = len(os.path.commonprefix([path[:-1] for path in paths]))  # noqa: RUF071 (lists)
-    return numbered(["/".join(path[shared:]) for path in paths])
 
 
 def _insert(connection: duckdb.DuckDBPyConnection, table: str, select: str) -> None:

@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import duckdb
 
-from explorer_db.store.loaded import LoadedTrace
-from explorer_db.store.spans import SPANS
+from explorer_db.store.loaded import SPANS, LoadedTrace
 
 _LEAST_SLICES = 10
 _NAMED_BY = {"device": ("Instruction", "opcode"), "system": (SPANS, "name")}

@@ -1,9 +1,17 @@
 """Recognises a recording that the profile already has, in the same or another form."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 import duckdb
 
 from explorer_db.store.drawings import drawn_from
 from explorer_db.store.loaded import LoadedTrace
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _ENGINES = ("tensor", "vector", "scalar", "gpsimd", "sync")
 _SUMMARY_TIMES = ("total_time", *(f"{engine}_engine_instruction_time" for engine in _ENGINES))
@@ -58,14 +66,23 @@ class Originals:
                 self._keyless.append(trace)
         return original
 
+    def is_new(self, trace: LoadedTrace, summaries: Sequence[pa.Table]) -> bool:
+        """Tell whether its summary alone shows a device trace to be new, and if so remember it."""
+        if not summaries or (trace.is_filtered and self._keyless):
+            return False
+        rows = summaries[0]
+        key = _key([rows[n][0].as_py() if n in rows.column_names else None for n in _SUMMARY_TIMES])
+        if key is None or key in self._by_summary:
+            return False
+        self._traces.append(trace)
+        self._by_summary[key] = trace
+        return True
+
     def _summary_key(self, trace: LoadedTrace) -> tuple[object, ...] | None:
         if "Summary" not in trace.tables:
             return None
-        times = ", ".join(f"round(coalesce({name}, 0) * 1e12)" for name in _SUMMARY_TIMES)
-        rows = self._connection.execute(f"SELECT {times} FROM {trace.rows('Summary')}").fetchall()
-        if not rows[0][0] or not any(rows[0][1:]):
-            return None
-        return rows[0]
+        query = f"SELECT {', '.join(_SUMMARY_TIMES)} FROM {trace.rows('Summary')}"
+        return _key(self._connection.execute(query).fetchall()[0])
 
     def _holding_rows_of(self, trace: LoadedTrace, others: list[LoadedTrace]) -> LoadedTrace | None:
         tables = [table for table in _ROW_KEYS if table in trace.tables]
@@ -87,6 +104,11 @@ class Originals:
             f"ANTI JOIN {other.rows(table)} AS old ON {same} LIMIT 1"
         ).fetchall()
         return not missing
+
+
+def _key(seconds: Sequence[float | None]) -> tuple[object, ...] | None:
+    times = tuple(round((value or 0) * 1e12, 0) for value in seconds)
+    return times if times[0] and any(times[1:]) else None
 
 
 def _may_be_one(trace: LoadedTrace, other: LoadedTrace) -> bool:

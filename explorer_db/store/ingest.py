@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 import duckdb
 
 from explorer_db.cancelling import Job
 from explorer_db.errors import InputError, StoreError
 from explorer_db.progress import Progress
+from explorer_db.readers.base import Issue, Recording
 from explorer_db.readers.discovery import Findings, discover
 from explorer_db.readers.faults import is_disk_full
 from explorer_db.readers.files import InputFile
@@ -20,12 +22,25 @@ from explorer_db.readers.filters import EVERYTHING, Filters
 from explorer_db.store import layout
 from explorer_db.store.derive import derive
 from explorer_db.store.engine import Budget, budget_for, connect, ingest_limit
-from explorer_db.store.loaded import ALIAS
+from explorer_db.store.loaded import ALIAS, LoadedTrace
 from explorer_db.store.loader import Loader
 from explorer_db.store.losses import losses, summarised
 from explorer_db.store.monitor_logs import date_logs
+from explorer_db.store.places import name_taken
 from explorer_db.store.publish import publish, staging
 from explorer_db.version import __version__
+
+
+class Share(Protocol):
+    """One part's share of a job, whose recordings were found beforehand."""
+
+    findings: Findings
+
+    def take(self, traces: Sequence[LoadedTrace], issues: list[Issue]) -> None:
+        """See what was loaded, and take away the issues that belong to the job as a whole."""
+
+POSTPONED_FROM_BYTES = 8 << 20
+"""Roll-ups of less Parquet than this cost less than opening it a second time."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +53,10 @@ class Options:
     replace: bool = False
     strict: bool = False
     for_cache: bool = False
+    may_postpone: bool = False
     monitor_start_ns: int | None = None
     filters: Filters = EVERYTHING
+    share: Share | None = None
 
 
 def ingest(
@@ -52,9 +69,9 @@ def ingest(
             raise FileExistsError
         with staging(target.parent) as scratch:
             options.progress("Looking at the files", None)
-            findings = discover(files, scratch)
+            findings = options.share.findings if options.share else discover(files, scratch)
             if not findings.recordings:
-                raise _nothing_loaded(captures, [issue.message for issue in findings.issues])
+                raise nothing_loaded(captures, [issue.message for issue in findings.issues])
             lost = _build(captures, findings, scratch / target.name, budget, options)
             publish(scratch / target.name, target, replace=options.replace)
     return lost
@@ -63,25 +80,28 @@ def ingest(
 def _build(
     captures: Sequence[Path], findings: Findings, path: Path, budget: Budget, options: Options
 ) -> list[str]:
-    files = [file for _, recording in findings.recordings for file in recording]
-    meter = _Meter(sum(file.size for file in files), options.progress)
+    meter = _Meter([recording for _, recording in findings.recordings], options.progress)
     with closing(connect(budget, path.with_name("spill"))) as connection:
         create = layout.create if options.for_cache else layout.create_described
         create(connection, path, ALIAS, meter.total)
         loader = Loader(
             connection, path.parent, budget.threads, options.filters, link=options.for_cache
         )
-        for format, recording in findings.recordings:
-            with meter.reading(recording):
-                loader.load(format, recording)
+        loader.load(findings.recordings, meter.finish)
         issues = [*loader.refusals, *findings.issues]
+        if options.share:
+            options.share.take(loader.traces, issues)
         if not loader.traces:
-            raise _nothing_loaded(captures, [issue.message for issue in issues])
+            raise nothing_loaded(captures, [issue.message for issue in issues])
         date_logs(loader.traces, options.monitor_start_ns)
 
         options.progress("Deriving summaries", None)
-        work = partial(derive, connection, options.name, loader.traces, issues, options.filters)
-        Job(connection, work).result()
+        in_place = options.may_postpone and all(each.format == "parquet" for each in loader.traces)
+        postpone = in_place and meter.total >= POSTPONED_FROM_BYTES
+        work = partial(
+            derive, connection, options.name, loader.traces, issues, options.filters, postpone
+        )
+        postponed = Job(connection, work).result()
         lost = losses(connection)
         if lost and options.strict:
             raise InputError(f"Nothing was stored, because of --strict:\n{summarised(lost)}")
@@ -89,12 +109,13 @@ def _build(
         options.progress("Writing the profile", None)
         created = datetime.now(UTC).isoformat(timespec="seconds")
         links = [link for trace in loader.traces for link in trace.links]
-        manifest = layout.Manifest(__version__, created, layout.current_columns(), links)
+        manifest = layout.Manifest(__version__, created, layout.current_columns(), links, postponed)
         layout.seal(connection, ALIAS, manifest)
     return lost
 
 
-def _nothing_loaded(captures: Sequence[Path], reasons: Sequence[str]) -> InputError:
+def nothing_loaded(captures: Sequence[Path], reasons: Sequence[str]) -> InputError:
+    """Return the error for captures that gave no trace."""
     if len(reasons) == 1:
         return InputError(reasons[0])
     where = ", ".join(map(str, captures))
@@ -114,9 +135,7 @@ def _explained(target: Path, name: str) -> Iterator[None]:
         raise
     except (duckdb.Error, OSError) as error:
         if isinstance(error, FileExistsError) and target.exists():
-            raise StoreError(
-                f"A profile named {name} exists already. Choose another --name, or --replace it."
-            ) from None
+            raise name_taken(name) from None
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         if is_disk_full(error):
             cause = "the disk is full. Free some space, or use a folder on another disk"
@@ -126,26 +145,26 @@ def _explained(target: Path, name: str) -> Iterator[None]:
 
 
 class _Meter:
-    """Turns the bytes that readers take into a fraction of the whole."""
+    """Turns the bytes that readers take, on any thread, into a fraction of the whole."""
 
-    def __init__(self, total: int, progress: Progress) -> None:
-        self.total = total
+    def __init__(self, recordings: Sequence[Recording], progress: Progress) -> None:
+        self._left = {files[0]: sum(file.size for file in files) for files in recordings}
+        self.total = sum(self._left.values())
         self._progress = progress
         self._done = 0
         self._lock = threading.Lock()
+        for files in recordings:
+            for file in files:
+                file.on_read = partial(self._advance, files)
+        self._advance(recordings[0], 0)
 
-    @contextmanager
-    def reading(self, files: Sequence[InputFile]) -> Iterator[None]:
-        end = self._done + sum(file.size for file in files)
+    def finish(self, files: Recording) -> None:
+        self._advance(files, self.total)
+
+    def _advance(self, files: Recording, count: int) -> None:
         activity = f"Reading {files[0].relative.name if len(files) == 1 else files[0].folder}"
-
-        def advance(count: int) -> None:
-            with self._lock:
-                self._done = min(end, self._done + count)
+        with self._lock:
+            count = min(count, self._left[files[0]])
+            self._left[files[0]] -= count
+            self._done += count
             self._progress(activity, self._done / max(self.total, 1))
-
-        for file in files:
-            file.on_read = advance
-        advance(0)
-        yield
-        advance(end)

@@ -1,15 +1,20 @@
 """Inserts rows into the profile that is being written, within the writer's transaction."""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 import duckdb
-import pyarrow as pa
 
 from explorer_db.cancelling import fetch_all
 from explorer_db.store.loaded import ALIAS
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _FEW_BATCHES = 4
 
@@ -17,6 +22,7 @@ _FEW_BATCHES = 4
 class Inserter:
     """Inserts one trace's rows into one table. Each method returns how many there were.
 
+    Without `trace_id`, the rows bring their own.
     `keep` gives the condition on batches that have these columns, if there is one.
     """
 
@@ -24,12 +30,13 @@ class Inserter:
         self,
         writer: duckdb.DuckDBPyConnection,
         table: str,
-        trace_id: int,
+        trace_id: int | None,
         keep: Callable[[Collection[str]], str | None],
     ) -> None:
         self._writer = writer
         self._keep = keep
-        self._into = f"INSERT INTO {ALIAS}.{table} BY NAME SELECT *, {trace_id} AS trace_id"
+        added = "" if trace_id is None else f", {trace_id} AS trace_id"
+        self._into = f"INSERT INTO {ALIAS}.{table} BY NAME SELECT *{added}"
 
     def select(self, query: str) -> int:
         """Insert the rows of a query."""
@@ -69,5 +76,7 @@ class Inserter:
         return count
 
     def _stream(self, schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> int:
+        import pyarrow as pa
+
         self._writer.register("_batch", pa.RecordBatchReader.from_batches(schema, batches))
         return self.select(f"FROM _batch WHERE {self._keep(schema.names) or 'true'}")

@@ -30,12 +30,16 @@ class Link:
 
 @dataclass(frozen=True)
 class Manifest:
-    """What a file holds. `columns` lets a later release add to the tables."""
+    """What a file holds. `columns` lets a later release add to the tables.
+
+    An entry of the cache lacks the roll-ups in `postponed`, which a second entry has.
+    """
 
     written_by: str
     created: str
     columns: dict[str, list[str]]
     links: list[Link] = field(default_factory=list)
+    postponed: list[str] = field(default_factory=list)
 
 
 def current_columns() -> dict[str, list[str]]:
@@ -133,7 +137,8 @@ def attach(connection: duckdb.DuckDBPyConnection, path: Path, alias: str) -> Man
         [(text,)] = connection.execute(f"SELECT manifest FROM {info}").fetchall()
         fields = json.loads(text)
         links = [Link(**link) for link in fields["links"]]
-        return Manifest(fields["written_by"], fields["created"], fields["columns"], links)
+        written_by, created, columns = fields["written_by"], fields["created"], fields["columns"]
+        return Manifest(written_by, created, columns, links, fields.get("postponed", []))
     except (duckdb.CatalogException, duckdb.BinderException, ValueError, KeyError, TypeError):
         raise StoreError(f"{path} is a DuckDB file, but not a profile of explorer-db.") from None
     except duckdb.Error as error:

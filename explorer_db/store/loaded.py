@@ -10,6 +10,7 @@ from explorer_db.store.views import Part, rows_of
 
 ALIAS = "_new"
 """The name under which the file being written is attached."""
+SPANS = "SystemProfileEvents"
 
 
 @dataclass

@@ -1,35 +1,40 @@
 """Stores what readers yield: each recording whole, or not at all."""
 
-import shutil
-import tempfile
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager, suppress
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import duckdb
-import pyarrow as pa
 
 from explorer_db.cancelling import fetch_all
 from explorer_db.errors import InputError
-from explorer_db.readers.base import Batch, Context, Format, Issue, Recording, Scan, TraceInfo
+from explorer_db.readers.base import Batch, Format, Issue, Recording, Scan, TraceInfo
 from explorer_db.readers.faults import blaming
 from explorer_db.readers.filters import Filters
+from explorer_db.readers.memo import Memo
 from explorer_db.sqltext import file_literal, literal
 from explorer_db.store import filtering
 from explorer_db.store.duplicates import Originals, only_in
-from explorer_db.store.engine import quiet
 from explorer_db.store.inserting import Inserter
 from explorer_db.store.layout import Link
-from explorer_db.store.loaded import ALIAS, LoadedTrace
-from explorer_db.store.spans import SPANS, SpanStage
+from explorer_db.store.loaded import ALIAS, SPANS, LoadedTrace
+from explorer_db.store.pooling import Pool, poolable
+from explorer_db.store.reading import Reading, Tools, readings
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from explorer_db.store.spans import SpanStage
 
 
 class Loader:
-    """Loads recordings one after another into the attached file.
+    """Loads recordings into the attached file, in their order whichever is decoded first.
 
     With `link`, files that outlive the ingest are left in place. `refusals` has an issue for each
     recording that was not stored.
@@ -52,27 +57,58 @@ class Loader:
         self._filters = filters
         self._link = link
         self._originals = Originals(connection)
+        self._pool = Pool(connection, partial(filtering.condition, filters, "device"))
         self._spared: list[tuple[LoadedTrace, str, Path]] = []
         self._superseded: dict[tuple[str, str], str] = {}
         # By default five row groups of each table wait in memory for the commit.
         connection.execute("SET write_buffer_row_group_count = 1")
 
-    def load(self, format: Format, recording: Recording) -> None:
-        """Store a recording. If it is bad or is here already, store nothing and note why."""
+    def load(
+        self, recordings: Sequence[tuple[Format, Recording]], on_done: Callable[[Recording], None]
+    ) -> None:
+        """Store recordings. Of one that is bad or is here already, store nothing and note why."""
+        tools = Tools(self._writer, self._scratch, self._threads, self._filters, Memo())
+        with closing(readings(recordings, tools)) as each:
+            for reading in each:
+                first = reading.recording[0]
+                if fuller := self._superseded.get((first.folder, first.name)):
+                    message = f"It was made from {fuller}, which was loaded instead."
+                    self.refusals.append(Issue("same_recording", "info", message, path=first.shown))
+                elif not self._pooled(reading):
+                    self._load(reading)
+                on_done(reading.recording)
+        self._pool.flush()
+
+    def _pooled(self, reading: Reading) -> bool:
+        """Take a small device trace whose summary shows it to be new, with no statement run."""
+        if not reading.is_whole or not reading.held or self._filters.cuts("device"):
+            return False
+        info, *items = reading.held
+        if not isinstance(info, TraceInfo) or info.kind != "device":
+            return False
+        if any(isinstance(item, TraceInfo) for item in items) or not (rows := poolable(items)):
+            return False
+        trace = self._begun(info, reading.format, [])
+        if not self._originals.is_new(trace, [own for table, own in rows if table == "Summary"]):
+            return False
+        for item in items:
+            if isinstance(item, Issue):
+                trace.report(item)
+        trace.tables.update(table for table, _ in rows)
+        self.traces.append(trace)
+        self._pool.add(trace.id, rows)
+        return True
+
+    def _load(self, reading: Reading) -> None:
+        format, recording = reading.format, reading.recording
         first = recording[0]
-        if fuller := self._superseded.get((first.folder, first.name)):
-            message = f"It was made from {fuller}, which was loaded instead."
-            self.refusals.append(Issue("same_recording", "info", message, path=first.shown))
-            return
-        expected = format.kind and TraceInfo(first.trace_name, format.kind, first.shown)
-        if expected and not self._filters.keeps(expected):
-            self.refusals.append(filtering.left_out(expected, self._filters))
-            return
         shown = first.shown + (" or a file read with it" if recording[1:] else "")
+        if not reading.is_whole or any(isinstance(item, Batch) for item in reading.held):
+            self._pool.flush()  # The rows keep their order, and duplicates are sought among them.
         self._writer.begin()
         try:
-            with blaming(shown), self._workroom() as context:
-                traces = self._read(format, recording, context)
+            with blaming(shown):
+                traces = self._read(reading)
                 if traces and not self._filters and not any(trace.tables for trace in traces):
                     raise InputError(f"{shown} holds no records.")
                 fresh = [trace for trace in traces if self._is_fresh(trace, alone=len(traces) == 1)]
@@ -83,9 +119,6 @@ class Loader:
                 Issue("bad_file", "error", str(error), path=_place(recording, str(error)))
             )
             fresh = []
-        finally:
-            for file in recording:
-                file.forget_head()
         if fresh:
             self._writer.commit()
             self.traces += fresh
@@ -95,56 +128,36 @@ class Loader:
             original, table, path = self._spared.pop()
             self._store(original, Scan(table, f"FROM read_parquet({file_literal(path)})"))
 
-    @contextmanager
-    def _workroom(self) -> Iterator[Context]:
-        folder = Path(tempfile.mkdtemp(dir=self._scratch))
-        with quiet(self._writer.cursor()) as cursor:
-            cursor.execute("CREATE SCHEMA workroom; USE workroom")
-            try:
-                yield Context(cursor, folder, self._threads, self._filters)
-            finally:
-                shutil.rmtree(folder, ignore_errors=True)
-                with suppress(duckdb.Error):  # The error that ended the work says more.
-                    cursor.execute("USE main; DROP SCHEMA workroom CASCADE")
+    def _begun(self, info: TraceInfo, format: Format, before: list[LoadedTrace]) -> LoadedTrace:
+        last = (before or self.traces)[-1:]
+        trace = LoadedTrace(last[0].id + 1 if last else 1, info, info.format or format.name)
+        filtering.mark(trace, self._filters)
+        return trace
 
-    def _read(self, format: Format, recording: Recording, context: Context) -> list[LoadedTrace]:
+    def _read(self, reading: Reading) -> list[LoadedTrace]:
         traces: list[LoadedTrace] = []
-        items = format.read(recording, context)
-        spans = SpanStage(self._writer)
-        is_kept = True
-        try:
-            for item in items:
-                if isinstance(item, TraceInfo) and not (is_kept := self._filters.keeps(item)):
+        spans: SpanStage | None = None
+        with ExitStack() as stack:
+            for item in reading:
+                if isinstance(item, TraceInfo) and not self._filters.keeps(item):
                     self.refusals.append(filtering.left_out(item, self._filters))
-                    if format.kind:
-                        break
-                elif not is_kept:
-                    continue
                 elif isinstance(item, TraceInfo):
                     self._store_spans(spans, traces)
-                    last = (traces or self.traces)[-1:]
-                    id = last[0].id + 1 if last else 1
-                    traces.append(LoadedTrace(id, item, item.format or format.name))
-                    filtering.mark(traces[-1], self._filters)
+                    traces.append(self._begun(item, reading.format, traces))
                 elif isinstance(item, Issue) and not traces:
                     self.refusals.append(item)
                 elif isinstance(item, Issue):
                     traces[-1].report(item)
-                elif not self._filters.wants(item.table):
-                    continue
                 elif item.table == SPANS:
+                    spans = spans or stack.enter_context(closing(_span_stage(self._writer)))
                     spans.add(item)
                 else:
                     self._store(traces[-1], item)
             self._store_spans(spans, traces)
-        finally:
-            spans.close()
-            if isinstance(items, Generator):
-                items.close()
         return traces
 
-    def _store_spans(self, spans: SpanStage, traces: list[LoadedTrace]) -> None:
-        for schema, items in groupby(spans.drain(), _schema_of):
+    def _store_spans(self, spans: SpanStage | None, traces: list[LoadedTrace]) -> None:
+        for schema, items in groupby(spans.drain() if spans else (), _schema_of):
             if schema is None:
                 for issue in items:
                     traces[-1].report(cast("Issue", issue))
@@ -192,6 +205,12 @@ class Loader:
             if issue.code == "dropped_events":  # True of the recording, in whichever form.
                 original.issues[issue] += count
         return False
+
+
+def _span_stage(writer: duckdb.DuckDBPyConnection) -> SpanStage:
+    from explorer_db.store.spans import SpanStage  # It imports numpy and pyarrow.
+
+    return SpanStage(writer)
 
 
 def _schema_of(item: Batch | Issue) -> pa.Schema | None:

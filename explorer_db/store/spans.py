@@ -18,9 +18,9 @@ from explorer_db.readers.arrays import to_numpy
 from explorer_db.readers.base import Batch, Issue, Scan
 from explorer_db.sqltext import identifier, words
 from explorer_db.store.engine import quiet
+from explorer_db.store.loaded import SPANS as SPANS
 from explorer_db.store.nests import Nests
 
-SPANS = "SystemProfileEvents"
 CHUNK_ROWS = 1 << 16
 
 T = TypeVar("T")

@@ -6,8 +6,7 @@ import duckdb
 
 from explorer_db.readers.base import Issue
 from explorer_db.store.joins.tracing import UNIX_NS
-from explorer_db.store.loaded import LoadedTrace
-from explorer_db.store.spans import SPANS
+from explorer_db.store.loaded import SPANS, LoadedTrace
 
 # `device_ts` is the execution's start on the device's own clock.
 _CANDIDATES = f"""

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import duckdb
 
 from explorer_db.store.joins.tracing import PLACE, only, spans_of
-from explorer_db.store.loaded import LoadedTrace
-from explorer_db.store.spans import SPANS
+from explorer_db.store.loaded import SPANS, LoadedTrace
 
 _SUBMITS = "('nrt_execute', 'nrt_model_submit', 'nrta_execute_schedule')"
 _CORE = "hash(trace_id, instance_id, process_id, nc_idx)"

@@ -6,8 +6,7 @@ import duckdb
 
 from explorer_db.store.joins.placing import Owner
 from explorer_db.store.joins.tracing import UNIX_NS, only, spans_of
-from explorer_db.store.loaded import LoadedTrace
-from explorer_db.store.spans import SPANS
+from explorer_db.store.loaded import SPANS, LoadedTrace
 
 _CLOCK_ERROR_NS = 1_000_000
 

@@ -11,8 +11,7 @@ import duckdb
 from explorer_db.readers.base import Issue
 from explorer_db.sqltext import literal
 from explorer_db.store.joins.tracing import RAW_FORMAT, UNIX_NS, spans_of, with_spans
-from explorer_db.store.loaded import ALIAS, LoadedTrace
-from explorer_db.store.spans import SPANS
+from explorer_db.store.loaded import ALIAS, SPANS, LoadedTrace
 
 _ROUNDING_NS = 1000
 _SAMPLES = {"CpuUsage": "instance_id, cpu_id", "HostMemUsage": "instance_id"}

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from explorer_db.store.loaded import LoadedTrace
-from explorer_db.store.spans import SPANS
+from explorer_db.store.loaded import SPANS, LoadedTrace
 
 RAW_FORMAT = "system-profile"
 UNIX_NS = 10**18
