@@ -19,6 +19,7 @@ DMA_TABLES = ("DmaPacket", "DmaPacketAggregated", "DmaActiveTime")
 INSTRUCTION_TABLES = (
     *("Instruction", "ActiveTime", "OpcodeSummary", "AssemblyInstruction", "BirInstruction"),
     *("PenguinInstruction", "HloInstruction", "FrameworkInstruction", "FrameworkNode"),
+    "EngineSummary",
 )
 """What its instruction stream gives."""
 
@@ -28,6 +29,7 @@ _INSTRUCTION_SAMPLES = ("SbufUsage", "PsumUsage")
 _ALWAYS_KEPT = frozenset(
     {"Trace", "IngestIssue", "SchemaFields", "Warning", "Metadata", "ExecutionInfo", "Summary"}
     | {"SystemProfileMetadata", "DeviceProfileList", "Execution"}
+    | {"CcOp"}  # Time in collectives would pass for idle.
 )
 
 
@@ -62,7 +64,9 @@ class Filters:
             if (bound := getattr(self, name)) is not None:
                 object.__setattr__(self, name, _whole(bound, "A bound of the window"))
         if needed := sorted(_ALWAYS_KEPT.intersection(self.skip_tables)):
-            raise UsageError(f"{needed[0]} cannot be skipped: other tables are read by it.")
+            raise UsageError(
+                f"{needed[0]} cannot be skipped: without it the other tables would mislead."
+            )
         if self.start_ts is not None and self.end_ts is not None:
             if self.start_ts >= self.end_ts:
                 raise UsageError("The window must end after it starts.")

@@ -41,7 +41,7 @@ def mark(trace: LoadedTrace, filters: Filters) -> None:
     if filters.cuts(kind):
         trace.window = filters.start_ts, filters.end_ts
         start, end = ("" if bound is None else bound for bound in trace.window)
-        message = f"Only the events that overlap the window {start}..{end} ns were kept."
+        message = f"Only the window {start}..{end} ns was loaded, so figures are of that window."
         trace.report(Issue("filtered_window", "info", message))
     elif filters.start_ts is not None or filters.end_ts is not None:
         message = "The window is on another clock than this trace, which was not cut."

@@ -30,7 +30,7 @@ runs AS (FROM _model_runs(NULL)),
 found AS (
     SELECT trace_id, code, severity, sum("count")::BIGINT AS "count", message, path
     FROM IngestIssue
-    WHERE severity <> 'info' OR code IN ('missing_neff', 'not_aligned', 'not_linked')
+    WHERE severity <> 'info' OR code IN ('missing_neff', 'not_aligned', 'not_linked') OR code LIKE 'filtered%'
     GROUP BY ALL
     UNION ALL
     SELECT
@@ -46,7 +46,8 @@ found AS (
         'Events are missing, so counts and totals are lower bounds.' || if(
             kind = 'system', ' If the buffer overflowed, raise NEURON_RT_INSPECT_SYS_TRACE_MAX_EVENTS_PER_NC.', ''
         ), NULL
-    FROM Trace WHERE is_sampled OR trace_id IN (SELECT trace_id FROM IngestIssue WHERE code = 'dropped_events')
+    FROM Trace
+    WHERE is_sampled AND is_filtered IS NOT TRUE OR trace_id IN (SELECT trace_id FROM IngestIssue WHERE code = 'dropped_events')
     UNION ALL
     SELECT
         trace_id, 'no_instructions', 'info', NULL,
@@ -59,6 +60,7 @@ found AS (
     FROM instructions JOIN (
         SELECT trace_id, list_sum([*COLUMNS('_engine_instruction_count$')])::BIGINT AS stated FROM _own_summary()
     ) USING (trace_id)
+    ANTI JOIN (FROM Trace WHERE is_filtered) USING (trace_id)
     WHERE stated > 1.01 * held
     UNION ALL
     SELECT

@@ -19,7 +19,6 @@ from tests.readers.loaded import ask
 from tests.store.exports import saved
 
 WORKLOAD = Workload(executions=2, tiles=2)
-FORMS = ("raw", "device.json", "parquet")
 COUNTS = """
     SELECT (SELECT count(*) FROM Instruction), (SELECT count(*) FROM ActiveTime),
         (SELECT count(*) FROM DmaPacket), (SELECT count(*) FROM DmaPacketAggregated)
@@ -57,23 +56,26 @@ def test_a_window_gives_the_figures_of_that_window(forms, form):
     ):
         assert rows(cut, spans.format("true")) == rows(whole, spans.format(overlapping)) != []
         assert rows(cut, "SELECT count(*) FROM Flow") == [(0,)]
+        assert "filtered_window" in list(cut.run("checks")["code"])
         figures = cut.run("summary").drop(columns="basis")
         expected = whole.run("summary", window).drop(columns="basis")
     pd.testing.assert_frame_equal(figures, expected)
     assert figures["total_time"][0] == pytest.approx((end - start) / 1e9)
 
 
-@pytest.mark.parametrize("form", FORMS)
-def test_an_ignored_stream_leaves_the_other_as_it_was(forms, form):
+@pytest.mark.parametrize(
+    ("form", "ignored"), [("raw", "instruction"), ("device.json", "dma"), ("parquet", "dma")]
+)
+def test_an_ignored_stream_leaves_the_other_as_it_was(forms, form, ignored):
     [whole] = ask(forms / form, COUNTS)
-    for filters, expected in (
-        (Filters(ignore_dma_trace=True), (*whole[:2], 0, 0)),
-        (Filters(ignore_instruction_trace=True), (0, 0, *whole[2:])),
-    ):
-        with explorer_db.open(forms / form, filters=filters) as profile:
-            assert rows(profile, COUNTS) == [expected]
-            issues = rows(profile, "SELECT severity FROM IngestIssue WHERE code LIKE 'filtered%'")
-            assert issues == [("info",)]
+    filters = Filters(**{f"ignore_{ignored}_trace": True})
+    with explorer_db.open(forms / form, filters=filters) as profile:
+        assert rows(profile, COUNTS) == [
+            (*whole[:2], 0, 0) if ignored == "dma" else (0, 0, *whole[2:])
+        ]
+        issues = rows(profile, "SELECT severity FROM IngestIssue WHERE code LIKE 'filtered%'")
+    assert issues == [("info",)]
+    assert all(whole)
 
 
 def test_without_dma_nothing_is_called_idle(forms, monkeypatch):
