@@ -91,9 +91,10 @@ class Results:
             return self._fetch(query.sql, values)
 
     def table(self, query: SavedQuery, params: Mapping[str, object]) -> "pyarrow.Table":
-        """Run a saved query, for another machine."""
+        """Run a saved query, for another machine. Without a window, no macro is shared."""
         values = query.bind({**self.window_of(query), **params})
-        self._prepare(query)
+        if self.window:
+            self._prepare(query)
         with explained(query.sql, f"Saved query {query.name}: "):
             return self._run(query.sql, values).converted(portable).to_arrow_table()
 

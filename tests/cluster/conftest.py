@@ -1,5 +1,6 @@
 """A real Dask scheduler and two worker processes on loopback, and a job for them to load."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -13,23 +14,32 @@ from explorer_db.synth.faults import Fault, Tuned
 from explorer_db.synth.job import Job, JobFault
 from explorer_db.synth.job_files import write_job, write_monitor_log
 from explorer_db.synth.raw.capture import write_raw
+from explorer_db.synth.workload import Workload
 
 DASK = (sys.executable, "-m", "dask")
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+THRIFT = {
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
+    "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "10s",
+}
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def client(tmp_path_factory):
     """The workers have no nanny, so one that is killed stays dead."""
     folder = tmp_path_factory.mktemp("dask")
     file = folder / "scheduler.json"
     commands = [("scheduler", "--port", "0")] + 2 * [
-        ("worker", "--nthreads", "1", "--no-nanny", "--memory-limit", "2GB")
+        ("worker", "--nthreads", "1", "--no-nanny", "--memory-limit", "800MB")
     ]
     with (folder / "log").open("wb") as log:
         started = [
             subprocess.Popen(
-                [*DASK, *command, *LOOPBACK, "--scheduler-file", file], stdout=log, stderr=log
+                [*DASK, *command, *LOOPBACK, "--scheduler-file", file],
+                stdout=log,
+                stderr=log,
+                env=os.environ | THRIFT,
             )
             for command in commands
         ]
@@ -46,23 +56,23 @@ def client(tmp_path_factory):
             process.wait()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def job(tmp_path_factory):
-    """Three ranks, one of them slow, and beside them all that crosses process folders."""
+    """Two ranks, one of them slow, and beside them what crosses process folders."""
     folder = tmp_path_factory.mktemp("captures") / "job"
-    simulated = Job(JobFault.STRAGGLER, ranks=3, steps=8)
+    simulated = Job(JobFault.STRAGGLER, ranks=2, steps=8)
     write_job(simulated, folder)
-    write_monitor_log(simulated, folder / "monitor.json")
-    _, second, third = sorted(folder.glob("*_pid_*"))
+    first, second = sorted(folder.iterdir())
+    shutil.make_archive(first, "gztar", first)
+    shutil.rmtree(first)
     (second / "trace.json").rename(folder / "rank1.json")
-    shutil.make_archive(third, "gztar", third)
-    shutil.rmtree(third)
+    write_monitor_log(simulated, second / "monitor.json")
+    write_device_json(Workload(executions=1, tiles=2, steps=1), second / "ntff.json")
 
     # This is of the first rank's process too.
     raw = write_raw([Tuned(executions=2, tiles=4, fault=Fault.SPILLED)], folder / "kernel")
     (folder / "models").mkdir()
     for neff in raw.glob("*.neff"):
         neff.rename(folder / "models" / neff.name)
-    write_device_json(Tuned(executions=1, tiles=3), folder / "loose.json")
     (folder / "notes.txt").write_text("Not a profile.")
     return folder

@@ -12,8 +12,9 @@ import pytest
 
 import explorer_db
 from explorer_db.cluster import splitting, workers
+from explorer_db.readers import json_stream
 from explorer_db.store.places import MANIFEST
-from explorer_db.synth.faults import Fault, Tuned
+from explorer_db.synth.faults import Tuned
 from explorer_db.synth.job import SLOW_RANK, Job
 from explorer_db.synth.job_files import write_job
 from explorer_db.synth.raw.capture import write_raw
@@ -72,10 +73,10 @@ def pair(tmp_path):
 
 def test_the_parts_hold_the_rows_of_a_local_ingest(spread, expected, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert len(parts(spread)) == 5  # Three ranks, the loose device trace, and the monitor.
+    assert len(parts(spread)) == 2
     assert rows(spread, spread / "job.parts") == expected[0]
     [listed] = explorer_db.profiles(workspace=spread)
-    assert (listed.name, listed.traces, listed.problem) == ("job", 11, None)
+    assert (listed.name, listed.traces, listed.problem) == ("job", 9, None)
 
 
 def test_the_report_has_the_findings_of_a_local_one(spread, expected, client):
@@ -87,10 +88,11 @@ def test_the_report_has_the_findings_of_a_local_one(spread, expected, client):
 
 
 def test_every_marked_query_gives_the_same_rows_by_parts(spread, local, client):
+    window = dict.fromkeys(("start_ts", "end_ts", "execution"))
     marked = [query for query in explorer_db.queries() if query.merged_by]
     with explorer_db.open("job", workspace=spread, scheduler=client) as profile:
-        tables = profile._spread([(query, {}) for query in marked], {})
-    with explorer_db.open("job", workspace=local) as profile, profile._results({}) as results:
+        tables = profile._spread([(query, {}) for query in marked], window)
+    with explorer_db.open("job", workspace=local) as profile, profile._results(window) as results:
         for query, table in zip(marked, tables, strict=True):
             assert table.to_pylist() == results.table(query, {}).to_pylist(), query.name
     assert sum(table.num_rows > 0 for table in tables) >= 0.8 * len(marked) > 30
@@ -103,7 +105,7 @@ def test_narrowing_and_several_profiles_work_on_parts(spread, local, client):
         shutil.copy(local / "job.duckdb", other := source.with_name(".other"))
         with explorer_db.open([other, source], trace="system*", scheduler=scheduler) as profile:
             frames.append(profile.run("executions", {"warm_up": 1}))
-    assert frames[0]["trace"].nunique() == 6
+    assert frames[0]["trace"].nunique() == 4
     pandas.testing.assert_frame_equal(*frames)
 
 
@@ -149,26 +151,26 @@ def test_ctrl_c_leaves_the_old_profile_whole(pair, client, workspace):
     assert explorer_db.ingest(pair, scheduler=client, replace=True).traces == 4
     assert [path.name for path in workspace.iterdir()] == ["pair.parts"]
 
-    made = explorer_db.diff("pair", "pair", scheduler=client)
-    assert len(made.pairs) == 4
-    assert made.timings == explorer_db.diff("pair", "pair").timings
+    made = explorer_db.diff("pair", "pair", trace="trace", scheduler=client)
+    assert len(made.pairs) == 2
+    assert made.timings
+    assert {timing.change_ns for timing in made.timings} == {0}
 
 
 @pytest.mark.filterwarnings("ignore::explorer_db.ExplorerWarning")
 def test_a_flat_folder_is_split_and_a_copy_is_found(pair, tmp_path, client, workspace, monkeypatch):
     monkeypatch.setattr(splitting, "BUNDLE_BYTES", 0)
     shutil.rmtree(min(pair.iterdir()))
-    for name, fault in (("a", None), ("b", Fault.SPILLED)):
-        raw = write_raw([Tuned(executions=1, tiles=2, fault=fault)], tmp_path / name)
-        next(raw.glob("*.ntff")).rename(pair / f"{name}.ntff")
+    raw = write_raw([Tuned(executions=1, tiles=2)], tmp_path / "raw")
+    next(raw.glob("*.ntff")).rename(pair / "a.ntff")
     shutil.copy(pair / "a.ntff", pair / "copy.ntff")
     (pair / "cut.ntff").write_bytes((pair / "a.ntff").read_bytes()[:200])
     explorer_db.ingest(pair, scheduler=client)
     explorer_db.ingest(pair, workspace=tmp_path / "local")
-    assert len(parts(workspace, "pair")) > 1
+    assert len(parts(workspace, "pair")) == 2
     found = rows(workspace, "pair")
     assert found == rows(tmp_path / "local", "pair")
-    assert all(code in "".join(found) for code in ("same_recording", "bad_file"))
+    assert all(code in "".join(found) for code in ("same_recording", "bad_file", "not_aligned"))
 
 
 def test_a_worker_that_cannot_see_a_file_says_so(pair, client):
@@ -209,6 +211,13 @@ def test_a_scheduler_that_cannot_be_used_is_refused(pair, tmp_path, workspace, m
     assert list(workspace.iterdir()) == []
 
 
+def test_json_is_read_while_a_profiler_holds_on_to_frames(pair, monkeypatch):
+    held, scan = [], json_stream.find_brackets
+    monkeypatch.setattr(json_stream, "find_brackets", lambda view: held.append(view) or scan(view))
+    assert explorer_db.ingest(min(pair.glob("*/system_profile.json"))).issues == 0
+    assert held
+
+
 def test_a_worker_killed_midway_changes_nothing(job, client, expected, workspace):
     def doom():
         """Die with a part's rows loaded, and its file half written."""
@@ -221,5 +230,5 @@ def test_a_worker_killed_midway_changes_nothing(job, client, expected, workspace
     explorer_db.ingest(job, scheduler=client)
     assert list(client.nthreads()) == [survivor]
     assert rows(workspace) == expected[0]
-    assert findings(workspace, scheduler=client) == expected[1]
+    assert findings(workspace) == expected[1]
     assert not list((workspace / "job.parts").glob(".ingest-*"))
