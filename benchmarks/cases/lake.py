@@ -87,7 +87,9 @@ def run(bench: Bench) -> Iterator[Row]:
         raise SystemExit(f"explorer-db's totals are\n{ours.stdout}and Spark's\n{theirs.stdout}")
     yield Row(label, "explorer-db, totals", ours)
     same = Target(f"the same {sum(map(len, expected))} rows of totals", met=True)
-    yield Row(label, f"Spark {_SPARK_VERSION}, totals", theirs, [same])
+    yield Row(
+        label, f"Spark {_SPARK_VERSION}, totals (CPU and memory omit the JVM)", theirs, [same]
+    )
 
 
 def _queries(key: str, length: str) -> list[str]:
