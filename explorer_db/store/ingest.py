@@ -82,6 +82,9 @@ def _build(
 ) -> list[str]:
     meter = _Meter([recording for _, recording in findings.recordings], options.progress)
     with closing(connect(budget, path.with_name("spill"))) as connection:
+        if all(format.name == "parquet" for format, _ in findings.recordings):
+            # Each check would otherwise parse the footers again.
+            connection.execute("SET GLOBAL parquet_metadata_cache = true")
         create = layout.create if options.for_cache else layout.create_described
         create(connection, path, ALIAS, meter.total)
         loader = Loader(
