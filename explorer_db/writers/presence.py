@@ -7,7 +7,7 @@ import duckdb
 from explorer_db.definitions.tables import Table
 from explorer_db.sqltext import identifier
 
-OWN_TABLES = ("Trace", "IngestIssue", "ExtraRecord", "Execution", "DmaActiveTime")
+OWN_TABLES = ("Trace", "IngestIssue", "ExtraRecord", "Execution", "DmaActiveTime", "EngineSummary")
 DISPLAY_KEYS = ("summary_groups", "summary_group_order", "terminology")
 """The keys of a device JSON that hold the viewer's help texts, and no data."""
 

@@ -19,45 +19,14 @@
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
 --     --ignore-instruction-trace.
 WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
-spans AS NOT MATERIALIZED (FROM _engine_spans()),
--- Sorting by one number is quicker than sorting by the names.
-keyed AS NOT MATERIALIZED (SELECT hash(trace_id, engine) AS key, start_ts, end_ts FROM _within('spans', 'windows')),
-edges AS (FROM _edges('keyed')),
-unions AS (SELECT key, _enclosed_ns(ts, is_end) AS union_ns FROM _outer_edges('edges') GROUP BY key),
--- The rows of one engine on one core are disjoint, so a sum is their union.
-per_core AS (
-    SELECT trace_id, engine, max(ns) FILTER (pcore_idx = 0) AS pcore0_ns, max(ns) FILTER (pcore_idx = 1) AS pcore1_ns
-    FROM (
-        SELECT trace_id, engine, pcore_idx, sum(clip_ns(start_ts, end_ts, window_start, window_end)) AS ns
-        FROM spans JOIN windows USING (trace_id) GROUP BY ALL
-    )
-    GROUP BY ALL
-),
-counts AS (
-    SELECT
-        trace_id, engine,
-        _total(1, in_window(start_ts, window_start, window_end)) AS instructions,
-        bool_or(pcore_idx = 0) AS has_pcore0,
-        bool_or(pcore_idx = 1) AS has_pcore1,
-        bool_or(end_ts IS NOT NULL) AS is_timed
-    FROM Instruction JOIN windows USING (trace_id)
-    WHERE engine IS NOT NULL
-    GROUP BY ALL
-),
-measured AS (
-    SELECT
-        trace_id, engine, instructions, window_ns,
-        coalesce(union_ns, if(is_timed IS NOT FALSE, 0, NULL)) AS active_ns,
-        coalesce(pcore0_ns, if(bool_or(has_pcore0) OVER per_trace, active_ns * 0, NULL)) AS core0,
-        coalesce(pcore1_ns, if(bool_or(has_pcore1) OVER per_trace, active_ns * 0, NULL)) AS core1
-    FROM per_core
-    FULL JOIN counts USING (trace_id, engine)
-    LEFT JOIN unions ON key = hash(trace_id, engine)
-    LEFT JOIN _trace_window('windows') USING (trace_id)
-    WINDOW per_trace AS (PARTITION BY trace_id)
-),
+-- Without a window, a large trace has its totals from the ingest.
+kept AS (FROM EngineSummary SEMI JOIN (FROM windows WHERE _is_whole(window_start, window_end)) USING (trace_id)),
+remaining AS (FROM windows ANTI JOIN kept USING (trace_id)),
+measured AS (FROM kept UNION ALL BY NAME FROM _engine_totals('remaining')),
 stored AS (
-    SELECT trace_id, engine, instructions, seconds * 1e9 AS active_ns, total_time * 1e9 AS window_ns
+    SELECT
+        trace_id, engine, instructions AS instruction_count, try_cast(seconds * 1e9 AS BIGINT) AS active_time_ns,
+        _ratio(seconds * 1e9, total_time * 1e9) AS active_time_percent
     FROM (FROM _own_summary() JOIN windows USING (trace_id) ANTI JOIN measured USING (trace_id))
     UNPIVOT INCLUDE NULLS ((seconds, instructions) FOR engine IN (
         (tensor_engine_active_time, tensor_engine_instruction_count) AS 'Tensor',
@@ -71,10 +40,10 @@ stored AS (
 SELECT
     name AS trace,
     engine,
-    try_cast(figures.active_ns AS BIGINT) AS active_ns,
-    _ratio(figures.active_ns, window_ns) AS active_share,
-    core0::BIGINT AS pcore0_ns,
-    core1::BIGINT AS pcore1_ns,
-    instructions
+    active_time_ns AS active_ns,
+    active_time_percent AS active_share,
+    pcore0_active_time_ns AS pcore0_ns,
+    pcore1_active_time_ns AS pcore1_ns,
+    instruction_count AS instructions
 FROM (FROM measured UNION ALL BY NAME FROM stored) AS figures JOIN Trace USING (trace_id)
 ORDER BY trace, active_ns DESC NULLS LAST, engine

@@ -4,37 +4,40 @@ CREATE OR REPLACE MACRO _decoded_total(amount, is_counted, undecoded_figures, fi
 
 -- For each trace, what its instructions add up to in a window, under the names of Summary.
 CREATE OR REPLACE MACRO _instruction_figures(windows) AS TABLE
+    -- Plain sums come first, so that names are compared once for each group and not for each row.
     WITH _instructions AS (
         SELECT
-            *,
-            in_window(start_ts, window_start, window_end) AS counted,
-            clip_ns(start_ts, end_ts, window_start, window_end) AS clipped_ns,
-            if(is_wait(opcode), 0, clipped_ns) AS work_ns,
-            tensor_instruction_type = 'TRANSPOSE' AS is_transpose
-        FROM Instruction JOIN query_table(windows) USING (trace_id)
+            trace_id, engine, opcode, undecoded, in_window(start_ts, window_start, window_end) AS counted,
+            count(*) AS instructions, min(start_ts) AS first_ts, max(end_ts) AS last_ts,
+            sum(clip_ns(start_ts, end_ts, window_start, window_end)) AS clipped_ns,
+            -- A matmul that is known to be of another type has no transpose FLOPs; otherwise, unknown.
+            sum(coalesce(flops_transpose, raw_flops * is_transpose)) AS raw_transposed,
+            sum(coalesce(adjusted_flops_transpose, adjusted_flops * is_transpose)) AS adjusted_transposed,
+            sum(sign(psum_read_sbuf_write_bytes)) AS evictions,
+            sum(COLUMNS('^(raw|adjusted)_flops$|^(hbm|sbuf|psum|spill|\w+_queue)_(\w+_)?bytes$'))
+        FROM (SELECT *, (tensor_instruction_type = 'TRANSPOSE')::INTEGER AS is_transpose FROM Instruction)
+        JOIN query_table(windows) USING (trace_id)
+        GROUP BY trace_id, engine, opcode, undecoded, counted
     )
     SELECT
         trace_id,
-        count(*) FILTER (counted AND engine = 'Tensor') AS tensor_engine_instruction_count,
-        count(*) FILTER (counted AND engine = 'Vector') AS vector_engine_instruction_count,
-        count(*) FILTER (counted AND engine = 'Scalar') AS scalar_engine_instruction_count,
-        count(*) FILTER (counted AND engine = 'GpSimd') AS gpsimd_engine_instruction_count,
-        count(*) FILTER (counted AND engine = 'Sync') AS sync_engine_instruction_count,
+        _total(instructions, counted AND engine IS NOT DISTINCT FROM 'Tensor') AS tensor_engine_instruction_count,
+        _total(instructions, counted AND engine IS NOT DISTINCT FROM 'Vector') AS vector_engine_instruction_count,
+        _total(instructions, counted AND engine IS NOT DISTINCT FROM 'Scalar') AS scalar_engine_instruction_count,
+        _total(instructions, counted AND engine IS NOT DISTINCT FROM 'GpSimd') AS gpsimd_engine_instruction_count,
+        _total(instructions, counted AND engine IS NOT DISTINCT FROM 'Sync') AS sync_engine_instruction_count,
         _total(work_ns, engine = 'Tensor') / 1e9 AS tensor_engine_instruction_time,
         _total(work_ns, engine = 'Vector') / 1e9 AS vector_engine_instruction_time,
         _total(work_ns, engine = 'Scalar') / 1e9 AS scalar_engine_instruction_time,
         _total(work_ns, engine = 'GpSimd') / 1e9 AS gpsimd_engine_instruction_time,
         _total(work_ns, engine = 'Sync') / 1e9 AS sync_engine_instruction_time,
-        _total(1, counted AND opcode = 'MATMUL') AS matmul_instruction_count,
-        _total(1, counted AND opcode = 'ACTIVATE') AS activate_instruction_count,
+        _total(instructions, counted AND opcode = 'MATMUL') AS matmul_instruction_count,
+        _total(instructions, counted AND opcode = 'ACTIVATE') AS activate_instruction_count,
         _total(clipped_ns, opcode = 'ACTIVATE') / 1e9 AS activate_instruction_time,
         _decoded_total(raw_flops, counted, undecoded, 'flops') AS hardware_flops,
         _decoded_total(adjusted_flops, counted, undecoded, 'flops') AS adjusted_hardware_flops,
-        -- A matmul that is known to be of another type has no transpose FLOPs; otherwise, unknown.
-        _decoded_total(coalesce(flops_transpose, raw_flops * is_transpose::INTEGER), counted, undecoded, 'flops')
-            AS transpose_flops,
-        _decoded_total(coalesce(adjusted_flops_transpose, adjusted_flops * is_transpose::INTEGER), counted, undecoded, 'flops')
-            AS adjusted_transpose_flops,
+        _decoded_total(raw_transposed, counted, undecoded, 'flops') AS transpose_flops,
+        _decoded_total(adjusted_transposed, counted, undecoded, 'flops') AS adjusted_transpose_flops,
         -- Exports leave out the direction that an instruction does not use.
         _decoded_total(coalesce(hbm_read_bytes, hbm_write_bytes * 0), counted, undecoded, 'hbm')
             AS hbm_read_bytes,
@@ -51,11 +54,10 @@ CREATE OR REPLACE MACRO _instruction_figures(windows) AS TABLE
         _decoded_total(input_queue_bytes, counted, undecoded, 'hbm') AS input_queue_bytes,
         _decoded_total(output_queue_bytes, counted, undecoded, 'hbm') AS output_queue_bytes,
         _decoded_total(weight_queue_bytes, counted, undecoded, 'hbm') AS weight_queue_bytes,
-        _decoded_total(sign(psum_read_sbuf_write_bytes), counted, undecoded, 'psum')
-            AS psum_read_sbuf_write_count,
-        min(start_ts) FILTER (NOT _is_setup(opcode)) AS first_work_ts,
-        max(end_ts) FILTER (NOT _is_setup(opcode)) AS last_work_ts
-    FROM _instructions
+        _decoded_total(evictions, counted, undecoded, 'psum') AS psum_read_sbuf_write_count,
+        min(first_ts) FILTER (NOT _is_setup(opcode)) AS first_work_ts,
+        max(last_ts) FILTER (NOT _is_setup(opcode)) AS last_work_ts
+    FROM (SELECT *, if(is_wait(opcode), 0, clipped_ns) AS work_ns FROM _instructions)
     GROUP BY trace_id;
 
 -- How a DMA queue's descriptors were made: static, software_dynamic or hardware_dynamic.
@@ -69,24 +71,25 @@ CREATE OR REPLACE MACRO _dma_kind(type_name) AS
 CREATE OR REPLACE MACRO _packet_figures(windows) AS TABLE
     WITH _packets AS (
         SELECT
-            *,
-            in_window(start_ts, window_start, window_end) AS counted,
-            _dma_kind(queue_type) AS kind
+            trace_id, in_window(start_ts, window_start, window_end) AS counted, _dma_kind(queue_type) AS kind,
+            count(*) AS packets, sum(transfer_bytes) AS moved, min(start_ts) AS first_ts, max(end_ts) AS last_ts,
+            sum(clip_ns(start_ts, end_ts, window_start, window_end)) AS clipped_ns
         FROM DmaPacket JOIN query_table(windows) USING (trace_id)
+        GROUP BY trace_id, counted, queue_type
     )
     SELECT
         trace_id,
-        sum(clip_ns(start_ts, end_ts, window_start, window_end)) / 1e9 AS dma_packet_time,
-        _total(1, counted) AS packet_count,
-        _total(transfer_bytes, counted) AS packet_bytes,
-        _total(counted::INTEGER, kind = 'static') AS static_dma_packet_count,
-        _total(counted::INTEGER, kind = 'software_dynamic') AS software_dynamic_dma_packet_count,
-        _total(counted::INTEGER, kind = 'hardware_dynamic') AS hardware_dynamic_dma_packet_count,
-        _total(transfer_bytes * counted::INTEGER, kind = 'static') AS static_dma_size,
-        _total(transfer_bytes * counted::INTEGER, kind = 'software_dynamic') AS software_dynamic_dma_size,
-        _total(transfer_bytes * counted::INTEGER, kind = 'hardware_dynamic') AS hardware_dynamic_dma_size,
-        min(start_ts) AS first_packet_ts,
-        max(end_ts) AS last_packet_ts
+        sum(clipped_ns) / 1e9 AS dma_packet_time,
+        _total(packets, counted) AS packet_count,
+        _total(moved, counted) AS packet_bytes,
+        _total(packets * counted::INTEGER, kind = 'static') AS static_dma_packet_count,
+        _total(packets * counted::INTEGER, kind = 'software_dynamic') AS software_dynamic_dma_packet_count,
+        _total(packets * counted::INTEGER, kind = 'hardware_dynamic') AS hardware_dynamic_dma_packet_count,
+        _total(moved * counted::INTEGER, kind = 'static') AS static_dma_size,
+        _total(moved * counted::INTEGER, kind = 'software_dynamic') AS software_dynamic_dma_size,
+        _total(moved * counted::INTEGER, kind = 'hardware_dynamic') AS hardware_dynamic_dma_size,
+        min(first_ts) AS first_packet_ts,
+        max(last_ts) AS last_packet_ts
     FROM _packets
     GROUP BY trace_id;
 

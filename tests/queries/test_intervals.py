@@ -13,12 +13,18 @@ EPOCH = 1_800_000_000_000_000_000
 KEYS = ["x", "y", None]
 times = st.sampled_from([*range(EPOCH, EPOCH + 16), None])
 spans = st.lists(st.tuples(st.sampled_from(KEYS), times, times), max_size=14)
+BY_EDGES = """
+    WITH keyed AS (SELECT key, start_ts, end_ts FROM a), edges AS (FROM _edges('keyed'))
+    SELECT key, _enclosed_ns(ts, is_end) FROM _outer_edges('edges') GROUP BY key
+"""
 
 
 @pytest.fixture(scope="module")
 def ask():
     connection = duckdb.connect()
-    for macro in macros_for("in_window clip_ns union_ns overlap_ns interval_gaps"):
+    for macro in macros_for(
+        "in_window clip_ns union_ns overlap_ns interval_gaps _edges _outer_edges _enclosed_ns"
+    ):
         connection.execute(macro.sql)
 
     def ask(sql, *parameters, **tables):
@@ -67,6 +73,7 @@ def test_merge_and_union(ask, a):
     assert ask("FROM union_ns('a', ['key'])") == keyed_lengths(instants)
     assert ask("FROM merge_intervals('a')") == runs(covered(a))
     assert ask("FROM union_ns('a')") == [(len(covered(a)),)]
+    assert ask(BY_EDGES) == keyed_lengths(instants)
 
 
 @given(spans, spans)

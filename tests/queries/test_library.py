@@ -59,9 +59,16 @@ def test_a_query_declares_its_result(query_name):
         assert documented.unit in units
 
 
+ROLLUPS = {
+    "_active_time": "ActiveTime",
+    "_opcode_summary": "OpcodeSummary",
+    "_engine_summary": "EngineSummary",
+}
+
+
 @pytest.mark.parametrize(
     ("macro", "table"),
-    [("_active_time", "ActiveTime"), ("_opcode_summary", "OpcodeSummary"), ("_summary", "Summary")],
+    [*ROLLUPS.items(), ("_summary", "Summary")],
 )
 def test_a_loader_macro_gives_columns_of_its_table_for_the_traces_asked_for(macro, table):
     rows = records(execute(f"FROM {macro}([2])", DEVICE))
@@ -81,7 +88,9 @@ def test_active_time_is_merged_for_each_core_without_waits():
 @pytest.mark.parametrize("query", ["summary", "engines", "opcodes"])
 def test_rows_derived_at_ingest_change_no_answer(query):
     derived = {}
-    for table, macro in [("ActiveTime", "_active_time"), ("OpcodeSummary", "_opcode_summary")]:
+    for macro, table in ROLLUPS.items():
         rows = records(execute(f"FROM {macro}([1])", DEVICE))
         derived[table] = (" ".join(rows[0]), *(tuple(row.values()) for row in rows))
-    assert run(query, DEVICE | derived).fetchall() == run(query, DEVICE).fetchall()
+    for window in ({}, {"start_ts": 27}):
+        expected = run(query, DEVICE, **window).fetchall()
+        assert run(query, DEVICE | derived, **window).fetchall() == expected

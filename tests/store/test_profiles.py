@@ -12,7 +12,7 @@ import pytest
 
 import explorer_db
 from explorer_db.definitions.tables import all_tables
-from explorer_db.store import ingest, layout
+from explorer_db.store import derive, ingest, layout
 from explorer_db.store.engine import Budget
 from explorer_db.store.publish import staging
 from tests.readers.loaded import ask
@@ -75,6 +75,14 @@ def test_roll_ups_are_derived_where_a_trace_has_none(stored):
         ("tensor", 100, 104),
     ]
     assert ask("run", "SELECT opcode, instruction_time_ns FROM OpcodeSummary") == [("MATMUL", 7)]
+
+
+def test_only_a_large_trace_has_its_engines_totalled(stored, tmp_path, monkeypatch):
+    sql = "SELECT engine, instruction_count, active_time_ns FROM EngineSummary"
+    assert ask("run", sql) == []
+    monkeypatch.setattr(derive, "_MANY_INSTRUCTIONS", 2)
+    explorer_db.ingest(saved(tmp_path / "large.json", 3, 4))
+    assert ask("large", sql) == [("Tensor", 2, 7)]
 
 
 def test_a_name_is_taken_until_it_is_replaced(stored, tmp_path, workspace):

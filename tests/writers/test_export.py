@@ -20,7 +20,7 @@ from tests.readers.loaded import ask, losses
 
 WORKLOAD = Workload(executions=2, tiles=1, steps=1)
 LAYOUTS = ["parquet", "json"]
-ABOUT_LOADING = {"Trace", "IngestIssue", "SchemaFields", "DmaActiveTime"}
+ABOUT_LOADING = {"Trace", "IngestIssue", "SchemaFields", "DmaActiveTime", "EngineSummary"}
 
 
 @pytest.fixture(scope="module")
