@@ -1,32 +1,16 @@
-"""A stored profile of 20 million instructions, for the cases that measure questions."""
+"""Stored profiles, for the cases that measure questions, and a way to time a question."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from benchmarks.harness import EXPLORER_DB, PYTHON, Bench, Measurement, measure, medians
+from benchmarks.harness import EXPLORER_DB, PYTHON, Bench, Measurement, measure
 from tests.captures import CAPTURES
 
 # The records of this kernel's 442 instructions, with their packets and semaphores, fill 51 kB.
 _REAL = CAPTURES / "device/trn2-v6/fused_fp32_s512"
 _MEGABYTES = 2300
-
-_PASS = """
-import sys
-import duckdb
-connection = duckdb.connect(sys.argv[1], read_only=True)
-connection.execute("SET enable_progress_bar = false")
-busy = connection.execute('''
-    SELECT count(*), sum(greatest(end_ts - greatest(start_ts, reach), 0))
-    FROM (
-        SELECT engine, start_ts, end_ts, max(end_ts) OVER (
-            PARTITION BY engine ORDER BY start_ts ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-        ) AS reach
-        FROM Instruction
-    )
-    GROUP BY engine
-''').fetchall()
-print(sum(count for count, _ in busy))
-"""
 
 
 @dataclass(frozen=True)
@@ -38,15 +22,28 @@ class Stored:
     one_pass: Measurement
 
 
+def ask(way: str, *arguments: str | Path, rounds: int = 1) -> tuple[Measurement, Any]:
+    """Run a function of `benchmarks.asking`. Return its median cost, less start-up, and answer."""
+    runs = []
+    for _ in range(rounds):
+        process = measure([PYTHON, "-m", "benchmarks.asking", way, *arguments])
+        told = json.loads(process.stdout)
+        runs.append((replace(process, wall_s=told["wall_s"], cpu_s=told["cpu_s"]), told["answer"]))
+    return sorted(runs, key=lambda run: run[0].wall_s)[rounds // 2]
+
+
+def profile_path(bench: Bench, name: str) -> Path:
+    """Return where the profile of that name is kept."""
+    return bench.work / "stored" / f"{name}.duckdb"
+
+
 def stored(bench: Bench) -> Stored:
     """Ingest a real kernel's trace, repeated, unless an earlier run did. Then time the pass."""
     if not _REAL.exists():
         raise SystemExit("This case needs the real captures: set REFERENCE_DATA.")
-    name = f"instructions-{bench.scale:g}"
-    workspace = bench.work / "stored"
-    if not any(workspace.rglob(f"{name}.duckdb")):
+    path = profile_path(bench, f"instructions-{bench.scale:g}")
+    if not path.exists():
         folder = bench.input("real-ntff", _MEGABYTES, _REAL.resolve(), suffix=".fused")
-        measure([*EXPLORER_DB, "ingest", folder, "--name", name, "--workspace", workspace])
-    [path] = workspace.rglob(f"{name}.duckdb")
-    [one_pass] = medians([[PYTHON, "-c", _PASS, path]], 3)
-    return Stored(path, f"real, repeated, {int(one_pass.stdout) / 1e6:.1f}M instructions", one_pass)
+        measure([*EXPLORER_DB, "ingest", folder, "--name", path.stem, "--workspace", path.parent])
+    one_pass, instructions = ask("one_pass", path, rounds=3)
+    return Stored(path, f"real, repeated, {instructions / 1e6:.1f}M instructions", one_pass)
