@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import logging
 import pickle
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
@@ -50,8 +52,16 @@ class Workers:
 
     def close(self) -> None:
         """Let go of the scheduler."""
-        if self._is_own:
-            self._client.close(timeout=CONNECT_SECONDS)
+        if not self._is_own:
+            return
+        # Dask logs a traceback when it is closed while it tries to reach a lost scheduler.
+        log = logging.getLogger("distributed.client")
+        was_disabled, log.disabled = log.disabled, True
+        try:
+            with suppress(OSError):
+                self._client.close(timeout=CONNECT_SECONDS)
+        finally:
+            log.disabled = was_disabled
 
     def run(self, activity: str, tasks: Sequence[Task[T]]) -> list[T]:
         """Return each task's result. Dask gives the tasks of a lost worker to another."""

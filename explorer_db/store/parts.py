@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,10 @@ def read_contents(folder: Path) -> Contents:
         ]
         if not members or not all(each.key.isalnum() and each.traces for each in members):
             raise ValueError
-        contents = Contents(str(fields["created"]), members, list(map(dict, fields["issues"])))
+        issues = [
+            each | {"trace_id": int(each.get("trace_id") or 0) or None} for each in fields["issues"]
+        ]
+        contents = Contents(datetime.fromisoformat(fields["created"]).isoformat(), members, issues)
     except FileNotFoundError:
         raise StoreError(
             f"{folder} is unfinished: its ingest is running or was stopped. "

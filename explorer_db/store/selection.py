@@ -122,8 +122,7 @@ class Selection:
         pieces = self.pieces[first:]
         self.traces += sorted((t for p in pieces for t in p.traces), key=lambda t: t.trace_id)
         issues = [
-            issue
-            | {"trace_id": id + offset if isinstance(id := issue.get("trace_id"), int) else None}
+            issue | {"trace_id": issue["trace_id"] and issue["trace_id"] + offset}
             for issue in contents.issues
         ]
         self.pieces[first] = replace(pieces[0], part=replace(pieces[0].part, issues=issues))
