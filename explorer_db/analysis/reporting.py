@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from explorer_db.analysis.annotating import annotate
-from explorer_db.analysis.charts.gallery import chart_tables
 from explorer_db.analysis.cautions import cautions
+from explorer_db.analysis.charts.gallery import chart_tables
 from explorer_db.analysis.figures import key_figures
 from explorer_db.analysis.findings import Finding, check, ranked
 from explorer_db.analysis.origin import Origin

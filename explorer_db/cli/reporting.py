@@ -20,9 +20,7 @@ def report(
     ] = None,
     start: Annotated[
         int | None,
-        typer.Option(
-            "--start", metavar="NS", help="The window's start, on the trace's clock."
-        ),
+        typer.Option("--start", metavar="NS", help="The window's start, on the trace's clock."),
     ] = None,
     end: Annotated[int | None, typer.Option("--end", metavar="NS", help="Where it ends.")] = None,
     execution: Annotated[

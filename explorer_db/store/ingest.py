@@ -39,6 +39,7 @@ class Share(Protocol):
     def take(self, traces: Sequence[LoadedTrace], issues: list[Issue]) -> None:
         """See what was loaded, and take away the issues that belong to the job as a whole."""
 
+
 POSTPONED_FROM_BYTES = 8 << 20
 """Roll-ups of less Parquet than this cost less than opening it a second time."""
 

@@ -86,7 +86,7 @@ class Wire:
         start = events.start + STRETCH_BYTES
         tail = self.read(Extent(start, start + _TAIL_BYTES))
         first = -1
-        while 0 <= (first := tail.find(_EVENT_TAG, first + 1, _TAIL_BYTES // 2)):
+        while (first := tail.find(_EVENT_TAG, first + 1, _TAIL_BYTES // 2)) >= 0:
             at, steps = first, 0
             while tail[at : at + 1] == _EVENT_TAG and at < _TAIL_BYTES - _HEADER_BYTES:
                 try:
