@@ -11,8 +11,7 @@ INF2 = TRACE | {
     "Summary": (
         "trace_id total_time model_flops hardware_flops transpose_flops hbm_read_bytes"
         " hbm_write_bytes dma_transfer_count dma_transfer_total_bytes tensor_engine_active_time",
-        (1, 0.000149710075, 67_108_864, 136_380_416, 2_162_688, 8_470_528)
-        + (16_384, 19, 8_486_912, 0.000134001233),
+        (1, 0.000149710075, 2**26, 136380416, 2162688, 8470528, 16384, 19, 8486912, 0.000134001233),
     ),
     "Metadata": ("trace_id instance_type", (1, "inf2.xlarge")),
 }

@@ -43,7 +43,8 @@ def test_every_layer_is_on_the_hosts_clock(capture):
     assert ask(capture, "SELECT clock FROM Event UNION SELECT clock FROM Counter") == [("epoch",)]
     outside = """
         SELECT count(*) FROM Event AS work ANTI JOIN Event AS op
-            ON op.name LIKE 'aten::%mm' AND work.start_ts >= op.start_ts AND work.end_ts <= op.end_ts
+            ON op.name LIKE 'aten::%mm'
+            AND work.start_ts >= op.start_ts AND work.end_ts <= op.end_ts
         WHERE work.source IN ('instruction', 'dma')
     """
     assert ask(capture, outside) == [(0,)]
