@@ -91,8 +91,10 @@ def measure(command: Command) -> Measurement:
 def medians(commands: Sequence[Command], rounds: int) -> list[Measurement]:
     """Return each command's run of median wall time. They take turns, to share any drift."""
     runs = [[measure(command) for command in commands] for _ in range(rounds)]
-    middles = []
-    for own in zip(*runs, strict=True):
-        middle = statistics.median_low(run.wall_s for run in own)
-        middles.append(next(run for run in own if run.wall_s == middle))
-    return middles
+    return [median(own) for own in zip(*runs, strict=True)]
+
+
+def median(runs: Sequence[Measurement]) -> Measurement:
+    """Return the run of median wall time."""
+    middle = statistics.median_low(run.wall_s for run in runs)
+    return next(run for run in runs if run.wall_s == middle)

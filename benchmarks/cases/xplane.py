@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import MB, PYTHON, Bench, measure
+from benchmarks.harness import MB, PYTHON, Bench, Measurement, measure, median
 from benchmarks.peers import peer_python
 from benchmarks.table import Row, time_at_most
 from tests.captures import CAPTURES
@@ -14,6 +14,7 @@ _EVENTS = 1_000_000
 _REAL = CAPTURES / "framework/jax/jax_mlp.xplane.pb"
 _REAL_EVENTS = 1679
 _PERIOD_PS = 120 * 10**9  # Twice the real trace's length.
+_ROUNDS = 3
 _XPROF = "xprof==2.24.4"
 
 
@@ -29,13 +30,18 @@ def run(bench: Bench) -> Iterator[Row]:
         bench.work.mkdir(parents=True, exist_ok=True)
         measure([PYTHON, "-m", "benchmarks.cases.xplane", path, str(copies)])
     label = f"real, repeated, {copies * _REAL_EVENTS:,} events, {path.stat().st_size / MB:.0f} MB"
+    label += f", median of {_ROUNDS}"
     xprof = peer_python(bench, _XPROF).with_name("xprof")
     measure([xprof, "--help"])  # Its first start compiles its modules.
-    with bench.scratch() as folder:  # It writes beside its input, and would reuse that.
-        (Path(folder) / "host.xplane.pb").hardlink_to(path)
-        baseline = measure([xprof, "create_events_db", f"--session_id={folder}"])
+
+    def theirs() -> Measurement:
+        with bench.scratch() as folder:  # It writes beside its input, and would reuse that.
+            (Path(folder) / "host.xplane.pb").hardlink_to(path)
+            return measure([xprof, "create_events_db", f"--session_id={folder}"])
+
+    runs = [(theirs(), bench.ingest(path)) for _ in range(_ROUNDS)]
+    baseline, ours = map(median, zip(*runs, strict=True))
     yield Row(label, "xprof create_events_db", baseline)
-    ours = bench.ingest(path)
     yield Row(label, "explorer-db ingest", ours, [time_at_most(1, ours, baseline)])
 
 

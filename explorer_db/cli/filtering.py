@@ -21,9 +21,9 @@ SkipTables = Annotated[
 ]
 StartTs = Annotated[
     int | None,
-    _option("--start-ts", "Keep events from this time: a device trace's own, or Unix time.", "NS"),
+    _option("--start", "Keep events from this time: a device trace's own, or Unix time.", "NS"),
 ]
-EndTs = Annotated[int | None, _option("--end-ts", "Keep events up to this time.", "NS")]
+EndTs = Annotated[int | None, _option("--end", "Keep events up to this time.", "NS")]
 IgnoreDevice = Annotated[bool, _option("--ignore-device-profile", "Leave out device traces.")]
 IgnoreSystem = Annotated[
     bool, _option("--ignore-system-profile", "Leave out system and framework traces.")

@@ -138,7 +138,7 @@ def test_equal_filters_are_one_value():
     assert pickle.loads(pickle.dumps(filters)) in {
         Filters(cores=(0, 1), tables=["Instruction"], start_ts=0)
     }
-    assert " ".join(filters.arguments()) == "--core 0 --core 1 --table Instruction --start-ts 0"
+    assert " ".join(filters.arguments()) == "--core 0 --core 1 --table Instruction --start 0"
 
 
 @pytest.mark.parametrize(
