@@ -1,0 +1,72 @@
+// Starts the page, and mounts the view that the address names.
+
+import { getOnce, latest, traces } from "./lib/api.js";
+import { busy, el, fill, notice } from "./lib/dom.js";
+import { startScope } from "./lib/scope.js";
+import { get, go, link, onChange } from "./lib/state.js";
+import { startTheme } from "./lib/theme.js";
+
+const VIEWS = new Map([
+  ["profiles", "Profiles"],
+  ["summary", "Summary"],
+  ["timeline", "Timeline"],
+  ["hierarchy", "Hierarchy"],
+  ["source", "Source"],
+  ["tensors", "Tensors"],
+  ["database", "Database"],
+]);
+
+const main = document.getElementById("main");
+const nextSignal = latest(new AbortController().signal);
+const tabs = new Map([...VIEWS].map(([view, title]) => [view, el("a", {}, title)]));
+
+function showTabs() {
+  for (const [view, tab] of tabs) {
+    tab.href = link({ view });
+    if (view === get().view) tab.setAttribute("aria-current", "page");
+    else tab.removeAttribute("aria-current");
+  }
+}
+
+async function showView() {
+  const signal = nextSignal();
+  const { view, profile } = get();
+  if (!VIEWS.has(view)) {
+    go({ view: profile ? "summary" : "profiles" }, { replace: true });
+    return;
+  }
+  document.title = [VIEWS.get(view), profile, "explorer-db"].filter(Boolean).join(" · ");
+  const element = el("div", { class: "view", "data-view": view });
+  if (main.contains(document.activeElement)) main.focus();
+  fill(main, element);
+  if (view !== "profiles" && !profile) {
+    const profiles = el("a", { href: link({ view: "profiles" }) }, "Choose or upload one");
+    fill(element, notice(["No profile is open. ", profiles, "."], "empty"));
+    return;
+  }
+  const needs = [import(`./views/${view}.js`), view !== "profiles" && traces()];
+  const [module] = (await busy(element, Promise.all(needs))) ?? [];
+  if (!module || signal.aborted) return;
+  try {
+    await module.mount(element, signal);
+  } catch (error) {
+    await busy(element, Promise.reject(error));
+  }
+}
+
+startTheme(document.getElementById("theme"));
+document.getElementById("skip").addEventListener("click", () => main.focus());
+fill(document.getElementById("views"), [...tabs.values()]);
+showTabs();
+
+const session = await busy(main, getOnce("/api/session"));
+if (session) {
+  if (!get().profile) go({ profile: session.profile }, { replace: true });
+  onChange((state, previous) => {
+    showTabs();
+    if (["view", "profile", "trace"].some((key) => state[key] !== previous[key])) showView();
+  });
+  startScope();
+  showTabs();
+  showView();
+}

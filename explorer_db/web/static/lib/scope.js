@@ -1,0 +1,72 @@
+// The part of the bar that says what the views look at: a profile, a trace and a range.
+
+import { getOnce, traces } from "./api.js";
+import { el, fill } from "./dom.js";
+import { counted, grouped, isInteger, quantity } from "./format.js";
+import { get, go, onChange, only } from "./state.js";
+
+const [profilePicker, tracePicker, range, rangeText, clearRange] = [
+  "profile", "trace", "range", "range-text", "clear-range",
+].map((id) => document.getElementById(id));
+
+// Times, events and names belong to one trace, but a question can be put to any.
+const PORTABLE = ["view", "query", "params", "sql"];
+
+export function startScope() {
+  profilePicker.addEventListener("change", () => {
+    const view = get().view === "profiles" ? "summary" : get().view;
+    go({ ...only(...PORTABLE), view, profile: profilePicker.value });
+  });
+  tracePicker.addEventListener("change", () => {
+    go({ ...only(...PORTABLE, "profile"), trace: tracePicker.value });
+  });
+  clearRange.addEventListener("click", () => go({ start: undefined, end: undefined }));
+  document.addEventListener("workspacechange", showPickers);
+  onChange((state, previous) => {
+    if (state.profile !== previous.profile || state.trace !== previous.trace) showPickers();
+    showRange();
+  });
+  showPickers();
+  showRange();
+}
+
+async function showPickers() {
+  const { profile, trace } = get();
+  // The view reports these failures, where there is room for the reason.
+  const [profiles, found] = await Promise.all([
+    getOnce("/api/profiles").catch(() => []),
+    profile ? traces(profile).catch(() => []) : [],
+  ]);
+  if (get().profile !== profile || get().trace !== trace) return;
+
+  const names = new Set(profiles.filter((each) => !each.problem).map((each) => each.name));
+  if (profile) names.add(profile);
+  const prompt = !profile && option("", names.size ? "Choose a profile" : "No profiles");
+  fill(profilePicker, prompt, [...names].map((name) => option(name)));
+  profilePicker.value = profile ?? "";
+  profilePicker.disabled = !names.size;
+
+  const groups = [...Map.groupBy(found, (each) => each.kind)].map(([label, members]) =>
+    el("optgroup", { label }, members.map((each) => option(each.name))),
+  );
+  const isListed = !trace || found.some((each) => each.name === trace);
+  const all = option("", `All ${counted(found.length, "trace")}`);
+  fill(tracePicker, all, groups, !isListed && option(trace));
+  tracePicker.value = trace ?? "";
+  tracePicker.hidden = found.length < 2 && isListed;
+}
+
+function showRange() {
+  const { start, end } = get();
+  range.hidden = !start && !end;
+  const bound = (value, otherwise) => (isInteger(value) ? `${grouped(value)} ns` : otherwise);
+  range.title = `From ${bound(start, "the start")} to ${bound(end, "the end")}`;
+  const isClosed = isInteger(start) && isInteger(end);
+  rangeText.textContent = isClosed
+    ? `Range: ${quantity(BigInt(end) - BigInt(start), "ns")}`
+    : "Range: open-ended";
+}
+
+function option(value, text = value) {
+  return el("option", { value }, text);
+}

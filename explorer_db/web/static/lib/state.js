@@ -1,0 +1,48 @@
+// The state of the page is the fragment of its address, so any view can be shared as a link.
+
+const changed = new EventTarget();
+let announced = get();
+
+/** Return the state. Each value is a string, or undefined. */
+export function get() {
+  return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+}
+
+/** Return the address of the state with these changes. Undefined, null or "" removes a key. */
+export function link(changes = {}) {
+  const entries = Object.entries({ ...get(), ...changes });
+  return `#${new URLSearchParams(entries.filter(([, value]) => (value ?? "") !== ""))}`;
+}
+
+/** Change the state. With `replace`, the Back button skips the state that is left. */
+export function go(changes, { replace = false } = {}) {
+  const address = link(changes);
+  if (address === link()) return;
+  history[replace ? "replaceState" : "pushState"](null, "", address);
+  announce();
+}
+
+/** Call `callback(state, previous)` after each change, until the signal fires. */
+export function onChange(callback, signal) {
+  changed.addEventListener("change", ({ detail }) => callback(...detail), { signal });
+}
+
+/** Return changes that remove every key of the state but these. */
+export function only(...kept) {
+  const dropped = Object.keys(get()).filter((key) => !kept.includes(key));
+  return Object.fromEntries(dropped.map((key) => [key, undefined]));
+}
+
+/** Return the selected range as the parameters of a saved query. */
+export function selectedWindow() {
+  const { start, end } = get();
+  return { ...(start && { start_ts: start }), ...(end && { end_ts: end }) };
+}
+
+function announce() {
+  const previous = announced;
+  announced = get();
+  changed.dispatchEvent(new CustomEvent("change", { detail: [announced, previous] }));
+}
+
+addEventListener("hashchange", announce);
