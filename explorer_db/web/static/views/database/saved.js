@@ -1,0 +1,95 @@
+// The form of a saved query. Its window is the page's selected range.
+
+import { button, el, notice } from "../../lib/dom.js";
+import { exact } from "../../lib/format.js";
+import { get, go } from "../../lib/state.js";
+import { literal, tokens } from "./sqltext.js";
+
+// The parameters that all views share, and their keys in the state.
+const SHARED = new Map([["start_ts", "start"], ["end_ts", "end"], ["execution", "execution"]]);
+
+/** Return the form, and the `question` that the state asks, or null if a value is lacking. */
+export function queryPanel(query, ask) {
+  const given = Object.fromEntries(new URLSearchParams(get().params));
+  const params = {};
+  for (const { name } of query.parameters) {
+    const value = SHARED.has(name) ? get()[SHARED.get(name)] : given[name];
+    if (value) params[name] = value;
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    const values = [...new FormData(element)];
+    const shared = values.filter(([name]) => SHARED.has(name));
+    const own = values.filter(([name, value]) => !SHARED.has(name) && value);
+    ask({
+      ...Object.fromEntries(shared.map(([name, value]) => [SHARED.get(name), value.trim()])),
+      params: new URLSearchParams(own).toString(),
+    });
+  }
+
+  const leave = (sql) => go({ sql, query: undefined, params: undefined });
+  const edit = () => leave(withValues(query, Object.fromEntries(new FormData(element))));
+  const header = el(
+    "header",
+    {},
+    el("h2", {}, query.name),
+    el("span", { class: "spacer" }, query.question),
+    button("Write SQL", () => leave(undefined), { class: "quiet" }),
+    button("Edit as SQL", edit),
+    el("button", { class: "primary", name: "run query" }, "Run"),
+  );
+  const takes = (name) => query.parameters.some((parameter) => parameter.name === name);
+  const ignoresRange = (get().start || get().end) && !takes("start_ts");
+  const element = el(
+    "form",
+    { class: "saved", onsubmit, onkeydown: submitOnControlEnter },
+    header,
+    query.parameters.length > 0 &&
+      el("div", { class: "fields" }, query.parameters.map((p) => field(p, params[p.name]))),
+    ignoresRange && notice("This query takes no window, so the range does not apply.", "warning"),
+    notes(query),
+  );
+  const isWhole = query.parameters.every(({ name, required }) => !required || name in params);
+  return { element, question: isWhole ? { query: query.name, params } : null };
+}
+
+function submitOnControlEnter(event) {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  event.currentTarget.requestSubmit();
+}
+
+function field({ name, type, unit, required, description, default: fallback }, value = "") {
+  const placeholder = required ? "required" : fallback === null ? "not set" : exact(fallback);
+  const options = [["", `default (${placeholder})`], ["true", "true"], ["false", "false"]].map(
+    ([choice, text]) => el("option", { value: choice, selected: choice === value }, text),
+  );
+  const input = type === "BOOLEAN"
+    ? el("select", { name, required }, options)
+    : el("input", { name, required, value, placeholder, autocomplete: "off", spellcheck: "false" });
+  const title = el("span", {}, name, unit && el("small", {}, unit));
+  return el("label", { title: description, class: value.length > 12 && "long" }, title, input);
+}
+
+function notes({ notes: text, parameters, columns }) {
+  const terms = (title, all) => all.length > 0 && [
+    el("h3", {}, title),
+    el("dl", {}, all.map((each) => [el("dt", {}, each.name), el("dd", {}, each.description)])),
+  ];
+  const paragraphs = (text ?? "").split("\n\n").filter(Boolean).map((part) => el("p", {}, part));
+  const content = [paragraphs, terms("Parameters", parameters), terms("Columns", columns)];
+  const summary = el("summary", {}, "Method, parameters and columns");
+  return el("details", {}, summary, el("div", {}, content));
+}
+
+/** Return the query's SQL with literals in place of its parameters. */
+function withValues({ sql, parameters }, values) {
+  const literals = new Map(
+    parameters.map(({ name, type, default: fallback }) => {
+      const isNull = type !== "VARCHAR" && values[name].trim().toUpperCase() === "NULL";
+      return [`$${name}`, literal(isNull ? null : values[name] || fallback, type)];
+    }),
+  );
+  return tokens(sql).map(({ text }) => literals.get(text) ?? text).join("").trim();
+}

@@ -1,0 +1,98 @@
+// Takes files or a folder, from a dialog or a drop, each with its path inside what was chosen.
+
+import { button, el, fill, notice } from "../../lib/dom.js";
+import { counted, quantity } from "../../lib/format.js";
+
+const NEVER_WANTED = /(^|\/)(\.git|__pycache__)\//;
+
+/** Return a drop zone: its `element`, `chosen()` as `[{path, file}]`, and `clear()`. */
+export function filePicker(title, hint, onPick = () => {}) {
+  const chosen = new Map();
+  const status = el("div", { class: "chosen", "aria-live": "polite" });
+
+  function add(found) {
+    for (const each of found) if (!NEVER_WANTED.test(each.path)) chosen.set(each.path, each);
+    show();
+  }
+
+  function clear() {
+    chosen.clear();
+    show();
+  }
+
+  function show() {
+    const all = [...chosen.values()];
+    const tops = [...new Set(all.map(({ path }) => path.split("/")[0]))].join(", ");
+    fill(status, all.length ? [
+      el("span", { class: "names", title: tops }, tops),
+      el("span", { class: "muted" }, `${counted(all.length, "file")}, ${sizeText(all)}`),
+      button("Clear", clear, { class: "quiet small", "aria-label": `Clear: ${title}` }),
+    ] : el("span", { class: "muted" }, hint));
+    onPick(all);
+  }
+
+  function chooser(text, attributes) {
+    const label = `${title}: ${text.toLowerCase()}`;
+    const input = el("input", { type: "file", hidden: true, "aria-label": label, ...attributes });
+    input.addEventListener("change", () => {
+      add([...input.files].map((file) => ({ file, path: file.webkitRelativePath || file.name })));
+      input.value = "";
+    });
+    return [input, button(`${text}…`, () => input.click(), { class: "small" })];
+  }
+
+  async function ondrop(event) {
+    event.preventDefault();
+    element.classList.remove("over");
+    if (element.matches(":disabled")) return;
+    const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry());
+    try {
+      add((await Promise.all(entries.filter(Boolean).map(filesUnder))).flat());
+    } catch (error) {
+      fill(status, notice(`The browser cannot read that. ${error.message}`, "error"));
+    }
+  }
+
+  function ondragover(event) {
+    event.preventDefault();
+    element.classList.add("over");
+  }
+
+  const ondragleave = () => element.classList.remove("over");
+  const element = el(
+    "fieldset",
+    { class: "drop", "aria-label": title, ondrop, ondragover, ondragleave },
+    el(
+      "div",
+      { class: "toolbar" },
+      el("h3", { class: "spacer" }, title),
+      chooser("Files", { multiple: true }),
+      chooser("Folder", { webkitdirectory: true }),
+    ),
+    status,
+  );
+  show();
+  return { element, clear, chosen: () => [...chosen.values()] };
+}
+
+export function totalSize(files) {
+  return files.reduce((sum, { file }) => sum + file.size, 0);
+}
+
+export function sizeText(files) {
+  return quantity(totalSize(files), "bytes");
+}
+
+async function filesUnder(entry) {
+  if (entry.isFile) {
+    const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
+    return [{ file, path: entry.fullPath.slice(1) }];
+  }
+  const reader = entry.createReader();
+  const found = [];
+  for (;;) {
+    const batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+    if (!batch.length) return found.flat(2);
+    found.push(await Promise.all(batch.map(filesUnder)));
+  }
+}

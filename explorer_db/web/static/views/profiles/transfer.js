@@ -1,0 +1,77 @@
+// Sends a capture to the server, and follows its ingest.
+
+import { failure, getJson, send } from "../../lib/api.js";
+import { quantity } from "../../lib/format.js";
+import { sizeText, totalSize } from "./picking.js";
+
+const AT_ONCE = 4;
+const POLL_MS = 250;
+
+/**
+ * Upload `files`, each `{part, path, file}`, and ingest them with `settings`. Return the last
+ * status. `report(text, fraction)` is told of progress; the fraction is null where unknown.
+ */
+export async function transfer(files, settings, report, signal) {
+  const { id } = await (await send("POST", "/api/uploads", {})).json();
+  const address = `/api/uploads/${id}`;
+  const failed = new AbortController();
+  try {
+    await sendAll(address, files, report, AbortSignal.any([signal, failed.signal]));
+    await send("POST", `${address}/ingest`, settings, signal);
+    for (;;) {
+      const status = await getJson(address, signal);
+      if (status.state === "done") return status;
+      if (status.state === "failed") throw new Error(status.error);
+      report(status.activity || "Loading", status.fraction);
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    }
+  } catch (error) {
+    failed.abort();
+    await send("DELETE", address).catch(() => {}); // The first failure is the one to tell.
+    throw error;
+  }
+}
+
+async function sendAll(address, files, report, signal) {
+  const [total, whole] = [totalSize(files), sizeText(files)];
+  const queue = files.values();
+  let sent = 0;
+
+  function advance(bytes) {
+    sent += bytes;
+    report(`Uploading: ${quantity(sent, "bytes")} of ${whole}`, total ? sent / total : null);
+  }
+
+  async function work() {
+    for (const { part, path, file } of queue) {
+      const escaped = path.split("/").map(encodeURIComponent).join("/");
+      await put(`${address}/${part}/${escaped}`, file, advance, signal);
+    }
+  }
+
+  await Promise.all(Array.from({ length: AT_ONCE }, work));
+}
+
+/** fetch() cannot tell how much of a body it has sent. */
+function put(address, file, advance, signal) {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const request = new XMLHttpRequest();
+    const abort = () => request.abort();
+    let counted = 0;
+    request.upload.onprogress = ({ loaded }) => {
+      advance(loaded - counted);
+      counted = loaded;
+    };
+    request.onloadend = () => {
+      signal.removeEventListener("abort", abort);
+      if (signal.aborted) reject(signal.reason);
+      else if (request.status >= 200 && request.status < 300) resolve();
+      else reject(failure(request.status, request.responseText));
+    };
+    signal.addEventListener("abort", abort);
+    request.open("PUT", address);
+    request.setRequestHeader("Content-Type", "application/octet-stream");
+    request.send(file);
+  });
+}

@@ -1,0 +1,109 @@
+// The form that uploads a capture.
+
+import { forget, getOnce } from "../../lib/api.js";
+import { button, el, fill, notice } from "../../lib/dom.js";
+import { quantity } from "../../lib/format.js";
+import { opening } from "./list.js";
+import { filePicker, sizeText, totalSize } from "./picking.js";
+import { transfer } from "./transfer.js";
+
+export function uploadPanel() {
+  const name = el("input", { required: true, spellcheck: "false", autocomplete: "off" });
+  const replace = el("input", { type: "checkbox" });
+  const start = el("button", { class: "primary" }, "Upload");
+  const outcome = el("div", { class: "outcome" });
+  let suggested = "";
+
+  const capture = filePicker("Capture", "Drop files, a folder or an archive.", (files) => {
+    start.disabled = !files.length;
+    if (name.value === suggested) name.value = suggested = nameFor(files);
+  });
+  const source = filePicker("Source code", "Optional: the kernel's files, for the Source view.");
+  const fields = el(
+    "fieldset",
+    {},
+    capture.element,
+    source.element,
+    el("label", {}, "Name", name),
+    el(
+      "div",
+      { class: "toolbar" },
+      el("label", { class: "spacer" }, replace, "Replace a profile of that name"),
+      start,
+    ),
+  );
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    const files = Object.entries({ capture, source }).flatMap(([part, picker]) =>
+      picker.chosen().map((each) => ({ ...each, part })),
+    );
+    const settings = { name: name.value.trim(), replace: replace.checked };
+    const controller = new AbortController();
+    const warnOnLeaving = (leaving) => leaving.preventDefault();
+    addEventListener("beforeunload", warnOnLeaving);
+    fields.disabled = true;
+    try {
+      await check(files, settings);
+      const report = showProgress(outcome, () => controller.abort());
+      showDone(outcome, await transfer(files, settings, report, controller.signal));
+      suggested = name.value;
+      replace.checked = false;
+      capture.clear();
+      source.clear();
+    } catch (error) {
+      const isCancelled = controller.signal.aborted;
+      fill(outcome, isCancelled ? notice("Cancelled.") : notice(error.message, "error"));
+    } finally {
+      removeEventListener("beforeunload", warnOnLeaving);
+      fields.disabled = false;
+      forget();
+    }
+  }
+
+  const header = el("header", {}, el("h2", {}, "Upload a capture"));
+  return el("form", { class: "card upload", onsubmit }, header, fields, outcome);
+}
+
+/** Refuse now what the server would refuse only after the wait. */
+async function check(files, { name, replace }) {
+  const { max_upload_bytes: limit } = await getOnce("/api/session");
+  if (totalSize(files) > limit) {
+    throw new Error(
+      `The files have ${sizeText(files)}, and an upload may have ${quantity(limit, "bytes")}. ` +
+        "Load them with explorer-db ingest.",
+    );
+  }
+  if (!replace && (await getOnce("/api/profiles")).some((each) => each.name === name)) {
+    throw new Error(`There is a profile named ${name}. Choose another name, or tick Replace.`);
+  }
+}
+
+function nameFor(files) {
+  const [top, ...inside] = files[0]?.path.split("/") ?? [""];
+  const stem = inside.length ? top : top.split(".")[0];
+  return stem.replace(/[^\w.-]+/g, "_").replace(/^[_.-]+/, "").slice(0, 64);
+}
+
+function showProgress(outcome, cancel) {
+  const text = el("span", { class: "spacer" }, "Starting");
+  const bar = el("progress", { "aria-label": "Progress" });
+  const stop = button("Cancel", cancel, { class: "small" });
+  fill(outcome, el("div", { class: "toolbar" }, text, stop), bar);
+  stop.focus();
+  return (activity, fraction) => {
+    text.textContent = activity;
+    if (fraction === null) bar.removeAttribute("value");
+    else bar.value = fraction;
+  };
+}
+
+function showDone(outcome, { name, warnings }) {
+  const open = el("a", { href: opening(name) }, "Open its summary");
+  fill(
+    outcome,
+    notice([`Loaded ${name}. `, open]),
+    warnings.map((warning) => notice(warning, "warning")),
+  );
+  open.focus();
+}

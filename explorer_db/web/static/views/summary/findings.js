@@ -1,0 +1,80 @@
+// The findings that matter, worded as in the terminal.
+
+import { button, el } from "../../lib/dom.js";
+import { counted, grouped, quantity } from "../../lib/format.js";
+import { leads } from "./leads.js";
+
+const MINOR_SHARE = 0.01;
+const SHOWN_AT_FIRST = 8;
+
+export function isMajor({ status, share }) {
+  return status === "fired" && (share === null || share >= MINOR_SHARE);
+}
+
+export function findingList(report) {
+  const major = report.findings.filter(isMajor);
+  if (!major.length) return null;
+  const savings = major.filter((finding) => finding.recoverable_ns !== null);
+  const entries = major.map((finding, at) => entry(finding, at + 1, report));
+  const list = el("ol", {}, entries.splice(0, SHOWN_AT_FIRST));
+
+  function showRest({ target }) {
+    list.append(...entries);
+    entries[0].querySelector("a").focus();
+    target.remove();
+  }
+
+  const header = el(
+    "header",
+    {},
+    el("h2", {}, major.length > 1 ? "Findings" : "Finding"),
+    savings.length > 1 && el("span", { class: "muted" }, "Savings overlap, so do not add them."),
+  );
+  const more = `Show ${counted(entries.length, "lesser finding")}`;
+  const rest = entries.length > 0 && button(more, showRest, { class: "quiet more" });
+  return el("section", { class: "card findings" }, header, list, rest);
+}
+
+/** Word a saving, or return "" if none is claimed. */
+export function saving({ recoverable_ns: time, share }) {
+  if (time === null) return "";
+  const part = share === null ? "" : ` (${quantity(share, "fraction")})`;
+  return `about ${quantity(time, "ns")}${part}`;
+}
+
+export function leadLinks(finding, report) {
+  const links = leads(finding, report).map(([text, href]) =>
+    el("a", { class: "button small", href }, text),
+  );
+  return el("span", { class: "toolbar leads" }, links);
+}
+
+function entry(finding, number, report) {
+  const details = [
+    ["Where", where(finding, report)],
+    ["Why", finding.evidence],
+    ["Try", finding.advice],
+  ].filter(([, text]) => text);
+  const heading = el(
+    "div",
+    { class: "toolbar" },
+    el("span", { class: "rank" }, number),
+    el("h3", { title: `Rule: ${finding.rule}` }, finding.title),
+    el("span", { class: "saving spacer" }, saving(finding)),
+    leadLinks(finding, report),
+  );
+  const terms = details.map(([term, text]) => [el("dt", {}, term), el("dd", {}, text)]);
+  return el("li", { class: "finding" }, heading, el("dl", {}, terms));
+}
+
+export function where(finding, { traces }) {
+  const parts = finding.place ? [finding.place] : [];
+  const kind = traces.find((trace) => trace.name === finding.trace)?.kind;
+  if (finding.traces.length > 1) {
+    const role = finding.recoverable_ns === null ? "one" : "the worst";
+    parts.push(`${grouped(finding.traces.length)} traces, of which ${finding.trace} is ${role}`);
+  } else if (traces.filter((trace) => trace.kind === kind).length > 1) {
+    parts.push(`trace ${finding.trace}`);
+  }
+  return parts.join("; ");
+}
