@@ -4,8 +4,9 @@ import duckdb
 
 from explorer_db.definitions.macros import macros_for
 from explorer_db.definitions.saved import find_query
-from explorer_db.definitions.tables import stored_tables
+from explorer_db.definitions.tables import all_tables, stored_tables
 from explorer_db.sqltext import identifier, words
+from explorer_db.store.layout import view_definition
 
 
 def execute(sql, tables, parameters=None):
@@ -16,12 +17,16 @@ def execute(sql, tables, parameters=None):
     connection = duckdb.connect()
     macros = macros_for(sql)
     named = words(" ".join([sql, *(macro.sql for macro in macros)]))
+    views = [view for view in all_tables().values() if view.query and view.name.lower() in named]
+    named = named | words(" ".join(view.query for view in views))
     for table in stored_tables():
         if table.name.lower() in named:
             columns = ", ".join(f"{identifier(name)} {kind}" for name, kind in table.types.items())
             connection.execute(f"CREATE TABLE {table.name} ({columns})")
             if table.name in tables:
                 _insert(connection, table.name, *tables[table.name])
+    for view in views:
+        connection.execute(view_definition(view))
     for macro in macros:
         connection.execute(macro.sql)
     return connection.execute(sql, parameters)
