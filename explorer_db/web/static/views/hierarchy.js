@@ -1,0 +1,127 @@
+// The model's layers as a tree, with the HLO operations of each.
+
+import { records, run } from "../lib/api.js";
+import { button, el, notice } from "../lib/dom.js";
+import { get } from "../lib/state.js";
+import { DEBUG_ADVICE, figure, frame, headings, lead, shareBar, workCells } from "./places/frame.js";
+
+const MOST = 3000;
+const OPEN_ROWS = 24;
+
+export function mount(element, signal) {
+  const repeats = el("input", { type: "checkbox", checked: !hasIndex(get().layer ?? "") });
+  return frame(element, signal, {
+    title: "Hierarchy",
+    about: "Layers run side by side, so their times do not add up. Counts, FLOPs and bytes do.",
+    advice: DEBUG_ADVICE,
+    controls: el("label", {}, repeats, "Merge repeated blocks"),
+    async render(window, signal) {
+      const options = { signal, limit: MOST + 1 };
+      const [layers, operations] = (await Promise.all([
+        run("layers", { ...window, collapse: repeats.checked, top: MOST }, options),
+        run("hlo_ops", { ...window, top: MOST }, options),
+      ])).map(records);
+      const roots = grow(layers, operations);
+      if (!roots.some((node) => node.value)) return null;
+      const isCut = Math.max(layers.length, operations.length) >= MOST;
+      return [isCut && notice(`Only the ${MOST} longest are shown.`), tree(roots)];
+    },
+  });
+}
+
+function hasIndex(layer) {
+  return /\[\d+\]|[./]\d+[./]/.test(layer);
+}
+
+function tidy(layer) {
+  return layer?.split("/").filter(Boolean).join("/");
+}
+
+/** Return the top nodes. An operation hangs under its layer, or at the top if that is not shown. */
+function grow(layers, operations) {
+  const roots = [];
+  const byPath = new Map();
+  const add = (record, parent, own) => {
+    const node = { record, parent, children: [], level: (parent?.level ?? 0) + 1, ...own };
+    (parent?.children ?? roots).push(node);
+    return node;
+  };
+  for (const record of layers.filter((each) => each.layer)) {
+    const own = { key: "layer", value: record.layer, name: record.layer.split("/").at(-1) };
+    byPath.set(record.layer, add(record, byPath.get(record.parent), own));
+  }
+  for (const record of operations.filter((each) => each.hlo_op)) {
+    const path = tidy(record.layer);
+    const merged = path?.replace(/\[\d+\]/g, "[*]").replace(/(?<=[./])\d+(?=[./])/g, "*");
+    const parent = byPath.get(path) ?? byPath.get(merged);
+    if (parent || !byPath.size) {
+      add(record, parent, { key: "find", value: record.hlo_op, name: record.hlo_op });
+    }
+  }
+  const rest = (byPath.size ? layers : operations).find((each) => !each.layer && !each.hlo_op);
+  if (rest) add(rest, undefined, { name: "In no layer, such as the runtime's set-up" });
+  return roots;
+}
+
+function tree(roots) {
+  const flatten = (node) => [node, ...node.children.flatMap(flatten)];
+  const nodes = roots.flatMap(flatten);
+  const levels = nodes.map((node) => node.level).sort((a, b) => a - b);
+  for (const node of nodes) node.isOpen = node.level + 1 < (levels[OPEN_ROWS] ?? Infinity);
+  const wanted = tidy(get().layer);
+  const current = wanted && nodes.find((node) => node.key === "layer" && node.value === wanted);
+  for (let above = current?.parent; above; above = above.parent) above.isOpen = true;
+
+  function refresh() {
+    for (const { row, parent, children, isOpen } of nodes) {
+      row.hidden = Boolean(parent) && (parent.row.hidden || !parent.isOpen);
+      if (children.length) row.setAttribute("aria-expanded", isOpen);
+    }
+  }
+
+  function toggle(node, isOpen = !node.isOpen) {
+    node.isOpen = isOpen;
+    refresh();
+  }
+
+  function press(event, node) {
+    const shown = nodes.filter((each) => !each.row.hidden);
+    const move = (other) => other?.row.focus();
+    const canClose = node.isOpen && node.children.length > 0;
+    const action = {
+      ArrowDown: () => move(shown[shown.indexOf(node) + 1]),
+      ArrowUp: () => move(shown[shown.indexOf(node) - 1]),
+      ArrowRight: () => (node.isOpen ? move(node.children[0]) : toggle(node)),
+      ArrowLeft: () => (canClose ? toggle(node) : move(node.parent)),
+      Enter: () => node.row.querySelector("a")?.click(),
+    }[event.key];
+    if (!action || event.target !== node.row) return;
+    event.preventDefault();
+    action();
+  }
+
+  for (const node of nodes) {
+    const { record, name, key, value, level } = node;
+    const twist = { class: "twist", tabindex: -1, "aria-label": `Open or close ${name}` };
+    const attributes = {
+      tabindex: node === nodes[0] || node === current ? 0 : -1,
+      "aria-level": level,
+      "aria-current": node === current,
+      onkeydown: (event) => press(event, node),
+    };
+    node.row = el("tr", attributes,
+      el("td", { class: "branch", style: { "--level": level }, title: value },
+        node.children.length > 0 && button("", () => toggle(node), twist),
+        el("span", { class: !value && "muted" }, name),
+        key === "find" && el("span", { class: "badge" }, "HLO")),
+      el("td", { class: "number" }, figure(record.time_ns, "ns")),
+      el("td", { class: "number" }, shareBar(record.share)),
+      workCells(record),
+      el("td", {}, value && lead("timeline", key, value)));
+  }
+  refresh();
+  const head = headings("Layer", "Time#", "Share#", "Instructions#", "FLOPs#", "HBM bytes#", "");
+  const body = el("tbody", {}, nodes.map((node) => node.row));
+  const table = el("table", { role: "treegrid", "aria-label": "Layers" }, head, body);
+  return el("div", { class: "card grid" }, table);
+}

@@ -1,0 +1,79 @@
+// Draws the ruler, and what crosses every row: the grid, the selected range and the marks.
+
+import { grouped, quantity } from "../../lib/format.js";
+import { readMarks } from "./marks.js";
+
+export const RULER_PX = 40;
+const TICK_PX = 110;
+const UNITS = [[1e9, "s"], [1e6, "ms"], [1e3, "us"], [1, "ns"]];
+
+export function paintGrid(context, colours, viewport, height) {
+  context.fillStyle = colours.tint;
+  for (const time of ticks(viewport).times) {
+    context.fillRect(Math.round(viewport.x(time)), 0, 1, height);
+  }
+}
+
+export function paintRuler(context, colours, viewport, height, range) {
+  context.fillStyle = colours.surface;
+  context.fillRect(0, 0, viewport.width, RULER_PX);
+  const { times, step } = ticks(viewport);
+  for (const time of times) {
+    const x = Math.round(viewport.x(time));
+    context.fillStyle = colours.border;
+    context.fillRect(x, RULER_PX - 18, 1, 18);
+    context.fillStyle = colours.muted;
+    context.fillText(tickText(time, step, viewport), x + 4, RULER_PX - 10);
+  }
+  context.fillStyle = colours.border;
+  context.fillRect(0, RULER_PX - 1, viewport.width, 1);
+
+  const place = (time) => Math.round(Math.min(Math.max(viewport.x(time), -2), viewport.width + 2));
+  const flag = (x, text, colour) => {
+    if (x < 0 || x > viewport.width) return;
+    const width = context.measureText(text).width + 10;
+    const left = Math.min(x, viewport.width - width);
+    context.fillStyle = colour;
+    context.fillRect(left, 3, width, 16);
+    context.fillStyle = colours.surface;
+    context.fillText(text, left + 5, 11.5);
+  };
+  if (range) {
+    const [left, right] = range.map(place);
+    context.fillStyle = colours.accent;
+    for (const x of [left, right]) context.fillRect(x, 3, 1, height);
+    context.globalAlpha = 0.1;
+    context.fillRect(left, 3, right - left, height);
+    context.globalAlpha = 1;
+    const length = quantity(Math.round(range[1]) - Math.round(range[0]), "ns");
+    if (right > 0) flag(Math.max(left, 0), length, colours.accent);
+  }
+  for (const { ts, name } of readMarks()) {
+    const x = place(viewport.local(ts));
+    context.fillStyle = colours.warning;
+    context.fillRect(x, 3, 1, height);
+    flag(x, name, colours.warning);
+  }
+}
+
+/** Write a time as the ruler counts it, with every digit. */
+export function instant(time) {
+  return `${grouped(Math.round(time))} ns`;
+}
+
+function ticks(viewport) {
+  const least = Math.max((viewport.span * TICK_PX) / viewport.width, 1);
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => size >= least);
+  const first = Math.ceil(viewport.from / step);
+  const length = Math.floor(viewport.to / step) - first + 1;
+  return { step, times: Array.from({ length }, (_, at) => (first + at) * step) };
+}
+
+/** Use as many decimals as tell one tick from the next. */
+function tickText(time, step, { from, to }) {
+  const largest = Math.max(Math.abs(from), Math.abs(to), 1);
+  const [size, unit] = UNITS.find(([ns]) => largest >= ns);
+  const decimals = Math.max(Math.ceil(Math.log10(size / step) - 1e-9), 0);
+  return `${(time / size).toFixed(decimals)} ${unit}`;
+}

@@ -1,0 +1,51 @@
+// The controls above the canvas, and the legend below it.
+
+import { button, el, fill } from "../../lib/dom.js";
+import { link, onChange } from "../../lib/state.js";
+import { addMark, readMarks, writeMarks } from "./marks.js";
+
+const KEYS = [
+  ["W S", "zoom"], ["A D", "pan"], ["↑ ↓", "track"], [", .", "event"], ["Enter", "list"],
+  ["F", "fit"], ["R", "range"], ["M", "mark"], ["Shift+drag", "select"],
+];
+
+export function toolbar(timeline) {
+  const { viewport, search, signal } = timeline;
+  const marks = el("span", { class: "toolbar", role: "group", "aria-label": "Marks" });
+  const range = el("span", { class: "toolbar" });
+  const named = (label) => ({ "aria-label": label, title: label });
+
+  function refresh() {
+    const all = readMarks();
+    fill(marks, all.map((mark) => {
+      const visit = () => viewport.pan(viewport.x(viewport.local(mark.ts)) - viewport.width / 2);
+      const remove = () => writeMarks(all.filter((each) => each !== mark));
+      return el("span", { class: "chip mark" },
+        button(mark.name, visit, { class: "name" }),
+        button("×", remove, named(`Remove the mark ${mark.name}`)));
+    }));
+    fill(range, viewport.range() && [
+      button("Zoom to range", () => viewport.frame(...viewport.range())),
+      el("a", { class: "button", href: link({ view: "summary" }) }, "Summarise range"),
+    ]);
+  }
+  onChange(refresh, signal);
+  refresh();
+  return el("div", { class: "toolbar timeline-bar" },
+    search.element, el("span", { class: "spacer" }), marks, range,
+    button("Add mark", () => addMark(timeline)),
+    button("−", () => viewport.zoom(2), named("Zoom out")),
+    button("+", () => viewport.zoom(0.5), named("Zoom in")),
+    button("Show all", () => viewport.show(...viewport.whole)));
+}
+
+export function footer({ isDevice, viewport }) {
+  const entry = (kind, text) => el("span", {}, el("i", { class: kind }), text);
+  return el("div", { class: "timeline-legend muted" },
+    entry("event", "Event"),
+    entry("dense", "Narrow events, by how busy"),
+    isDevice && [entry("wait", "Wait"), entry("transfer", "DMA transfer")],
+    viewport.origin !== 0n && el("span", {}, `0 is ${viewport.origin} ns`),
+    el("span", { class: "spacer" }),
+    el("span", { id: "timeline-keys" }, KEYS.map(([keys, what]) => [el("kbd", {}, keys), `${what} `])));
+}
