@@ -13,26 +13,31 @@ from explorer_db.errors import (
     InputError,
     NotFoundError,
     QueryError,
+    StoppedError,
     StoreError,
     UsageError,
 )
 from explorer_db.version import __version__
 
 __all__ = [
+    "Cancellation",
     "ClusterError",
     "ExplorerError",
     "ExplorerWarning",
     "Filters",
     "InputError",
+    "Limits",
     "NotFoundError",
     "Profile",
     "ProfileInfo",
     "QueryError",
+    "StoppedError",
     "StoreError",
     "UsageError",
     "__version__",
     "diff",
     "ingest",
+    "load_ipython_extension",
     "open",
     "profiles",
     "queries",
@@ -41,9 +46,20 @@ __all__ = [
     "schema",
 ]
 
+
+def load_ipython_extension(shell: object) -> None:
+    """Add the SQL cell magic to IPython. `%load_ext explorer_db` calls this."""
+    from explorer_db import api
+    from explorer_db.notebook.magic import SqlMagic
+
+    SqlMagic(shell, api.open, api.Profile).register()
+
+
 if TYPE_CHECKING:
     from explorer_db.api import (
+        Cancellation,
         Filters,
+        Limits,
         Profile,
         ProfileInfo,
         diff,

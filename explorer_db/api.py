@@ -8,14 +8,17 @@ from contextlib import AbstractContextManager, ExitStack
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from explorer_db.analysis.origin import Origin
 from explorer_db.definitions.rules import Rule, load_rules
 from explorer_db.definitions.saved import SavedQuery, find_query, load_queries
 from explorer_db.definitions.tables import Table, all_tables, find_table
+from explorer_db.errors import UsageError
 from explorer_db.progress import Progress, silent
+from explorer_db.query.limits import Cancellation, Limits
 from explorer_db.query.listings import row_counts_sql
+from explorer_db.query.pages import Page, to_page
 from explorer_db.query.rows import Rows
 from explorer_db.query.session import Session
 from explorer_db.query.statements import Parameters
@@ -40,9 +43,12 @@ if TYPE_CHECKING:
     from explorer_db.analysis.results import Results
     from explorer_db.cluster.querying import Spread
     from explorer_db.cluster.workers import Scheduler
+    from explorer_db.notebook.plots import Plots
 
 __all__ = [
+    "Cancellation",
     "Filters",
+    "Limits",
     "Profile",
     "ProfileInfo",
     "diff",
@@ -96,6 +102,25 @@ class Profile:
 
         return stream(self._session, sql, params)
 
+    def page_sql(
+        self, sql: str, params: Parameters | None = None, *, offset: int = 0, limit: int = 1000
+    ) -> Page:
+        """Run SQL and return up to `limit` rows as plain values, and whether more follow."""
+        with self._session.ad_hoc(sql, params) as rows:
+            return to_page(rows, offset, limit)
+
+    def page_run(
+        self,
+        query: str,
+        params: Mapping[str, object] | None = None,
+        *,
+        offset: int = 0,
+        limit: int = 1000,
+    ) -> Page:
+        """Run a saved query and return some of its rows as `page_sql` does."""
+        with self._saved(query, params) as rows:
+            return to_page(rows, offset, limit)
+
     def report(
         self,
         params: Mapping[str, object] | None = None,
@@ -117,6 +142,13 @@ class Profile:
         with self._results(window) as results:
             root = None if source_root is None else Path(source_root).expanduser()
             return make_report(results, params or {}, self._origin, root, charts=charts)
+
+    @property
+    def plot(self) -> Plots:
+        """The report's charts and a timeline, as plotly figures: `profile.plot.timeline()`."""
+        from explorer_db.notebook.plots import Plots
+
+        return Plots(self._session.traces, self._results)
 
     def tables(self) -> pandas.DataFrame:
         """Return the `name`, `kind` and number of `rows` of every table."""
@@ -183,6 +215,13 @@ class Profile:
             else:
                 vendor.export(listing.cursor, Path(path), layout, self._progress, force=force)
 
+    def summaries(self) -> dict[str, dict[str, Any]]:
+        """Return what the vendor's `summary-json` holds: each trace's figures, under a key."""
+        from explorer_db.writers.export.summaries import summaries
+
+        with self._session.ad_hoc("SHOW TABLES", None, spare=True) as listing:
+            return summaries(listing.cursor)
+
     def close(self) -> None:
         """Release the files and memory. Closing twice does no harm."""
         self._session.close()
@@ -199,6 +238,11 @@ class Profile:
         traces = self._session.traces
         names = ", ".join(dict.fromkeys(trace.profile for trace in traces))
         return f"<Profile {names!r}, {len(traces)} trace{'' if len(traces) == 1 else 's'}>"
+
+    def _repr_html_(self) -> str | None:
+        from explorer_db.notebook.overview import overview
+
+        return overview(self._session)
 
     def _results(self, window: Mapping[str, int | None]) -> AbstractContextManager[Results]:
         from explorer_db.analysis.results import open_results
@@ -224,13 +268,17 @@ def open(
     queries: Locations = (),
     scheduler: Scheduler | None = None,
     progress: Progress = silent,
+    confined: bool | Limits = False,
 ) -> Profile:
     """Open profiles by name or glob, a `.duckdb` file, a capture, or a list of these.
 
     `trace` keeps only the traces with these names or globs. `memory_limit` is a size such as
     "2GB", or bytes. `queries` names more folders of saved queries. `filters` loads only part
     of a capture. With a Dask `scheduler`, `run` and `report` work on its workers.
+    `confined` is for SQL that is not trusted: one SELECT, no files, and default or given `Limits`.
     """
+    if confined and scheduler is not None:
+        raise UsageError("A confined profile cannot use a scheduler.")
     selection = open_source(
         source,
         trace=trace,
@@ -242,21 +290,26 @@ def open(
     folders = [Path(folder) for folder in _each(queries)]
     origin = Origin(",".join(map(str, _each(source))), workspace, folders, is_narrowed=bool(trace))
     spread = None
-    if scheduler is not None:
-        from explorer_db.cluster.querying import Spread
-        from explorer_db.cluster.workers import Workers
+    try:
+        if confined:
+            from explorer_db.query.confined import ConfinedSession
 
-        try:
+            limits = confined if isinstance(confined, Limits) else Limits()
+            return Profile(ConfinedSession(selection, limits), folders, progress, origin)
+        if scheduler is not None:
+            from explorer_db.cluster.querying import Spread
+            from explorer_db.cluster.workers import Workers
+
             spread = Spread(Workers(scheduler, progress), selection.whole_pieces(), memory_limit)
-        except BaseException:
-            selection.close()
-            raise
+    except BaseException:
+        selection.close()
+        raise
     return Profile(Session(selection, progress), folders, progress, origin, spread)
 
 
 def diff(
-    before: Locations,
-    after: Locations,
+    before: Locations | Profile,
+    after: Locations | Profile,
     *,
     trace: str | Sequence[str] | None = None,
     workspace: Location | None = None,
@@ -264,14 +317,14 @@ def diff(
     scheduler: Scheduler | None = None,
     progress: Progress = silent,
 ) -> Diff:
-    """Compare two runs, each any source that `open` takes. `trace` narrows both."""
+    """Compare two runs, each an open `Profile`, or a source that is opened with these options."""
     from explorer_db.analysis.diff.comparing import make_diff
     from explorer_db.analysis.diff.run import QueriedRun
 
     with ExitStack() as stack:
 
-        def run(source: Locations) -> QueriedRun:
-            opened = open(
+        def opened(source: Locations) -> Profile:
+            profile = open(
                 source,
                 trace=trace,
                 workspace=workspace,
@@ -279,9 +332,14 @@ def diff(
                 scheduler=scheduler,
                 progress=progress,
             )
-            stack.enter_context(opened)
+            return stack.enter_context(profile)
+
+        def run(source: Locations | Profile) -> QueriedRun:
+            if isinstance(source, Profile) and trace:
+                raise UsageError("`trace` cannot narrow an open profile. Give it to `open`.")
+            profile = source if isinstance(source, Profile) else opened(source)
             return QueriedRun(
-                opened._origin.source, lambda window: stack.enter_context(opened._results(window))
+                profile._origin.source, lambda window: stack.enter_context(profile._results(window))
             )
 
         return make_diff(run(before), run(after))
@@ -361,7 +419,7 @@ def _frame(running: AbstractContextManager[Rows]) -> pandas.DataFrame:
     from explorer_db.query.frames import to_frame
 
     with running as rows:
-        return to_frame(rows)
+        return to_frame(rows.bounded())
 
 
 def _write(
@@ -369,4 +427,4 @@ def _write(
 ) -> None:
     chosen = choose_format(output, format)  # Before the query, which may take long.
     with running as rows:
-        write_rows(rows, output, chosen, max_rows)
+        write_rows(rows.bounded(), output, chosen, max_rows)

@@ -2,7 +2,9 @@
 
 import difflib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType
 
 
@@ -30,6 +32,14 @@ class QueryError(ExplorerError):
     """A statement or a saved query failed."""
 
 
+class StoppedError(QueryError):
+    """Work on a confined profile was cancelled or, if `timed_out`, ran past its time limit."""
+
+    def __init__(self, message: str, timed_out: bool = False) -> None:
+        super().__init__(message)
+        self.timed_out = timed_out
+
+
 class ClusterError(ExplorerError):
     """A scheduler cannot be reached, or its workers cannot do the work."""
 
@@ -38,8 +48,25 @@ class ExplorerWarning(UserWarning):
     """A loss in a capture, or a hint that a result may not mean what it seems to."""
 
 
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Gather this thread's warnings in a list. `warnings.catch_warnings` takes every thread's."""
+    messages: list[str] = []
+    token = _collected.set(messages)
+    try:
+        yield messages
+    finally:
+        _collected.reset(token)
+
+
 def warn(message: str) -> None:
     """Issue an `ExplorerWarning` that points at the caller's code, outside this package."""
+    if (messages := _collected.get()) is not None:
+        messages.append(message)
+        return
     import inspect
 
     frame: FrameType | None = inspect.currentframe()

@@ -13,6 +13,8 @@ from explorer_db.cli import (
     options,
     querying,
     reporting,
+    vendor_flags,
+    viewing,
     workspace,
 )
 from explorer_db.cli.context import Shared
@@ -65,6 +67,7 @@ for _command in (
     demo.demo,
     reporting.report,
     diffing.diff,
+    viewing.view,
     querying.sql,
     querying.run,
     querying.shell,
@@ -77,4 +80,4 @@ for _command in (
     workspace.profiles,
     workspace.remove,
 ):
-    app.command()(_command)
+    app.command(cls=vendor_flags.Tolerant if _command is viewing.view else None)(_command)

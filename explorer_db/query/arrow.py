@@ -31,7 +31,7 @@ def _schema_then_batches(
     """One generator does both, so that dropping the reader unread still releases the cursor."""
     with session.ad_hoc(sql, params, spare=spare) as rows:
         try:
-            relation = rows.converted(portable)
+            relation = rows.bounded().converted(portable)
             with Job(rows.cursor, lambda: relation.to_arrow_reader(_BATCH_ROWS)).result() as reader:
                 yield reader.schema
                 while (batch := Job(rows.cursor, lambda: next(reader, None)).result()) is not None:

@@ -68,6 +68,8 @@ def explain(message: str, sql: str) -> str:
         )
     if first.startswith(("Catalog", "Binder", "Invalid Input")) and _WRITE.search(first):
         return "Profiles are read-only. To change rows, copy them with CREATE TEMP TABLE ... AS."
+    if first.startswith("Permission") and "configuration" in first:
+        return "SQL may read only the profile here, and no file, network or extension."
     if match := _NO_TABLE.search(first):
         advice = did_you_mean(match[1], [*all_tables(), *_offered(message)])
         return f"There is no table named {match[1]}.{advice or ' `schema` lists the tables.'}"

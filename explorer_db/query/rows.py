@@ -1,7 +1,7 @@
 """The result of a statement, before it is fetched."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import duckdb
@@ -26,12 +26,14 @@ Conversion = Callable[[str, DuckDBPyType], str]
 class Rows:
     """A relation that runs when it is fetched, and the cursor that it runs on.
 
-    `units` has the documented unit of each column that has one.
+    `units` has the documented unit of each column that has one. `most` is set if the rows are a
+    confined profile's, which cannot write files: it is how many may be fetched.
     """
 
     cursor: duckdb.DuckDBPyConnection
     relation: duckdb.DuckDBPyRelation
     units: Mapping[str, str] = field(default_factory=dict)
+    most: int | None = None
 
     @cached_property
     def names(self) -> list[str]:
@@ -46,6 +48,18 @@ class Rows:
             and self.relation.type == "MATERIALIZED_RELATION"
             and not self.relation.limit(1).fetchall()
         )
+
+    def bounded(self) -> "Rows":
+        """Return the same rows, which fail as they are fetched if there are more than `most`."""
+        if self.most is None:
+            return self
+        problem = f"The result has more than {self.most:,} rows. Aggregate it, or add a LIMIT."
+        numbered = self.relation.limit(self.most + 1).project("*, row_number() OVER ()")
+        checked = numbered.filter(
+            f"CASE WHEN #{len(self.names) + 1} > {self.most} THEN error('{problem}') ELSE true END"
+        )
+        columns = (f"#{at} AS {identifier(name)}" for at, name in enumerate(self.names, start=1))
+        return replace(self, relation=checked.project(", ".join(columns)))
 
     def expressions(self, convert: Conversion) -> list[str]:
         """Return SQL for each column, converted."""

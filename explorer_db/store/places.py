@@ -63,6 +63,11 @@ def stored_profiles(workspace: Path) -> dict[str, Path]:
     return dict(sorted(found.items(), key=lambda pair: pair[1]))
 
 
+def source_folder(workspace: Path, name: str) -> Path:
+    """Return where the source code that was uploaded with a profile is kept."""
+    return workspace / f".{name}.source"
+
+
 def is_in_parts(path: Path) -> bool:
     """Tell the folder of a profile in parts, finished or not, from any other."""
     return any(os.path.isfile(path / name) for name in (MANIFEST, BEGUN))  # noqa: PTH113 (never raises)

@@ -1,6 +1,7 @@
 """The workspace's profiles: making, listing and removing them."""
 
 import os
+import shutil
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ from explorer_db.store.places import (
     checked_name,
     default_name,
     name_taken,
+    source_folder,
     stored_profiles,
     workspace_folder,
 )
@@ -79,7 +81,10 @@ def create_profile(
     folder = target.with_suffix(PARTS_SUFFIX)
     if not replace and os.path.exists(folder / MANIFEST):  # noqa: PTH110 (never raises)
         raise name_taken(name)
-    warn_of((in_parts or ingest)(captures, list_files(captures), target, options))
+    lost = (in_parts or ingest)(captures, list_files(captures), target, options)
+    # Source code that came with an earlier profile of this name is not this one's.
+    shutil.rmtree(source_folder(target.parent, name), ignore_errors=True)
+    warn_of(lost)
     if not in_parts:
         with suppress(StoreError, OSError):  # The new file hides whatever is left.
             delete_parts(folder)
@@ -102,6 +107,7 @@ def remove_profile(name: str, workspace: PathLike | None = None) -> None:
     try:
         delete_parts(stored[name].with_suffix(PARTS_SUFFIX))
         delete(stored[name].with_suffix(SUFFIX))
+        shutil.rmtree(source_folder(stored[name].parent, name), ignore_errors=True)
     except OSError as error:
         raise StoreError(f"{stored[name]} cannot be removed: {error.strerror}.") from None
 

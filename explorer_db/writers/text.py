@@ -21,6 +21,7 @@ _FORMULA = r"^\s*[=+@-]|^[\t\r]"
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _MARKUP = r"([\\`*\[\]<>|&~$]|\b_|_\b)"
 _BLOCK_BYTES = 1 << 20
+_BATCH_ROWS = 8192
 _DESCRIPTORS = Path("/dev/fd")
 
 
@@ -134,6 +135,9 @@ def _blocks(
     rows: Rows, relation: duckdb.DuckDBPyRelation, separator: str, quote: str
 ) -> Generator[str]:
     """Yield blocks of whole lines. DuckDB can write them only to something that has a path."""
+    if rows.most is not None:
+        yield from _fetched_blocks(rows, relation, separator, quote)
+        return
 
     def write(path: str) -> None:
         relation.write_csv(
@@ -144,6 +148,31 @@ def _blocks(
     with route(rows.cursor, write) as stream:
         while block := stream.read(_BLOCK_BYTES):
             yield printable((block + stream.readline()).decode(errors="replace"))
+
+
+def _fetched_blocks(
+    rows: Rows, relation: duckdb.DuckDBPyRelation, separator: str, quote: str
+) -> Generator[str]:
+    """Yield the same lines where DuckDB may not write, quoting as its CSV writer does."""
+    cells = [f"#{at}::VARCHAR" for at in range(1, len(relation.columns) + 1)]
+    if quote:
+        special = literal(f'^$|["#\n\r{separator}]')
+        cells = [
+            f"CASE WHEN regexp_matches({cell}, {special}) "
+            f"""THEN '"' || replace({cell}, '"', '""') || '"' ELSE {cell} END"""
+            for cell in cells
+        ]
+    lines = relation.project(f"concat({f', {literal(separator)}, '.join(cells)}, chr(10))")
+    with Job(rows.cursor, lambda: lines.to_arrow_reader(_BATCH_ROWS)).result() as reader:
+
+        def fetch() -> list[str]:
+            try:
+                return next((batch[0].to_pylist() for batch in reader if len(batch)), [])
+            except OSError as error:  # How DuckDB's errors come out of Arrow.
+                raise duckdb.Error(str(error)) from None
+
+        while block := Job(rows.cursor, fetch).result():
+            yield printable("".join(block))
 
 
 @contextmanager

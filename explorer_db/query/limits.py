@@ -1,0 +1,107 @@
+"""What bounds a confined profile's work: its limits, and a handle that stops it."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Self
+
+import duckdb
+
+from explorer_db.errors import StoppedError, UsageError
+from explorer_db.store.engine import parse_size
+
+POLL_SECONDS = 0.05
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """The most that one query, report or diff may take, and give.
+
+    `spill` is the disk that a profile's queries may use once past `memory_limit`.
+    """
+
+    seconds: float = 30
+    rows: int = 100_000
+    spill: str | int = "4GB"
+
+    def __post_init__(self) -> None:
+        if not (self.seconds > 0 and 0 < self.rows < 2**62 and self.spill_bytes >= 0):
+            raise UsageError("The limits of time and rows must be above 0.")
+
+    @property
+    def spill_bytes(self) -> int:
+        """`spill` as a number."""
+        return parse_size(self.spill, "The limit of spill")
+
+
+class Cancellation:
+    """Stops what confined profiles begin inside its `with` block: on `cancel`, or in `seconds`."""
+
+    def __init__(self, seconds: float | None = None) -> None:
+        self._seconds = seconds
+        self._began = time.monotonic()
+        self._is_cancelled = False
+
+    def cancel(self) -> None:
+        """Stop the work. Any thread may call this, before the work begins too."""
+        self._is_cancelled = True
+
+    def reason(self) -> StoppedError | None:
+        """Return the error for work that has to stop, or None while it may go on."""
+        if self._is_cancelled:
+            return StoppedError("The query was cancelled.")
+        if self._seconds is not None and time.monotonic() - self._began >= self._seconds:
+            message = f"The time limit of {self._seconds:g} s ran out. Narrow the query or window."
+            return StoppedError(message, timed_out=True)
+        return None
+
+    def __enter__(self) -> Self:
+        _entered.set((*_entered.get(), self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _entered.set(_entered.get()[:-1])
+
+
+_entered: ContextVar[tuple[Cancellation, ...]] = ContextVar("cancellations", default=())
+
+
+class Watch:
+    """The time limit of one call, and the handles of the `with` blocks around it."""
+
+    def __init__(self, seconds: float) -> None:
+        self._handles = (*_entered.get(), Cancellation(seconds))
+
+    def check(self) -> None:
+        """Raise `StoppedError` if the work has to stop."""
+        for handle in self._handles:
+            if reason := handle.reason():
+                raise reason from None
+
+    @contextmanager
+    def over(self, cursor: duckdb.DuckDBPyConnection) -> Iterator[None]:
+        """Interrupt whatever the cursor runs in the block, once it has to stop."""
+        done = threading.Event()
+
+        def poll() -> None:
+            # DuckDB forgets an interrupt when the next statement begins, so it is repeated.
+            while not done.wait(POLL_SECONDS):
+                if any(handle.reason() for handle in self._handles):
+                    with suppress(duckdb.Error):  # The profile was closed.
+                        cursor.interrupt()
+
+        self.check()
+        watcher = threading.Thread(target=poll, daemon=True)
+        watcher.start()
+        try:
+            yield
+        except Exception:
+            self.check()
+            raise
+        finally:
+            done.set()
+            watcher.join()
+        self.check()  # A report would take a rule that was stopped for one that cannot tell.

@@ -1,0 +1,85 @@
+"""Routes for the report, the diff and source code."""
+
+from dataclasses import asdict, replace
+from weakref import WeakKeyDictionary
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+import explorer_db
+from explorer_db.analysis.charts.gallery import charts
+from explorer_db.analysis.diff.outline import outline
+from explorer_db.analysis.report import by_stake
+from explorer_db.analysis.sources import SourceFile, SourceRoot
+from explorer_db.errors import collected_warnings
+from explorer_db.web.messages import Body, reply
+from explorer_db.web.services import services_of
+from explorer_db.web.work import Lane
+
+_NO_ROOT = "there is no source code: upload it with the profile, or give `view` --source-root"
+_MOST_LINES = 1_000_000
+
+_recorded: WeakKeyDictionary[explorer_db.Profile, set[str]] = WeakKeyDictionary()
+
+
+async def _report(request: Request) -> Response:
+    services, body = services_of(request), await Body.of(request)
+    name, trace = body.text("profile"), body.optional("trace")
+    start, end, execution = map(body.whole, ("start_ts", "end_ts", "execution"))
+
+    def call() -> Response:
+        with services.pool.lend(name, trace) as profile, collected_warnings():
+            report = profile.report(start_ts=start, end_ts=end, execution=execution)
+        drawn = charts(report.tables, by_stake(report.traces, report.findings))
+        fields = replace(report, source=name, tables={}).to_dict()
+        del fields["tables"]
+        return reply(fields | {"charts": [vars(chart) for chart in drawn]})
+
+    return await services.workers.perform(request, Lane.LONG, call, body.optional("id"))
+
+
+async def _diff(request: Request) -> Response:
+    services, body = services_of(request), await Body.of(request)
+    names = body.text("before"), body.text("after")
+
+    def call() -> Response:
+        lend = services.pool.lend
+        with lend(names[0]) as before, lend(names[1]) as after, collected_warnings():
+            diff = replace(explorer_db.diff(before, after), before=names[0], after=names[1])
+        blocks = [{"kind": type(each).__name__.lower(), **asdict(each)} for each in outline(diff)]
+        return reply(diff.to_dict() | {"blocks": blocks})
+
+    return await services.workers.perform(request, Lane.LONG, call, body.optional("id"))
+
+
+async def _source(request: Request) -> Response:
+    services, body = services_of(request), await Body.of(request)
+    name, path = body.text("profile"), body.text("file")
+
+    def call() -> Response:
+        with services.pool.lend(name) as profile:
+            roots = services.library.source_roots(name)
+            # A file of the root that fits another of the trace's paths better is not this one.
+            paths = {path, *_recorded_files(profile)} if roots else set()
+        found = [SourceRoot(root).find(paths)[path] for root in roots]
+        best = min(found, key=lambda file: file.name is None, default=SourceFile(problem=_NO_ROOT))
+        return reply(vars(best))
+
+    return await services.workers.perform(request, Lane.LONG, call, body.optional("id"))
+
+
+def _recorded_files(profile: explorer_db.Profile) -> set[str]:
+    if profile not in _recorded:
+        with collected_warnings():
+            page = profile.page_run("source_lines", {"top": _MOST_LINES}, limit=_MOST_LINES)
+        at = [column.name for column in page.columns].index("source_line")
+        _recorded[profile] = {row[at].rpartition(":")[0] for row in page.rows if row[at]}
+    return _recorded[profile]
+
+
+ROUTES = [
+    Route("/api/report", _report, methods=["POST"]),
+    Route("/api/diff", _diff, methods=["POST"]),
+    Route("/api/source", _source, methods=["POST"]),
+]

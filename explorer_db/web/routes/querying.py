@@ -1,0 +1,94 @@
+"""Routes that give rows: of a saved query or of SQL, as a page or as CSV."""
+
+import io
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import IO, TextIO, cast
+
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+from starlette.routing import Route
+
+from explorer_db.errors import UsageError, collected_warnings
+from explorer_db.web.messages import Body, reply, table
+from explorer_db.web.services import services_of
+from explorer_db.web.work import Lane
+
+DEFAULT_ROWS = 1_000
+MOST_ROWS = 100_000
+MOST_CSV_BYTES = 2_000_000_000
+
+_BLOCK_BYTES = 1 << 18
+
+
+def window_of(body: Body, default: int) -> dict[str, int]:
+    """Return the `offset` and `limit` that a request asks for."""
+    limit = default if (given := body.whole("limit")) is None else given
+    if not 1 <= limit <= MOST_ROWS:
+        raise UsageError(f"`limit` must be from 1 to {MOST_ROWS:,}. CSV has the whole result.")
+    return {"offset": body.whole("offset") or 0, "limit": limit}
+
+
+async def _rows(lane: Lane, request: Request) -> Response:
+    services, body = services_of(request), await Body.of(request)
+    is_sql = lane == Lane.SQL
+    name, trace = body.text("profile"), body.optional("trace")
+    text, params = body.text("sql" if is_sql else "query"), body.values("params")
+    if (format := body.optional("format") or "json") not in ("json", "csv"):
+        raise UsageError("`format` must be json or csv.")
+
+    def call() -> Response:
+        lent = services.pool.lend(name, trace, private=is_sql)
+        with lent as profile, collected_warnings() as warnings:
+            if format == "csv":
+                write = profile.write_sql if is_sql else profile.write_run
+                return _download(lambda output: write(text, params, output=output, format="csv"))
+            fetch = profile.page_sql if is_sql else profile.page_run
+            return reply(table(fetch(text, params, **window_of(body, DEFAULT_ROWS)), warnings))
+
+    id = body.optional("id")
+    return await services.workers.perform(request, lane, call, id, is_long=format == "csv")
+
+
+async def _cancel(request: Request) -> Response:
+    id = (await Body.of(request)).text("id")
+    return reply({"cancelled": services_of(request).workers.cancel(id)})
+
+
+class _Spool(io.TextIOBase):
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def write(self, text: str) -> int:
+        self._file.write(text.encode())
+        if self._file.tell() > MOST_CSV_BYTES:
+            raise UsageError(
+                f"The CSV is over {MOST_CSV_BYTES:,} bytes. Use `explorer-db sql --output`."
+            )
+        return len(text)
+
+
+def _download(write: Callable[[TextIO], None]) -> Response:
+    """The file is finished before any is sent, so a failure cannot pass for a shorter result."""
+    file = tempfile.TemporaryFile()  # noqa: SIM115 (the reply closes it)
+    try:
+        write(cast(TextIO, _Spool(file)))
+    except BaseException:
+        file.close()
+        raise
+
+    def blocks() -> Iterator[bytes]:
+        with file:
+            file.seek(0)
+            yield from iter(partial(file.read, _BLOCK_BYTES), b"")
+
+    headers = {"Content-Disposition": "attachment", "Content-Length": str(file.tell())}
+    return StreamingResponse(blocks(), media_type="text/csv", headers=headers)
+
+
+ROUTES = [
+    Route("/api/run", partial(_rows, Lane.SAVED), methods=["POST"]),
+    Route("/api/sql", partial(_rows, Lane.SQL), methods=["POST"]),
+    Route("/api/cancel", _cancel, methods=["POST"]),
+]

@@ -1,0 +1,34 @@
+"""What the routes of one server share."""
+
+from starlette.requests import Request
+
+from explorer_db.web.library import Library
+from explorer_db.web.pool import Pool
+from explorer_db.web.settings import Settings
+from explorer_db.web.uploads import Uploads
+from explorer_db.web.work import Workers
+
+_PATIENCE_SECONDS = 5.0
+
+
+class Services:
+    """The profiles, and the work and uploads under way."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.library = Library(settings)
+        self.pool = Pool(settings, self.library)
+        self.workers = Workers(settings)
+        self.uploads = Uploads(settings, self.library)
+
+    def close(self) -> None:
+        """Cancel what is under way, and let go of every file."""
+        self.workers.close(_PATIENCE_SECONDS)
+        self.uploads.close(_PATIENCE_SECONDS)
+        self.pool.drop()
+
+
+def services_of(request: Request) -> Services:
+    """Return those of the server that a request came to."""
+    services: Services = request.app.state.services
+    return services

@@ -1,0 +1,61 @@
+"""Moves the parts of an export to where Neuron Explorer's `view` would have put them."""
+
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+from explorer_db.errors import UsageError
+from explorer_db.writers.export.destination import replacing
+
+LATEST = "@latest"
+
+_SYSTEM = "system_profile"
+
+Export = Callable[[Path], None]
+
+
+def data_folder(data_path: Path) -> Path:
+    """Return the folder of a data path that holds one folder of Parquet for each profile."""
+    return data_path.expanduser() / "profiles" / "global"
+
+
+def place_parquet(export: Export, data_path: Path, name: str, *, force: bool) -> list[Path]:
+    """Write `NAME@latest`, with `NAME_DEVICE@latest` beside it for each part of a whole capture."""
+    folder = data_folder(data_path)
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def places(made: Path) -> dict[Path, Path]:
+        parts = [path for path in sorted(made.iterdir()) if path.is_dir()]
+        names = {part: name if part.name == _SYSTEM else f"{name}_{part.name}" for part in parts}
+        return {part: folder / f"{own}{LATEST}" for part, own in (names or {made: name}).items()}
+
+    return _place(export, folder, places, force=force)
+
+
+def place_json(export: Export, output: Path | None, *, is_device: bool, force: bool) -> list[Path]:
+    """Write one file. Of a whole capture that is the system's, and each device's lies beside it."""
+    main = output.expanduser() if output else Path("ntff.json" if is_device else f"{_SYSTEM}.json")
+
+    def places(made: Path) -> dict[Path, Path]:
+        if made.is_file():
+            return {made: main}
+        parts = [path for path in sorted(made.iterdir()) if not path.name.startswith(".")]
+        return {part: main if part.stem == _SYSTEM else main.with_name(part.name) for part in parts}
+
+    return _place(export, main.parent, places, force=force)
+
+
+def _place(
+    export: Export, folder: Path, places: Callable[[Path], dict[Path, Path]], *, force: bool
+) -> list[Path]:
+    """If one place is taken, nothing is written to any."""
+    if not folder.is_dir():
+        raise UsageError(f"There is no folder named {folder} to write in.")
+    with tempfile.TemporaryDirectory(prefix=".explorer-db-", dir=folder) as scratch:
+        export(Path(scratch, "made"))
+        moves = places(Path(scratch, "made"))
+        with ExitStack() as stack:
+            for part, target in moves.items():
+                part.rename(stack.enter_context(replacing(target, (), force=force)))
+    return list(moves.values())
