@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import duckdb
 
@@ -41,11 +42,22 @@ def is_complete(sql: str) -> bool:
     return bare.endswith(";") and not re.search(r"""['"]|/\*|\$\$""", bare)
 
 
+def parse(sql: str) -> list[duckdb.Statement]:
+    """Return the statements of a script, without a profile to run them on."""
+    with _parser().cursor() as cursor:
+        return cursor.extract_statements(sql)
+
+
+@cache
+def _parser() -> duckdb.DuckDBPyConnection:
+    """A database takes far longer to start than a statement does to parse."""
+    return duckdb.connect(config={"threads": 1})
+
+
 def split(sql: str) -> list[str]:
     """Return each statement of a script, as DuckDB's own parser divides it."""
     try:
-        with duckdb.connect() as parser:
-            return [statement.query for statement in parser.extract_statements(sql)]
+        return [statement.query for statement in parse(sql)]
     except duckdb.Error:  # Running it will explain what is wrong.
         return [sql]
 

@@ -160,7 +160,7 @@ class Selection:
         return manifest, self.pieces[-1]
 
     def _narrow(self, patterns: Sequence[str]) -> None:
-        chosen = {trace for pattern in patterns for trace in self._matching(pattern)}
+        chosen = {trace for pattern in patterns for trace in matching(self.traces, pattern)}
         self.traces = [trace for trace in self.traces if trace in chosen]
         ids = {trace.trace_id for trace in chosen}
         profiles = {trace.profile for trace in chosen}
@@ -174,22 +174,23 @@ class Selection:
                 narrowed.append(replace(piece, part=part, traces=traces))
         self.pieces = narrowed
 
-    def _matching(self, pattern: str) -> list[TraceRef]:
-        """Match a whole name, else a glob of the name or its last parts, else a list of those."""
-        found = [trace for trace in self.traces if trace.name == pattern] or [
-            trace
-            for trace in self.traces
-            if fnmatchcase(trace.name, pattern) or fnmatchcase(trace.name, f"*/{pattern}")
-        ]
-        if not found and "," in pattern:
-            found = [trace for part in pattern.split(",") for trace in self._matching(part.strip())]
-        if not found:
-            names = [trace.name for trace in self.traces]
-            listing = f" The traces are {', '.join(names[:5])}{', ...' if names[5:] else '.'}"
-            raise NotFoundError(
-                f"No trace is named {pattern}.{did_you_mean(pattern, names) or listing}"
-            )
-        return found
+
+def matching(traces: Sequence[TraceRef], pattern: str) -> list[TraceRef]:
+    """Match a whole name, else a glob of the name or its last parts, else a list of those."""
+    found = [trace for trace in traces if trace.name == pattern] or [
+        trace
+        for trace in traces
+        if fnmatchcase(trace.name, pattern) or fnmatchcase(trace.name, f"*/{pattern}")
+    ]
+    if not found and "," in pattern:
+        found = [trace for part in pattern.split(",") for trace in matching(traces, part.strip())]
+    if not found:
+        names = [trace.name for trace in traces]
+        listing = f" The traces are {', '.join(names[:5])}{', ...' if names[5:] else '.'}"
+        raise NotFoundError(
+            f"No trace is named {pattern}.{did_you_mean(pattern, names) or listing}"
+        )
+    return found
 
 
 def stamp_of(path: Path) -> tuple[int, int] | None:

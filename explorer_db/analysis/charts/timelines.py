@@ -23,7 +23,7 @@ _LATEST_NS = 10**12
 
 
 @dataclass(frozen=True)
-class _Clock:
+class Clock:
     """Turns times into small numbers, since JavaScript cannot hold a 64-bit integer."""
 
     origin: int
@@ -32,7 +32,8 @@ class _Clock:
     bounds: tuple[int, int]
 
     @classmethod
-    def of(cls, rows: Sequence[Row]) -> "_Clock":
+    def of(cls, rows: Sequence[Row]) -> "Clock":
+        """Return the clock for rows that have `start_ts` and `end_ts`."""
         first, last = min(row["start_ts"] for row in rows), max(row["end_ts"] for row in rows)
         origin = first if abs(first) > _LATEST_NS else 0
         return cls(origin, *unit_for(last - first, style.TIME_UNITS), (first, last))
@@ -71,7 +72,7 @@ def engine_timeline(rows: Sequence[Row]) -> Spec | None:
     for row in rows:
         lanes[row["lane"], row["pcore_idx"]].append(row)
     is_paired = len({core for _, core in lanes} - {None}) > 1
-    clock = _Clock.of(rows)
+    clock = Clock.of(rows)
     data, axes = [], {}
     for at, ((lane, core), bins) in enumerate(lanes.items()):
         name = label(f"{lane}, core {core}" if is_paired and core is not None else lane, 36)
@@ -103,7 +104,7 @@ def memory_timeline(rows: Sequence[Row]) -> Spec | None:
     for row in rows:
         lanes[row["memory"]][row["location"]].append(row)
     colours = dict(zip(dict.fromkeys(row["location"] for row in rows), cycle(style.SERIES)))
-    clock = _Clock.of(rows)
+    clock = Clock.of(rows)
     data, axes, listed = [], {}, set()
     for at, (memory, lines) in enumerate(lanes.items()):
         own = [row for bins in lines.values() for row in bins]

@@ -49,9 +49,9 @@ def document(title: str, body: str, scripts: Sequence[str] = ()) -> str:
     return "\n".join(lines) + "\n"
 
 
-def framed(html: str) -> str:
+def framed(html: str, height: int = 720) -> str:
     """Return a page inside a frame, so that it and a notebook cannot affect each other."""
-    style = "width: 100%; height: 720px; border: 0; resize: vertical"
+    style = f"width: 100%; height: {height}px; border: 0; resize: vertical"
     sandbox = "allow-scripts allow-downloads"
     return f'<iframe sandbox="{sandbox}" style="{style}" srcdoc="{escape(html)}"></iframe>'
 

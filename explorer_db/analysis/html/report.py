@@ -25,6 +25,13 @@ def report_page(report: Report) -> str:
     return document(f"{report.source}: explorer-db report", "\n".join(parts), scripts)
 
 
+def chart_page(chart: Chart) -> str:
+    """Return a page that one chart fills."""
+    body = "<style>main { max-width: none; padding: 0 12px }</style>"
+    body += _card(chart, is_named=bool(chart.traces))
+    return document(chart.title, body, [_plotly(), asset("charts.js")])
+
+
 def _gallery(drawn: Sequence[Chart], report: Report) -> Iterator[str]:
     if not drawn:
         return
@@ -43,7 +50,7 @@ def _gallery(drawn: Sequence[Chart], report: Report) -> Iterator[str]:
 def _card(chart: Chart, *, is_named: bool) -> str:
     whose = chart.traces[0] if len(chart.traces) == 1 else f"{len(chart.traces):,} traces"
     title = text(chart.title) + (f" <small>{text(whose)}</small>" if is_named else "")
-    note = f"{text(chart.note)} Query: <code>{text(chart.query)}</code>"
+    note = text(chart.note) + (f" Query: <code>{text(chart.query)}</code>" if chart.query else "")
     # In an attribute, nothing in the figure can end an element or begin one.
     figure = escape(json.dumps(chart.figure, separators=(",", ":")), quote=False)
     figure = figure.replace("'", "&#39;")

@@ -1,0 +1,1 @@
+"""What notebooks use: a profile's overview, its plots, and the cell magic."""
