@@ -83,10 +83,18 @@ _UNLINKED = """
     SELECT count(*) FROM points
     ANTI JOIN (SELECT id FROM edges UNION ALL SELECT cause FROM edges) USING (id)
 """
+# A statement for each join and for the sort: together they overrun a small memory limit.
+_TIMED = (
+    "CREATE TABLE caused AS SELECT edges.*, end_ts FROM edges JOIN places ON places.id = in_id",
+    """CREATE TABLE timed AS SELECT caused.*, start_ts - caused.end_ts AS gap_time
+        FROM caused JOIN places ON places.id = out_id""",
+    "DROP TABLE places; DROP TABLE points; DROP TABLE bound; DROP TABLE edges; DROP TABLE caused",
+    "CREATE TABLE ordered AS FROM timed ORDER BY id",
+)
 _ROWS = """
     SELECT in_id, out_id, 'SystemProfileEvents' AS in_table, 'SystemProfileEvents' AS out_table,
-        category AS dependency_type, b.start_ts - a.end_ts AS gap_time
-    FROM edges JOIN places a ON a.id = in_id JOIN places b ON b.id = out_id ORDER BY edges.id
+        category AS dependency_type, gap_time
+    FROM ordered
 """
 
 
@@ -106,4 +114,6 @@ def link(stage: Stage, cursor: duckdb.DuckDBPyConnection, tally: Tally) -> str |
     fetch_all(cursor, _EDGES)
     [(unlinked,)] = fetch_all(cursor, _UNLINKED)
     tally["unlinked_flow"] += unlinked
+    for statement in _TIMED:
+        fetch_all(cursor, statement)
     return _ROWS
