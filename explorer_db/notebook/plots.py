@@ -46,9 +46,10 @@ class Plots:
                     _refuse_several([trace["name"] for trace in devices])
             elif not scope.get("trace"):
                 traces = hosts
-            if chart := timeline_chart(results, traces):
-                return Figure.of(chart)
-        _refuse_empty(scope, "A timeline needs the events of a device, system or framework trace.")
+            chart = timeline_chart(results, traces)
+        if chart is None:
+            _refuse_empty(scope, "A timeline needs a device, system or framework trace's events.")
+        return Figure.of(chart)
 
     def engine_timeline(self, **scope: Unpack[Scope]) -> Figure:
         """Draw how busy each engine of one device trace was over time."""

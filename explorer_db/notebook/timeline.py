@@ -39,7 +39,9 @@ def timeline_chart(results: Results, traces: Sequence[Row]) -> Chart | None:
         note += f" The {left_out:,} deepest or least busy lanes are left out."
     if any(trace["is_sampled"] for trace in traces):
         note += " Events are missing from the capture, so a gap may not be idle time."
-    return Chart("Timeline", note, "", names, _figure(rows, lanes), is_wide=True)
+    drawn = _figure(rows, lanes)
+    drawn["layout"]["yaxis"]["ticktext"] = _lane_names(list(lanes), traces)
+    return Chart("Timeline", note, "", names, drawn, is_wide=True)
 
 
 def choices(names: Sequence[str]) -> str:
@@ -77,16 +79,19 @@ def _figure(rows: Sequence[Row], lanes: dict[tuple[str, str, int], int]) -> Spec
         "hovertext": list(map(_hover, rows)),
         "hoverinfo": "text",
     }
-    yaxis = names_axis(list(lanes)) | {"ticktext": _lane_names(list(lanes))}
+    yaxis = names_axis(list(lanes))
     return figure([bars], 70 + 20 * len(lanes), xaxis=clock.axis(1), yaxis=yaxis, barmode="overlay")
 
 
-def _lane_names(lanes: Sequence[tuple[str, str, int]]) -> list[str]:
-    """Name a track at its first lane, and its trace too if there are several."""
+def _lane_names(lanes: Sequence[tuple[str, str, int]], traces: Sequence[Row]) -> list[str]:
+    """Name a track at its first lane, and its rank or trace too if there are several."""
+    ranks = {each["name"]: f"rank {each['rank']}" for each in traces if each["rank"] is not None}
     is_named = len({trace for trace, *_ in lanes}) > 1
     names, last = [], None
     for trace, track, _ in lanes:
-        name = f"{label(trace, 28)}: {label(track, 36)}" if is_named else label(track, 48)
+        name = label(track, 44)
+        if is_named:
+            name = f"{label(ranks.get(trace, trace), 28)}: {name}"
         names.append("" if (trace, track) == last else name)
         last = trace, track
     return names
