@@ -72,7 +72,7 @@ export function resultPanel(signal) {
     [table, known] = outcome;
     offset = from;
     const seconds = ((performance.now() - began) / 1000).toFixed(2);
-    status.textContent = `${extent(table, offset)}, in ${seconds} s`;
+    status.textContent = `${extent(table, offset)} (${seconds} s)`;
     previous.disabled = !offset;
     next.disabled = !table.truncated;
     pager.hidden = isOn(asChart) || (!offset && !table.truncated);
@@ -131,8 +131,8 @@ export function resultPanel(signal) {
 
 function extent({ rows, truncated }, offset) {
   if (!offset && !truncated) return counted(rows.length, "row");
-  const last = grouped(offset + rows.length);
-  return `Rows ${grouped(offset + 1)} to ${last} of ${truncated ? "more" : last}`;
+  const range = `Rows ${grouped(offset + 1)} to ${grouped(offset + rows.length)}`;
+  return truncated ? `${range}, and more follow` : `${range}, the last`;
 }
 
 function isOn(control) {

@@ -5,7 +5,7 @@ import { counted, grouped, quantity } from "../../lib/format.js";
 import { leads } from "./leads.js";
 
 const MINOR_SHARE = 0.01;
-const SHOWN_AT_FIRST = 8;
+const SHOWN_AT_FIRST = 5;
 
 export function isMajor({ status, share }) {
   return status === "fired" && (share === null || share >= MINOR_SHARE);
@@ -30,13 +30,13 @@ export function findingList(report) {
     el("h2", {}, major.length > 1 ? "Findings" : "Finding"),
     savings.length > 1 && el("span", { class: "muted" }, "Savings overlap, so do not add them."),
   );
-  const more = `Show ${counted(entries.length, "lesser finding")}`;
+  const more = `Show ${counted(entries.length, "more finding")}`;
   const rest = entries.length > 0 && button(more, showRest, { class: "quiet more" });
   return el("section", { class: "card findings" }, header, list, rest);
 }
 
 /** Word a saving, or return "" if none is claimed. */
-export function saving({ recoverable_ns: time, share }) {
+function saving({ recoverable_ns: time, share }) {
   if (time === null) return "";
   const part = share === null ? "" : ` (${quantity(share, "fraction")})`;
   return `about ${quantity(time, "ns")}${part}`;

@@ -2,7 +2,7 @@
 
 import { el } from "../../lib/dom.js";
 import { counted } from "../../lib/format.js";
-import { isMajor, leadLinks, saving, where } from "./findings.js";
+import { isMajor, leadLinks, where } from "./findings.js";
 
 export function limits({ cautions }) {
   if (!cautions.length) return null;
@@ -15,7 +15,7 @@ export function otherRules(report) {
   const rest = [...byRule.values()].filter((all) => !all.some(isMajor)).map(([first]) => first);
   const applied = rest.filter((finding) => finding.trace !== null);
   const small = report.findings.some(isMajor) ? "Worth under 1% beyond these" : "Worth under 1%";
-  const groups = [["fired", small], ["passed", "Passed"], ["unknown", "Unknown"]].map(
+  const groups = [["fired", small], ["passed", "Passed: not found"], ["unknown", "Unknown"]].map(
     ([status, title]) => {
       const members = applied.filter((finding) => finding.status === status);
       return members.length > 0 && [el("h3", {}, title), members.map((m) => rule(m, report))];
@@ -31,11 +31,10 @@ function rule(finding, report) {
   const isFired = finding.status === "fired";
   const whose = report.traces.length > 1 && !isFired && `In ${finding.trace}:`;
   const facts = [whose, isFired && where(finding, report), finding.evidence, finding.advice];
-  const title = [finding.title, saving(finding)].filter(Boolean).join(": ");
   return el(
     "details",
-    { class: `rule ${finding.status}` },
-    el("summary", { title: `Rule: ${finding.rule}` }, title),
+    { class: "rule", "data-status": finding.status },
+    el("summary", { title: `Rule: ${finding.rule}` }, finding.title),
     facts.filter(Boolean).map((text) => el("p", {}, text)),
     isFired && leadLinks(finding, report),
   );
