@@ -1,0 +1,255 @@
+"""The page, in Chromium. No test may leave an error in the console, or ask another host."""
+
+import json
+import random
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+import explorer_db
+from explorer_db.analysis.wording import shown
+from tests.captures import CAPTURES
+from tests.web.browsing import viewer_of
+
+MARKUP = "<img src=x onerror=alert(1)><b>bold"
+# Odd, and past 2^53, so that no double holds it.
+START = 1_700_000_000_123_456_789
+STEP_NS = 1_000_000
+
+
+def write_trace(path, operator_us):
+    """Write three steps of PyTorch, most of each in one operator whose name is markup."""
+    events = []
+    for step in range(3):
+        whole, fraction = divmod(START + step * STEP_NS, 1000)
+        spans = [("user_annotation", f"ProfilerStep#{step}", 1000), ("cpu_op", MARKUP, operator_us)]
+        events += [
+            f'{{"ph": "X", "cat": "{category}", "name": {json.dumps(name)}, "pid": 1, "tid": 1, '
+            f'"ts": {whole}.{fraction:03}, "dur": {length}}}'
+            for category, name, length in spans
+        ]
+    path.write_text(f'{{"traceEvents": [{", ".join(events)}]}}')
+    return path
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("browser")
+    with viewer_of(folder / "workspace") as viewer:
+        trace = write_trace(folder / f"{MARKUP}.json", 900)
+        explorer_db.ingest(trace, "marked", workspace=viewer.workspace)
+        yield viewer
+
+
+@pytest.fixture
+def viewer(shared):
+    shared.open(view="profiles")
+    expect(shared.page.get_by_role("link", name="marked")).to_be_visible()
+    shared.faults.clear()
+    yield shared
+    assert shared.faults == []
+
+
+@pytest.mark.real
+def test_from_an_upload_to_a_source_line_and_a_csv(viewer, tmp_path):
+    page, capture = viewer.page, CAPTURES / "device/trn2-v6/attention_decode"
+    source = tmp_path / "v6_ultimate.py"
+    source.write_text("".join(f"statement_{number}()\n" for number in range(1, 2001)))
+
+    page.get_by_label("Capture: folder").set_input_files(capture)
+    page.get_by_label("Source code: files").set_input_files(source)
+    expect(page.get_by_label("Name", exact=True)).to_have_value("attention_decode")
+    viewer.button("Upload").click()
+    page.get_by_role("link", name="Open its summary").click()
+
+    with explorer_db.open("attention_decode", workspace=viewer.workspace) as profile:
+        report = profile.report(charts=False)
+    titles = re.findall(r"^\d\. (.+): (about .+)$", report.render(width=500), re.MULTILINE)
+    expect(page.locator(".verdict")).to_have_text(report.verdict)
+    expect(page.locator(".finding h3")).to_have_text([title for title, _ in titles])
+    expect(page.locator(".finding .saving")).to_have_text([saving for _, saving in titles])
+    chart = page.get_by_role("figure").filter(has_text="Engine timeline")
+    chart.scroll_into_view_if_needed()
+    expect(chart).to_contain_text("Tensor, core 0")
+
+    stalls = next(finding for finding in report.fired if finding.rule == "stalls")
+    line = stalls.place.rpartition(" at ")[2]
+    page.locator(".finding", has_text=stalls.evidence).get_by_role("link", name="Timeline").click()
+    expect(page.locator("[data-matches]")).to_have_text(re.compile(r"^\d[\d,]* match"))
+    assert viewer.state["line"] == line
+
+    in_view = page.locator(".timeline-corner")
+    expect(in_view).to_contain_text("in view")
+    before = in_view.inner_text()
+    page.get_by_role("application", name="Timeline").press("w")
+    expect(in_view).not_to_have_text(before)
+    expect(page).to_have_url(re.compile(r"&from=\d+&to=\d+"))
+
+    viewer.button("Next match").click()
+    details = page.get_by_label("Event details")
+    expect(details).to_contain_text("GpSimd")
+    details.locator("a[data-link=source]").click()
+    current = page.get_by_role("table", name="Source lines").locator("tr[aria-current=true]")
+    expect(current).to_contain_text(f"statement_{line.rpartition(':')[2]}()")
+
+    viewer.visit("Database")
+    viewer.run_sql("SELECT DISTINCT engine FROM Instruction ORDER BY engine")
+    engines = ["GpSimd", "Scalar", "Sync", "Tensor", "Vector"]
+    expect(viewer.cells(1)).to_have_text(engines)
+    assert viewer.download_csv() == ["engine", *engines]
+
+
+def test_markup_stays_text_and_a_late_time_exact_in_every_view(viewer):
+    page = viewer.page
+    planted = page.locator("#main img, #main b:text('bold')")
+    page.get_by_role("link", name="marked").click()
+    finding = page.locator(".finding", has_text=MARKUP)
+    expect(finding).to_be_visible()
+    expect(planted).to_have_count(0)
+
+    finding.get_by_role("link", name="Timeline").click()
+    expect(page.locator("[data-matches]")).to_have_text("3 matches")
+    viewer.button("Next match").click()
+    details = page.get_by_label("Event details")
+    expect(details.get_by_role("heading", level=2)).to_have_text(MARKUP)
+    expect(details).to_contain_text(str(START))
+    expect(planted).to_have_count(0)
+
+    viewer.visit("Database")
+    viewer.run_sql(
+        "SELECT start_ts, end_ts, e.name, t.name AS trace, NULL::BIGINT AS size_bytes "
+        "FROM Event e JOIN Trace t USING (trace_id) WHERE e.name LIKE '<%' ORDER BY start_ts"
+    )
+    expect(viewer.cells(1)).to_have_text([str(START + step * STEP_NS) for step in range(3)])
+    expect(viewer.cells(3)).to_have_text([MARKUP] * 3)
+    expect(viewer.cells(4)).to_contain_text([MARKUP] * 3)
+    expect(viewer.cells(5)).to_have_text(["NULL"] * 3)
+    expect(planted).to_have_count(0)
+
+    viewer.button("Chart").click()
+    page.get_by_role("combobox", name="Y", exact=True).select_option(label="end_ts")
+    page.get_by_role("combobox", name="X", exact=True).select_option(label="name")
+    expect(page.locator(".xtick")).to_have_text(f"{MARKUP[:32]}…")
+    expect(page.locator(".ytitle")).to_contain_text(str(START + 900_000))
+    viewer.button("Show on the timeline").click()
+    expect(page.locator(".timeline-names")).to_contain_text("SQL")
+
+
+def test_a_finding_leads_to_its_query_with_the_same_window(viewer):
+    page, end = viewer.page, START + 2 * STEP_NS
+    viewer.open(view="summary", profile="marked", start=START, end=end)
+    expect(page.locator("#range")).to_contain_text("2 ms")
+    page.locator(".finding", has_text=MARKUP).get_by_role("link", name="Query").click()
+    expect(page.get_by_label("start_ts")).to_have_value(str(START))
+    expect(page.get_by_label("end_ts")).to_have_value(str(end))
+
+    own_time = page.get_by_role("row").filter(has=page.get_by_role("cell", name=MARKUP, exact=True))
+    expect(own_time.filter(has_text="1.8 ms")).to_have_count(1)
+    viewer.button("Clear the selected range").click()
+    expect(own_time.filter(has_text="2.7 ms")).to_have_count(1)
+    viewer.button("Edit as SQL").click()
+    expect(page.get_by_label("SQL", exact=True)).to_have_value(re.compile("NULL::BIGINT"))
+    expect(own_time.filter(has_text="2700000")).to_have_count(1)
+
+
+def test_a_result_comes_in_pages_and_its_csv_whole(viewer):
+    viewer.open(view="database", profile="marked")
+    viewer.run_sql("SELECT range AS n FROM range(250) ORDER BY n")
+    expect(viewer.cells(1)).to_have_count(200)
+    viewer.button("Next page").click()
+    expect(viewer.cells(1)).to_have_text([str(n) for n in range(200, 250)])
+    expect(viewer.button("Next page")).to_be_disabled()
+    assert viewer.download_csv() == ["n", *map(str, range(250))]
+
+
+def test_sorting_tells_apart_what_a_double_cannot(viewer):
+    viewer.open(view="database", profile="marked")
+    viewer.run_sql(f"SELECT unnest([{START + 1}, NULL, {START}, {START + 2}]) AS id")
+    viewer.button("id").click()
+    expect(viewer.cells(1)).to_have_text([*(str(START + n) for n in range(3)), "NULL"])
+
+
+def test_the_editor_completes_by_keyboard_and_keeps_a_history(viewer):
+    page = viewer.page
+    viewer.open(view="database", profile="marked")
+    editor, offered = page.get_by_label("SQL", exact=True), page.get_by_label("Completions")
+    editor.fill("FROM Eve")
+    editor.press("Control+Space")
+    expect(offered).to_be_visible()
+    editor.press("Escape")
+    expect(offered).to_be_hidden()
+    editor.press("n")
+    editor.press("Enter")
+    editor.press_sequentially(" e SELECT e.s")
+    expect(offered.get_by_role("option")).to_contain_text(["source", "start_ts"])
+    for key in ("ArrowDown", "Enter", "Control+Enter"):
+        editor.press(key)
+    expect(viewer.cells(1)).to_have_count(6)
+
+    viewer.run_sql("SELECT 41 + 1")
+    expect(viewer.cells(1)).to_have_text(["42"])
+    viewer.button("History").click()
+    viewer.button("FROM Event e SELECT e.start_ts").click()
+    expect(viewer.cells(1)).to_have_count(6)
+
+
+def test_bad_sql_is_explained_and_endless_sql_cancelled(viewer):
+    page = viewer.page
+    viewer.open(view="database", profile="marked")
+    viewer.run_sql("SELECT * FROM Instructoin")
+    expect(page.get_by_role("alert")).to_contain_text("Instructoin")
+    with page.expect_request("**/api/sql") as endless:
+        viewer.run_sql("SELECT sum(hash(range)) FROM range(1000000000000000)")
+    with page.expect_request("**/api/cancel") as cancel:
+        viewer.button("Cancel").click()
+    assert cancel.value.post_data_json["id"] == endless.value.post_data_json["id"]
+    expect(page.get_by_text("Cancelled.")).to_be_visible()
+    viewer.run_sql("SELECT 6 * 7")
+    expect(viewer.cells(1)).to_have_text(["42"])
+    viewer.excuse_refusal()
+
+
+def test_profiles_are_refused_uploaded_compared_and_deleted(viewer, tmp_path):
+    page = viewer.page
+    (tmp_path / "notes.txt").write_text("This is no capture.")
+    page.get_by_label("Capture: files").set_input_files(tmp_path / "notes.txt")
+    viewer.button("Upload").click()
+    expect(page.get_by_role("alert")).to_contain_text("notes.txt")
+
+    viewer.button("Clear: Capture").click()
+    page.get_by_label("Capture: files").set_input_files(write_trace(tmp_path / "quick.json", 400))
+    viewer.button("Upload").click()
+    page.get_by_role("combobox", name="Before").select_option("marked")
+    page.get_by_role("combobox", name="After").select_option("quick")
+    viewer.button("Compare").click()
+    change = page.locator(".diff tr", has_text=MARKUP)
+    expect(change).to_contain_text(re.compile("900 us.*400 us.*-500 us"))
+
+    viewer.button("Delete quick").click()
+    viewer.button("Delete").click()
+    expect(page.get_by_role("link", name="quick")).to_have_count(0)
+    assert "quick" not in [each.name for each in explorer_db.profiles(workspace=viewer.workspace)]
+
+
+def test_the_theme_follows_the_system_until_the_other_is_chosen(viewer):
+    page, root = viewer.page, viewer.page.locator("html")
+    page.emulate_media(color_scheme="dark")
+    expect(root).to_have_attribute("data-theme", "dark")
+    viewer.button("Use the light theme").click()
+    page.reload()
+    expect(root).to_have_attribute("data-theme", "light")
+    page.emulate_media(color_scheme="light")
+
+
+def test_amounts_are_written_as_in_the_terminal(viewer):
+    draw = random.Random(7)
+    cases = [[None, "ns"], [0, "bytes"], [12_125, "ns"], [0.99999, "fraction"], [1e-6, "fraction"]]
+    for unit in ("ns", "bytes", "bytes/s", "FLOPs", "count"):
+        cases += [[draw.randrange(10**digits), unit] for digits in range(1, 16) for _ in range(9)]
+    cases += [[draw.random(), unit] for unit in ("s", "fraction", "ratio") for _ in range(50)]
+    script = """async (cases) => {
+        const { quantity } = await import("/lib/format.js");
+        return cases.map(([value, unit]) => quantity(value, unit));
+    }"""
+    assert viewer.page.evaluate(script, cases) == [shown(*case) for case in cases]
