@@ -99,9 +99,8 @@ class Watch:
         try:
             yield
         except Exception:
-            self.check()
+            self.check()  # The failure was the interrupt.
             raise
         finally:
             done.set()
             watcher.join()
-        self.check()  # A report would take a rule that was stopped for one that cannot tell.

@@ -16,7 +16,13 @@ from explorer_db.query import hints
 from explorer_db.query.catalog import Catalog
 from explorer_db.query.failures import explained
 from explorer_db.query.rows import Rows
-from explorer_db.query.statements import Parameters, check_parameters, code, parameters_for
+from explorer_db.query.statements import (
+    Parameters,
+    check_parameters,
+    code,
+    parameters_for,
+    unterminated,
+)
 from explorer_db.sqltext import words
 from explorer_db.store.selection import Selection
 
@@ -139,7 +145,9 @@ class Session:
     ) -> duckdb.DuckDBPyRelation:
         """Bind a query, which runs when it is fetched. Any other statement runs now."""
         self._catalog.prepare(statement.query)
-        start = partial(cursor.sql, statement.query, params=parameters_for(statement, params))
+        start = partial(
+            cursor.sql, unterminated(statement), params=parameters_for(statement, params)
+        )
         try:
             relation = Job(cursor, start).result()
         except duckdb.CatalogException:

@@ -62,6 +62,16 @@ def split(sql: str) -> list[str]:
         return [sql]
 
 
+def unterminated(statement: duckdb.Statement) -> str:
+    """Return a query without its semicolon, which DuckDB cannot nest if a comment follows."""
+    sql = statement.query
+    if statement.type != duckdb.StatementType.SELECT or ";" not in sql:
+        return sql
+    text = sql.encode()  # Tokens are placed by bytes.
+    ends = (at for at, _ in duckdb.tokenize(sql) if text[at : at + 1] == b";")
+    return text[: next(ends, None)].decode()
+
+
 def _masked(sql: str) -> str:
     return _QUOTED.sub(lambda match: " " if match[0][0] in "-/" else "x", sql)
 

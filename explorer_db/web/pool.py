@@ -3,12 +3,14 @@
 import os
 import threading
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import explorer_db
 from explorer_db.errors import collected_warnings
 from explorer_db.store.engine import parse_size, query_limit
+from explorer_db.web.apart import Apart
 from explorer_db.web.library import Library
 from explorer_db.web.settings import Settings, Source
 
@@ -18,6 +20,7 @@ PRIVATE_AT_ONCE = 4
 
 _MOST_ROWS = 10**10
 _LEAST_MEMORY = 64_000_000
+_GONE = object()
 
 
 @dataclass(eq=False)
@@ -27,31 +30,38 @@ class _Entry:
     is_private: bool
     stamp: Hashable
     users: int = 0
-    profile: explorer_db.Profile | None = None
+    profile: explorer_db.Profile | Apart | None = None
     opening: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Pool:
     """Lends confined profiles.
 
-    DuckDB's memory limit and threads belong to a whole database. So a person's own SQL gets a
-    `private` one, where it can exhaust neither for anyone else, and saved queries share another.
+    DuckDB's memory limit and threads belong to a whole database. So a person's own SQL has one to
+    itself, where it can exhaust neither for anyone else, and saved queries share another.
     """
 
     def __init__(self, settings: Settings, library: Library) -> None:
-        self.limits = explorer_db.Limits(seconds=settings.long_seconds, rows=_MOST_ROWS)
+        self._limits = explorer_db.Limits(seconds=settings.long_seconds, rows=_MOST_ROWS)
         given = settings.memory_limit or os.environ.get("EXPLORER_DB_MEMORY_LIMIT")
-        self.memory = parse_size(given or query_limit(), "The memory limit")
+        self._memory = parse_size(given or query_limit(), "The memory limit")
         self._settings = settings
         self._library = library
         self._entries: list[_Entry] = []  # The one used last is at the end.
         self._lock = threading.Lock()
 
-    @contextmanager
     def lend(
-        self, name: str, trace: str | None = None, *, private: bool = False
-    ) -> Iterator[explorer_db.Profile]:
+        self, name: str, trace: str | None = None
+    ) -> AbstractContextManager[explorer_db.Profile]:
         """Give the profile as it is now. A request that has the one before finishes with that."""
+        return self._lent(name, trace, private=False)
+
+    def lend_apart(self, name: str, trace: str | None = None) -> AbstractContextManager[Apart]:
+        """Give it in a process that no other request is using."""
+        return self._lent(name, trace, private=True)
+
+    @contextmanager
+    def _lent(self, name: str, trace: str | None, *, private: bool) -> Iterator[Any]:
         source, stamp = self._library.find(name)
         entry = self._take(_Entry(name, trace, private, stamp))
         try:
@@ -77,7 +87,8 @@ class Pool:
             for entry in self._entries:
                 if entry.name != wanted.name:
                     continue
-                if entry.stamp != wanted.stamp:
+                has_ended = isinstance(entry.profile, Apart) and not entry.profile.is_alive
+                if has_ended or entry.stamp != wanted.stamp:
                     entry.stamp = _GONE
                 elif (entry.trace, entry.is_private) == (wanted.trace, wanted.is_private):
                     chosen = chosen if entry.is_private and entry.users else entry
@@ -95,18 +106,19 @@ class Pool:
             if entry.profile:
                 entry.profile.close()
 
-    def _open(self, source: Source, entry: _Entry) -> explorer_db.Profile:
-        share = max(self.memory // PRIVATE_AT_ONCE, _LEAST_MEMORY)
+    def _open(self, source: Source, entry: _Entry) -> explorer_db.Profile | Apart:
+        opening: dict[str, Any] = {
+            "source": source.locations,
+            "trace": entry.trace,
+            "filters": source.filters,
+            "workspace": self._settings.workspace,
+            "confined": self._limits,
+        }
+        if entry.is_private:
+            # Filling the cache may outlast the time limit, which would end the other process.
+            with self.lend(entry.name, entry.trace):
+                share = max(self._memory // PRIVATE_AT_ONCE, _LEAST_MEMORY)
+                return Apart(**opening, memory_limit=share)
         with collected_warnings():  # The capture's losses belong to the report, not to a query.
-            return explorer_db.open(
-                source.locations,
-                trace=entry.trace,
-                filters=source.filters,
-                workspace=self._settings.workspace,
-                memory_limit=share if entry.is_private else self.memory,
-                queries=self._settings.queries,
-                confined=self.limits,
-            )
-
-
-_GONE = object()
+            queries = self._settings.queries
+            return explorer_db.open(**opening, memory_limit=self._memory, queries=queries)

@@ -11,6 +11,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from explorer_db.errors import UsageError, collected_warnings
+from explorer_db.query.pages import Page
 from explorer_db.web.messages import Body, reply, table
 from explorer_db.web.services import services_of
 from explorer_db.web.work import Lane
@@ -35,17 +36,22 @@ async def _rows(lane: Lane, request: Request) -> Response:
     is_sql = lane == Lane.SQL
     name, trace = body.text("profile"), body.optional("trace")
     text, params = body.text("sql" if is_sql else "query"), body.values("params")
+    window = window_of(body, DEFAULT_ROWS)
     if (format := body.optional("format") or "json") not in ("json", "csv"):
         raise UsageError("`format` must be json or csv.")
 
-    def call() -> Response:
-        lent = services.pool.lend(name, trace, private=is_sql)
-        with lent as profile, collected_warnings() as warnings:
+    def answer(fetch: Callable[..., Page], write: Callable[..., None]) -> Response:
+        with collected_warnings() as warnings:
             if format == "csv":
-                write = profile.write_sql if is_sql else profile.write_run
                 return _download(lambda output: write(text, params, output=output, format="csv"))
-            fetch = profile.page_sql if is_sql else profile.page_run
-            return reply(table(fetch(text, params, **window_of(body, DEFAULT_ROWS)), warnings))
+            return reply(table(fetch(text, params, **window), warnings))
+
+    def call() -> Response:
+        if is_sql:
+            with services.pool.lend_apart(name, trace) as apart:
+                return answer(apart.page_sql, apart.write_sql)
+        with services.pool.lend(name, trace) as profile:
+            return answer(profile.page_run, profile.write_run)
 
     id = body.optional("id")
     return await services.workers.perform(request, lane, call, id, is_long=format == "csv")

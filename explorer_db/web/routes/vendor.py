@@ -31,7 +31,7 @@ async def _search(request: Request) -> Response:
     sql, params = _statement(body)
 
     def call() -> Response:
-        with services.pool.lend(name, private=True) as profile, collected_warnings() as warnings:
+        with services.pool.lend_apart(name) as profile, collected_warnings() as warnings:
             page = profile.page_sql(sql, params, **window_of(body, MOST_ROWS))
         fields, names = table(page, warnings), [column.name for column in page.columns]
         data = [dict(zip(names, row, strict=True)) for row in fields.pop("rows")]

@@ -1,0 +1,30 @@
+"""A client that calls the application in this process."""
+
+from contextlib import closing, contextmanager
+
+from starlette.testclient import TestClient
+
+from explorer_db.web.app import create_app
+from explorer_db.web.services import Services
+from explorer_db.web.settings import Settings
+
+ENDLESS = "SELECT sum(hash(range)) FROM range(1_000_000_000_000_000)"
+TOTAL = "SELECT sum(duration_ns) FROM Instruction"
+
+
+@contextmanager
+def client_of(**settings):
+    with (
+        closing(Services(Settings(**settings))) as services,
+        TestClient(create_app(services), base_url="http://localhost:3001") as client,
+    ):
+        yield client
+
+
+def ask(client, sql, profile="tiny", **fields):
+    return client.post("/api/sql", json={"profile": profile, "sql": sql, **fields})
+
+
+def assert_refused(reply, status, words):
+    assert reply.status_code == status, reply.text
+    assert words in reply.json()["error"]
