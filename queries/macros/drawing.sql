@@ -50,7 +50,8 @@ CREATE OR REPLACE MACRO _drawn_events() AS TABLE
 CREATE OR REPLACE MACRO _is_under(layer_path, wanted) AS
     starts_with(regexp_replace('/' || layer_path || '/', '/+', '/', 'g'), '/' || trim(wanted, '/') || '/');
 
--- The drawn events, each with is_match: whether it meets all the conditions that are not NULL.
+-- The drawn events, each with is_match: whether it meets all the conditions that are not NULL. As in
+-- `source_lines` and `layers`, waits belong to no line or layer.
 CREATE OR REPLACE MACRO _matched_events(wanted_text, wanted_line, wanted_layer, wanted_tensor) AS TABLE
     SELECT
         *,
@@ -59,6 +60,7 @@ CREATE OR REPLACE MACRO _matched_events(wanted_text, wanted_line, wanted_layer, 
             OR lower(_hlo_op(hlo_name)) = lower(wanted_text))
         AND (wanted_line IS NULL OR source_line = wanted_line OR ends_with(source_line, '/' || wanted_line))
         AND (wanted_layer IS NULL OR _is_under(layer, wanted_layer) OR _is_under(_without_indices(layer), wanted_layer))
+        AND (coalesce(wanted_line, wanted_layer) IS NULL OR NOT is_wait(name))
         AND (wanted_tensor IS NULL OR _tensor_name(variable) = wanted_tensor) AS is_match
     FROM _drawn_events();
 
@@ -126,7 +128,7 @@ CREATE OR REPLACE MACRO _drawn_samples() AS TABLE
         UNION ALL
         SELECT
             trace_id, 'throttle', concat_ws(' ', 'pcore ' || pcore_idx, 'Tensor cap'), coalesce(type, 'cap'),
-            unnest(["timestamp", "timestamp" + duration]), unnest([k / nullif(n, 0), NULL]), 'fraction'
-        FROM Throttle WHERE duration IS DISTINCT FROM 0
+            unnest(["timestamp", "timestamp" + duration]), unnest([k / n, NULL]), 'fraction'
+        FROM Throttle WHERE k < n AND duration IS DISTINCT FROM 0
     )
     WHERE ts IS NOT NULL AND isfinite(value) IS NOT FALSE;

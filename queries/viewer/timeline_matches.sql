@@ -1,6 +1,7 @@
 -- In which pixels of the timeline are the events that match a search?
 --
--- An event must meet every condition that is given. Without any, there are no rows.
+-- An event must meet every condition that is given. Without any, there are no rows. A transfer can have
+-- idle gaps, so it marks only its start and leaves the rest to its packets.
 --
 -- @param start_ts BIGINT = 0: [ns] Where the window starts, on each trace's own clock.
 -- @param end_ts BIGINT = 1000000: [ns] Where it ends; this instant is outside it.
@@ -21,7 +22,7 @@
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), a system profile
 --     (NEURON_RT_INSPECT_ENABLE=1) or a framework trace. A summary does not say when things ran.
 WITH found AS NOT MATERIALIZED (
-    SELECT trace_id, lane, start_ts, greatest(end_ts, start_ts + 1) AS end_ts
+    SELECT trace_id, lane, start_ts, greatest(if(kind = 'transfer', NULL, end_ts), start_ts + 1) AS end_ts
     FROM _matched_events($find, $line, $layer, $tensor) AS events
     WHERE is_match AND events.end_ts >= $start_ts AND coalesce($find, $line, $layer, $tensor) IS NOT NULL
 ),

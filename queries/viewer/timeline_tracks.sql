@@ -68,13 +68,16 @@ lanes AS (
     UNION ALL BY NAME
     SELECT
         trace_id, lane, if(is_core, 'core', 'thread') AS kind,
-        concat_ws(' ', 'Process', process_id, '(' || process_name || ')', 'on ' || instance_id) AS section,
         concat_ws(
+            ' ', if(process_id IS NULL AND process_name IS NULL, 'Without a process', 'Process'), process_id,
+            '(' || process_name || ')', 'on ' || instance_id
+        ) AS section,
+        coalesce(nullif(concat_ws(
             ' ',
-            if(is_core, concat_ws(' ', 'Core', core, 'pcore ' || pcore), coalesce(thread_label, concat_ws(' ', 'Thread', thread))),
-            if(contains(thread_label, thread::VARCHAR), NULL, '(' || thread || left(thread_label, 0) || ')'),
+            if(is_core, concat_ws(' ', 'Core', core, 'pcore ' || pcore), coalesce(thread_label, 'Thread ' || thread)),
+            if(NOT contains(thread_label, thread::VARCHAR), '(' || thread || ')', NULL),
             if(contains(thread_label, framework_stream_id), NULL, 'stream ' || framework_stream_id)
-        ) AS track,
+        ), ''), 'Events') AS track,
         if(is_core, core, thread) AS rank, depth, start_ts, end_ts,
         json_object(
             'instance_id', instance_id, 'process_id', process_id::VARCHAR, 'thread_id', thread::VARCHAR,

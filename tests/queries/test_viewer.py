@@ -15,14 +15,15 @@ DEVICE = {
     "Instruction": (
         "trace_id id engine pcore_idx opcode start_ts end_ts duration_ns nki_source_location layer",
         (1, 1, "Tensor", 0, "MATMUL", 0, 25, 25, "/k/a.py:3", "net/blocks.1.mlp/dot"),
-        (1, 2, "Tensor", 0, WAIT, 25, 70, 45, None, None),
+        (1, 2, "Tensor", 0, WAIT, 25, 70, 45, "/k/a.py:3", "net"),
         (1, 3, "Tensor", 0, "MATMUL", 71, 72, 1, "/k/a.py:30", "net/blocks.2.mlp"),
         (1, 4, "Tensor", 0, "COPY", 75, 77, 2, "/k/aa.py:3", "network"),
         (1, 5, "Tensor", 1, "COPY", 75, 100, 25, None, None),
         (2, 1, "Vector", 0, "COPY", 10, 20, 10, None, None),
     ),
     "DmaPacket": (
-        "trace_id id pcore_idx queue_idx variable start_ts end_ts duration_ns packet_aggregation_id",
+        "trace_id id pcore_idx queue_idx variable start_ts end_ts duration_ns "
+        "packet_aggregation_id",
         (1, 1, 0, 7, "w_sg0001", 30, 40, 10, 2**62),
         (1, 2, 0, 7, "w_sg0001", 60, 65, 5, 2**62),
     ),
@@ -197,8 +198,26 @@ def test_a_counter_keeps_its_peaks_and_its_neighbours():
 
 
 def test_a_cap_ends_unless_another_follows():
-    caps = ("trace_id timestamp duration k n", (1, 0, 20, 4, 8), (1, 20, 30, 6, 8))
+    caps = (
+        "trace_id timestamp duration k n",
+        (1, 0, 20, 4, 8),
+        (1, 20, 30, 6, 8),
+        (1, 70, 9, 8, 8),
+    )
     tables = {"Trace": TRACES, "Throttle": caps}
     assert pick("timeline_counters", tables, "offsets levels", **TEN_BINS) == [
         ([0, 20, 50], [0.5, 0.75, None])
     ]
+
+
+def test_a_highlight_leaves_the_gaps_of_a_transfer_idle():
+    assert pick("timeline_matches", DEVICE, "shades", **TEN_BINS, tensor="w") == [("...9..5",)]
+
+
+def test_lanes_past_the_size_limit_are_unknown_and_not_idle():
+    events = [(3, thread, 0, 4000) for thread in range(160)]
+    header = "trace_id thread_id start_ts end_ts"
+    tables = {"Trace": TRACES, "SystemProfileEvents": (header, *events)}
+    rows = pick("timeline_busy", tables, "shades", start_ts=0, end_ts=4000, pixels=4000)
+    kept = 600_000 // (4000 + len("h[1]") + 50)
+    assert rows == [("9" * 4000,)] * kept + [(None,)] * (160 - kept)

@@ -3,7 +3,7 @@
 import { records, run } from "../lib/api.js";
 import { button, el, notice } from "../lib/dom.js";
 import { get } from "../lib/state.js";
-import { DEBUG_ADVICE, figure, frame, headings, lead, shareBar, workCells } from "./places/frame.js";
+import { ADVICE, figure, frame, headings, lead, shareBar, workCells } from "./places/frame.js";
 
 const MOST = 3000;
 const OPEN_ROWS = 24;
@@ -13,7 +13,7 @@ export function mount(element, signal) {
   return frame(element, signal, {
     title: "Hierarchy",
     about: "Layers run side by side, so their times do not add up. Counts, FLOPs and bytes do.",
-    advice: DEBUG_ADVICE,
+    advice: ADVICE,
     controls: el("label", {}, repeats, "Merge repeated blocks"),
     async render(window, signal) {
       const options = { signal, limit: MOST + 1 };
@@ -37,7 +37,7 @@ function tidy(layer) {
   return layer?.split("/").filter(Boolean).join("/");
 }
 
-/** Return the top nodes. An operation hangs under its layer, or at the top if that is not shown. */
+/** Return the top nodes. An operation hangs under its layer, else at the top. */
 function grow(layers, operations) {
   const roots = [];
   const byPath = new Map();
@@ -54,9 +54,8 @@ function grow(layers, operations) {
     const path = tidy(record.layer);
     const merged = path?.replace(/\[\d+\]/g, "[*]").replace(/(?<=[./])\d+(?=[./])/g, "*");
     const parent = byPath.get(path) ?? byPath.get(merged);
-    if (parent || !byPath.size) {
-      add(record, parent, { key: "find", value: record.hlo_op, name: record.hlo_op });
-    }
+    const note = parent || !byPath.size ? "" : " (not of one layer shown)";
+    add(record, parent, { key: "find", value: record.hlo_op, name: record.hlo_op + note });
   }
   const rest = (byPath.size ? layers : operations).find((each) => !each.layer && !each.hlo_op);
   if (rest) add(rest, undefined, { name: "In no layer, such as the runtime's set-up" });

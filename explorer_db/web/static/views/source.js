@@ -4,18 +4,18 @@ import { latest, post, records, run } from "../lib/api.js";
 import { busy, button, el, fill, notice } from "../lib/dom.js";
 import { quantity } from "../lib/format.js";
 import { get } from "../lib/state.js";
-import { DEBUG_ADVICE, figure, frame, headings, lead, shareBar, workCells } from "./places/frame.js";
+import { ADVICE, figure, frame, headings, lead, shareBar, workCells } from "./places/frame.js";
 
 const MOST = 99_999;
 const MOST_TEXT_LINES = 6000;
-const HOW = "To see the code, start `explorer-db view` with `--source-root FOLDER`, "
+const HOW = "Give explorer-db view the code's folder with --source-root, "
   + "or upload the source with the capture.";
 
 export function mount(element, signal) {
   return frame(element, signal, {
     title: "Source",
     about: "Time on the engines, without waits. A line that starts a DMA has its bytes.",
-    advice: DEBUG_ADVICE,
+    advice: ADVICE,
     async render(window, signal) {
       const options = { signal, limit: MOST + 1 };
       const lines = records(await run("source_lines", { ...window, top: MOST }, options));
@@ -75,6 +75,7 @@ async function browser(files, rest, signal) {
 function listing(file, text, current) {
   const costs = new Map(file.lines.map((line) => [line.number, line]));
   const written = text.lines ?? [];
+  const hasText = written.length > 0;
   const isWhole = written.length <= MOST_TEXT_LINES;
   const numbers = new Set([...costs.keys(), ...(isWhole ? written.map((_, at) => at + 1) : [])]);
   const [hottest] = file.lines;
@@ -85,24 +86,28 @@ function listing(file, text, current) {
       "aria-current": Boolean(cost) && cost === current,
       "data-line": number,
     };
+    const figures = cost && [
+      el("td", {}, cost.engine),
+      el("td", { class: "number" }, figure(cost.time_ns, "ns")),
+      el("td", { class: "number" }, shareBar(cost.share, hottest.share)),
+      workCells(cost),
+      el("td", {}, lead("timeline", "line", cost.source_line)),
+    ];
     return el("tr", attributes,
       el("td", { class: "number muted" }, number || ""),
-      el("td", { class: "code", title: cost && written[number - 1] }, written[number - 1]),
-      el("td", {}, cost?.engine),
-      el("td", { class: "number" }, cost && figure(cost.time_ns, "ns")),
-      el("td", { class: "number" }, cost && shareBar(cost.share, hottest.share)),
-      workCells(cost),
-      el("td", {}, cost && lead("timeline", "line", cost.source_line)));
+      hasText && el("td", { class: "code", colspan: !cost && 8 }, written[number - 1]),
+      figures);
   };
-  const head = headings("Line#", written.length ? "Code" : "", "Engine", "Time#", "Share#",
+  const head = headings("Line#", ...(hasText ? ["Code"] : []), "Engine", "Time#", "Share#",
     "Instructions#", "FLOPs#", "HBM bytes#", "");
   const body = el("tbody", {}, [...numbers].sort((a, b) => a - b).map(row));
-  const problem = text.problem?.includes("--source-root") ? text.problem : `${text.problem ?? ""} ${HOW}`;
-  const isShort = written.length > 0 && file.lines.some((line) => line.number > written.length);
+  const problem = text.problem ?? "the file is empty";
+  const reason = `The code is not shown: ${problem}`.replace(/\.?$/, ".");
+  const isShort = hasText && file.lines.some((line) => line.number > written.length);
   return [
     el("header", {}, el("h2", { class: "mono" }, file.path)),
-    !written.length && notice(problem.trim()),
-    isShort && notice("The trace has lines past this file's end: it is another version.", "warning"),
+    !hasText && notice(reason.includes("--source-root") ? reason : `${reason} ${HOW}`),
+    isShort && notice("This is not the version that ran: the trace has later lines.", "warning"),
     !isWhole && notice("This file is long, so only the lines with a cost are shown."),
     el("div", { class: "grid" }, el("table", { "aria-label": "Source lines" }, head, body)),
   ];

@@ -47,12 +47,13 @@ export function mount(element, signal) {
 
 function cell(record, { name }) {
   const value = record[name];
+  const span = (style, text) => el("span", { class: style }, text);
   if (name === "tensor") {
-    return value ? lead("timeline", "tensor", value, value) : el("span", { class: "muted" }, "No name");
+    return value ? lead("timeline", "tensor", value, value) : span("muted", "No name");
   }
   if (value === null) return !record.tensor || name === "source_line" ? "" : undefined;
   if (name === "source_line") return lead("source", "line", value, value.split("/").at(-1));
-  if (name === "type") return el("span", { class: value === "SPILL" ? "badge warning" : "badge" }, value);
+  if (name === "type") return span(value === "SPILL" ? "badge warning" : "badge", value);
   if (name !== "reload_factor") return undefined;
-  return el("span", { class: value > RELOADED && "badge warning" }, `${quantity(value, "ratio")}×`);
+  return span(value > RELOADED && "badge warning", `${quantity(value, "ratio")}×`);
 }

@@ -65,10 +65,9 @@ function show(element, signal, lanes, groups, hostOnly) {
     },
     /** Await a request. If it fails, say so and leave the picture as it is. */
     async attempt(promise) {
+      fill(problem);
       try {
-        const reply = await promise;
-        fill(problem);
-        return reply;
+        return await promise;
       } catch (error) {
         if (error.name !== "AbortError") fill(problem, notice(error.message, "error"));
         return undefined;

@@ -8,7 +8,7 @@ import { highlight } from "../timeline/search.js";
 
 await stylesheet(import.meta.resolve("./places.css"));
 
-export const DEBUG_ADVICE = "Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model "
+export const ADVICE = "Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model "
   + "compiled with NEURON_FRAMEWORK_DEBUG=1 and NKI_DEBUG_INFO=True, and keep its NEFF.";
 
 /**
@@ -61,12 +61,9 @@ export async function frame(element, signal, { title, about, advice, controls, r
 
 /** Return a link to a view, with one line, layer, tensor or text highlighted. */
 export function lead(view, key, value, text = "Timeline") {
-  // The address is worked out late, since the range can change after the link is made.
-  const address = () => {
-    const { start: from, end: to } = get();
-    return link({ view, ...highlight(key, value), event: undefined, from, to });
-  };
-  return el("a", { href: address(), title: value, "data-link": view }, text);
+  const { start: from, end: to } = get();
+  const href = link({ view, ...highlight(key, value), event: undefined, from, to });
+  return el("a", { href, title: value, "data-link": view }, text);
 }
 
 /** Show a share as a bar behind its figure. `full` is the share that fills the bar. */
@@ -91,5 +88,5 @@ export function headings(...names) {
 /** Return the cells for a record's instructions, FLOPs and bytes. */
 export function workCells(record) {
   return [["instructions", "count"], ["flops", "FLOPs"], ["hbm_bytes", "bytes"]].map(
-    ([name, unit]) => el("td", { class: "number" }, record && figure(record[name], unit)));
+    ([name, unit]) => el("td", { class: "number" }, figure(record[name], unit)));
 }

@@ -19,10 +19,11 @@ const PLACES = [
   ["tensor", "Tensor", "tensors", "tensor"],
 ];
 const MOST_LISTED = 100;
+const EVENT_KEY = /^(\w+):(-?\d*)(?::(-?\d*)(?::(.*))?)?$/s;
 
 /** Read the address's `kind:id:start:trace`, of which the last two may be left out. */
 export function parseEvent(text) {
-  const [, kind, id, start_ts, trace] = text?.match(/^(\w+):(-?\d*)(?::(-?\d*)(?::(.*))?)?$/s) ?? [];
+  const [, kind, id, start_ts, trace] = text?.match(EVENT_KEY) ?? [];
   return kind && { kind, id: id || null, start_ts: start_ts || null, trace: trace || null };
 }
 
@@ -74,11 +75,12 @@ export class Details {
     viewport.reveal(event.start, event.end);
     const length = `${quantity(event.end - event.start, "ns")} from ${instant(event.start)}`;
     const row = tracks.of(event);
+    const small = { class: "small" };
     this.#fill(event.name ?? event.kind, [row?.heading, row?.label].filter(Boolean).join(" · "),
       el("p", {}, length, isWait(event) && " (waiting, not working)"),
       el("div", { class: "toolbar" },
-        button("Zoom to it", () => viewport.frame(event.start, event.end), { class: "small" }),
-        button("Select its range", () => viewport.select(event.start, event.end), { class: "small" })),
+        button("Zoom to it", () => viewport.frame(event.start, event.end), small),
+        button("Select its range", () => viewport.select(event.start, event.end), small)),
       places(event),
       [...Map.groupBy(links, (each) => each.relation)].map(([relation, others]) => [
         el("h3", {}, RELATIONS[relation] ?? relation),
@@ -95,7 +97,8 @@ export class Details {
     tracks.focus(row);
     this.element.hidden = false;
     const [start_ts, end_ts] = [Math.floor(from), Math.ceil(to)].map((t) => viewport.absolute(t));
-    const params = { trace: row.trace, lanes: `${row.lane}`, start_ts, end_ts, top: MOST_LISTED + 1 };
+    const top = MOST_LISTED + 1;
+    const params = { trace: row.trace, lanes: `${row.lane}`, start_ts, end_ts, top };
     const signal = this.#nextSignal();
     const table = await busy(this.element, run("timeline_events", params, { signal }));
     if (!table) return;
@@ -149,7 +152,7 @@ export class Details {
       const column = columns.find(({ name }) => name === field);
       return cellText(column.type === "DOUBLE" ? Number(value) : value, column);
     };
-    const [start, end] = [event.start_ts, event.end_ts ?? event.start_ts].map((ts) => viewport.local(ts));
+    const [start, end] = viewport.bounds(event);
     return {
       event: { ...event, start, end },
       links: records(links),

@@ -20,7 +20,8 @@ export function listen(timeline) {
   on("wheel", (event) => {
     event.preventDefault();
     tooltip.hidden = true;
-    const [across, down] = [event.deltaX, event.deltaY].map((by) => by * (event.deltaMode ? 30 : 1));
+    const scale = event.deltaMode ? 30 : 1; // Some browsers count lines.
+    const [across, down] = [event.deltaX * scale, event.deltaY * scale];
     if (event.shiftKey) tracks.scroller.scrollTop += down || across;
     else if (Math.abs(across) > Math.abs(down)) viewport.pan(across);
     else viewport.zoom(Math.exp(down * (event.ctrlKey ? 0.01 : 0.003)), event.offsetX);
@@ -88,7 +89,7 @@ function actions(timeline, pointer) {
     ".": () => details.step(row(), false),
     Enter: () => row() && details.list(row(), viewport.from, viewport.to),
     Escape: () => (details.isOpen ? details.close() : go({ start: undefined, end: undefined })),
-    0: () => viewport.show(...viewport.whole),
+    0: () => viewport.show(...viewport.home),
     f: () => chosen && viewport.frame(...chosen),
     r: () => viewport.select(...(event ? chosen : [viewport.from, viewport.to])),
     m: () => addMark(timeline, event || pointer === undefined ? undefined : viewport.time(pointer)),
@@ -104,7 +105,8 @@ function hit({ viewport, tracks, data }, x, y) {
   const slack = (SLACK_PX * viewport.span) / viewport.width;
   const isHigh = y - RULER_PX + tracks.scroller.scrollTop - row.top <= TRANSFER_PX;
   const reach = row.events ? slack : 0;
-  const here = data.events(row).filter(({ start, end }) => time >= start - reach && time < end + reach);
+  const here = data.events(row)
+    .filter(({ start, end }) => time >= start - reach && time < end + reach);
   const isThin = (event) => isWait(event) || event.kind === "transfer";
   const event = here.findLast((each) => (each.kind === "transfer" ? isHigh : !isThin(each)));
   const run = event ? undefined : data.runAt(row, time, slack);

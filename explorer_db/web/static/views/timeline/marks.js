@@ -19,7 +19,8 @@ export function writeMarks(marks) {
 export function addMark({ viewport, details, canvas }, time) {
   const ts = viewport.absolute(time ?? details.event?.start ?? viewport.time(viewport.width / 2));
   const value = `Mark ${readMarks().length + 1}`;
-  const name = el("input", { "aria-label": "Name of the mark", value, maxlength: 60, required: true });
+  const limits = { maxlength: 60, required: true };
+  const name = el("input", { "aria-label": "Name of the mark", value, ...limits });
   const onsubmit = (event) => {
     event.preventDefault();
     writeMarks([...readMarks(), { ts, name: name.value }]);

@@ -51,13 +51,19 @@ export class Painter {
     paintGrid(context, colours, viewport, this.#height);
     for (const row of tracks.visible()) {
       const y = RULER_PX + row.top - Math.round(tracks.scroller.scrollTop);
-      if (row.members) this.#box(colours.tint, 0, y, viewport.width, row.height);
+      if (row.members) this.#heading(row, y);
       else if (row.isCounter) this.#counter(row, y);
       else this.#lane(row, y);
       if (!row.depth) this.#box(colours.border, 0, y, viewport.width, 0.5);
     }
     paintRuler(context, colours, viewport, this.#height, this.dragged ?? viewport.range());
     tracks.corner.textContent = `${quantity(Math.round(viewport.span), "ns")} in view`;
+  }
+
+  #heading(row, y) {
+    this.#box(this.#colours.tint, 0, y, this.#timeline.viewport.width, row.height);
+    this.#context.fillStyle = this.#colours.muted;
+    this.#context.fillText(row.note, 10, y + row.height / 2 + 0.5);
   }
 
   #lane(row, y) {
@@ -68,9 +74,9 @@ export class Painter {
     const height = y + row.height - (row.isHost ? 0 : 3) - top;
     const { busy, matches } = data.layers;
     if (row.key) {
+      const ramp = row.isHost ? colours.dense : colours.ramps[row.colour];
       this.#unknown(busy, row, y);
-      this.#shades(busy, row, top, height, matches ? colours.faded : colours.ramps[row.colour]);
-      this.#shades(matches, row, top, height, colours.found);
+      this.#shades(busy, row, top, height, matches ? colours.faded : ramp);
     }
     const events = data.events(row);
     const tint = (event) => {
@@ -84,8 +90,14 @@ export class Painter {
       for (const x of [left, right - 1]) this.#box(tint(transfer), x, y + 2, 1, 5);
     }
     const solid = events.filter((event) => !isWait(event) && event.kind !== "transfer");
-    const shown = solid.filter((event) => this.#bar(event, top, height, tint(event)));
-    this.#labels(shown, row, top + height / 2 + 0.5);
+    const draw = (event) => this.#bar(event, top, height, tint(event));
+    let shown = solid.filter(draw);
+    if (matches?.lanes.has(row.key)) {
+      // Matches go on top, or the events that overlap them would hide them.
+      this.#shades(matches, row, top, height, colours.found);
+      shown = shown.filter((event) => event.isMatch && draw(event));
+    }
+    this.#labels(shown, top + height / 2 + 0.5);
     const chosen = details.event;
     if (chosen && this.#timeline.tracks.of(chosen) === row) {
       const [left, right] = this.#edges(chosen);
@@ -133,7 +145,7 @@ export class Painter {
   }
 
   /** Later events lie over earlier ones, so a name has room only until the next one starts. */
-  #labels(events, row, y) {
+  #labels(events, y) {
     const context = this.#context;
     context.fillStyle = this.#colours.text;
     events.forEach((event, at) => {
@@ -144,7 +156,8 @@ export class Painter {
       if (room < 22) return;
       const width = context.measureText(event.name).width;
       const kept = Math.floor(((room - 10) / width) * event.name.length);
-      context.fillText(width <= room ? event.name : `${event.name.slice(0, kept)}…`, left, y, room);
+      const text = width <= room ? event.name : `${event.name.slice(0, kept)}…`;
+      context.fillText(text, left, y, room);
     });
   }
 
@@ -170,15 +183,14 @@ export class Painter {
       else column(time, times[at + 1] ?? layer.to, levels[at]);
       if (peaks[at] !== levels[at]) column(time, time, peaks[at]);
     });
-    const scale = quantity(highest, row.unit);
+    const scale = `${lowest && quantity(lowest, row.unit)} to ${quantity(highest, row.unit)}`;
+    const left = viewport.width - this.#context.measureText(scale).width - 6;
     this.#context.fillStyle = this.#colours.muted;
-    this.#context.fillText(scale, viewport.width - this.#context.measureText(scale).width - 6, y + 13);
+    this.#context.fillText(scale, left, y + row.height / 2);
   }
 
   #edges({ start, end }) {
-    const { viewport } = this.#timeline;
-    const clamp = (time) => Math.round(Math.min(Math.max(viewport.x(time), -4), viewport.width + 4));
-    return [clamp(start), clamp(end)];
+    return [start, end].map((time) => this.#timeline.viewport.pixel(time));
   }
 
   #box(colour, x, y, width, height) {

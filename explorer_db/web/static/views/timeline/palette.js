@@ -1,6 +1,6 @@
 // The theme's colours, as a canvas needs them.
 
-const PLAIN = ["font", "background", "surface", "tint", "border", "text", "muted", "accent", "warning"];
+const PLAIN = "font background surface tint border text muted accent warning".split(" ");
 
 /** Return the colours. A ramp has nine, for a bin that is one to nine ninths full. */
 export function palette() {
@@ -13,7 +13,8 @@ export function palette() {
   return {
     ...colours,
     ramps: Array.from({ length: 8 }, (_, at) => ramp(read(`series-${at + 1}`), 38, 72)),
-    faded: ramp(read("series-8"), 18, 30),
+    dense: ramp(read("series-8"), 60, 90),
+    faded: ramp(read("series-8"), 24, 42),
     found: ramp("#f2711c", 65, 90),
     wait: mix(colours.muted, 70),
     edge: `color-mix(in srgb, ${colours.surface} 55%, transparent)`,

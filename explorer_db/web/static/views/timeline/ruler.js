@@ -23,12 +23,13 @@ export function paintRuler(context, colours, viewport, height, range) {
     context.fillStyle = colours.border;
     context.fillRect(x, RULER_PX - 18, 1, 18);
     context.fillStyle = colours.muted;
-    context.fillText(tickText(time, step, viewport), x + 4, RULER_PX - 10);
+    const text = tickText(time, step, viewport);
+    const fits = x + 4 + context.measureText(text).width <= viewport.width;
+    if (fits) context.fillText(text, x + 4, RULER_PX - 10);
   }
   context.fillStyle = colours.border;
   context.fillRect(0, RULER_PX - 1, viewport.width, 1);
 
-  const place = (time) => Math.round(Math.min(Math.max(viewport.x(time), -2), viewport.width + 2));
   const flag = (x, text, colour) => {
     if (x < 0 || x > viewport.width) return;
     const width = context.measureText(text).width + 10;
@@ -39,17 +40,18 @@ export function paintRuler(context, colours, viewport, height, range) {
     context.fillText(text, left + 5, 11.5);
   };
   if (range) {
-    const [left, right] = range.map(place);
+    const [left, right] = range.map((time) => viewport.pixel(time));
     context.fillStyle = colours.accent;
     for (const x of [left, right]) context.fillRect(x, 3, 1, height);
     context.globalAlpha = 0.1;
     context.fillRect(left, 3, right - left, height);
     context.globalAlpha = 1;
     const length = quantity(Math.round(range[1]) - Math.round(range[0]), "ns");
-    if (right > 0) flag(Math.max(left, 0), length, colours.accent);
+    const middle = (left + right - context.measureText(length).width - 10) / 2;
+    if (right > 0) flag(Math.max(middle, left, 0), length, colours.accent);
   }
   for (const { ts, name } of readMarks()) {
-    const x = place(viewport.local(ts));
+    const x = viewport.pixel(viewport.local(ts));
     context.fillStyle = colours.warning;
     context.fillRect(x, 3, 1, height);
     flag(x, name, colours.warning);

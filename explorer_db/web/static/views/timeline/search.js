@@ -6,6 +6,7 @@ import { grouped } from "../../lib/format.js";
 import { get, go } from "../../lib/state.js";
 
 export const HIGHLIGHTS = ["find", "line", "layer", "tensor"];
+const STEPS = [["Previous match", "↑", true], ["Next match", "↓", false]];
 
 /** Return the one condition in the address that counts, as parameters of a query. */
 export function highlights() {
@@ -24,7 +25,7 @@ export class Search {
   #nextSignal;
   #status = el("span", { class: "muted", role: "status", "data-matches": true });
   #chip = el("span");
-  #steps = [["Previous match", "↑", true], ["Next match", "↓", false]].map(([label, sign, back]) =>
+  #steps = STEPS.map(([label, sign, back]) =>
     button(sign, () => this.#step(back), { "aria-label": label, title: label, disabled: true }));
 
   constructor(timeline) {
@@ -59,9 +60,10 @@ export class Search {
     if (!key) return;
 
     const [start_ts, end_ts] = viewport.whole.map((time) => viewport.absolute(time));
+    const whole = { start_ts, end_ts, pixels: 1 };
     const shown = { start_ts: viewport.absolute(viewport.from), host_only: hostOnly, top: 1 };
     const replies = await attempt(Promise.all([
-      run("timeline_matches", { ...conditions, start_ts, end_ts, pixels: 1 }, { signal, limit: 1e5 }),
+      run("timeline_matches", { ...conditions, ...whole }, { signal, limit: 100_000 }),
       run("timeline_events", { ...conditions, ...shown }, { signal }),
     ]));
     if (!replies) return;
@@ -72,7 +74,7 @@ export class Search {
     const [first] = records(replies[1]);
     if (!first) return this.#step(false);
     tracks.focus(tracks.of(first));
-    viewport.reveal(viewport.local(first.start_ts), viewport.local(first.end_ts ?? first.start_ts));
+    viewport.approach(...viewport.bounds(first));
   }
 
   #step(backwards) {

@@ -36,7 +36,7 @@ export function toolbar(timeline) {
     button("Add mark", () => addMark(timeline)),
     button("−", () => viewport.zoom(2), named("Zoom out")),
     button("+", () => viewport.zoom(0.5), named("Zoom in")),
-    button("Show all", () => viewport.show(...viewport.whole)));
+    button("Show all", () => viewport.show(...viewport.home)));
 }
 
 export function footer({ isDevice, viewport }) {
@@ -47,5 +47,6 @@ export function footer({ isDevice, viewport }) {
     isDevice && [entry("wait", "Wait"), entry("transfer", "DMA transfer")],
     viewport.origin !== 0n && el("span", {}, `0 is ${viewport.origin} ns`),
     el("span", { class: "spacer" }),
-    el("span", { id: "timeline-keys" }, KEYS.map(([keys, what]) => [el("kbd", {}, keys), `${what} `])));
+    el("span", { id: "timeline-keys" },
+      KEYS.map(([keys, what]) => [el("kbd", {}, keys), `${what} `])));
 }

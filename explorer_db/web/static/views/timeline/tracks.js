@@ -11,6 +11,8 @@ const COUNTERS = {
   psum: "On-chip memory", throttle: "Throttling",
 };
 const MOST_OPEN_COUNTERS = 12;
+const PLACE = / on (?=i-)| · /;
+const LEADING = ["Host", "Each CPU", "Device memory"];
 
 export class Tracks {
   /** The rows that are not folded away, each with `top` and `height`. */
@@ -87,7 +89,7 @@ export class Tracks {
   }
 
   #name(each) {
-    const attributes = { title: each.label, style: { height: `${each.height}px` } };
+    const attributes = { title: each.title ?? each.label, style: { height: `${each.height}px` } };
     const text = el("span", {}, each.depth ? "" : each.label);
     if (each.members) return button(text, () => this.#toggle(each), attributes);
     Object.assign(attributes, { class: "track", "data-track": each.kind });
@@ -128,7 +130,7 @@ function row(lane, groups) {
 function grouped(names, fields) {
   return String(names ?? "").split(",").map((name) => name.trim())
     .filter((name) => Object.hasOwn(fields, name) && fields[name] !== null)
-    .map((name) => `${name} ${fields[name]}`).join(", ");
+    .map((name) => `${name} ${fields[name]}`).join(" · ");
 }
 
 function counterName({ kind, track, series }) {
@@ -142,6 +144,10 @@ function counterHeading({ kind, track, series }) {
   if (kind === "cpu" && !track.endsWith("average")) heading = "Each CPU";
   if (kind === "hbm" && series !== "total") heading = "Device memory by use";
   return host ? `${heading} on ${host}` : heading;
+}
+
+function isDetail(heading) {
+  return /^(Each CPU|Device memory by use)/.test(heading);
 }
 
 function overlayRow(viewport) {
@@ -162,13 +168,17 @@ function sections(rows, overlay) {
   const title = (each) =>
     [each.heading, isSeveral && !each.isShared && each.trace].filter(Boolean).join(" · ");
   const order = new Intl.Collator("en", { numeric: true }).compare;
-  const found = [...Map.groupBy(rows, title)].map(([label, members]) => ({
-    label,
+  const found = [...Map.groupBy(rows, title)].map(([title, members]) => ({
+    title,
+    // The column of names is narrow, so the host and the trace are written on the canvas.
+    label: title.split(PLACE)[0],
+    note: title.split(PLACE).slice(1).join(" · "),
     height: HEIGHTS.heading,
     members: members.sort((a, b) =>
       a.isCounter && b.isCounter ? order(a.label, b.label) : order(a.prefix, b.prefix)),
-    isOpen: !members[0].isCounter || members.length <= MOST_OPEN_COUNTERS,
+    isOpen: !members[0].isCounter || members.length <= MOST_OPEN_COUNTERS && !isDetail(title),
   }));
+  if (!isSeveral) found.sort((a, b) => LEADING.includes(b.label) - LEADING.includes(a.label));
   if (!found.some((section) => section.isOpen)) found[0].isOpen = true;
   if (overlay) found.unshift({ members: [overlay], isOpen: true });
   for (const section of found) for (const member of section.members) member.home = section;

@@ -13,14 +13,18 @@ export class Viewport {
 
   constructor(timeline, lanes) {
     this.#timeline = timeline;
-    const starts = lanes.map((lane) => BigInt(lane.start_ts));
-    const ends = lanes.map((lane) => BigInt(lane.end_ts ?? lane.start_ts));
-    const first = starts.reduce((a, b) => (a < b ? a : b));
+    const withEvents = lanes.filter((lane) => lane.series === null);
+    const main = extent(withEvents.length ? withEvents : lanes);
     // A device's times are shown as its tables have them.
-    this.origin = timeline.isDevice && first < 10n ** 15n ? 0n : first;
-    const last = this.local(ends.reduce((a, b) => (a > b ? a : b)));
-    const margin = Math.max(Math.ceil((last - this.local(first)) / 100), SHORTEST_NS);
-    this.whole = [this.local(first) - margin, last + margin];
+    this.origin = timeline.isDevice && main[0] < 10n ** 15n ? 0n : main[0];
+    const padded = (bounds) => {
+      const [first, last] = bounds.map((ts) => this.local(ts));
+      const margin = Math.max(Math.ceil((last - first) / 100), SHORTEST_NS);
+      return [first - margin, last + margin];
+    };
+    /** What is shown at first. Counters may go on long after the events, and `whole` has them. */
+    this.home = padded(main);
+    this.whole = padded(extent(lanes));
     this.read(get());
     timeline.signal.addEventListener("abort", () => clearTimeout(this.#timer));
   }
@@ -33,12 +37,22 @@ export class Viewport {
     return Number(BigInt(ts) - this.origin);
   }
 
+  /** Return the start and end of a record with `start_ts` and `end_ts`. */
+  bounds({ start_ts, end_ts }) {
+    return [this.local(start_ts), this.local(end_ts ?? start_ts)];
+  }
+
   absolute(time) {
     return this.origin + BigInt(Math.round(time));
   }
 
   x(time) {
     return ((time - this.from) * this.width) / this.span;
+  }
+
+  /** Return the nearest pixel. What is far off the screen is put just off it. */
+  pixel(time) {
+    return Math.round(Math.min(Math.max(this.x(time), -4), this.width + 4));
   }
 
   time(x) {
@@ -49,7 +63,7 @@ export class Viewport {
   read({ from, to }) {
     clearTimeout(this.#timer);
     const isGiven = isInteger(from) && isInteger(to) && BigInt(to) > BigInt(from);
-    this.#place(...(isGiven ? [this.local(from), this.local(to)] : this.whole));
+    this.#place(...(isGiven ? [this.local(from), this.local(to)] : this.home));
   }
 
   /** Return the selected range, or null. */
@@ -72,7 +86,8 @@ export class Viewport {
 
   /** Return the zoom as changes to the state. */
   address() {
-    if (this.span >= this.whole[1] - this.whole[0]) return { from: undefined, to: undefined };
+    const [from, to] = this.home;
+    if (this.from === from && this.to === to) return { from: undefined, to: undefined };
     return { from: `${this.absolute(this.from)}`, to: `${this.absolute(this.to)}` };
   }
 
@@ -96,7 +111,12 @@ export class Viewport {
   /** Move as little as will make an event visible. */
   reveal(start, end) {
     if (end - start > 1 && this.x(end) - this.x(start) < 3) this.frame(start, end, 0.03);
-    else if (end <= this.from || start >= this.to) this.pan(this.x(start) - this.width / 3);
+    else this.approach(start, end);
+  }
+
+  /** Pan to a stretch if it is off the screen. */
+  approach(start, end) {
+    if (end <= this.from || start >= this.to) this.pan(this.x(start) - this.width / 3);
   }
 
   #place(from, to) {
@@ -105,4 +125,9 @@ export class Viewport {
     this.from = Math.max(Math.min(from, last - span), first);
     this.to = this.from + span;
   }
+}
+
+function extent(lanes) {
+  const times = lanes.flatMap((lane) => [lane.start_ts, lane.end_ts ?? lane.start_ts]).map(BigInt);
+  return [times.reduce((a, b) => (a < b ? a : b)), times.reduce((a, b) => (a > b ? a : b))];
 }
