@@ -40,6 +40,18 @@ def one_pass(profile: str) -> int:
         return sum(count for count, _ in connection.execute(_PASS).fetchall())
 
 
+def group_by(profile: str) -> tuple[int, float, float]:
+    """Return the number of instructions, and the median wall and CPU seconds of a group-by."""
+    query = "SELECT count(*), engine, opcode, sum(duration_ns) FROM Instruction GROUP BY ALL"
+    costs = []
+    with _connect(profile) as connection:
+        for _ in range(5):
+            wall, cpu = time.perf_counter(), time.process_time()
+            rows = connection.execute(query).fetchall()
+            costs.append((time.perf_counter() - wall, time.process_time() - cpu))
+    return sum(row[0] for row in rows), *sorted(costs)[len(costs) // 2]
+
+
 def to_parquet(profile: str, path: str) -> None:
     """Write the instructions, with all their columns."""
     with _connect(profile) as connection:
@@ -89,7 +101,7 @@ def report(profile: str) -> dict[str, int]:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     ways: list[Callable[..., object]] = [
-        *(one_pass, to_parquet, names),
+        *(one_pass, group_by, to_parquet, names),
         *(saved, engines, pandas_engines, report),
     ]
     [way] = [way for way in ways if way.__name__ == sys.argv[1]]

@@ -37,13 +37,19 @@ def profile_path(bench: Bench, name: str) -> Path:
     return bench.work / "stored" / f"{name}.duckdb"
 
 
-def stored(bench: Bench) -> Stored:
-    """Ingest a real kernel's trace, repeated, unless an earlier run did. Then time the pass."""
+def stored_path(bench: Bench) -> Path:
+    """Ingest a real kernel's trace, repeated, unless an earlier run did."""
     if not _REAL.exists():
         raise SystemExit("This case needs the real captures: set REFERENCE_DATA.")
     path = profile_path(bench, f"instructions-{bench.scale:g}")
     if not path.exists():
         folder = bench.input("real-ntff", _MEGABYTES, _REAL.resolve(), suffix=".fused")
         measure([*EXPLORER_DB, "ingest", folder, "--name", path.stem, "--workspace", path.parent])
+    return path
+
+
+def stored(bench: Bench) -> Stored:
+    """Return that profile, and time the pass over it."""
+    path = stored_path(bench)
     one_pass, instructions = ask("one_pass", path, rounds=3)
     return Stored(path, f"real, repeated, {instructions / 1e6:.1f}M instructions", one_pass)
