@@ -29,6 +29,11 @@ export function button(text, onclick, attributes = {}) {
   return el("button", { type: "button", onclick, ...attributes }, text);
 }
 
+/** Return the children for a text of our own documentation, which has `code` in backticks. */
+export function documented(text) {
+  return (text ?? "").split("`").map((part, at) => (at % 2 ? el("code", {}, part) : part));
+}
+
 /** Make a message. The kind is "info", "warning", "error", or "empty" in place of content. */
 export function notice(text, kind = "info") {
   return el("p", { class: `notice ${kind}`, role: kind === "error" ? "alert" : "status" }, text);

@@ -1,6 +1,6 @@
 // The form of a saved query. Its window is the page's selected range.
 
-import { button, el, notice } from "../../lib/dom.js";
+import { button, documented, el, notice } from "../../lib/dom.js";
 import { exact } from "../../lib/format.js";
 import { get, go } from "../../lib/state.js";
 import { literal, tokens } from "./sqltext.js";
@@ -73,11 +73,13 @@ function field({ name, type, unit, required, description, default: fallback }, v
 }
 
 function notes({ notes: text, parameters, columns }) {
+  const term = (each) => [el("dt", {}, each.name), el("dd", {}, documented(each.description))];
   const terms = (title, all) => all.length > 0 && [
     el("h3", {}, title),
-    el("dl", {}, all.map((each) => [el("dt", {}, each.name), el("dd", {}, each.description)])),
+    el("dl", {}, all.map(term)),
   ];
-  const paragraphs = (text ?? "").split("\n\n").filter(Boolean).map((part) => el("p", {}, part));
+  const parts = (text ?? "").split("\n\n").filter(Boolean);
+  const paragraphs = parts.map((part) => el("p", {}, documented(part)));
   const content = [paragraphs, terms("Parameters", parameters), terms("Columns", columns)];
   const summary = el("summary", {}, "Method, parameters and columns");
   return el("details", {}, summary, el("div", {}, content));

@@ -1,6 +1,6 @@
 // What there is to ask: saved queries, the tables with their columns, and earlier questions.
 
-import { button, el, fill, notice } from "../../lib/dom.js";
+import { button, documented, el, fill, notice } from "../../lib/dom.js";
 import { get, go, onChange } from "../../lib/state.js";
 import { clearHistory, pastQuestions } from "./history.js";
 import { identifier } from "./sqltext.js";
@@ -87,7 +87,7 @@ function queryList(queries, matches) {
   const found = queries.filter((each) => matches(each.name, each.subject, each.question));
   const bySubject = found.toSorted((a, b) => a.subject.localeCompare(b.subject));
   return sections(bySubject, (query) => query.subject, ({ name, question }) => {
-    const entry = item({ query: name }, el("b", {}, name), el("span", {}, question));
+    const entry = item({ query: name }, el("b", {}, name), el("span", {}, documented(question)));
     entry.dataset.query = name;
     return entry;
   });
@@ -110,7 +110,7 @@ function tableNotes({ name, description, columns }, insert) {
   const notes = columns.map((column) => {
     const type = [column.type, column.unit].filter(Boolean).join(", ");
     const content = [el("b", {}, column.name, el("small", {}, type))];
-    content.push(el("span", {}, column.description));
+    content.push(el("span", {}, documented(column.description)));
     const add = () => {
       go({ query: undefined, params: undefined });
       insert(identifier(column.name));
@@ -120,7 +120,7 @@ function tableNotes({ name, description, columns }, insert) {
   return el(
     "div",
     {},
-    el("p", { class: "muted" }, description),
+    el("p", { class: "muted" }, documented(description)),
     button("Show its rows", () => go({ ...NO_QUESTION, sql }), { class: "small" }),
     notes,
   );

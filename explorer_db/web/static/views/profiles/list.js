@@ -100,8 +100,8 @@ function confirmDelete(name) {
   const form = el(
     "form",
     { onsubmit: remove },
-    el("h2", {}, `Delete ${name}?`),
-    el("p", {}, "The profile and any source code uploaded with it are deleted for good."),
+    el("h2", {}, `Delete the profile ${name}?`),
+    el("p", {}, "Source code that was uploaded with it goes too. This cannot be undone."),
     outcome,
     buttons,
   );

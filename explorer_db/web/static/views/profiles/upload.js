@@ -102,7 +102,7 @@ function showDone(outcome, { name, warnings }) {
   const open = el("a", { href: opening(name) }, "Open its summary");
   fill(
     outcome,
-    notice([`Loaded ${name}. `, open]),
+    notice([`The profile ${name} is ready. `, open]),
     warnings.map((warning) => notice(warning, "warning")),
   );
   open.focus();

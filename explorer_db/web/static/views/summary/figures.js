@@ -57,7 +57,7 @@ function traceTable(kind, traces, report) {
     ...[...byLabel.keys()].map(
       (label) => byTrace.get(name)?.find((figure) => figure.label === label)?.value ?? null,
     ),
-    major.find((finding) => finding.traces.includes(name))?.title ?? "",
+    major.find((finding) => finding.traces.includes(name))?.title ?? "none",
     "",
   ]);
 
