@@ -7,11 +7,11 @@ import httpx
 import pytest
 
 import explorer_db
-from explorer_db.web.pool import PRIVATE_AT_ONCE
+from explorer_db.web import work
 from explorer_db.web.serving import address_of, listen, serving
 from explorer_db.web.settings import Settings
 from tests.tiny import write_tiny
-from tests.web.clients import ENDLESS, TOTAL, ask, assert_refused, client_of
+from tests.web.clients import ENDLESS, TOTAL, ask, assert_refused, client_of, total
 
 ASLEEP = "SELECT count(sleep_ms(10)) FROM range(1_000_000_000)"  # Endless, and costs no CPU.
 
@@ -23,37 +23,26 @@ def folder(tmp_path_factory):
     return folder
 
 
-def engines(client):
-    return client.post("/api/run", json={"profile": "tiny", "query": "engines"})
-
-
 def cancel(client, id):
     while not client.post("/api/cancel", json={"id": id}).json()["cancelled"]:
         time.sleep(0.02)
 
 
 def test_twenty_clients_get_answers_beside_an_endless_query_and_a_huge_one(folder):
-    huge = "SELECT list(range) FROM range(1_000_000_000_000)"
-    with client_of(workspace=folder, memory_limit="256MB") as client, ThreadPoolExecutor(20) as all:
-        endless = all.submit(ask, client, ASLEEP, id="endless")
-        greedy = all.submit(ask, client, huge)
-        totals = [all.submit(ask, client, TOTAL) for _ in range(14)]
-        saved = [all.submit(engines, client) for _ in range(4)]
+    huge = "SELECT len(range(300_000_000 + range)) FROM range(1)"  # DuckDB does not count it.
+    with (
+        client_of(workspace=folder, memory_limit="256MB") as client,
+        ThreadPoolExecutor(20) as pool,
+    ):
+        endless = pool.submit(ask, client, ASLEEP, id="endless")
+        greedy = pool.submit(ask, client, huge)
+        totals = [pool.submit(ask, client, TOTAL) for _ in range(14)]
+        saved = [pool.submit(total, client) for _ in range(4)]
         assert [each.result().json()["rows"] for each in totals] == [[[350]]] * 14
-        assert [each.result().status_code for each in saved] == [200] * 4
+        assert [each.result() for each in saved] == [350] * 4
         assert_refused(greedy.result(), 400, "out of memory")
         cancel(client, "endless")
         assert_refused(endless.result(), 409, "cancelled")
-
-
-def test_a_value_that_escapes_the_memory_limit_ends_only_its_own_query(folder):
-    with client_of(workspace=folder, memory_limit="256MB") as client:
-        assert_refused(
-            ask(client, "SELECT len(range(300_000_000 + range)) FROM range(1)"),
-            400,
-            "out of memory",
-        )
-        assert ask(client, TOTAL).json()["rows"] == [[350]]
 
 
 @pytest.mark.parametrize(
@@ -70,13 +59,13 @@ def test_everything_times_out_cleanly(folder, path, body):
         assert_refused(client.post(path, json=body), 504, "time limit")
 
 
-def test_clients_that_go_away_give_up_their_turns(folder):
+def test_clients_that_go_away_give_up_their_turns(folder, monkeypatch):
+    monkeypatch.setitem(work._AT_ONCE, work.Lane.SQL, 1)
     with (
         listen("127.0.0.1", 0) as socket,
         serving(Settings(workspace=folder, seconds=600), [socket]),
         httpx.Client(base_url=address_of(socket), trust_env=False, timeout=60) as client,
     ):
-        for _ in range(PRIVATE_AT_ONCE):
-            with pytest.raises(httpx.ReadTimeout):
-                client.post("/api/sql", json={"profile": "tiny", "sql": ASLEEP}, timeout=0.2)
+        with pytest.raises(httpx.ReadTimeout):
+            client.post("/api/sql", json={"profile": "tiny", "sql": ASLEEP}, timeout=0.2)
         assert ask(client, TOTAL).json()["rows"] == [[350]]

@@ -10,7 +10,7 @@ from explorer_db.web import library
 from explorer_db.web.routes import querying
 from explorer_db.web.settings import Source
 from tests.tiny import write_tiny
-from tests.web.clients import TOTAL, ask, assert_refused, client_of
+from tests.web.clients import TOTAL, ask, assert_refused, client_of, total
 
 LONGER = [("Tensor", "MATMUL", 0, 900), ("Vector", "COPY", 1950, 50)]
 
@@ -124,16 +124,16 @@ def test_a_file_in_the_working_folder_does_not_stand_in_for_a_profile(
     monkeypatch.chdir(tmp_path)
     write_tiny(tmp_path / "tiny", LONGER)
     with client_of(workspace=folder) as client:
-        assert ask(client, TOTAL).json()["rows"] == [[350]]
+        assert total(client) == 350
 
 
 def test_profiles_that_come_change_and_go_are_noticed(folder, workspace):
     with client_of() as client:
         assert client.get("/api/profiles").json() == []
-        for name, total in (("tiny", 350), ("longer", 950)):
+        for name, expected in (("tiny", 350), ("longer", 950)):
             shutil.copy(folder / f"{name}.duckdb", workspace / "new")
             (workspace / "new").replace(workspace / "run.duckdb")
-            assert ask(client, TOTAL, "run").json()["rows"] == [[total]]
+            assert total(client, "run") == expected
         assert [each["name"] for each in client.get("/api/profiles").json()] == ["run"]
         assert client.delete("/api/profiles/run").status_code == 200
         assert_refused(ask(client, TOTAL, "run"), 404, "no profile")
@@ -145,9 +145,9 @@ def test_the_given_capture_is_followed_and_cannot_be_deleted(tmp_path, monkeypat
     monkeypatch.setattr(library, "WALK_SECONDS", 0)
     capture = write_tiny(tmp_path / "ntff.json")
     with client_of(given=Source("tiny", [str(capture)])) as client:
-        assert ask(client, TOTAL).json()["rows"] == [[350]]
+        assert total(client) == 350
         write_tiny(capture, LONGER)
-        assert ask(client, TOTAL).json()["rows"] == [[950]]
+        assert total(client) == 950
         [listed] = client.get("/api/profiles").json()
         assert (listed["size_bytes"], listed["removable"]) == (capture.stat().st_size, False)
         assert_refused(client.delete("/api/profiles/tiny"), 400, "cannot be deleted")

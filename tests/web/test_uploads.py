@@ -9,7 +9,7 @@ import pytest
 import explorer_db
 from explorer_db.web import uploads
 from tests.tiny import write_tiny
-from tests.web.clients import TOTAL, ask, assert_refused, client_of
+from tests.web.clients import assert_refused, client_of, total
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_a_capture_with_source_from_upload_to_removal(client, export, workspace)
     status = load(client, send(client, files | {"source/src/k.py": b"pass\n"}))
     assert (status["state"], status["name"]) == ("done", "run")
     assert status["warnings"][0].startswith("run/cut.json")
-    assert ask(client, TOTAL, "run").json()["rows"] == [[350]]
+    assert total(client, "run") == 350
     assert source_of(client, "run") == ["pass"]
     assert client.get("/api/profiles").json()[0]["has_source"]
     explorer_db.remove("run")

@@ -20,7 +20,7 @@ from explorer_db.synth.raw.capture import write_raw
 from explorer_db.web.serving import listen
 from tests.captures import CAPTURES
 from tests.cli.conftest import cli, export  # noqa: F401 (fixtures)
-from tests.web.clients import ENDLESS, TOTAL, ask, client_of
+from tests.web.clients import ENDLESS, TOTAL, ask, client_of, total
 
 ANY_PORTS = ("--port", "0", "--api-server-port", "0")
 
@@ -64,7 +64,7 @@ def test_it_serves_on_both_ports_until_ctrl_c(tiny, workspace):
                 assert "healthy" in client.get(f"{api}api/v1/health").text
                 client.post("/api/uploads").raise_for_status()
                 endless = pool.submit(ask, client, ENDLESS)
-                assert ask(client, TOTAL).json()["rows"] == [[350]]
+                assert client.get("/api/profiles/tiny/traces").json()["rows"][0][3] == "device"
                 process.send_signal(signal.SIGINT)
                 assert endless.result().status_code == 409
             assert process.wait(timeout=30) == 0
@@ -124,14 +124,17 @@ def test_a_data_path_gets_the_vendors_folders_and_is_served(view, capture):
     settings = view("--data-path", "d", "--disable-ui").settings
     with client_of(**vars(settings)) as client:
         name = device.name.removesuffix("@latest")
-        assert ask(client, TOTAL, name).json()["rows"] == [list(expected)]
+        assert (total(client, name),) == expected
         assert client.get("/").status_code == 404
 
 
 def test_outputs_have_the_vendors_names(view, tiny, capture):
     assert view("-s", tiny, "--output-format", "json").settings is None
     assert len(json.loads(Path("ntff.json").read_text())["instruction"]) == 3
-    assert "--force" in view("-s", tiny, "--output-format", "json").err
+    assert (
+        "--force"
+        in view("-s", tiny, "--output-format", "summary-text", "--output-file", "ntff.json").err
+    )
     view("-s", tiny, "--output-format", "perfetto")
     assert view("-s", tiny, "--output-file", "tables").settings
     view("-d", capture, "--output-format", "json")

@@ -1,0 +1,2 @@
+-- How long do all the instructions take?
+SELECT sum(duration_ns) AS total FROM Instruction
