@@ -24,7 +24,7 @@ _ZOOMS = (1, 10, 100, 1_000, 10_000, 100_000, 1_000_000)
 _PIXELS = 1200
 _CLIENTS = 20
 _TIME_LIMIT_S = 10
-_ENDLESS = "SELECT count(*) FROM Instruction a, Instruction b WHERE a.start_ts + b.end_ts = -7"
+_ENDLESS = "SELECT count(*) FROM Instruction a, Instruction b WHERE hash(a.id, b.id) = 0"
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -107,13 +107,18 @@ def _crowd(server: _Server, windows: list[dict[str, int]]) -> tuple[Measurement,
         own = [windows[client % len(windows)] for client in range(_CLIENTS - 1)]
         clients = [*pool.map(server.draw, own), [endless.result()]]
     answered = sum(all(status == HTTPStatus.OK for status, _ in each) for each in clients)
-    is_clean = all(
-        status == HTTPStatus.OK or "time limit" in json.loads(body)["error"]
+    errors = {
+        json.loads(body)["error"]
         for each in clients
         for status, body in each
-    )
+        if status != HTTPStatus.OK
+    }
+    if unclean := sorted(error for error in errors if "time limit" not in error):
+        return costs[0], [Target(f"{answered} answered; another got: {unclean[0]}", met=False)]
+    if endless.result()[0] == HTTPStatus.OK:
+        raise SystemExit("The endless query ended.")
     text = f"{answered} answered and {_CLIENTS - answered} stopped cleanly at {_TIME_LIMIT_S} s"
-    return costs[0], [Target(text, is_clean and endless.result()[0] != HTTPStatus.OK)]
+    return costs[0], [Target(text, met=True)]
 
 
 def _records(status: int, body: bytes) -> list[dict[str, Any]]:
