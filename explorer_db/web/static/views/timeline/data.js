@@ -7,6 +7,8 @@ import { laneKey } from "./tracks.js";
 const WAIT_MS = 70;
 const LONGEST_WAIT_MS = 400;
 const MARGIN_PX = 150;
+// timeline_counters leaves out whole counters past 16,000 samples, so ask for fewer of each.
+const MOST_SAMPLES = 12_000;
 
 export class Data {
   /** By layer: `{from, to, asked, lanes}`, where `lanes` maps a row's key to what it shows. */
@@ -77,13 +79,15 @@ export class Data {
       painter.request();
     };
     const withEvents = rows.filter((row) => row.hasEvents);
+    const counters = rows.filter((row) => row.isCounter);
+    const samples = Math.floor(MOST_SAMPLES / tracks.countLike(counters));
     const isSearching = Object.keys(conditions).length > 0;
     if (!isSearching) delete this.layers.matches;
     canvas.dataset.state = "loading";
     await Promise.all([
       load("busy", withEvents),
       load("spans", withEvents, conditions, unpack),
-      load("counters", rows.filter((row) => row.isCounter), { pixels: viewport.width >> 1 }),
+      load("counters", counters, { pixels: Math.min(viewport.width >> 1, samples) }),
       isSearching && load("matches", withEvents, conditions),
     ]);
     if (!signal.aborted) canvas.dataset.state = "ready";

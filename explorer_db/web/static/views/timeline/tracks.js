@@ -44,6 +44,12 @@ export class Tracks {
       top + height > scrollTop - margin && top < scrollTop + clientHeight + margin);
   }
 
+  /** Count the lanes, in all traces, that have the number of one of these rows. */
+  countLike(rows) {
+    const numbers = new Set(rows.map((each) => each.lane));
+    return [...this.#lanes.values()].filter((each) => numbers.has(each.lane)).length;
+  }
+
   at(y) {
     const place = y + this.scroller.scrollTop;
     return this.rows.find(({ top, height }) => place >= top && place < top + height);
