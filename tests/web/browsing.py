@@ -83,5 +83,6 @@ def viewer_of(workspace):
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=chromium, args=_FLAGS) as browser,
     ):
-        page = browser.new_page(viewport={"width": 1366, "height": 800}, color_scheme="light")
+        size = {"width": 1100, "height": 640}
+        page = browser.new_page(viewport=size, color_scheme="light", reduced_motion="reduce")
         yield Viewer(page, address_of(listening), workspace)

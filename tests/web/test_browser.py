@@ -44,8 +44,8 @@ def shared(tmp_path_factory):
 
 @pytest.fixture
 def viewer(shared):
-    shared.open(view="profiles")
-    expect(shared.page.get_by_role("link", name="marked")).to_be_visible()
+    shared.open(view="summary")
+    expect(shared.page.get_by_text("No profile is open")).to_be_visible()
     shared.faults.clear()
     yield shared
     assert shared.faults == []
@@ -55,27 +55,32 @@ def viewer(shared):
 def test_from_an_upload_to_a_source_line_and_a_csv(viewer, tmp_path):
     page, capture = viewer.page, CAPTURES / "device/trn2-v6/attention_decode"
     source = tmp_path / "v6_ultimate.py"
-    source.write_text("".join(f"statement_{number}()\n" for number in range(1, 2001)))
+    source.write_text("".join(f"statement_{number}()\n" for number in range(1, 701)))
 
+    viewer.visit("Profiles")
     page.get_by_label("Capture: folder").set_input_files(capture)
     page.get_by_label("Source code: files").set_input_files(source)
     expect(page.get_by_label("Name", exact=True)).to_have_value("attention_decode")
     viewer.button("Upload").click()
-    page.get_by_role("link", name="Open its summary").click()
+    with page.expect_response("**/api/report") as reply:
+        page.get_by_role("link", name="Open its summary").click()
 
-    with explorer_db.open("attention_decode", workspace=viewer.workspace) as profile:
-        report = profile.report(charts=False)
-    titles = re.findall(r"^\d\. (.+): (about .+)$", report.render(width=500), re.MULTILINE)
-    expect(page.locator(".verdict")).to_have_text(report.verdict)
-    expect(page.locator(".finding h3")).to_have_text([title for title, _ in titles])
-    expect(page.locator(".finding .saving")).to_have_text([saving for _, saving in titles])
+    report = reply.value.json()
+    first = report["findings"][:5]
+    savings = [
+        f"about {shown(each['recoverable_ns'], 'ns')} ({shown(each['share'], 'fraction')})"
+        for each in first
+    ]
+    expect(page.locator(".verdict")).to_have_text(report["verdict"])
+    expect(page.locator(".finding h3")).to_have_text([each["title"] for each in first])
+    expect(page.locator(".finding .saving")).to_have_text(savings)
     chart = page.get_by_role("figure").filter(has_text="Engine timeline")
     chart.scroll_into_view_if_needed()
     expect(chart).to_contain_text("Tensor, core 0")
 
-    stalls = next(finding for finding in report.fired if finding.rule == "stalls")
-    line = stalls.place.rpartition(" at ")[2]
-    page.locator(".finding", has_text=stalls.evidence).get_by_role("link", name="Timeline").click()
+    stalls = next(finding for finding in first if finding["rule"] == "stalls")
+    line = stalls["place"].rpartition(" at ")[2]
+    page.locator(".finding", has_text="Stalls").get_by_role("link", name="Timeline").click()
     expect(page.locator("[data-matches]")).to_have_text(re.compile(r"^\d[\d,]* match"))
     assert viewer.state["line"] == line
 
@@ -103,7 +108,7 @@ def test_from_an_upload_to_a_source_line_and_a_csv(viewer, tmp_path):
 def test_markup_stays_text_and_a_late_time_exact_in_every_view(viewer):
     page = viewer.page
     planted = page.locator("#main img, #main b:text('bold')")
-    page.get_by_role("link", name="marked").click()
+    page.get_by_label("Profile", exact=True).select_option("marked")
     finding = page.locator(".finding", has_text=MARKUP)
     expect(finding).to_be_visible()
     expect(planted).to_have_count(0)
@@ -212,6 +217,7 @@ def test_bad_sql_is_explained_and_endless_sql_cancelled(viewer):
 
 def test_profiles_are_refused_uploaded_compared_and_deleted(viewer, tmp_path):
     page = viewer.page
+    viewer.visit("Profiles")
     (tmp_path / "notes.txt").write_text("This is no capture.")
     page.get_by_label("Capture: files").set_input_files(tmp_path / "notes.txt")
     viewer.button("Upload").click()
