@@ -34,15 +34,17 @@ def cached_profile(
     filters: Filters = EVERYTHING,
     *,
     whole: bool = False,
+    trusting: bool = False,
 ) -> Path:
     """Return the profile of a capture as it is now, ingesting it if need be.
 
-    Unless `whole`, it may lack roll-ups, which its manifest then lists.
+    Unless `whole`, it may lack roll-ups, which its manifest then lists. `trusting` spares
+    the check that an existing entry is sound, for a caller that will find out by opening it.
     """
     folder = cache_folder()
     files = [file for file in list_files([capture]) if folder not in file.path.parents]
     entry = folder / f"{_key(files, filters, whole)}{SUFFIX}"
-    if _is_sound(entry):
+    if entry.exists() and (trusting or _is_sound(entry)):
         with suppress(OSError):
             os.utime(entry)
         return entry
@@ -85,8 +87,6 @@ def _stamps(paths: Iterable[Path]) -> list[object]:
 
 
 def _is_sound(entry: Path) -> bool:
-    if not entry.exists():
-        return False
     try:
         with duckdb.connect(config={"threads": 1}) as connection:
             layout.attach(connection, entry, "entry")

@@ -15,7 +15,7 @@ from explorer_db.store.joins import INPUTS, join
 from explorer_db.store.layout import current_columns
 from explorer_db.store.loaded import ALIAS, LoadedTrace
 from explorer_db.store.places import short_names
-from explorer_db.store.views import Part, Views, given_rows, schema_fields
+from explorer_db.store.views import Part, Views, given_rows
 
 _ROLLUPS = (
     ("ActiveTime", "_active_time", {"Instruction"}),
@@ -49,7 +49,7 @@ def derive(
     filters: Filters = EVERYTHING,
     postpone: bool = False,
 ) -> list[str]:
-    """Write Execution, Trace, the roll-ups that traces lack, SchemaFields and IngestIssue.
+    """Write Execution, Trace, the roll-ups that traces lack, and IngestIssue.
 
     With `postpone`, return the names of those roll-ups instead of computing them.
     """
@@ -65,6 +65,7 @@ def derive(
     join(connection, traces)
     _insert(connection, "Trace", given_rows("Trace", _trace_rows(connection, profile, traces)))
 
+    installed = set()
     for table, macro, inputs in _ROLLUPS:
         ids = [trace.id for trace in traces if table not in trace.tables and trace.tables & inputs]
         is_total = table in ("OpcodeSummary", "EngineSummary")
@@ -80,12 +81,13 @@ def derive(
             postponed.append(table)
             continue
         for needed in macros_for(macro) if ids else ():
-            views.expose(words(needed.sql))
-            connection.execute(needed.sql)
+            if needed not in installed:
+                views.expose(words(needed.sql))
+                connection.execute(needed.sql)
+                installed.add(needed)
         if ids:
             _insert(connection, table, f"FROM {macro}({ids})")
 
-    _insert(connection, "SchemaFields", schema_fields())
     reported = [asdict(issue) for issue in issues] + [
         asdict(replace(issue, count=count, path=issue.path or trace.info.path))
         | {"trace_id": trace.id}

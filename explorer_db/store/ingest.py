@@ -28,6 +28,7 @@ from explorer_db.store.losses import losses, summarised
 from explorer_db.store.monitor_logs import date_logs
 from explorer_db.store.places import name_taken
 from explorer_db.store.publish import publish, staging
+from explorer_db.store.views import schema_fields
 from explorer_db.version import __version__
 
 
@@ -106,6 +107,8 @@ def _build(
             derive, connection, options.name, loader.traces, issues, options.filters, postpone
         )
         postponed = Job(connection, work).result()
+        if not options.for_cache:  # Only stock DuckDB reads these rows from the file.
+            connection.execute(f"INSERT INTO {ALIAS}.SchemaFields BY NAME {schema_fields()}")
         lost = losses(connection)
         if lost and options.strict:
             raise InputError(f"Nothing was stored, because of --strict:\n{summarised(lost)}")

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from explorer_db.errors import NotFoundError, UsageError, did_you_mean, warn
+from explorer_db.errors import NotFoundError, StoreError, UsageError, did_you_mean, warn
 from explorer_db.progress import Progress, silent
 from explorer_db.readers.filters import EVERYTHING, Filters
 from explorer_db.store.engine import budget_for, query_limit
@@ -57,18 +57,27 @@ def open_source(
 
     files: list[ProfileFile] = []
     in_use: list[Path] = []
+    entries = []
     for one, name in zip(sources, _distinct_names(sources), strict=True):
         path = one.path
         if one.is_capture:
             from explorer_db.store.cache import cached_profile
 
             entry = partial(cached_profile, path, memory_limit, progress, in_use, filters)
-            files.append(ProfileFile(name, entry(), cached=True, whole=partial(entry, whole=True)))
+            entries.append(entry)
+            path = entry(trusting=True)
+            files.append(ProfileFile(name, path, cached=True, whole=partial(entry, whole=True)))
         else:
             files.append(ProfileFile(name, path))
         in_use.append(files[-1].path)
 
-    selection = Selection(files, [trace] if isinstance(trace, str) else trace or [], budget)
+    patterns = [trace] if isinstance(trace, str) else trace or []
+    try:
+        selection = Selection(files, patterns, budget)
+    except StoreError:
+        for entry in entries:  # One that is damaged is made again, in the same place.
+            entry()
+        selection = Selection(files, patterns, budget)
     try:
         selection.expose(["IngestIssue"])
         warn_of(losses(selection.connection))
