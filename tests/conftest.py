@@ -50,6 +50,19 @@ def workspace(tmp_path_factory, monkeypatch):
     return folder
 
 
+@pytest.fixture
+def without_summary(request, monkeypatch):
+    """Spare each tiny ingest the derived Summary, whose planning is most of its cost.
+
+    It must not reach a capture that other tests find in the cache, as a real one is.
+    """
+    from explorer_db.store import derive
+
+    if not request.node.get_closest_marker("real"):
+        others = [each for each in derive._ROLLUPS if each[0] != "Summary"]
+        monkeypatch.setattr(derive, "_ROLLUPS", others)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Keep a file's tests on one worker, so that its fixtures are made once."""

@@ -33,7 +33,7 @@ def report_of(fault, folder):
     if fault not in (JobFault.NUMERICAL_ERRORS, JobFault.IDLE_CORE):
         write_job(job, folder)
     with explorer_db.open(folder) as profile:
-        return profile.report()
+        return profile.report(charts=False)
 
 
 @pytest.mark.filterwarnings("ignore:.*The file is cut off")

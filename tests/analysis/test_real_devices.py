@@ -17,8 +17,8 @@ MATMULS = CAPTURES / "device/inf2-v5"
 
 
 @cache
-def report(*sources):
-    with warnings.catch_warnings(action="ignore"), explorer_db.open(sources) as profile:
+def report(source):
+    with warnings.catch_warnings(action="ignore"), explorer_db.open(source) as profile:
         return profile.report(charts=False)
 
 
@@ -26,8 +26,9 @@ def outcomes(source):
     return {finding.rule: finding for finding in reversed(report(source).findings)}
 
 
+@pytest.mark.filterwarnings("ignore::explorer_db.ExplorerWarning")
 def test_the_inf2_matmuls_are_dominated_by_start_up():
-    matmuls = report(*sorted(path.parent for path in MATMULS.glob("*/*.ntff")))
+    matmuls = report(explorer_db.ingest(sorted(MATMULS.glob("*/*.n?ff")), "raw").path)
     assert "Dominated by start-up" in matmuls.verdict
     [major] = [
         finding for finding in matmuls.fired if finding.recoverable_ns and not finding.is_minor

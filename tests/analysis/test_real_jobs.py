@@ -10,7 +10,7 @@ pytestmark = [pytest.mark.real, pytest.mark.filterwarnings("ignore:.*truth.json"
 
 def report_of(path):
     with explorer_db.open(CAPTURES / path) as profile:
-        return profile.report()
+        return profile.report(charts=False)
 
 
 def test_the_rank_that_sleeps_while_loading_is_the_straggler():

@@ -8,6 +8,8 @@ import typer
 import explorer_db
 from explorer_db.cli.app import app
 from explorer_db.cli.shell import DOT_COMMANDS
+from explorer_db.synth.job import Job
+from explorer_db.synth.job_files import write_job
 from explorer_db.writers.formats import Format
 
 TOTAL = "SELECT sum(duration_ns) AS n FROM Instruction"
@@ -47,6 +49,7 @@ def test_only_the_table_scales_units(cli, export):
     assert json.loads(cli("run", export, "engines", "-f", "json").out)[0]["active_ns"] == 300
 
 
+@pytest.mark.usefixtures("without_summary")
 def test_the_workspace_can_be_named_before_or_after_the_command(cli, export, tmp_path):
     assert cli("--workspace", tmp_path, "ingest", export, "--name", "a").code == 0
     assert cli("ingest", export, "--name", "a", "--workspace", tmp_path).code == 2
@@ -92,12 +95,13 @@ def test_queries(cli, export, tmp_path):
 
 def test_demo_replaces_only_an_earlier_demo(cli, export, tmp_path):
     explorer_db.ingest(export, name="demo")
-    for options in (["--output", tmp_path / "files"], []):
-        result = cli("demo", *options)
-        assert result.code == 0
-        assert "synthetic" in result.out
-        assert "1. Spills to HBM" in result.out
-        assert "warning" not in result.err
+    write_job(Job(ranks=2, steps=1), tmp_path / "job")  # Its first host is that of the demo.
+    explorer_db.ingest(min(tmp_path.glob("job/*/system_profile.json")), name="demo-2")
+    result = cli("demo", "--output", tmp_path / "files")
+    assert result.code == 0
+    assert "Stored demo-2. It is synthetic" in result.out
+    assert "1. Spills to HBM" in result.out
+    assert "warning" not in result.err
     found = {profile.name: profile.synthetic for profile in explorer_db.profiles()}
     assert found == {"demo": False, "demo-2": True}
     assert cli("demo", "--output", tmp_path / "files").code == 2

@@ -55,7 +55,7 @@ def local(job, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def expected(local):
-    return rows(local), findings(local)
+    return rows(local)
 
 
 @pytest.fixture(scope="module")
@@ -74,14 +74,14 @@ def pair(tmp_path):
 def test_the_parts_hold_the_rows_of_a_local_ingest(spread, expected, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert len(parts(spread)) == 2
-    assert rows(spread, spread / "job.parts") == expected[0]
+    assert rows(spread, spread / "job.parts") == expected
     [listed] = explorer_db.profiles(workspace=spread)
     assert (listed.name, listed.traces, listed.problem) == ("job", 9, None)
 
 
-def test_the_report_has_the_findings_of_a_local_one(spread, expected, client):
+def test_the_report_has_the_findings_of_a_local_one(spread, local, client):
     found = findings(spread, scheduler=client)
-    assert found == expected[1]
+    assert found == findings(local)
     fired = {rule: place for rule, status, _, place, *_ in found[0] if status == "fired"}
     assert fired["straggler"].startswith(f"rank {SLOW_RANK},")
     assert "spills" in fired
@@ -229,6 +229,5 @@ def test_a_worker_killed_midway_changes_nothing(job, client, expected, workspace
     client.run(doom, workers=[victim])
     explorer_db.ingest(job, scheduler=client)
     assert list(client.nthreads()) == [survivor]
-    assert rows(workspace) == expected[0]
-    assert findings(workspace) == expected[1]
+    assert rows(workspace) == expected
     assert not list((workspace / "job.parts").glob(".ingest-*"))

@@ -1,35 +1,45 @@
 """An in-memory database with the schema's tables, for running queries on a few given rows."""
 
+from functools import cache
+
 import duckdb
 
 from explorer_db.definitions.macros import macros_for
 from explorer_db.definitions.saved import find_query
 from explorer_db.definitions.tables import all_tables, stored_tables
-from explorer_db.sqltext import identifier, words
+from explorer_db.sqltext import identifier
 from explorer_db.store.layout import view_definition
 
 
 def execute(sql, tables, parameters=None):
     """Run SQL on rows given as `{table: (column names, row, ...)}`; return the result.
 
-    As in the product, only the tables and macros that the SQL's words lead to exist.
+    The rows are never committed, so every call can share one database and its macros.
     """
-    connection = duckdb.connect()
-    macros = macros_for(sql)
-    named = words(" ".join([sql, *(macro.sql for macro in macros)]))
-    views = [view for view in all_tables().values() if view.query and view.name.lower() in named]
-    named = named | words(" ".join(view.query for view in views))
-    for table in stored_tables():
-        if table.name.lower() in named:
-            columns = ", ".join(f"{identifier(name)} {kind}" for name, kind in table.types.items())
-            connection.execute(f"CREATE TABLE {table.name} ({columns})")
-            if table.name in tables:
-                _insert(connection, table.name, *tables[table.name])
-    for view in views:
-        connection.execute(view_definition(view))
-    for macro in macros:
-        connection.execute(macro.sql)
+    connection = _database().cursor()
+    for macro in macros_for(sql):
+        _install(macro)
+    connection.begin()
+    for table, rows in tables.items():
+        _insert(connection, table, *rows)
     return connection.execute(sql, parameters)
+
+
+@cache
+def _database():
+    connection = duckdb.connect(config={"threads": 1})
+    for table in stored_tables():
+        columns = ", ".join(f"{identifier(name)} {kind}" for name, kind in table.types.items())
+        connection.execute(f"CREATE TABLE {table.name} ({columns})")
+    for view in all_tables().values():
+        if view.query:
+            connection.execute(view_definition(view))
+    return connection
+
+
+@cache
+def _install(macro):
+    _database().execute(macro.sql)
 
 
 def run(name, tables, **values):
@@ -51,6 +61,8 @@ def figures(name, tables, trace, columns, **values):
 
 
 def _insert(connection, table, header, *rows):
+    if not rows:
+        return
     names = [identifier(name) for name in header.split()]
     marks = ", ".join([f"({', '.join('?' * len(names))})"] * len(rows))
     values = [value for row in rows for value in row]

@@ -18,9 +18,8 @@ REQUIRED = {
 }
 
 
-def run(path, query):
-    with explorer_db.open(path) as profile:
-        frame = profile.run(query)
+def run(profile, query):
+    frame = profile.run(query)
     return frame.astype(object).where(frame.notna(), None).to_dict("records")
 
 
@@ -45,10 +44,16 @@ def allowance(name, export):
 
 
 @each_capture("device/*/*/vendor.json")
-def test_summary_agrees_with_the_vendor(path):
+def test_the_queries_agree_with_the_vendor(path):
     export = json.loads(path.read_bytes())
+    with explorer_db.open(path) as profile:
+        check_summary(profile, export)
+        check_engines_and_queues(profile, export)
+
+
+def check_summary(profile, export):
     theirs = export["summary"][0]
-    [ours] = run(path, "summary")
+    [ours] = run(profile, "summary")
     assert ours["basis"].startswith("rows")
     compared = {name for name in ours.keys() & theirs.keys() if ours[name] is not None}
     assert compared >= REQUIRED
@@ -68,11 +73,9 @@ def test_summary_agrees_with_the_vendor(path):
     assert different == {}
 
 
-@each_capture("device/*/*/vendor.json")
-def test_engines_and_queues_agree_with_the_vendor(path):
-    export = json.loads(path.read_bytes())
+def check_engines_and_queues(profile, export):
     theirs = export["summary"][0]
-    engines = {row["engine"].lower(): row for row in run(path, "engines")}
+    engines = {row["engine"].lower(): row for row in run(profile, "engines")}
     for engine in ENGINES:
         name, row = f"{engine}_engine_active_time", engines[engine]
         assert row["active_ns"] / 1e9 == pytest.approx(theirs[name], abs=allowance(name, export))
@@ -80,13 +83,14 @@ def test_engines_and_queues_agree_with_the_vendor(path):
         assert max(cores) <= row["active_ns"] <= sum(cores)
     kinds = ("static", "software_dynamic", "hardware_dynamic")
     moved = sum(theirs.get(f"{kind}_dma_size", 0) for kind in kinds)
-    assert sum(row["total_bytes"] for row in run(path, "dma")) == moved
+    assert sum(row["total_bytes"] for row in run(profile, "dma")) == moved
 
 
 @each_capture("summaries/trn3.json")
 def test_a_lone_summary_shows_its_stored_figures(path):
     [theirs] = json.loads(path.read_bytes()).values()
-    [ours] = run(path, "summary")
+    with explorer_db.open(path) as profile:
+        [ours] = run(profile, "summary")
     assert (ours.pop("basis"), ours.pop("flops_basis")) == ("stored summary", "adjusted")
     del ours["trace"]
     assert ours == {name: theirs[name] for name in ours}

@@ -8,6 +8,8 @@ from explorer_db.readers import json_stream
 from tests.captures import each_capture
 from tests.readers.loaded import ask, losses
 
+pytestmark = pytest.mark.usefixtures("without_summary")
+
 TABLES_OF = {
     "instruction": ["Instruction"],
     "dma": ["DmaPacket", "DmaPacketAggregated"],

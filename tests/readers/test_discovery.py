@@ -10,6 +10,8 @@ from explorer_db.readers import archives
 from tests.readers.loaded import ask, losses
 from tests.store.exports import TOTAL, export, saved
 
+pytestmark = pytest.mark.usefixtures("without_summary")
+
 
 def tar_of(members):
     buffer = io.BytesIO()

@@ -26,6 +26,12 @@ TYPES = {
 TOTAL = "SELECT count(*), sum(duration_ns)::BIGINT FROM Instruction"
 
 
+@pytest.fixture(autouse=True)
+def _as_if_large(monkeypatch):
+    """Roll-ups are then computed only for the tests that read them."""
+    monkeypatch.setattr("explorer_db.store.ingest.POSTPONED_FROM_BYTES", 0)
+
+
 def vendor_types(table):
     types = all_tables()[table].types
     return {name: types[name] for name in list(types)[: list(types).index("trace_id")]}
@@ -182,7 +188,7 @@ def test_a_renamed_file_is_known_by_its_columns_and_never_added_to_another(tmp_p
     assert ask(tmp_path, f"{TOTAL} GROUP BY trace_id ORDER BY 1") == [(1, 1), (2, 6)]
 
 
-@pytest.mark.parametrize("folder", ["it's", "run[1]", "run*", "engine=Sync", "größe 1"])
+@pytest.mark.parametrize("folder", ["run[1]", "run*", "engine=Sync/it's größe 1"])
 def test_a_folders_name_changes_nothing(tmp_path, folder):
     save(tmp_path / folder / "Instruction.parquet", start_ts=[0], duration_ns=[3])
     spans(tmp_path / "run1/Instruction.parquet", [5])

@@ -113,6 +113,7 @@ def test_unix_time_cuts_the_host_and_keeps_self_time(forms):
         ("--ignore-device-profile", ["system"]),
     ],
 )
+@pytest.mark.usefixtures("without_summary")
 def test_traces_are_chosen_on_the_command_line(forms, tmp_path, options, kept):
     for ns, name in enumerate(["bare", "i-a_pid_1/vnc_0", "i-a_pid_1/vnc_1", "i-b_pid_1/vnc_1"]):
         saved(tmp_path / f"{name}.json", ns + 1)
@@ -138,7 +139,7 @@ def test_equal_filters_are_one_value():
     assert pickle.loads(pickle.dumps(filters)) in {
         Filters(cores=(0, 1), tables=["Instruction"], start_ts=0)
     }
-    assert " ".join(filters.arguments()) == "--core 0 --core 1 --table Instruction --start 0"
+    assert " ".join(filters.arguments()) == "--core 0 --core 1 --table Instruction --start-ts 0"
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,7 @@ def stored(job, monkeypatch, cores):
         return {table.name: file.sql(f"FROM {table.name}").fetchall() for table in stored_tables()}
 
 
+@pytest.mark.usefixtures("without_summary")
 def test_threads_change_no_row_and_no_id(job, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Memo, "get", lambda _memo, _key, make, _size: make())

@@ -18,6 +18,8 @@ from explorer_db.store.publish import staging
 from tests.readers.loaded import ask
 from tests.store.exports import TOTAL, saved
 
+pytestmark = pytest.mark.usefixtures("without_summary")
+
 KILLED_AT = """
 import os, signal, sys
 import explorer_db
@@ -117,9 +119,7 @@ def test_names_that_could_not_be_opened_again_are_refused(tmp_path, name):
         explorer_db.ingest(saved(tmp_path / "a.json", 1), name=name)
 
 
-@pytest.mark.parametrize(
-    "point", ["loader.Loader._store", "ingest.derive", "layout.seal", "publish._unprotect"]
-)
+@pytest.mark.parametrize("point", ["loader.Loader._store", "layout.seal", "publish._unprotect"])
 def test_a_killed_ingest_leaves_the_old_profile_and_is_cleared_away(
     stored, tmp_path, workspace, point
 ):

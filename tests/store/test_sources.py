@@ -5,6 +5,8 @@ from explorer_db.store import ingest
 from tests.readers.loaded import ask_afresh
 from tests.store.exports import TOTAL, saved
 
+pytestmark = pytest.mark.usefixtures("without_summary")
+
 BY_TRACE = """
     SELECT trace_id, profile, name, sum(duration_ns)::BIGINT
     FROM Instruction JOIN Trace USING (trace_id) GROUP BY ALL ORDER BY 1

@@ -1,6 +1,7 @@
 """An export reads back as its source, and harms nothing on its way."""
 
 import json
+import shutil
 from collections import Counter
 
 import pyarrow.parquet as pq
@@ -17,6 +18,7 @@ from explorer_db.writers import vendor_json
 from explorer_db.writers.export.parts import Trace, plan
 from tests.captures import CAPTURES
 from tests.readers.loaded import ask, losses
+from tests.tiny import write_tiny
 
 WORKLOAD = Workload(executions=2, tiles=1, steps=1)
 LAYOUTS = ["parquet", "json"]
@@ -32,8 +34,28 @@ def capture(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def device(capture):
-    return capture / f"{DEVICE_PROFILE}.json"
+def tiny(tmp_path_factory):
+    return write_tiny(tmp_path_factory.mktemp("tiny") / "ntff.json")
+
+
+@pytest.fixture(scope="module")
+def tables(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tables")
+    captures.write_parquet(WORKLOAD, folder, rows_per_file=1000)
+    return folder / DEVICE_PROFILE
+
+
+@pytest.fixture(scope="module")
+def spoiled(tables, tmp_path_factory):
+    folder = shutil.copytree(tables, tmp_path_factory.mktemp("spoiled") / DEVICE_PROFILE)
+    (folder / "DmaPacket.parquet").write_bytes(b"PAR1")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def earlier(tiny, tmp_path_factory):
+    """A Parquet export, to copy."""
+    return export(tiny, tmp_path_factory.mktemp("earlier") / "out", "parquet")
 
 
 def export(source, path, to, *, force=False, trace=None):
@@ -93,8 +115,8 @@ def test_one_trace_is_one_folder_with_even_its_empty_tables(capture, tmp_path):
 
 
 def test_several_profiles_get_a_folder_each(capture, tmp_path):
-    for name in ("before", "after"):
-        explorer_db.ingest(capture, name)
+    stored = explorer_db.ingest(capture, "before").path
+    shutil.copy(stored, stored.with_stem("after"))
     output = export("before,after", tmp_path / "out", "json")
     assert names(output) == ["after", "before"]
     assert names(output / "after") == names(capture)
@@ -118,10 +140,9 @@ def test_processes_are_merged_into_one_system_profile(tmp_path):
     assert merged["system_profile_metadata"] == [{"first_ts_ns": "900", "last_ts_ns": "10000"}]
 
 
-def test_what_a_layout_cannot_hold_is_named(tmp_path):
-    captures.write_parquet(WORKLOAD, tmp_path / "in", rows_per_file=1000)
+def test_what_a_layout_cannot_hold_is_named(tables, tmp_path):
     with pytest.warns(ExplorerWarning, match="json layout has no place for ExecutionInfo"):
-        export(tmp_path / "in", tmp_path / "out", "json")
+        export(tables, tmp_path / "out", "json")
     (tmp_path / "odd.json").write_text('{"instruction": [{"timestamp": 1}], "novel": [{"a": 1}]}')
     with pytest.warns(ExplorerWarning, match=r"no place for ExtraRecord \(novel\)"):
         export(tmp_path / "odd.json", tmp_path / "odd", "parquet")
@@ -129,11 +150,9 @@ def test_what_a_layout_cannot_hold_is_named(tmp_path):
 
 @pytest.mark.filterwarnings("ignore::explorer_db.errors.ExplorerWarning")
 @pytest.mark.parametrize("to", LAYOUTS)
-def test_the_losses_of_the_source_go_with_it(tmp_path, to):
-    captures.write_parquet(WORKLOAD, tmp_path / "in", rows_per_file=1000)
-    (tmp_path / "in" / DEVICE_PROFILE / "DmaPacket.parquet").write_bytes(b"PAR1")
+def test_the_losses_of_the_source_go_with_it(spoiled, tmp_path, to):
     with pytest.warns(ExplorerWarning, match="as incomplete as its source"):
-        output = export(tmp_path / "in" / DEVICE_PROFILE, tmp_path / "out", to)
+        output = export(spoiled, tmp_path / "out", to)
     told = " ".join(
         row[0] for row in ask(output, "SELECT message FROM Warning WHERE category = 'Incomplete'")
     )
@@ -155,35 +174,36 @@ def test_names_stay_inside_the_output_and_apart():
     assert [row["device_profile_name"] for row in system.devices] == [str(p.place) for p in devices]
 
 
-@pytest.mark.parametrize(("first", "second"), [("json", "parquet"), ("parquet", "json")])
-def test_an_earlier_export_is_replaced_only_by_force(device, tmp_path, first, second):
-    output = export(device, tmp_path / "out", first)
-    with pytest.raises(UsageError, match="--force"):
-        export(device, output, second)
-    export(device, output, second, force=True)
-    assert output.is_dir() == (second == "parquet")
-    assert list(tmp_path.iterdir()) == [output]
+def test_an_earlier_export_is_replaced_only_by_force(tiny, earlier, tmp_path):
+    output = shutil.copytree(earlier, tmp_path / "out")
+    with explorer_db.open(tiny) as profile:
+        for to in ("json", "parquet"):  # A file for a folder, then a folder for that file.
+            with pytest.raises(UsageError, match="--force"):
+                profile.export(output, to=to)
+            profile.export(output, to=to, force=True)
+            assert output.is_dir() == (to == "parquet")
+            assert list(tmp_path.iterdir()) == [output]
 
 
 @pytest.mark.parametrize("was_export", [False, True])
-def test_a_folder_with_other_files_is_never_deleted(device, tmp_path, was_export):
+def test_a_folder_with_other_files_is_never_deleted(tiny, earlier, tmp_path, was_export):
     output = tmp_path / "out"
-    export(device, output, "parquet") if was_export else output.mkdir()
+    shutil.copytree(earlier, output) if was_export else output.mkdir()
     (output / "notes.txt").write_text("mine")
     with pytest.raises(UsageError, match="no export wrote"):
-        export(device, output, "parquet", force=True)
+        export(tiny, output, "parquet", force=True)
     assert (output / "notes.txt").read_text() == "mine"
 
 
-def test_the_source_and_stored_profiles_are_not_replaced(device, tmp_path):
-    output = export(device, tmp_path / "out", "parquet")
+def test_the_source_and_stored_profiles_are_not_replaced(tiny, earlier, tmp_path):
+    output = shutil.copytree(earlier, tmp_path / "out")
     with pytest.raises(UsageError, match="what is being exported"):
         export(output, output, "json", force=True)
     with pytest.raises(UsageError, match="Cannot export to"):
-        export(device, explorer_db.ingest(device, "kept").path, "json", force=True)
+        export(tiny, explorer_db.ingest(tiny, "kept").path, "json", force=True)
 
 
-def test_a_failure_leaves_the_old_output_and_nothing_else(device, tmp_path, monkeypatch):
+def test_a_failure_leaves_the_old_output_and_nothing_else(tiny, tmp_path, monkeypatch):
     def fill_the_disk(_, path):
         path.write_text("{")
         raise OSError(28, "No space left on device")
@@ -192,7 +212,7 @@ def test_a_failure_leaves_the_old_output_and_nothing_else(device, tmp_path, monk
     output.write_text("old")
     monkeypatch.setattr(vendor_json, "write_device_json", fill_the_disk)
     with pytest.raises(UsageError, match=r"out\.json: No space left"):
-        export(device, output, "json", force=True)
+        export(tiny, output, "json", force=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 

@@ -11,9 +11,15 @@ ROWS = "SELECT opcode, pc, start_ts, duration_ns FROM Instruction ORDER BY start
 ONE = [b.model(1, {b.TENSOR: [b.MATMUL, b.WAIT, b.DRAIN]})]
 
 
-@pytest.fixture(params=[3, 1 << 18], ids=["tiny slices", "one slice"])
+# What a slice's end can cut in two is also read whole.
+both_ways = pytest.mark.parametrize(
+    "saved", [3, 1 << 18], ids=["tiny slices", "one slice"], indirect=True
+)
+
+
+@pytest.fixture
 def saved(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(container, "SLICE_RECORDS", request.param)
+    monkeypatch.setattr(container, "SLICE_RECORDS", getattr(request, "param", 3))
 
     def save(*args, **kwargs):
         path = tmp_path / "profile.ntff"
@@ -23,6 +29,7 @@ def saved(request, tmp_path, monkeypatch):
     return save
 
 
+@both_ways
 def test_overlapping_instructions_pair_in_order_and_only_those_in_the_execution_count(saved):
     records = b.ran(b.TENSOR, 2, -50, 5) + b.ran(b.TENSOR, 1, 10, 100)
     records += b.edge(b.TENSOR, 0, 100.9) + b.edge(b.TENSOR, 0, 120)
@@ -41,6 +48,7 @@ def test_overlapping_instructions_pair_in_order_and_only_those_in_the_execution_
     assert losses(path) == []
 
 
+@both_ways
 def test_each_execution_has_its_own_models_program(saved):
     wrapping = b.model(2, {b.TENSOR: [b.NOP, b.DRAIN]}, address=2**21 - 1)
     records = b.ran(b.TENSOR, 0, 1, 2) + b.edge(b.TENSOR, 0, 9)  # This start never ends.
@@ -85,6 +93,7 @@ def with_full_buffer(root):
         ("unfinished_execution", 1, {"program": [b.MATMUL, b.END_MARKER]}),
     ],
 )
+@both_ways
 def test_what_fails_a_check_is_reported_and_totals_become_unknown(saved, code, count, arguments):
     path = saved(
         [b.model(1, {b.TENSOR: arguments.get("program", [b.MATMUL, b.WAIT])})],
@@ -158,6 +167,7 @@ TRANSFERS = """
     [(transfer(0, 30, [150, 50]), 2), (transfer(0, 30, [150, 51]), 1), (transfer(0, 30, [200]), 0)],
     ids=["right", "wrong bytes", "a signal is missing"],
 )
+@both_ways
 def test_dynamic_transfers_are_kept_only_if_they_add_up(saved, second, grouped):
     nodes = [b.model(1, {b.SYNC: [b.COPY_200_BYTES]}, b.queue("qSPDynamicHW", 0))]
     records = b.ran(b.SYNC, 0, 1, 2) + b.ran(b.SYNC, 0, 3, 4)
@@ -173,6 +183,7 @@ def test_dynamic_transfers_are_kept_only_if_they_add_up(saved, second, grouped):
     ]
 
 
+@both_ways
 def test_static_transfers_take_their_packets_by_ascending_id_in_each_execution(saved):
     nodes = [b.model(1, {b.SYNC: [b.NOP]}, b.queue("qPoolIO0", 1, [(9, 1), (3, 2)]))]
 
