@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, suppress
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,6 +22,8 @@ from explorer_db.store.loaded import SPANS as SPANS
 from explorer_db.store.nests import Nests
 
 CHUNK_ROWS = 1 << 16
+SORT_ROWS = 3_000_000
+"""A sort that spills still needs memory for each run, so more are sorted in parts."""
 
 T = TypeVar("T")
 
@@ -105,7 +107,10 @@ class SpanStage:
         ready = f"(SELECT {', '.join(own)}, track, position FROM {numbered})"
         order = "track, start_ts, end_ts DESC, position"
         nests = Nests(self._folder, self._seen.count)
-        nests.fill(self._ahead(self._stream(f"FROM {ready} WHERE {_TIMED} ORDER BY {order}")))
+        timed = f"FROM {ready} WHERE {_TIMED}"
+        parts = _ranges(self._cursor, timed, self._seen.count)
+        sorts = (self._stream(f"{timed} AND {part} ORDER BY {order}") for part in parts)
+        nests.fill(chain.from_iterable(map(self._ahead, sorts)))
         self._cursor.execute("DROP TABLE places")
         self._file.close()
         cursor = self._open.enter_context(quiet(self._connection.cursor()))
@@ -161,6 +166,19 @@ def _chunks(connection: duckdb.DuckDBPyConnection, query: str) -> Generator[pa.T
     with quiet(connection.cursor()) as cursor:
         for rows in Job(cursor, lambda: cursor.sql(query).to_arrow_reader(CHUNK_ROWS)).result():
             yield pa.Table.from_batches([rows])
+
+
+def _ranges(cursor: duckdb.DuckDBPyConnection, spans: str, count: int) -> list[str]:
+    """Return conditions that cut spans, in order of track and start, into parts of a like size."""
+    if count <= SORT_ROWS:
+        return ["true"]
+    parts, step = -(-count // SORT_ROWS), max(SORT_ROWS // 1000, 1)
+    sample = fetch_all(
+        cursor, f"SELECT track, start_ts {spans} AND hash(position) % {step} = 0 ORDER BY ALL"
+    )
+    cuts = sorted({sample[len(sample) * at // parts] for at in range(1, parts) if sample})
+    past = [f"(track > {track} OR track = {track} AND start_ts >= {ts})" for track, ts in cuts]
+    return [f"{first} AND NOT {last}" for first, last in pairwise(["true", *past, "false"])]
 
 
 def _select(cursor: duckdb.DuckDBPyConnection, rows: pa.Table, values: str) -> str:
