@@ -1,5 +1,5 @@
 -- A number for a row of the timeline, the same in every selection of traces. JavaScript holds it exactly.
-CREATE OR REPLACE MACRO _lane(family, core, number, label) AS
+CREATE OR REPLACE MACRO _drawn_lane(family, core, number, label) AS
     (hash(family, core::BIGINT, number::BIGINT, label::VARCHAR) >> 12)::BIGINT;
 
 -- The events of the host with their lanes: one for each depth of a thread, or of a core. An instant,
@@ -18,29 +18,29 @@ CREATE OR REPLACE MACRO _host_lanes() AS TABLE
 CREATE OR REPLACE MACRO _sparse_events() AS TABLE
     SELECT trace_id, lane, 'host' AS kind, id, name, start_ts, end_ts FROM _host_lanes()
     UNION ALL
-    SELECT trace_id, _lane(3, NULL, stream_id, NULL), 'collective', op_id, operation, start_ts, end_ts
+    SELECT trace_id, _drawn_lane(3, NULL, stream_id, NULL), 'collective', op_id, operation, start_ts, end_ts
     FROM CcOp WHERE operation IS DISTINCT FROM 'Invalid'
     UNION ALL
     SELECT
-        trace_id, _lane(4, NULL, NULL, NULL), 'execution', execution_index, 'Execution ' || execution_index,
+        trace_id, _drawn_lane(4, NULL, NULL, NULL), 'execution', execution_index, 'Execution ' || execution_index,
         execution_start_ts, execution_end_ts
     FROM ExecutionInfo WHERE execution_end_ts > execution_start_ts;
 
 -- Every event that the timeline draws. A filter on duration_ns skips blocks of the large tables.
 CREATE OR REPLACE MACRO _drawn_events() AS TABLE
     SELECT
-        trace_id, _lane(1, pcore_idx, NULL, lower(engine)) AS lane, 'instruction' AS kind, id, opcode AS name,
+        trace_id, _drawn_lane(1, pcore_idx, NULL, lower(engine)) AS lane, 'instruction' AS kind, id, opcode AS name,
         start_ts, end_ts, duration_ns, _source_line(nki_source_location, bir_debug_info_source_location) AS source_line,
         _known_name(layer) AS layer, _known_name(hlo_name) AS hlo_name, NULL::VARCHAR AS variable
     FROM Instruction
     UNION ALL
     SELECT
-        trace_id, _lane(2, pcore_idx, queue_idx, queue_type), 'packet', id,
+        trace_id, _drawn_lane(2, pcore_idx, queue_idx, queue_type), 'packet', id,
         coalesce(nullif(nullif(variable, 'unknown'), ''), 'packet'), start_ts, end_ts, duration_ns, NULL, NULL, NULL, variable
     FROM DmaPacket
     UNION ALL
     SELECT
-        trace_id, _lane(2, pcore_idx, queue_idx, queue_type), 'transfer', id,
+        trace_id, _drawn_lane(2, pcore_idx, queue_idx, queue_type), 'transfer', id,
         coalesce(nullif(nullif(variable, 'unknown'), ''), 'transfer'), start_ts, end_ts, duration_ns, NULL, NULL, NULL, variable
     FROM DmaPacketAggregated
     UNION ALL
@@ -121,7 +121,7 @@ CREATE OR REPLACE MACRO _shaded(binned, from_ts, to_ts, bin_ns) AS TABLE
 
 -- The samples of every counter, on the trace's own clock. A cap ends with a sample of no value.
 CREATE OR REPLACE MACRO _drawn_samples() AS TABLE
-    SELECT *, _lane(5, NULL, NULL, concat_ws('/', source, track, name)) AS lane
+    SELECT *, _drawn_lane(5, NULL, NULL, concat_ws('/', source, track, name)) AS lane
     FROM (
         SELECT trace_id, source, track, Counter.name, "timestamp" - coalesce(epoch_offset_ns, 0) AS ts, value, unit
         FROM Counter JOIN Trace USING (trace_id) WHERE source <> 'throttle'

@@ -17,20 +17,20 @@
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), a system profile
 --     (NEURON_RT_INSPECT_ENABLE=1) or a framework trace. A summary does not say when things ran.
 WITH periods AS NOT MATERIALIZED (
-    SELECT trace_id, _lane(1, pcore_idx, NULL, engine) AS lane, start_ts, end_ts FROM ActiveTime
+    SELECT trace_id, _drawn_lane(1, pcore_idx, NULL, engine) AS lane, start_ts, end_ts FROM ActiveTime
 ),
 bursts AS NOT MATERIALIZED (
-    SELECT trace_id, _lane(2, pcore_idx, queue_idx, queue_type) AS lane, start_ts, end_ts FROM DmaActiveTime
+    SELECT trace_id, _drawn_lane(2, pcore_idx, queue_idx, queue_type) AS lane, start_ts, end_ts FROM DmaActiveTime
 ),
 engines AS MATERIALIZED (FROM _binned('periods', $start_ts, $end_ts, _pixel_ns($start_ts, $end_ts, $pixels))),
 queues AS MATERIALIZED (FROM _binned('bursts', $start_ts, $end_ts, _pixel_ns($start_ts, $end_ts, $pixels))),
 -- Instructions and packets are read only for a trace that has no merged periods in the window.
 unmerged AS NOT MATERIALIZED (
-    SELECT trace_id, _lane(1, pcore_idx, NULL, lower(engine)) AS lane, start_ts, end_ts
+    SELECT trace_id, _drawn_lane(1, pcore_idx, NULL, lower(engine)) AS lane, start_ts, end_ts
     FROM Instruction SEMI JOIN (FROM Trace ANTI JOIN engines USING (trace_id)) USING (trace_id)
     WHERE NOT is_wait(opcode)
     UNION ALL
-    SELECT trace_id, _lane(2, pcore_idx, queue_idx, queue_type), start_ts, end_ts
+    SELECT trace_id, _drawn_lane(2, pcore_idx, queue_idx, queue_type), start_ts, end_ts
     FROM DmaPacket SEMI JOIN (FROM Trace ANTI JOIN queues USING (trace_id)) USING (trace_id)
     UNION ALL
     SELECT trace_id, lane, start_ts, end_ts FROM _sparse_events()

@@ -43,7 +43,7 @@ threads AS (
 ),
 lanes AS (
     SELECT
-        trace_id, _lane(1, pcore_idx, NULL, lower(engine)) AS lane, 'engine' AS kind,
+        trace_id, _drawn_lane(1, pcore_idx, NULL, lower(engine)) AS lane, 'engine' AS kind,
         coalesce('Physical core ' || pcore_idx, 'Core') AS section, coalesce(_engine_name(engine), 'Unknown engine') AS track,
         list_position(['tensor', 'vector', 'scalar', 'gpsimd', 'sync'], lower(engine)) AS rank, start_ts, end_ts
     FROM (
@@ -53,13 +53,13 @@ lanes AS (
     )
     UNION ALL
     SELECT
-        trace_id, _lane(2, pcore_idx, queue_idx, queue_type), 'dma', coalesce('Physical core ' || pcore_idx, 'Core'),
+        trace_id, _drawn_lane(2, pcore_idx, queue_idx, queue_type), 'dma', coalesce('Physical core ' || pcore_idx, 'Core'),
         concat_ws(' ', 'DMA', queue_idx, coalesce(if(min(queue_name) = max(queue_name), min(queue_name), NULL), queue_type)),
         queue_idx, min(start_ts), max(end_ts)
     FROM queues GROUP BY trace_id, pcore_idx, queue_idx, queue_type
     UNION ALL
     SELECT
-        trace_id, _lane(3, NULL, stream_id, NULL), 'collective', 'Collectives', concat_ws(' ', 'Stream', stream_id),
+        trace_id, _drawn_lane(3, NULL, stream_id, NULL), 'collective', 'Collectives', concat_ws(' ', 'Stream', stream_id),
         stream_id, min(start_ts), max(end_ts)
     FROM CcOp WHERE operation IS DISTINCT FROM 'Invalid' GROUP BY trace_id, stream_id
     UNION ALL
