@@ -59,7 +59,8 @@ def serve(
         if not is_loopback(host):
             terminal.say("Other machines can connect, without encryption. Keep the token private.")
         terminal.say("Press Ctrl-C to stop.")
-        if opens_browser and settings.has_page and is_desktop():
+        # Other users could read a token in the browser's command line.
+        if opens_browser and settings.has_page and not token and is_desktop():
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         while thread.is_alive():
             thread.join(0.5)

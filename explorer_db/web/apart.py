@@ -14,6 +14,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, Any, TextIO
 
 import explorer_db
@@ -166,10 +167,13 @@ def _keep_within(most: int, is_busy: threading.Event) -> None:
     import resource
 
     def peak() -> int:
+        # On Linux, getrusage begins a process with its parent's peak.
+        with suppress(OSError, IndexError):
+            return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
         unit = 1 if sys.platform == "darwin" else 1024
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
-    most += peak()  # Linux begins a process with its parent's peak.
+    most += peak()
     while is_busy.wait() and peak() <= most:
         time.sleep(POLL_SECONDS / 2)
     os._exit(_OUT_OF_MEMORY)

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -77,7 +77,9 @@ class Upload:
             with file:
                 yield file
         except BaseException:
-            path.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):  # A cancelled upload's folder is gone.
+                self._bytes -= path.stat().st_size
+                path.unlink()
             raise
         finally:
             self._arriving -= 1

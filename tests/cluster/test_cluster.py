@@ -59,6 +59,11 @@ def expected(local):
 
 
 @pytest.fixture(scope="module")
+def local_findings(local):
+    return findings(local)
+
+
+@pytest.fixture(scope="module")
 def spread(job, client, tmp_path_factory):
     workspace = tmp_path_factory.mktemp("spread")
     explorer_db.ingest(job, workspace=workspace, scheduler=client.scheduler.address)
@@ -79,9 +84,9 @@ def test_the_parts_hold_the_rows_of_a_local_ingest(spread, expected, monkeypatch
     assert (listed.name, listed.traces, listed.problem) == ("job", 9, None)
 
 
-def test_the_report_has_the_findings_of_a_local_one(spread, local, client):
+def test_the_report_has_the_findings_of_a_local_one(spread, local_findings, client):
     found = findings(spread, scheduler=client)
-    assert found == findings(local)
+    assert found == local_findings
     fired = {rule: place for rule, status, _, place, *_ in found[0] if status == "fired"}
     assert fired["straggler"].startswith(f"rank {SLOW_RANK},")
     assert "spills" in fired
@@ -218,7 +223,7 @@ def test_json_is_read_while_a_profiler_holds_on_to_frames(pair, monkeypatch):
     assert held
 
 
-def test_a_worker_killed_midway_changes_nothing(job, client, expected, workspace):
+def test_a_worker_killed_midway_changes_nothing(job, client, expected, local_findings, workspace):
     def doom():
         """Die with a part's rows loaded, and its file half written."""
         from explorer_db.store import layout
@@ -230,4 +235,5 @@ def test_a_worker_killed_midway_changes_nothing(job, client, expected, workspace
     explorer_db.ingest(job, scheduler=client)
     assert list(client.nthreads()) == [survivor]
     assert rows(workspace) == expected
+    assert findings(workspace, scheduler=client) == local_findings
     assert not list((workspace / "job.parts").glob(".ingest-*"))

@@ -125,3 +125,9 @@ def test_abandoned_uploads_are_bounded_and_cleared(workspace, monkeypatch):
             send(client, {"capture/a": b"x"})
         assert_refused(client.post("/api/uploads"), 429, "under way")
     assert list(workspace.iterdir()) == []
+
+
+def test_a_damaged_archive_of_source_does_not_hide_the_other_files(client, export):
+    source = {"source/bad.zip": b"PK\x03\x04 cut", "source/src/k.py": b"pass\n"}
+    load(client, send(client, {"capture/kernel.json": export.read_bytes()} | source))
+    assert source_of(client, "kernel") == ["pass"]

@@ -1,6 +1,7 @@
 """Routes for the report, the diff and source code."""
 
 from dataclasses import asdict, replace
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from starlette.requests import Request
@@ -62,11 +63,19 @@ async def _source(request: Request) -> Response:
             roots = services.library.source_roots(name)
             # A file of the root that fits another of the trace's paths better is not this one.
             paths = {path, *_recorded_files(profile)} if roots else set()
-        found = [SourceRoot(root).find(paths)[path] for root in roots]
+        found = [_find(root, paths, path) for root in roots]
         best = min(found, key=lambda file: file.name is None, default=SourceFile(problem=_NO_ROOT))
         return reply(vars(best))
 
     return await services.workers.perform(request, Lane.LONG, call, body.optional("id"))
+
+
+def _find(root: Path, paths: set[str], path: str) -> SourceFile:
+    """A damaged archive must not hide what the other roots have."""
+    try:
+        return SourceRoot(root).find(paths)[path]
+    except explorer_db.InputError as error:
+        return SourceFile(problem=str(error))
 
 
 def _recorded_files(profile: explorer_db.Profile) -> set[str]:
