@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _FEW_BATCHES = 4
+_STATEMENT_ROWS = 1_000_000  # A statement reads its stream as far ahead as it can.
 
 
 class Inserter:
@@ -58,16 +59,22 @@ class Inserter:
             return sum(map(self.in_order, first))
         failures: list[BaseException] = []
 
-        def batches() -> Iterator[pa.RecordBatch]:
+        schema = first[0].schema
+        coming = chain((first.popleft() for _ in range(len(first))), tables)
+
+        def batches(head: pa.Table) -> Iterator[pa.RecordBatch]:
+            taken = 0
             try:
-                for rows in chain((first.popleft() for _ in range(len(first))), tables):
+                for rows in chain([head], coming):
                     yield from rows.to_batches()
+                    if (taken := taken + rows.num_rows) >= _STATEMENT_ROWS:
+                        return
             except Exception as error:  # DuckDB would turn it into an error of its own.
                 failures.append(error)
 
         self._writer.execute("SET SESSION preserve_insertion_order = false")
         try:
-            count = self._stream(first[0].schema, batches())
+            count = sum(self._stream(schema, batches(head)) for head in coming)
         finally:
             with suppress(duckdb.TransactionException):  # The insert's own error says more.
                 self._writer.execute("RESET SESSION preserve_insertion_order")

@@ -22,7 +22,7 @@ from explorer_db.store.loaded import SPANS as SPANS
 from explorer_db.store.nests import Nests
 
 CHUNK_ROWS = 1 << 16
-SORT_ROWS = 3_000_000
+SORT_ROWS = 1_500_000
 """A sort that spills still needs memory for each run, so more are sorted in parts."""
 
 T = TypeVar("T")
@@ -100,6 +100,7 @@ class SpanStage:
         """Yield every span taken so far, and forget them."""
         if not self._batches:
             return
+        self._cursor.commit()
         values, issues = _repairs(self._cursor, self._seen)
         yield from issues
         own = (f"{values.get(name, name)} AS {name}" for name in ("id", "start_ts", "end_ts"))
@@ -126,6 +127,7 @@ class SpanStage:
         self._cursor = self._open.enter_context(quiet(self._connection.cursor()))
         self._cursor.execute(_TABLES)
         self._open.callback(self._drop)
+        self._cursor.begin()  # Each commit would pin version records until the load ends.
         [(spill,)] = self._cursor.execute("SELECT current_setting('temp_directory')").fetchall()
         folder = self._open.enter_context(tempfile.TemporaryDirectory(dir=Path(spill).parent))
         self._folder = Path(folder)
@@ -133,6 +135,8 @@ class SpanStage:
         self._seen = _Seen()
 
     def _drop(self) -> None:
+        with suppress(duckdb.TransactionException):
+            self._cursor.rollback()
         with suppress(duckdb.Error):  # The error that ended the work says more.
             self._cursor.execute("USE main; DROP SCHEMA span_stage CASCADE")
 
