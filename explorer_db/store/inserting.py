@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _FEW_BATCHES = 4
-_STATEMENT_ROWS = 1_000_000  # A statement reads its stream as far ahead as it can.
 
 
 class Inserter:
@@ -59,22 +58,16 @@ class Inserter:
             return sum(map(self.in_order, first))
         failures: list[BaseException] = []
 
-        schema = first[0].schema
-        coming = chain((first.popleft() for _ in range(len(first))), tables)
-
-        def batches(head: pa.Table) -> Iterator[pa.RecordBatch]:
-            taken = 0
+        def batches() -> Iterator[pa.RecordBatch]:
             try:
-                for rows in chain([head], coming):
+                for rows in chain((first.popleft() for _ in range(len(first))), tables):
                     yield from rows.to_batches()
-                    if (taken := taken + rows.num_rows) >= _STATEMENT_ROWS:
-                        return
             except Exception as error:  # DuckDB would turn it into an error of its own.
                 failures.append(error)
 
         self._writer.execute("SET SESSION preserve_insertion_order = false")
         try:
-            count = sum(self._stream(schema, batches(head)) for head in coming)
+            count = self._stream(first[0].schema, batches())
         finally:
             with suppress(duckdb.TransactionException):  # The insert's own error says more.
                 self._writer.execute("RESET SESSION preserve_insertion_order")

@@ -27,6 +27,7 @@ SORT_ROWS = 1_500_000
 
 T = TypeVar("T")
 
+_COMMIT_ROWS = 1 << 17
 _COPIED = {"model_id": "VARCHAR", "exec_id": "BIGINT"}  # From the attributes.
 _RENUMBERED = "1 + position"
 _TIMED = "start_ts IS NOT NULL AND end_ts >= start_ts"
@@ -95,6 +96,9 @@ class SpanStage:
             self._seen.note(rows)
             places = _select(self._cursor, rows, f"id, start_ts, end_ts, {_TRACK} >> 1")
             self._cursor.execute(f"INSERT INTO places {places}")
+            # A commit pins version records until the load ends, and a transaction its batches.
+            if self._seen.count % _COMMIT_ROWS < len(rows):
+                self._cursor.commit().begin()
 
     def drain(self) -> Iterator[Batch | Issue]:
         """Yield every span taken so far, and forget them."""
@@ -127,7 +131,7 @@ class SpanStage:
         self._cursor = self._open.enter_context(quiet(self._connection.cursor()))
         self._cursor.execute(_TABLES)
         self._open.callback(self._drop)
-        self._cursor.begin()  # Each commit would pin version records until the load ends.
+        self._cursor.begin()
         [(spill,)] = self._cursor.execute("SELECT current_setting('temp_directory')").fetchall()
         folder = self._open.enter_context(tempfile.TemporaryDirectory(dir=Path(spill).parent))
         self._folder = Path(folder)
