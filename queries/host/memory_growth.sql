@@ -22,21 +22,11 @@
 -- @needs HostMemUsage, SystemProfileHbmUsage, CounterSample
 -- @if_empty Capture a system profile with NEURON_RT_INSPECT_HOST_MEMORY=1, a framework trace with
 --     profile_memory=True, or a log of neuron-monitor.
-WITH stacks AS (
-    SELECT
-        trace_id, instance_id, "timestamp" AS ts,
-        max(total_bytes) - lag(max(total_bytes), 1, 0) OVER (
-            PARTITION BY trace_id, instance_id, device_idx, hbm_idx ORDER BY "timestamp"
-        ) AS change
-    FROM SystemProfileHbmUsage WHERE total_bytes IS NOT NULL
-    GROUP BY trace_id, instance_id, device_idx, hbm_idx, "timestamp"
-),
-levels AS (
+WITH levels AS (
     SELECT trace_id, 'host' AS memory, instance_id AS location, "timestamp" AS ts, used_bytes AS level
     FROM HostMemUsage
     UNION ALL
-    SELECT DISTINCT trace_id, 'hbm', instance_id, ts, sum(change) OVER (PARTITION BY trace_id, instance_id ORDER BY ts)::BIGINT
-    FROM stacks
+    SELECT trace_id, 'hbm', instance_id, ts, level FROM _hbm_levels()
     UNION ALL
     SELECT
         trace_id, CASE WHEN source = 'framework' THEN 'allocator' WHEN track LIKE '% host %' THEN 'host' ELSE 'hbm' END,
