@@ -13,7 +13,7 @@ _ABOUT = (
 )
 _UNLOCATED = (
     "There are none to show. They need a whole device trace with its NEFF, compiled with "
-    "NEURON_FRAMEWORK_DEBUG=1 and NKI_DEBUG_INFO=True."
+    "XLA_IR_DEBUG=1 XLA_HLO_DEBUG=1 NKI_DEBUG_INFO=True."
 )
 
 

@@ -78,7 +78,7 @@ found AS (
     UNION ALL
     SELECT
         trace_id, 'no_debug_info', 'info', NULL,
-        'No instruction has a source line or a layer. Compile with NEURON_FRAMEWORK_DEBUG=1, XLA_IR_DEBUG=1 and '
+        'No instruction has a source line or a layer. Compile with XLA_IR_DEBUG=1 and '
         || 'XLA_HLO_DEBUG=1, or NKI_DEBUG_INFO=True for a kernel.', NULL
     FROM instructions ANTI JOIN (FROM IngestIssue WHERE code = 'missing_neff') USING (trace_id) WHERE NOT has_places
     UNION ALL

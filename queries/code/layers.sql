@@ -25,7 +25,7 @@
 -- @per_trace
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model compiled with
---     NEURON_FRAMEWORK_DEBUG=1 and NKI_DEBUG_INFO=True, and keep its NEFF.
+--     XLA_IR_DEBUG=1 XLA_HLO_DEBUG=1 NKI_DEBUG_INFO=True, and keep its NEFF.
 WITH paths AS (
     SELECT
         *, list_filter(string_split(if($collapse, _without_indices(layer), layer), '/'), lambda part: part <> '') AS parts,

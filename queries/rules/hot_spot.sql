@@ -24,7 +24,7 @@
 --     that is not used.]
 --     [{computes}Larger tiles take more SBUF. Another engine may be slower at the operation or round
 --     differently, and adds a wait between engines.]
--- @if_empty It needs source lines or layers: compile with NEURON_FRAMEWORK_DEBUG=1 and NKI_DEBUG_INFO=True,
+-- @if_empty It needs source lines or layers: compile with XLA_IR_DEBUG=1 XLA_HLO_DEBUG=1 NKI_DEBUG_INFO=True,
 --     and give the NEFF.
 WITH spots AS (
     SELECT

@@ -18,7 +18,7 @@
 -- @effort Medium with a kernel from the library; high for one of your own.
 -- @trade_off The compiler cannot fuse across a kernel's edge, so its inputs and outputs pass through HBM. A
 --     kernel must be maintained for each shape and generation of hardware.
--- @if_empty It needs debug information: compile with NEURON_FRAMEWORK_DEBUG=1 and NKI_DEBUG_INFO=True, and
+-- @if_empty It needs debug information: compile with XLA_IR_DEBUG=1 XLA_HLO_DEBUG=1 NKI_DEBUG_INFO=True, and
 --     give the NEFF.
 WITH judged AS (
     SELECT

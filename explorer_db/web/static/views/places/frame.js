@@ -9,7 +9,7 @@ import { highlight } from "../timeline/search.js";
 await stylesheet(import.meta.resolve("./places.css"));
 
 export const ADVICE = "Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model "
-  + "compiled with NEURON_FRAMEWORK_DEBUG=1 and NKI_DEBUG_INFO=True, and keep its NEFF.";
+  + "compiled with XLA_IR_DEBUG=1 XLA_HLO_DEBUG=1 NKI_DEBUG_INFO=True, and keep its NEFF.";
 
 /**
  * Fill a view with a heading, and with what `render(window, signal)` resolves to for each selected
