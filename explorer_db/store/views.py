@@ -9,6 +9,7 @@ from itertools import groupby
 import duckdb
 
 from explorer_db.definitions.tables import Table, all_tables
+from explorer_db.readers.conform import EXTRAS
 from explorer_db.sqltext import identifier, literal, words
 from explorer_db.store.layout import Link, view_definition
 
@@ -100,8 +101,10 @@ def _with_inputs(wanted: set[str] | None) -> list[Table]:
 
 def _selects(table: Table, part: Part) -> Iterable[str]:
     if stored := part.columns.get(table.name):
-        values = {name: f"NULL::{type}" for name, type in table.types.items()}
-        values |= {name: identifier(name) for name in stored if name in values}
+        values = {
+            name: identifier(name) if name in stored else _from_extras(name, type, stored)
+            for name, type in table.types.items()
+        }
         values["trace_id"] = _renumbered("trace_id", part)
         values |= {n: _pointer(values[n], part) for n in values if n.endswith("_trace_id")}
         if table.name == "Trace":
@@ -119,6 +122,13 @@ def _selects(table: Table, part: Part) -> Iterable[str]:
             rows = f"SELECT *, {id} AS trace_id FROM ({link.select})"
             typed = {name: f"{identifier(name)}::{type}" for name, type in table.types.items()}
             yield f"SELECT {_listed(typed)} FROM ({_nothing(table)} UNION ALL BY NAME {rows})"
+
+
+def _from_extras(name: str, type: str, stored: Sequence[str]) -> str:
+    """A file that was written without a column has its values among the unknown fields."""
+    if EXTRAS not in stored:
+        return f"NULL::{type}"
+    return f"TRY_CAST(TRY({EXTRAS} ->> {literal(name)}) AS {type})"
 
 
 def _kept(part: Part) -> str:

@@ -34,5 +34,6 @@ CREATE TABLE FrameworkNode (
     total_channels_scalar BIGINT, -- [count] Channels processed, summed over its Scalar instructions.
     total_channels_vector BIGINT, -- [count] Channels processed, summed over its Vector instructions.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
-    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+    extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    execution_index INTEGER -- The execution that the totals are of, where the export says. A node then has a row for each execution.
 );

@@ -40,5 +40,7 @@ CREATE TABLE Metadata (
     explorer_build_time VARCHAR, -- When the vendor's tool was built.
     is_simulation BOOLEAN, -- Whether the trace was simulated and not recorded on hardware.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
-    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+    extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    capture_type VARCHAR, -- `hardware`, or a simulation: `s0` (of the instructions) or `perf-sim` (the compiler's estimate). Older exports lack it.
+    num_engine_instances INTEGER -- [count] Engines of each kind on one core, where the export says.
 );

@@ -7,5 +7,6 @@ CREATE TABLE KernelStackFrames (
     file_path VARCHAR, -- Source file, as a path on the machine that compiled it.
     line_number BIGINT, -- A line in the source: of the definition or of the call, depending on the exporter's version.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
-    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+    extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    function_line_number BIGINT -- The line on which the function is defined.
 );

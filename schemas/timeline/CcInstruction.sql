@@ -8,5 +8,6 @@ CREATE TABLE CcInstruction (
     trigger_engine VARCHAR, -- The engine that set it off, possibly under an old name: PE, ACT, DVE, Pool or SP.
     trigger_start_ts BIGINT, -- [ns] When the instruction that set it off began.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
-    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+    extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    execution_index INTEGER -- The execution that it belongs to, where the export says; see ExecutionInfo.
 );

@@ -21,5 +21,7 @@ CREATE TABLE CcOp (
     replica_group_id BIGINT, -- Identifier of the grouping of ranks.
     replica_group VARCHAR, -- The groups of ranks, as text such as `[[0, 1], [2, 3]]`. One inner list is one group.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
-    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+    extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    id BIGINT, -- Identifier of the row, which Flow points to. Older exports lack it.
+    src_target_pairs VARCHAR -- The sender and receiver of each leg of a permute, as text such as `[[0, 1], [1, 0]]`. A permute has this in place of replica_group.
 );

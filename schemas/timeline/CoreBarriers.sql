@@ -11,5 +11,6 @@ CREATE TABLE CoreBarriers (
     compiler_operands VARCHAR, -- The operands as compiled, before the runtime filled in addresses.
     pcore_idx BIGINT, -- Physical core within the logical core: 0, or also 1 under LNC2.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
-    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+    extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    engine_instance_idx BIGINT -- Which engine of its kind, on a core that has several. NULL means 0.
 );

@@ -28,5 +28,6 @@ CREATE TABLE DmaPacket (
     block_id INTEGER, -- The compiler's number for the transfer. It repeats across queues, cores and functions.
     is_cc_dma BOOLEAN, -- Whether it served a collective. From JSON exports.
     is_duplicate BOOLEAN, -- Whether the exporter marked the row as a duplicate. From JSON exports.
-    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+    extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    is_host_device_dma BOOLEAN -- Whether it moved data or code between the host and HBM, which is not the kernel's own DMA. NULL means false.
 );

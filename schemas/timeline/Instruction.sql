@@ -59,5 +59,13 @@ CREATE TABLE Instruction (
     scalar_activation_fn VARCHAR, -- The function that the Scalar engine applied, such as `EXP`.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
     undecoded VARCHAR, -- Which of this row's figures a raw trace did not give, of `flops`, `hbm`, `sbuf` and `psum`. A sum over such a row would be too small.
-    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+    extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    execution_index INTEGER, -- The execution that it belongs to, where the export says; see ExecutionInfo.
+    sub_row BIGINT, -- 1 for a phase of an indirect DMA that the exporter draws under its instruction. It is no instruction, so leave it out of counts and sums. NULL means 0.
+    engine_instance_idx BIGINT, -- Which engine of its kind, on a core that has several. NULL means 0.
+    cci_slot BIGINT, -- Tells apart the rows that share one compiler_pc, where the export numbers them.
+    dma_last_trigger_start_ts BIGINT, -- [ns] When the last DMA that it set off began. It is not an end.
+    src1_dtype VARCHAR, -- Data type of the first input, such as `bf16`; of a matmul, the stationary one. From exports.
+    src2_dtype VARCHAR, -- Data type of the second input; of a matmul, the moving one. From exports.
+    dst_dtype VARCHAR -- Data type of the output. From exports.
 );

@@ -48,6 +48,7 @@ def test_both_are_listed_without_a_problem(stored):
 def test_every_row_of_the_file_is_there(stored):
     expected = as_stored(stored / "single.duckdb")
     assert sum(count > 0 for _, (count, _) in expected.values()) > 20
+    del expected["SchemaFields"]  # It describes the tables as this release shows them.
     with explorer_db.open("single", workspace=stored) as profile:
         for table, (sql, digest) in expected.items():
             assert profile.page_sql(sql).rows == [digest], table
