@@ -30,6 +30,11 @@ _ESCAPE_OR_QUOTE = re.compile(rf'({_ESCAPE.pattern})|"')
 _CONTROL = re.compile(r"[\x00-\x1f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MOST_QUOTES = 1000
+# An event with one of these unreadable has no place, and is no more than damage.
+_ESSENTIAL = (b'"ph":', b'"ts":', b'"pid":', b'"tid":')
+# Where a damaged member may end, the braces within it, and the sign that another event has begun.
+_BOUNDARY = re.compile(rb'(?P<event>"ph"\s*:)|(?P<member>,\s*+"[^"]*+"\s*:)|[{}]')
+_MEMBER_END = re.compile(rb'\s*+(?:[,}"]|\Z)')
 
 
 class DamageError(Exception):
@@ -114,15 +119,48 @@ class _Mender:
             if is_closed:
                 self.at += 1
                 return opener + b",".join(members) + closer
-            if members and not commas:
+            if closer == b"]":
+                if members and not commas:
+                    raise self._failure()
+                members.append(self.value(closer, depth))
+            elif key := self._match(KEY):
+                if members and not commas:
+                    self.repairs.add("stray_comma")
+                members.append(self._member(self._escaped(key[1]) + b":", depth))
+            elif depth > 1 and not _UNFINISHED.match(self._text, self.at):
+                self._damaged_text()
+            else:
                 raise self._failure()
-            key = self._key() if closer == b"}" else b""
-            members.append(key + self.value(closer, depth))
 
-    def _key(self) -> bytes:
-        if not (found := self._match(KEY)):
-            raise self._failure()
-        return self._escaped(found[1]) + b":"
+    def _member(self, key: bytes, depth: int) -> bytes:
+        """Read a key's value. One that is not JSON is kept as text, so that its event is kept."""
+        start, repairs = self.at, set(self.repairs)
+        try:
+            value = self.value(b"}", depth)
+            if not _MEMBER_END.match(self._text, self.at):
+                raise self._failure()
+        except UnfinishedError:
+            raise
+        except DamageError:
+            if depth == 1 and key in _ESSENTIAL:
+                raise
+            self.at, self.repairs = start, repairs
+            text = self._damaged_text().decode(errors="replace")
+            value = json.dumps(text or None, ensure_ascii=False).encode()
+        return key + value
+
+    def _damaged_text(self) -> Text:
+        """Pass over text up to the next member or the end of the object, within this event."""
+        braces = 0
+        for found in _BOUNDARY.finditer(self._text, self.at):
+            if found["event"] or EVENT_START.match(self._text, found.start()):
+                raise DamageError
+            if not braces and found[0] != b"{":
+                start, self.at = self.at, found.start()
+                self.repairs.add("bad_argument")
+                return self._text[start : self.at].strip()
+            braces += (found[0] == b"{") - (found[0] == b"}")
+        raise UnfinishedError
 
     def _string(self, after: re.Pattern[bytes]) -> bytes:
         """A string ends at a quote after which the JSON goes on."""

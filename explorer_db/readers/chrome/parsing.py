@@ -41,6 +41,7 @@ _PHASE = """CASE e.ph WHEN 'S' THEN 'b' WHEN 'F' THEN 'e' WHEN 'T' THEN 'n' WHEN
     WHEN 'R' THEN 'i' WHEN 'I' THEN 'i' ELSE e.ph END"""
 _IDS = {
     "correlation": "BIGINT",
+    "correlation_id": "BIGINT",
     "External id": "BIGINT",
     "nrt_sequence_id": "VARCHAR",
     "step_num": "BIGINT",
@@ -86,7 +87,7 @@ _SELECT = f"""
         CASE WHEN ph IN {tuple("ben")} THEN concat_ws(':', 'async', e.cat, rare.scope, link)
             WHEN process_id IS NULL AND e.pid IS NOT NULL THEN track
             WHEN thread_id IS NULL OR e.cat IN {_ON_STREAMS} THEN e.tid
-            WHEN work_class IS NOT NULL AND NOT starts_with(coalesce(e.name, ''), 'gloo:')
+            WHEN work_class IS NOT NULL AND NOT regexp_matches(coalesce(e.name, ''), '^(gloo|xccl):')
                 THEN e.tid
         END AS framework_stream_id,
         CASE WHEN NOT suspect THEN e.args
@@ -95,8 +96,8 @@ _SELECT = f"""
                 coalesce(e.args, '{{}}'), json_merge_patch('{{}}', json_object({_RARE_OBJECT}))
             )
         END::VARCHAR AS extra_attributes_json,
-        work_class, ids.correlation AS correlation_id, ids."External id" AS external_id,
-        ids.nrt_sequence_id AS sequence_id,
+        work_class, coalesce(ids.correlation, ids.correlation_id) AS correlation_id,
+        ids."External id" AS external_id, ids.nrt_sequence_id AS sequence_id,
         CASE WHEN e.cat = 'gpu_user_annotation' THEN NULL
             WHEN starts_with(e.name, 'ProfilerStep#') THEN TRY_CAST(e.name[14:] AS BIGINT)
             ELSE ids.step_num END AS step,

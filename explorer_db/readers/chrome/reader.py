@@ -31,6 +31,8 @@ Facts = dict[str, str]
 _LOOKS_LIKE = re.compile(
     rf'"{EVENTS}"\s*:\s*\[|^\s*\[\s*\{{(?:[^{{}}]|\{{[^{{}}]*+\}})*?"ph"\s*:', re.MULTILINE
 )
+# What Kineto logs, and copies into the trace, when its buffers are full.
+_DROPPED = re.compile(r"Exceeded max GPU buffer count|Dropped [1-9]\d* activity records")
 _LATEST_BASE = 4 * 10**18
 _EXTRA_RECORDS = f"""
     SELECT '{EVENTS}' AS section, trim(record, E' \\t\\r\\n') AS extra_attributes_json FROM (
@@ -69,6 +71,8 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
         yield from (Batch("SystemProfileEvents", rows) for rows in finished)
     if "highres-ticks" in facts.get("metadata", "") and _is_capped(stage):
         tally["event_cap"] = 1
+    if any(_DROPPED.search(facts.get(level, "")) for level in ("WARNING", "ERROR")):
+        tally["dropped_events"] = 1
     yield from issues(tally)
 
 

@@ -146,7 +146,7 @@ def _losses(frames: Frames | None, info: Info) -> Iterator[Issue]:
         )
         if accounted < written:
             message += " The file may also be cut off."
-        yield Issue("dropped_events", "warning", message, expected - accounted, loses_events=True)
+        yield Issue("dropped_events", "error", message, expected - accounted, loses_events=True)
     elif frames.count > expected > 0:
         message = f"{EVENTS} has more records than {INFO} counts. Are they of the same capture?"
         yield Issue("uncounted_events", "warning", message, frames.count - expected)

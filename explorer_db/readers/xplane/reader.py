@@ -20,6 +20,8 @@ _NUMBER = rb"[\x80-\xff]{0,9}[\x00-\x7f]"
 # The first plane: its length, perhaps an id, and a name, of which the length is captured.
 _START = re.compile(rb"\x0a%b(?:\x08%b)?\x12([\x02-\x7f])" % (_NUMBER, _NUMBER))
 _NAME = re.compile(rb"[/A-Za-z#][ -~]+")
+_LOSS = re.compile(r"drop|\blost\b|overflow|truncat", re.IGNORECASE)
+_CUT_OFF = "The file ends before its date and its host's name, so planes may be cut off."
 
 
 def _recognises(file: InputFile) -> bool:
@@ -51,12 +53,15 @@ def _items(file: InputFile, wire: Wire, context: Context) -> Iterator[Item]:
     from explorer_db.readers.xplane.spans import UNIX_TIME, Spans, Tracks
     from explorer_db.readers.xplane.stretches import stretches
 
-    extents, issues = _contents(wire)
+    extents, issues, has_host = _contents(wire)
     # The plane with the epoch comes last. Walking twice keeps one plane's names in memory.
     epoch, pids, facts = 0, set(), {}
     for plane in (read_plane(wire, extent) for extent in extents):
         epoch = plane.number("profile_start_time") or epoch
         facts[plane.name] = plane.facts(plane.stats)
+        if dropped := plane.number("dropped_traces"):
+            message = "The profiler says that it dropped events. Capture fewer steps."
+            issues.append(Issue("dropped_events", "error", message, dropped, loses_events=True))
         if not plane.is_device and plane.process_id:
             pids.add(plane.process_id)
     trace = trace_of(file, "framework")
@@ -77,15 +82,18 @@ def _items(file: InputFile, wire: Wire, context: Context) -> Iterator[Item]:
         with closing(in_parallel(spans.of, stretches(wire, plane), threads)) as made:
             for items in made:
                 yield from items
-    if is_relative:
+    if is_relative and not has_host:
+        yield Issue("cut_off", "error", _CUT_OFF, loses_events=True)
+    elif is_relative:
         message = "The file has no profile_start_time, so times count from the profile's start."
         yield Issue("no_epoch", "info", message)
 
 
-def _contents(wire: Wire) -> tuple[list[Extent], list[Issue]]:
-    """Return where the planes lie, and the profiler's own errors and warnings."""
+def _contents(wire: Wire) -> tuple[list[Extent], list[Issue], bool]:
+    """Return where the planes lie, the profiler's own notices, and whether a host is named."""
     planes: list[Extent] = []
     issues: list[Issue] = []
+    has_host = False
     for count, (number, value, _) in enumerate(wire.fields(wire.whole)):
         if count == MAX_PLANES:
             raise WireError(f"has over {MAX_PLANES:,} planes and notices")
@@ -93,10 +101,13 @@ def _contents(wire: Wire) -> tuple[list[Extent], list[Issue]]:
             planes.append(value)
         elif isinstance(value, Extent) and number in (2, 3):
             said = wire.text(value)[:500]
-            dropped = "drop" in said.lower()
-            message = f"The profiler reported: {said}"
-            issues.append(Issue("profiler_notice", "warning", message, loses_events=dropped))
-    return planes, issues
+            notice = Issue("profiler_notice", "warning", f"The profiler reported: {said}")
+            is_loss = _LOSS.search(said)
+            issues.append(
+                replace(notice, severity="error", loses_events=True) if is_loss else notice
+            )
+        has_host |= number == 4
+    return planes, issues, has_host
 
 
 FORMAT = Format("xplane", _read, _recognises, supersedes=_converted)

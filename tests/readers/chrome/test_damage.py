@@ -134,8 +134,8 @@ def test_unreadable_times_are_never_guessed(tmp_path):
     assert spans == [("a", 2005, 3005), ("backwards", 2005, None)]
     assert losses(path) == [
         ("bad_duration", "warning", 1),
-        ("bad_time", "warning", 2),
-        ("no_phase", "warning", 1),
+        ("bad_time", "error", 2),
+        ("no_phase", "error", 1),
     ]
 
 
@@ -146,7 +146,7 @@ def test_a_cut_gzip_stream_gives_what_precedes_the_cut(tmp_path, kept):
     packed = gzip.compress(text, compresslevel=0)
     path.write_bytes(packed[: packed.index(span(b"a", b"%d" % kept)) + 9])
     assert ask(path, "SELECT count(*) FROM SystemProfileEvents") == [(kept,)]
-    assert losses(path) == [("cut_off", "warning", 1)]
+    assert losses(path) == [("cut_off", "error", 1)]
 
 
 @pytest.mark.parametrize(

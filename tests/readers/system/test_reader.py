@@ -84,9 +84,7 @@ def test_halves_without_a_partner_are_kept_and_drops_counted(tmp_path):
     alone = [half("nrt_execute", STOP, 20, 2), half("kbl_exec_pre", START, 30, 3)]
     saved(tmp_path, alone + CALL, system_trace_total_event_count=10)
     assert events(tmp_path, TIMES) == [(0, 9, 9), (30, None, None), (None, 20, None)]
-    assert {("dropped_events", "warning", 6), ("unpaired_event", "warning", 2)} < {
-        *losses(tmp_path)
-    }
+    assert {("dropped_events", "error", 6), ("unpaired_event", "warning", 2)} < {*losses(tmp_path)}
     assert ask(tmp_path, "SELECT is_sampled FROM Trace") == [(True,)]
 
 
@@ -94,7 +92,7 @@ def test_a_second_copy_does_not_add_to_the_drops(tmp_path):
     (tmp_path / "one").mkdir()
     saved(tmp_path / "one", CALL, system_trace_total_event_count=10)
     shutil.copytree(tmp_path / "one", tmp_path / "copy")
-    assert losses(tmp_path) == [("dropped_events", "warning", 8)]
+    assert losses(tmp_path) == [("dropped_events", "error", 8)]
 
 
 def test_an_event_stamped_zero_does_not_cost_a_lone_stop_its_time(tmp_path):

@@ -67,7 +67,7 @@ def profile(tmp_path_factory):
         "cut.trace.json.gz": gzip.compress(CHROME),
         "damaged.xplane.pb": plane("/host:CPU", line(1, "t", 0, field(4, b"\x0f\xff"))),
         "undated.bin": gzip.compress(
-            plane("/host:0", line(1, "t", 5, event(1, 2000, 0)), events="u")
+            plane("/host:0", line(1, "t", 5, event(1, 2000, 0)), events="u") + field(4, "host")
         ),
         "old.pb": plane("/host:0", line(1, "t", EPOCH, event(1, 2000, 0)), events="o") + DATE,
     }
