@@ -1,6 +1,7 @@
 """The compiler's debug files: levels of records, each of which names its parents a level up."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -31,6 +32,8 @@ UNKNOWN_LAYER = "Unknown"
 """The vendor's `layer` for a compiled instruction that no framework operation claims."""
 
 _TYPES = (None, "REGULAR", "SPILL", "TRANSPOSE")
+_BLANKS = {"name": None, "source": None, "in_kernel": False, "type": 0, "stack_frame": 0}
+"""What stands for no value in each field of a record that is not a list."""
 _INHERITED = ("raw_hlo_id", "raw_framework_id", "hlo_name", "hlo_attrs", "layer", "stack_frame_ids")
 
 
@@ -115,11 +118,33 @@ def read_level(archive: Archive, names: Sequence[str], lost: str) -> Level:
     return Level(pa.concat_tables(tables))
 
 
-def report_repeats(archive: Archive, level: Level, location: str) -> None:
-    """Report the ids that `find` will not resolve, because several records have them."""
-    if repeats := int((find(level.ids, level.ids) < 0).sum()):
-        message = "Debug records share an id, so nothing is attributed to them."
-        archive.report("neff_debug_ambiguous", message, location, repeats)
+def merge_repeats(
+    archive: Archive, level: Level, location: str, key: Sequence[str] | None = None
+) -> Level:
+    """Make one record of those that share an id and agree on the fields in `key`, or on all.
+
+    It has only the values that they agree on. The other repeats, which `find` will not resolve,
+    stay and are reported.
+    """
+    is_repeat = find(level.ids, level.ids) < 0
+    if not is_repeat.any():
+        return level
+    groups = defaultdict(list)
+    for record in level.records.filter(to_arrow(is_repeat)).to_pylist():
+        groups[record["id"]].append(record)
+    merged, ambiguous = [], []
+    for group in groups.values():
+        first = group[0]
+        differing = {name for name in first if any(each[name] != first[name] for each in group)}
+        if differing.intersection(key or first):
+            ambiguous += group
+        else:
+            merged.append(first | {name: _BLANKS.get(name, []) for name in differing})
+    if ambiguous:
+        message = "Debug records share an id but disagree, so nothing is attributed to them."
+        archive.report("neff_debug_ambiguous", message, location, len(ambiguous))
+    rest = pa.Table.from_pylist(merged + ambiguous, level.records.schema)
+    return Level(pa.concat_tables([level.records.filter(to_arrow(~is_repeat)), rest]))
 
 
 def _upper_level(archive: Archive, kind: str) -> Level:
@@ -127,8 +152,8 @@ def _upper_level(archive: Archive, kind: str) -> Level:
     # Each core may bring its own copy of a level.
     distinct = {archive.members.get(name, name): name for name in names}
     level = read_level(archive, list(distinct.values()), "operations and layers")
-    report_repeats(archive, level, kind)
-    return level
+    # The top level has no parents to agree on.
+    return merge_repeats(archive, level, kind, ["name" if kind == "pttf" else "parents"])
 
 
 def read_operations(archive: Archive) -> pa.Table:

@@ -128,7 +128,7 @@ def _subgraph(archive: Archive, path: str) -> Subgraph:
 
         backend_files = [name for key in keys.values() for name in members(f"{key}_dbg")]
         backend = debug.read_level(archive, backend_files, _ORIGINS)
-        debug.report_repeats(archive, backend, folder)
+        backend = debug.merge_repeats(archive, backend, folder)
         programs = {
             name: _program(archive, members(f"{key}_instr")[0], members(f"{key}_asm_dbg"), backend)
             for name, key in keys.items()

@@ -78,7 +78,12 @@ class _Kernels:
             "file_path": body.get("file"),
         }
         caller = {"parent_stack_frame_id": outer.get("stack_frame_id")}
-        self.frames.append(inner | caller | {"fully_qualified_function_name": body["name"]})
+        # A function's line is that of its definition. The line that called it is not recorded.
+        function = {
+            "fully_qualified_function_name": body["name"],
+            "function_line_number": outer["line_number"],
+        }
+        self.frames.append(inner | caller | function)
         return inner
 
     def _iteration(self, body: Row, outer: Row) -> Row:
@@ -111,6 +116,7 @@ class _Kernels:
                 stack_frame_id=int,
                 fully_qualified_function_name=str,
                 parent_stack_frame_id=int,
+                function_line_number=int,
                 **place,
             ),
             "KernelIterationVariables": from_rows(

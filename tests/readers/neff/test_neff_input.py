@@ -111,8 +111,8 @@ def test_debug_records_that_do_not_fit_are_dropped(tmp_path):
     assert link(neff, "sg00", [as_loaded(PROGRAM)]).instructions["bir_id"].null_count == 2
 
 
-def test_repeated_ids_attribute_nothing(tmp_path):
-    neff = load(tmp_path, members(PROGRAM, [{"id": 1}, {"id": 1}, {"id": 2}]))
+def test_repeated_ids_that_disagree_attribute_nothing(tmp_path):
+    neff = load(tmp_path, members(PROGRAM, [{"id": 1}, {"id": 1, "parents": [5]}, {"id": 2}]))
     assert losses(neff) == [("neff_debug_ambiguous", "sg00/")]
     assert link(neff, "sg00", [as_loaded(PROGRAM)]).instructions["raw_bir_id"].to_pylist() == [
         None,

@@ -223,5 +223,6 @@ def test_kernel_tree(tmp_path):
         ("b:8", 2, 2, 1, 1, 0, "lib.py", 7),
         ("a:8", 1, 1, None, 0, 0, "main.py", 2),
     ]
-    assert pick(rows["KernelStackFrames"], "parent_stack_frame_id") == [(None,), (1,)]
+    frames = pick(rows["KernelStackFrames"], "parent_stack_frame_id", "function_line_number")
+    assert frames == [(None, 1), (1, 5)]
     assert pick(rows["KernelIterationVariables"], "variable_name", "variable_value") == [("i", 3)]
