@@ -2,6 +2,10 @@
 
 import codecs
 
+# Alphabets of one byte cannot be told apart by a few words: with Windows-1251 among these, `café`
+# is taken for Cyrillic.
+_SPREADSHEET_ENCODINGS = ("utf-8", "cp1252", "cp932", "gb18030", "cp949", "big5")
+
 
 def encoding_of(head: bytes) -> str:
     """Name a codec that drops the byte-order mark, going by it or by the zero bytes of UTF-16."""
@@ -16,3 +20,11 @@ def encoding_of(head: bytes) -> str:
     if zeros == [True, False] * 3:
         return "utf-16-be"
     return "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else "utf-8"
+
+
+def guess_encoding(text: bytes) -> str:
+    """Name the likeliest codec for text without a byte-order mark. Only `utf-8` is sure."""
+    import chardet  # Slow to import, and most files are ASCII.
+
+    found = chardet.detect(text + b"\n", include_encodings=_SPREADSHEET_ENCODINGS)
+    return str(found["encoding"])

@@ -1,6 +1,5 @@
 """How a CSV file was saved: its header, delimiter and encoding."""
 
-import codecs
 import csv
 import io
 import re
@@ -10,12 +9,15 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from explorer_db.encoding import guess_encoding
+from explorer_db.readers.base import Issue
 from explorer_db.readers.files import InputFile
 
 _DELIMITERS = ",;\t|"
 _JSON = re.compile(r'\s*(\{|\[\s*(["\[{]|$))')
 _LINES_ABOVE_HEADER = 30
-_WINDOWS_FALLBACK = "explorer_db.cp1252"
+_NON_ASCII_WORD = re.compile(rb'[A-Za-z]{0,12}+[\x80-\xff][^\x00-\x20,;"]*+')
+_MAX_WORDS = 10_000
 
 
 @dataclass(frozen=True)
@@ -44,21 +46,35 @@ def find_header(file: InputFile, table_of: Callable[[list[str]], str | None]) ->
     return None
 
 
-def write_body(file: InputFile, header: Header, path: Path) -> None:
-    """Write the rows below the header as UTF-8 with one kind of line end, for DuckDB to parse."""
-    errors = _WINDOWS_FALLBACK if file.encoding.startswith("utf-8") else "strict"
+def write_body(file: InputFile, header: Header, path: Path) -> list[Issue]:
+    """Write the rows below the header as UTF-8 with one kind of line end, for DuckDB to parse.
+
+    Return an issue if the encoding is a guess.
+    """
+    encoding, errors, issues = file.encoding, "strict", []
+    if encoding == "utf-8" and (words := _non_ascii_words(file)):
+        encoding = guess_encoding(b"\n".join(words))
+        if encoding != "utf-8":
+            errors = "replace"
+            message = (
+                f"The file is not UTF-8 and does not name its encoding, so it is read as "
+                f"{encoding}, as in {words[0][:40].decode(encoding, errors)!r}. If that is "
+                "garbled, save the file as CSV UTF-8."
+            )
+            issues.append(Issue("guessed_encoding", "warning", message, path=file.shown))
     with file.open() as stream, path.open("w", encoding="utf-8", newline="\n") as body:
-        text = io.TextIOWrapper(stream, file.encoding, errors, newline=None)
+        text = io.TextIOWrapper(stream, encoding, errors, newline=None)
         for _ in range(header.line):
             text.readline()
         shutil.copyfileobj(text, body, 1 << 20)
+    return issues
 
 
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    """Read bytes that are not UTF-8 in the code page in which Excel saves plain CSV."""
-    if not isinstance(error, UnicodeDecodeError):
-        raise error
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error(_WINDOWS_FALLBACK, _as_windows_text)
+def _non_ascii_words(file: InputFile) -> list[bytes]:
+    """Return the distinct words that tell the encoding, which a file's numbers would drown."""
+    words: dict[bytes, None] = {}
+    with file.open(counted=False) as stream:
+        while len(words) < _MAX_WORDS and (block := stream.read(1 << 20) + stream.readline()):
+            if not block.isascii():
+                words |= dict.fromkeys(_NON_ASCII_WORD.findall(block))
+    return list(words)

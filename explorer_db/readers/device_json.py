@@ -12,7 +12,7 @@ from explorer_db.readers.base import Batch, Context, Format, Issue, Item, Record
 from explorer_db.readers.device_sections import SECTION_TABLES, SECTIONS
 from explorer_db.readers.json_stream import Piece, Value, look_ahead, walk
 from explorer_db.readers.json_tables import Converter
-from explorer_db.readers.summary_fields import split_summary
+from explorer_db.readers.summary_fields import split_summary, undecoded_text
 from explorer_db.readers.traces import trace_of
 
 _ABOUT = ("summary", "metadata", "profile_info", "model_info")
@@ -81,6 +81,7 @@ def _about(about: dict[str, list[dict[str, Any]]], converter: Converter) -> Iter
             "nc_idx"
         )
     yield from converter.rows("Metadata", [metadata] if metadata else [])
+    yield from undecoded_text(metadata)
 
     for key, merged in (("profile_info", about["profile_info"][:1]), ("model_info", cores)):
         if merged:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from explorer_db.definitions.tables import all_tables
-from explorer_db.readers.base import Context, Item, TraceInfo
+from explorer_db.readers.base import Context, Issue, Item, TraceInfo
 from explorer_db.readers.files import InputFile
 from explorer_db.readers.json_tables import Converter
 from explorer_db.readers.traces import trace_of
@@ -89,3 +89,12 @@ def summary_traces(
         yield from converter.rows("Summary", [summary.figures])
         yield from converter.rows("ThrottleSummary", summary.throttling)
         yield from converter.rows("Metadata", [{"profile_name": key} | summary.metadata])
+        yield from undecoded_text(record)
+
+
+def undecoded_text(record: Mapping[str, Any]) -> Iterator[Issue]:
+    """Report the fields in which bytes that are not UTF-8 were replaced."""
+    for name, value in record.items():
+        if isinstance(value, str) and "\ufffd" in value:
+            message = "Bytes that are not UTF-8 were replaced. Save the file as UTF-8."
+            yield Issue("invalid_utf8", "warning", message, location=name)

@@ -16,6 +16,7 @@ _NUMBER_FIELD = re.compile(r'"(\w+)"\s*:\s*(?:-?\d|null|NaN|"\d)')
 _PROFILE_KEY = r"[ns]_[0-9a-f]{3,}"
 _OBJECT = re.compile(r'\{\s*"')
 _MORE = re.compile(r'\s*+(?:\}|[\s\]]*+,?\s*+"\w+"\s*:)')
+_BEGUN = re.compile(r'\s*+,\s*+\Z|(?s:.*)\{\s*+("[^\n]*+\s*+)?\Z')
 # A device's JSON holds a summary too, which must not pass for the whole.
 _EVENTS = re.compile(rf'"({"|".join(sorted(device_json.FORMAT.json_keys))})"\s*:\s*\[\s*\{{')
 _SOURCE_CODE = (".py", ".ipynb", ".md", ".rst", ".html", ".js", ".sh")
@@ -47,6 +48,9 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
     if not summaries:
         raise InputError(f"{file.shown} is JSON, but holds no summary of a Neuron profile.")
     yield from summary_traces(file, context, summaries)
+    if _BEGUN.match(text, text.rfind("}") + 1):
+        message = "The file is cut off where another summary begins. Export or copy it again."
+        yield Issue("cut_off", "error", message)
     yield from log_issues(text)
     if others:
         yield Issue("other_text", "info", "JSON that is not a summary was left out.", others)

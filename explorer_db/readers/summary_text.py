@@ -9,6 +9,7 @@ from explorer_db.definitions.tables import all_tables
 from explorer_db.errors import InputError
 from explorer_db.readers.base import Context, Format, Issue, Item, Recording
 from explorer_db.readers.files import InputFile
+from explorer_db.readers.summary_end import is_whole_value, lost_fields
 from explorer_db.readers.summary_fields import is_summary, summary_traces
 from explorer_db.readers.summary_log import log_issues, plain, read_small_text
 from explorer_db.readers.wrapping import wrapped_message
@@ -31,15 +32,41 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
     text = read_small_text(file)
     if width := _wrapped_width(text):
         raise InputError(wrapped_message(file.shown, width))
+    text, cut = _before_the_cut(text)
     summaries, others = _parse(text)
     if not summaries:
-        raise InputError(f"{file.shown} holds no summary of a Neuron profile.")
+        fault = f"is cut off: {cut}" if cut else "holds no summary of a Neuron profile"
+        raise InputError(f"{file.shown} {fault}.")
     yield from summary_traces(file, context, summaries)
+    if cut:
+        message = f"The summary is cut off: {cut}. Save it again, with the line break at its end."
+        yield Issue("cut_off", "error", message)
     yield from log_issues(text)
     if others:
         yield Issue(
             "other_text", "info", "Lines that are not part of a summary were left out.", others
         )
+
+
+def _before_the_cut(text: str) -> tuple[str, str | None]:
+    """Return the text that can be trusted and, if it is cut off, the sign of that."""
+    ended, _, unended = text.rpartition("\n")
+    final = text.rstrip().rpartition("\n")[2]
+    if _KEY.fullmatch(final) or unended in ("n", "s", "n_", "s_"):
+        return text, "nothing follows the last profile's key"
+    field = _FIELD.fullmatch(final) if len(final) < 1000 else None
+    summaries = _parse(text)[0]
+    if not field or not summaries or not (field["indent"] or "_" in field["name"]):
+        return text, None
+    fields = summaries[-1][1]
+    if unended.strip():
+        name, value = field["name"], field["value"]
+        is_ended = unended[-1].isspace() and _NUMBER.fullmatch(value or "")
+        if not value or not (is_ended or is_whole_value(name.lower(), value, fields)):
+            return ended, f"the file ends within the line of {name}, which is left out"
+    if lost := lost_fields(fields):
+        return text, f"it ends without {lost[0]}"
+    return text, None
 
 
 def _wrapped_width(text: str) -> int | None:

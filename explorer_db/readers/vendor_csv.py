@@ -12,6 +12,7 @@ from explorer_db.errors import InputError
 from explorer_db.readers.base import Context, Format, Issue, Item, Recording
 from explorer_db.readers.conform import EXTRAS
 from explorer_db.readers.csv_dialect import Header, find_header, write_body
+from explorer_db.readers.csv_end import mark_open_cell, settle_open_cell
 from explorer_db.readers.csv_numbers import numbers
 from explorer_db.readers.faults import blaming
 from explorer_db.readers.files import InputFile
@@ -81,13 +82,16 @@ def _table(file: InputFile, cursor: duckdb.DuckDBPyConnection, scratch: Path) ->
     if header is None:
         raise InputError(f"{file.shown} has no header of a timeline table.")
     names = _distinct(header.names)
-    write_body(file, header, scratch)
+    guesses = write_body(file, header, scratch)
+    is_open = mark_open_cell(scratch)
     _parse(cursor, scratch, names, header.delimiter)
     losses = [*_ragged(cursor, header, file.shown), *_drop_others(cursor, names, file.shown)]
+    losses += settle_open_cell(cursor, names, file.shown) if is_open else ()
     if not cursor.execute("FROM cells LIMIT 1").fetchall() and losses:
         place = f" The first is at {losses[0].location}." if losses[0].location else ""
         raise InputError(f"{file.shown} has no row that can be read. {losses[0].message}{place}")
     yield from losses
+    yield from guesses
     columns, doubts = _cleaned(cursor, header, names, file.shown)
     yield from doubts
     # The loader's cursor cannot see this one's tables.

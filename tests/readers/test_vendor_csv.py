@@ -44,7 +44,6 @@ SAVED = {
     "clean": text(),
     "bom": text().encode("utf-8-sig"),
     "utf-16": text(delimiter="\t").encode("utf-16"),
-    "cp1252": text().encode("cp1252"),
     "gzip": gzip.compress(text().encode()),
     "crlf": text().replace("\n", "\r\n"),
     "cr": text().replace("\n", "\r"),
@@ -67,6 +66,31 @@ def test_a_file_gives_the_same_rows_however_it_was_saved(tmp_path, form):
     assert ask(path, EVERYTHING) == list(map(tuple, ROWS))
     assert ask(path, "SELECT count(extra_attributes_json) FROM Instruction") == [(0,)]
     assert losses(path) == []
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", 'a, "b";\nµ€'),
+        ("cp1252", "café"),
+        ("shift_jis", "/home/田中/カーネル.py:12"),
+        ("shift_jis", "テスト"),
+        ("gbk", "矩阵乘法"),
+        ("cp949", "행렬 곱셈"),
+    ],
+)
+def test_a_code_page_is_read_and_named(tmp_path, encoding, words):
+    rows = [*[[*ROWS[1][:7], 2]] * 300, [*ROWS[0][:6], words, 1]]
+    path = save(tmp_path, text(rows).encode(encoding))
+    assert ask(path, EVERYTHING) == list(map(tuple, [rows[-1], *rows[:-1]]))
+    assert losses(path) == [("guessed_encoding", "warning", 1)]
+
+
+def test_a_code_page_that_is_not_known_is_never_garbled_silently(tmp_path):
+    path = save(tmp_path, text([[*ROWS[0][:6], "слой", 1]]).encode("cp1251"))
+    [(message,)] = ask(path, "SELECT message FROM IngestIssue WHERE code = 'guessed_encoding'")
+    assert "is not UTF-8" in message
+    assert "save the file as CSV UTF-8" in message
 
 
 def test_a_folder_is_one_sampled_trace(tmp_path):
