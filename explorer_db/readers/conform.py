@@ -76,6 +76,12 @@ def conform(
         values["engine"] = engine_name(values["engine"])
     if "engine" in values and table == "ActiveTime":
         values["engine"] = f"lower({engine_name(values['engine'])})"
+    if table == "Metadata" and "capture_type" in values:
+        flag = values.get("is_simulation", "NULL")
+        values["is_simulation"] = simulated(values["capture_type"], flag)
+    # Before the definition had a column of its own, line_number held it.
+    if table == "KernelStackFrames" and "line_number" in values:
+        values.setdefault("function_line_number", values["line_number"])
     _complete_span(types, values)
     if extras or EXTRAS in source:
         values[EXTRAS] = _extras(extras, EXTRAS if EXTRAS in source else None)
@@ -97,6 +103,12 @@ def engine_name(value: str) -> str:
         for name, spellings in ENGINES.items()
     )
     return f"CASE WHEN {value} IN ({known}) THEN {value} {cases} ELSE {value} END"
+
+
+def simulated(capture_type: str, is_simulation: str) -> str:
+    """Return SQL for whether a trace was simulated, given SQL for the two columns that tell."""
+    by_type = f"(nullif(lower({capture_type}), '') <> 'hardware')"
+    return f"coalesce({by_type} OR {is_simulation}, {by_type}, {is_simulation})"
 
 
 def _converted(column: str, source: str, target: str) -> tuple[str, str | None]:

@@ -69,8 +69,8 @@ _SECTIONS: dict[str, Section] = {
     "mem_usage": _samples("HostMemUsage", usage="used_bytes", percent_usage="used_percent"),
     "system_profile_metadata": lambda _: [Target("SystemProfileMetadata")],
     "device_profile_list": lambda _: [Target("DeviceProfileList")],
-    # The vendor's key for these is not published. This one is ours, named after the table.
-    "system_profile_hbm_usage": _samples("SystemProfileHbmUsage"),
+    "device_mem_usage": _samples("SystemProfileHbmUsage"),
+    "system_profile_hbm_usage": _samples("SystemProfileHbmUsage"),  # In our first exports.
     "warnings": lambda _: [Target("Warning")],
 }
 

@@ -13,6 +13,8 @@ from explorer_db.readers.faults import blaming
 from explorer_db.readers.files import InputFile
 from explorer_db.readers.parquet_files import MAGIC, ParquetFile, inspect, read_parquet
 from explorer_db.readers.table_files import (
+    column_types,
+    extra_section,
     fitted,
     named_table,
     one_of_each_table,
@@ -21,10 +23,11 @@ from explorer_db.readers.table_files import (
 )
 from explorer_db.sqltext import literal
 
-SCHEMA_MAJOR = 7
+SCHEMA_MAJOR = 12
 """The newest major `profile_schema_version` that the tables follow."""
 
 _WRITTEN_BY_THE_LOADER = ("Trace", "IngestIssue", "Execution")
+_TRACKING_ID = "tracking_id"
 _EVENT_FOLDERS: dict[str, Kind] = {"timeline": "device", "system": "system"}
 
 
@@ -40,7 +43,7 @@ def _group(files: Sequence[InputFile]) -> list[Recording]:
 
 def _likely_table(file: InputFile) -> str | None:
     """Tell a file's table cheaply. A bad file is None here, and reported when it is read."""
-    if named := named_table(file)[0]:
+    if (named := named_table(file)[0]) or extra_section(file):
         return named
     import pyarrow as pa
     import pyarrow.parquet as pq  # Slow to import, and only a renamed file needs it.
@@ -61,7 +64,7 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
         message = "This is one part of a split table, so totals are lower bounds. Give its folder."
         issues.append(Issue("missing_part", "error", message))
     lacking = _kinds_left_out(recording, files)
-    traces = _traces(files, context.cursor)
+    traces = _traces(_with_tracking_ids(files), context.cursor)
     for trace_id, members in traces.items():
         kinds = _by_kind(members)
         for kind, tables in kinds.items():
@@ -88,8 +91,26 @@ def _kinds_left_out(recording: Recording, files: list[ParquetFile]) -> set[Kind]
     return {kind for folder, kind in _EVENT_FOLDERS.items() if folder in folders}
 
 
+def _with_tracking_ids(files: list[ParquetFile]) -> list[ParquetFile]:
+    """Rename each `trace_id` that is the vendor's, so that it tells no traces apart.
+
+    The vendor's, as in HbmAllocation, is the runtime's number for an event. It is a BIGINT, in an
+    export that has tables without one. Ours is an INTEGER, in every table.
+    """
+    is_vendors = any(bool(file.table) and "trace_id" not in file.types for file in files)
+    is_vendors &= all(file.table != "Trace" for file in files)
+
+    def renamed(file: ParquetFile) -> ParquetFile:
+        is_ours = file.types.get("trace_id") != "BIGINT" or not is_vendors
+        if "trace_id" not in file.types or (is_ours and not extra_section(file.file)):
+            return file
+        types = {name: type for name, type in file.types.items() if name != "trace_id"}
+        return replace(file, types=types | {_TRACKING_ID: file.types["trace_id"]})
+
+    return list(map(renamed, files))
+
+
 def _has_our_trace_id(file: ParquetFile) -> bool:
-    """Tables that we do not know, such as HbmAllocation, mean something else by `trace_id`."""
     return file.table is not None and "trace_id" in file.types
 
 
@@ -141,7 +162,8 @@ def _whole_tables(recording: Recording, context: Context) -> tuple[list[ParquetF
     spoiled: set[str | None] = set()
     for file in recording:
         try:
-            files.append(inspect(file, context))
+            found = inspect(file, context)
+            files.append(replace(found, table=None) if extra_section(file) else found)
         except InputError as error:
             table, part = named_table(file)
             more = f" All of {table} is left out." if part is not None else ""
@@ -213,13 +235,16 @@ def _items(
     for parts in alike.values():
         first, path = parts[0], parts[0].file.shown
         rows = read_parquet(part.path for part in parts)
+        if _TRACKING_ID in first.types and _TRACKING_ID not in column_types(cursor, rows):
+            tracked = f"CASE WHEN trace_id::VARCHAR <> '0' THEN trace_id END AS {_TRACKING_ID}"
+            rows = f"(SELECT *, {tracked} FROM {rows})"
         rows += condition if _has_our_trace_id(first) else ""
         in_place = all(part.lasting for part in parts)
         if first.table == "SchemaFields":
             message = "The export's SchemaFields is skipped: ours describes the tables as stored."
             yield Issue("skipped_table", "info", message, first.rows, path=path)
         elif first.table is None or first.table in _WRITTEN_BY_THE_LOADER:
-            section = first.file.name.removesuffix(".parquet")
+            section = extra_section(first.file) or first.file.name.removesuffix(".parquet")
             fit = conform("ExtraRecord", first.types, computed={"section": literal(section)})
             yield Scan("ExtraRecord", f"SELECT {fit.columns} FROM {rows}", in_place)
             message = f"The table {section} is not one of a profile's; its rows are in ExtraRecord."

@@ -1,4 +1,4 @@
-"""Looks for rows that are stored as they came but would mislead."""
+"""Looks for rows that are stored as they came but would mislead, and tells their trace."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,8 +6,10 @@ import duckdb
 
 from explorer_db.definitions.tables import all_tables
 from explorer_db.readers.base import Issue, Severity
-from explorer_db.store.loaded import LoadedTrace
+from explorer_db.store.joins.tracing import RAW_FORMAT
+from explorer_db.store.loaded import SPANS, LoadedTrace
 from explorer_db.store.losses import INCOMPLETE, SAMPLED
+from explorer_db.store.origins import unix_origins
 
 _Check = tuple[str, Severity, str, str]
 
@@ -30,8 +32,16 @@ _REPEATED: _Check = (
 
 
 def check(connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]) -> None:
-    """Add an issue to each trace that has such rows. The connection has a view of each table."""
+    """Add an issue to each trace that has such rows, and an offset to one that counts from zero.
+
+    The connection has a view of each table.
+    """
     by_id = {trace.id: trace for trace in traces}
+    for trace in traces:
+        if "SystemProfileMetadata" in trace.tables and trace.format != RAW_FORMAT:
+            query = unix_origins(trace.rows("SystemProfileMetadata"), trace.rows(SPANS))
+            for _, origin_ns in connection.execute(query).fetchall():
+                trace.epoch_offset_ns = origin_ns
     if any("Warning" in trace.tables for trace in traces):
         query = f"SELECT trace_id, message FROM Warning WHERE category = '{INCOMPLETE}'"
         for trace_id, message in connection.execute(query).fetchall():

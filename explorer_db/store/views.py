@@ -9,9 +9,9 @@ from itertools import groupby
 import duckdb
 
 from explorer_db.definitions.tables import Table, all_tables
-from explorer_db.readers.conform import EXTRAS
 from explorer_db.sqltext import identifier, literal, words
 from explorer_db.store.layout import Link, view_definition
+from explorer_db.store.upgrade import stored_rows
 
 
 @dataclass(frozen=True)
@@ -100,11 +100,8 @@ def _with_inputs(wanted: set[str] | None) -> list[Table]:
 
 
 def _selects(table: Table, part: Part) -> Iterable[str]:
-    if stored := part.columns.get(table.name):
-        values = {
-            name: identifier(name) if name in stored else _from_extras(name, type, stored)
-            for name, type in table.types.items()
-        }
+    if part.columns.get(table.name):
+        values = {name: identifier(name) for name in table.types}
         values["trace_id"] = _renumbered("trace_id", part)
         values |= {n: _pointer(values[n], part) for n in values if n.endswith("_trace_id")}
         if table.name == "Trace":
@@ -113,7 +110,7 @@ def _selects(table: Table, part: Part) -> Iterable[str]:
         if part.kept is not None:
             where = f" WHERE trace_id IN ({_kept(part)})"
             where += " OR trace_id IS NULL" if table.name == "IngestIssue" else ""
-        yield f"SELECT {_listed(values)} FROM {part.alias}.main.{table.name}{where}"
+        yield f"SELECT {_listed(values)} FROM {stored_rows(table, part.alias, part.columns)}{where}"
     if table.name == "IngestIssue" and part.issues:
         yield given_rows(table.name, part.issues)
     for link in part.links:
@@ -122,13 +119,6 @@ def _selects(table: Table, part: Part) -> Iterable[str]:
             rows = f"SELECT *, {id} AS trace_id FROM ({link.select})"
             typed = {name: f"{identifier(name)}::{type}" for name, type in table.types.items()}
             yield f"SELECT {_listed(typed)} FROM ({_nothing(table)} UNION ALL BY NAME {rows})"
-
-
-def _from_extras(name: str, type: str, stored: Sequence[str]) -> str:
-    """A file that was written without a column has its values among the unknown fields."""
-    if EXTRAS not in stored:
-        return f"NULL::{type}"
-    return f"TRY_CAST(TRY({EXTRAS} ->> {literal(name)}) AS {type})"
 
 
 def _kept(part: Part) -> str:

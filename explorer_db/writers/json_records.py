@@ -47,9 +47,14 @@ class Records:
     def select(self) -> str:
         """Return a SELECT of one column: the text of each record."""
         left_out = ("trace_id", EXTRAS, *self.dropped)
+        columns = list(all_tables()[self.table].types)
+        # A file that was written before a column was added has its values among the extras too.
+        added = columns[columns.index(EXTRAS) :]
         fields = {
-            self.renamed.get(column, column): identifier(column)
-            for column in all_tables()[self.table].types
+            self.renamed.get(column, column): unless_extra(column, identifier(column))
+            if column in added
+            else identifier(column)
+            for column in columns
             if column not in left_out
         }
         fields = dict.fromkeys(self.blanks, "NULL") | fields | dict(self.computed)

@@ -34,6 +34,7 @@ _IN_SUMMARY = (
     "nd_idx",
     *(f"{tool}_version" for tool in ("collectives", "compiler", "driver", "profiler", "runtime")),
 )
+_SIMULATION = ("is_simulation", "capture_type")
 _IN_PROFILE_INFO = (
     "cc_only",
     "neff_name",
@@ -73,7 +74,7 @@ _SYSTEM = {
         {"used_bytes": "usage", "used_percent": "percent_usage"},
         _SAMPLE,
     ),
-    "system_profile_hbm_usage": Records("SystemProfileHbmUsage"),
+    "device_mem_usage": Records("SystemProfileHbmUsage"),
     "warnings": Records("Warning"),
 }
 
@@ -127,11 +128,14 @@ def summary_record(connection: duckdb.DuckDBPyConnection) -> dict[str, Any]:
         return {}
     metadata = _first(connection, _METADATA)
     record |= {name: metadata[name] for name in _IN_SUMMARY if name in metadata}
+    if metadata.get("is_simulation"):
+        record |= {name: metadata[name] for name in _SIMULATION if name in metadata}
     if (core := metadata.get("summary_nc_idx", metadata.get("neuroncore_idx"))) is not None:
         record["nc_idx"] = core
     first = metadata.get("neuroncore_idx", 0)
     for row in _all(connection, Records("ThrottleSummary")):
-        prefix = "_".join(filter(None, ("throttle", row.get("throttle_type"))))
+        cause = row.get("throttle_type", "all")
+        prefix = "throttle" if cause == "all" else f"throttle_{cause}"
         for column, key in _THROTTLE_KEYS.items():
             if column in row and "nc_idx" in row:
                 # The keys count cores from the trace's first, and a raw trace from its chip's.

@@ -22,6 +22,9 @@
 -- @column explorer_version: That of the vendor's tool that exported it.
 -- @column is_synthetic: Whether it was simulated.
 -- @column is_sampled: Whether events are missing.
+-- @column is_simulated: Whether its times come from a simulator, the vendor's or that of `demo`, so that they do
+--     not compare with times from hardware.
+-- @column capture_type: `hardware`, `s0` or `perf-sim`, where the export says.
 -- @needs Trace
 -- @if_empty Ingest a capture.
 WITH told AS (
@@ -30,7 +33,7 @@ WITH told AS (
         max(instance_type) AS instance_type, max(num_physical_cores) AS lnc_size,
         max(runtime_version) AS runtime_version, max(driver_version) AS driver_version,
         max(collectives_version) AS collectives_version, max(compiler_version) AS compiler_version,
-        max(explorer_version) AS explorer_version
+        max(explorer_version) AS explorer_version, max(lower(capture_type)) AS capture_type
     FROM Metadata GROUP BY trace_id
 ),
 workers AS (
@@ -57,7 +60,7 @@ SELECT
         ELSE 'export'
     END AS capture,
     instance_type, lnc_size, runtime_version, driver_version, collectives_version, compiler_version,
-    explorer_version, is_synthetic, is_sampled
+    explorer_version, is_synthetic, is_sampled, coalesce(is_synthetic, false) AS is_simulated, capture_type
 FROM Trace
 LEFT JOIN told USING (trace_id)
 LEFT JOIN graphs USING (trace_id)

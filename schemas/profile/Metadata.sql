@@ -38,7 +38,7 @@ CREATE TABLE Metadata (
     s3_bucket_path VARCHAR, -- S3 location that the exporter recorded for the profile.
     profile_name VARCHAR, -- The exporter's name for the profile.
     explorer_build_time VARCHAR, -- When the vendor's tool was built.
-    is_simulation BOOLEAN, -- Whether the trace was simulated and not recorded on hardware.
+    is_simulation BOOLEAN, -- Whether the trace was simulated and not recorded on hardware. It follows capture_type, where there is one.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
     extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
     capture_type VARCHAR, -- `hardware`, or a simulation: `s0` (of the instructions) or `perf-sim` (the compiler's estimate). Older exports lack it.

@@ -8,7 +8,7 @@ CREATE TABLE CcOp (
     algorithm VARCHAR, -- How it was carried out, such as `Ring`.
     num_elements BIGINT, -- [count] Elements that it worked on.
     dtype VARCHAR, -- Their data type.
-    op_id BIGINT, -- The operation's number. It may repeat across executions and streams.
+    op_id BIGINT, -- The operation's number. It may repeat across executions and streams. A barrier may have none.
     stream_id BIGINT, -- The collective stream, unique in the trace; see CcStream.
     stream_index BIGINT, -- The stream's number within its execution.
     trigger_engine VARCHAR, -- The engine that set it off, possibly under an old name: PE, ACT, DVE, Pool or SP.

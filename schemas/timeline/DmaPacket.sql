@@ -1,6 +1,6 @@
 -- One DMA engine's piece of a transfer. DmaPacketAggregated and the byte columns of Instruction describe the same
 -- bytes, so sum only one of the three. Packets run in parallel: busy time is their union. Those of 4 bytes are mostly
--- completion signals, and those of queue_type `instruction` fetch code.
+-- completion signals, and those of queue_type `instruction` fetch code. Leave out is_host_device_dma for a kernel's own.
 CREATE TABLE DmaPacket (
     start_ts BIGINT, -- [ns] When it began, on the trace's own clock.
     end_ts BIGINT, -- [ns] When it ended, on the trace's own clock.
@@ -14,7 +14,7 @@ CREATE TABLE DmaPacket (
     write_bytes BIGINT, -- [bytes] Written to the destination.
     transfer_bytes BIGINT, -- [bytes] Size of the data moved.
     throughput DOUBLE, -- [bytes/s] This row's bytes over its duration. Rows overlap, so its average is not the bandwidth achieved.
-    queue_type VARCHAR, -- `software_dynamic` or `hardware_dynamic` (descriptors made at run time), or a static kind: `instruction`, `input`, `output`, `data`.
+    queue_type VARCHAR, -- `software_dynamic` or `hardware_dynamic` (descriptors made at run time), or a static kind: `instruction`, `input`, `output`, `data`. `collectives` is communication, and not the kernel's own DMA.
     variable VARCHAR, -- The tensor moved, often under a compiler's name. From a raw trace it needs the NEFF; exports say `unknown` for dynamic DMA unless DGE notifications were on.
     queue_name VARCHAR, -- Name of the queue, where the export gives it; otherwise see DmaQueuesInfo.
     queue_idx BIGINT, -- Number of the queue on its DMA engine; DmaQueuesInfo.idx.

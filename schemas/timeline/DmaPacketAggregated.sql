@@ -9,7 +9,7 @@ CREATE TABLE DmaPacketAggregated (
     block_id INTEGER, -- The compiler's number for the transfer. It repeats across queues, cores and functions.
     queue_idx BIGINT, -- Number of the queue on its DMA engine; DmaQueuesInfo.idx.
     queue_name VARCHAR, -- Name of the queue, such as `qSyncIO0`.
-    queue_type VARCHAR, -- `software_dynamic` or `hardware_dynamic` (descriptors made at run time), or a static kind: `instruction`, `input`, `output`, `data`.
+    queue_type VARCHAR, -- `software_dynamic` or `hardware_dynamic` (descriptors made at run time), or a static kind: `instruction`, `input`, `output`, `data`. `collectives` is communication, and not the kernel's own DMA.
     op VARCHAR, -- What the DMA did, such as `copy`.
     variable VARCHAR, -- The tensor moved, often under a compiler's name. For dynamic DMA it is `unknown` unless DGE notifications were on.
     read_bytes BIGINT, -- [bytes] Read from the source.

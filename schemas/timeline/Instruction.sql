@@ -1,6 +1,6 @@
 -- One run of an instruction on an engine. Instructions overlap, even on one engine, and EVENT_SEMAPHORE rows are waits,
 -- so a sum of durations is not busy time: use ActiveTime. Under LNC2 every engine appears twice, told apart by
--- pcore_idx.
+-- pcore_idx. Rows with sub_row 1 repeat part of another's time.
 CREATE TABLE Instruction (
     start_ts BIGINT, -- [ns] When it began, on the trace's own clock.
     end_ts BIGINT, -- [ns] When it ended, on the trace's own clock.
@@ -33,7 +33,7 @@ CREATE TABLE Instruction (
     nki_source_location VARCHAR, -- File and line of the NKI code that produced it.
     bir_debug_info_source_location VARCHAR, -- File and line by the compiler's debug information, which need not be NKI code.
     dma_trigger_start_ts BIGINT, -- [ns] When the DMA that it set off began.
-    dma_trigger_end_ts BIGINT, -- [ns] A later time of the DMA that it set off. Whether this is its end or its last start is unconfirmed.
+    dma_trigger_end_ts BIGINT, -- [ns] A later time of the DMA that it set off, from older exports only. Whether this is its end or its last start is unconfirmed.
     dma_wait_time_ns BIGINT, -- [ns] From its own end to the start of the DMA that it set off.
     instruction_chain VARCHAR, -- The compiled instructions that run as one unit with it, one a line.
     hbm_read_bytes BIGINT, -- [bytes] Read from HBM by the DMA that it set off; the DMA tables hold the same bytes.

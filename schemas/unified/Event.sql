@@ -17,10 +17,15 @@ WITH spans AS (
         trace_id, 'instruction' AS source,
         concat_ws(' ', 'pcore ' || pcore_idx, coalesce(engine, 'unknown engine')) AS track,
         opcode AS name, start_ts, end_ts, duration_ns, id
-    FROM Instruction
+    FROM Instruction WHERE coalesce(sub_row, 0) = 0
     UNION ALL
     SELECT
-        trace_id, 'dma', concat_ws(' ', 'pcore ' || pcore_idx, 'DMA', engine_idx),
+        trace_id, 'dma',
+        concat_ws(
+            ' ', 'pcore ' || pcore_idx,
+            CASE WHEN is_host_device_dma THEN 'host-device' WHEN queue_type = 'collectives' THEN 'collective' END,
+            'DMA', engine_idx
+        ),
         coalesce(nullif(variable, 'unknown'), queue_type, 'packet'), start_ts, end_ts, duration_ns, id
     FROM DmaPacket
     UNION ALL

@@ -216,7 +216,8 @@ def test_older_names_and_other_types(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("version", "expected"), [("7.9.1", []), ("10.0.0", [("newer_schema", "warning", 1)])]
+    ("version", "expected"),
+    [("7.9.1", []), ("12.0.1", []), ("13.0.0", [("newer_schema", "warning", 1)])],
 )
 def test_only_a_newer_major_version_warns(tmp_path, version, expected):
     spans(tmp_path / "Instruction.parquet", [1])
@@ -259,5 +260,5 @@ def test_the_vendors_own_trace_id_does_not_split_the_trace(tmp_path):
     spans(tmp_path / "Instruction.parquet", [1, 2])
     save(tmp_path / "HbmAllocation.parquet", trace_id=[7, 8], start_ts=[0, 5], size_bytes=[1, 2])
     assert ask(tmp_path, "SELECT count(*) FROM Trace") == [(1,)]
-    sql = "SELECT section, extra_attributes_json ->> 'trace_id' FROM ExtraRecord ORDER BY 2"
+    sql = "SELECT section, extra_attributes_json ->> 'tracking_id' FROM ExtraRecord ORDER BY 2"
     assert ask(tmp_path, sql) == [("HbmAllocation", "7"), ("HbmAllocation", "8")]

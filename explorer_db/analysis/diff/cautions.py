@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from explorer_db.analysis.diff.changes import Side, basis
+from explorer_db.analysis.results import Row
 
 _SETTINGS = {
     "instance_type": "hardware",
@@ -23,12 +24,12 @@ def cautions(before: Side, after: Side) -> Iterator[str]:
         was, now = before.setup[column], after.setup[column]
         if None not in (was, now) and was != now:
             yield f"The {label} differs: {was} before, {now} after."
-    if before.setup["is_synthetic"] and after.setup["is_synthetic"]:
-        yield "Both runs are synthetic."
+    if reason := incomparable(before.setup, after.setup):
+        yield reason
+    elif before.setup["is_simulated"]:
+        yield f"Both runs are {_origin(before.setup)}."
     per = basis(before, after)
     for name, side, other in (("earlier", before, after), ("later", after, before)):
-        if side.setup["is_synthetic"] and not other.setup["is_synthetic"]:
-            yield f"The {name} run is synthetic."
         if side.traces_python and not other.traces_python:
             yield f"Only the {name} run traced Python calls, which adds time and moves self time."
         if side.setup["is_sampled"]:
@@ -42,6 +43,21 @@ def cautions(before: Side, after: Side) -> Iterator[str]:
             yield f"The {name} run has one {per}, which may be a warm-up. The other's is left out."
     if per == "execution" and _mix(before) != _mix(after):
         yield "The mix of models or cores differs, which alone changes the figures per execution."
+
+
+def incomparable(before: Row, after: Row) -> str | None:
+    """Say why the times of two traces must not be compared, given their rows of `setups`."""
+    was, now = _origin(before), _origin(after)
+    if was == now:
+        return None
+    return f"The earlier run is {was} and the later is {now}, so their times do not compare."
+
+
+def _origin(setup: Row) -> str:
+    if not setup["is_simulated"]:
+        return "from hardware"
+    simulator = setup["capture_type"]
+    return "synthetic" if simulator in (None, "hardware") else f"simulated ({simulator})"
 
 
 def _mix(side: Side) -> list[Fraction]:

@@ -1,0 +1,62 @@
+"""Shows the tables of a file that was written with fewer columns as they are written today."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+from explorer_db.definitions.tables import Table, all_tables
+from explorer_db.readers.conform import EXTRAS, simulated
+from explorer_db.sqltext import identifier, literal
+from explorer_db.store.origins import unix_origins
+
+_HBM_SECTION = "'device_mem_usage'"
+
+
+def stored_rows(table: Table, alias: str, columns: Mapping[str, Sequence[str]]) -> str:
+    """Return what follows FROM for a stored table, with all the columns that it has today.
+
+    `columns` lists those of each table of the file. The values of one that it lacks were kept
+    among the unknown fields.
+    """
+    rows, stored = f"{alias}.main.{table.name}", columns[table.name]
+    if added := [name for name in table.types if name not in stored]:
+        values = (f"{_extra(table, name)} AS {identifier(name)}" for name in added)
+        rows = f"(SELECT *, {', '.join(values)} FROM {rows})"
+    if "capture_type" not in columns.get("Metadata", ["capture_type"]):
+        rows = _with_schema_12(table, rows, f"{alias}.main")
+    return rows if rows.endswith(table.name) else f"{rows} AS {table.name}"
+
+
+def _extra(table: Table, name: str) -> str:
+    return f"TRY_CAST(TRY({EXTRAS} ->> {literal(name)}) AS {table.types[name]})"
+
+
+def _with_schema_12(table: Table, rows: str, schema: str) -> str:
+    """Apply what loading does for the vendor's schema 12 to a file that was loaded without it."""
+    match table.name:
+        case "Metadata":
+            flag = simulated("capture_type", "is_simulation")
+            return f"(SELECT * REPLACE ({flag} AS is_simulation) FROM {rows})"
+        case "Trace":
+            flag = simulated(_extra(all_tables()["Metadata"], "capture_type"), "NULL")
+            origins = unix_origins(
+                f"{schema}.SystemProfileMetadata", f"{schema}.SystemProfileEvents"
+            )
+            return f"""(SELECT * EXCLUDE (origin_ns, is_simulated) REPLACE (
+                coalesce(is_simulated, is_synthetic) AS is_synthetic,
+                CASE WHEN is_simulated IS NULL THEN coalesce(epoch_offset_ns, origin_ns) END
+                    AS epoch_offset_ns
+            ) FROM {rows} LEFT JOIN ({origins}) USING (trace_id) LEFT JOIN (
+                SELECT DISTINCT trace_id, true AS is_simulated FROM {schema}.Metadata WHERE {flag}
+            ) USING (trace_id))"""
+        case "KernelStackFrames":
+            defined = "coalesce(function_line_number, line_number)"
+            return f"(SELECT * REPLACE ({defined} AS function_line_number) FROM {rows})"
+        case "SystemProfileHbmUsage":
+            own = {name: type for name, type in table.types.items() if name != "trace_id"}
+            fields = f"json_transform({EXTRAS}, {literal(json.dumps(own))})"
+            return f"""(FROM {rows} UNION ALL BY NAME
+                SELECT trace_id, unnest(TRY({fields}))
+                FROM {schema}.ExtraRecord WHERE section = {_HBM_SECTION})"""
+        case "ExtraRecord":
+            return f"(FROM {rows} WHERE section IS DISTINCT FROM {_HBM_SECTION})"
+    return rows
