@@ -16,8 +16,8 @@
 -- @column time_ns: [ns] When any of its instructions ran, on any engine or core. Waits are left out.
 -- @column share: [fraction] That, of the executions' time in the window.
 -- @column instructions: [count] Instructions that started in the window, without waits.
--- @column flops: [FLOPs] Their raw FLOPs, with transposes.
--- @column hbm_bytes: [bytes] What the transfers that they started read from and wrote to HBM.
+-- @column flops: [FLOPs] The raw FLOPs done in the window, with transposes.
+-- @column hbm_bytes: [bytes] What its transfers read from and wrote to HBM in the window.
 -- @per_trace
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model compiled with

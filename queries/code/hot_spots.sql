@@ -29,7 +29,7 @@ WITH chosen AS (
 -- The instants are the multiples of the step. Only the instructions that hold one are sorted.
 sampled AS NOT MATERIALIZED (
     SELECT
-        trace_id, hash(trace_id, pcore_idx) AS lane, place, start_ts, end_ts, opcode,
+        trace_id, hash(trace_id, pcore_idx, coalesce(engine_instance_idx, 0)) AS lane, place, start_ts, end_ts, opcode,
         (least(end_ts, window_end) - 1) // step_ns AS last_instant
     FROM _placed_instructions() JOIN chosen USING (trace_id, engine)
     WHERE clip_ns(start_ts, end_ts, window_start, window_end) > 0
@@ -42,11 +42,17 @@ held AS (
     FROM _with_own_start('sampled') JOIN chosen USING (trace_id)
     GROUP BY ALL
 ),
+places AS (
+    SELECT DISTINCT
+        trace_id, place, _source_line(nki_source_location, bir_debug_info_source_location) AS source_line,
+        _known_name(layer) AS layer
+    FROM _placed_instructions() SEMI JOIN chosen USING (trace_id, engine)
+),
 by_opcode AS (
     SELECT
         trace_id, source_line, if(source_line IS NULL, _without_indices(layer), NULL) AS layer, opcode,
         sum(instants) AS instants
-    FROM held JOIN _place_work($start_ts, $end_ts, $execution) USING (place)
+    FROM held JOIN places USING (place)
     WHERE instants > 0
     GROUP BY ALL
 ),

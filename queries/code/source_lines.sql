@@ -21,8 +21,8 @@
 -- @column time_ns: [ns] Its engine time.
 -- @column share: [fraction] That, of all the trace's engine time in the window.
 -- @column instructions: [count] Instructions that started in the window, without waits.
--- @column flops: [FLOPs] Their raw FLOPs, with transposes.
--- @column hbm_bytes: [bytes] What they read from and wrote to HBM.
+-- @column flops: [FLOPs] The raw FLOPs done in the window, with transposes.
+-- @column hbm_bytes: [bytes] What its transfers read from and wrote to HBM in the window.
 -- @per_trace
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model compiled with

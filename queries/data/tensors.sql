@@ -18,8 +18,8 @@
 -- @column moved_bytes: [bytes] All that was moved.
 -- @column loaded_bytes: [bytes] Read from HBM into SBUF.
 -- @column stored_bytes: [bytes] Written from SBUF to HBM.
--- @column loads: [count] The transfers that loaded it.
--- @column stores: [count] Those that stored it.
+-- @column loads: [count] The transfers that began to load it.
+-- @column stores: [count] Those that began to store it.
 -- @column reload_factor: [ratio] How many times over each execution loaded it. NULL across several models.
 -- @column excess_bytes: [bytes] What was loaded beyond once in each execution.
 -- @column cores: [count] The physical cores that loaded it. Each needs its own copy of what they share.
@@ -32,14 +32,14 @@ triggers AS (
     SELECT
         Flow.trace_id, out_id AS id,
         min(coalesce(nki_source_location, bir_debug_info_source_location)) AS source_line
-    FROM Flow JOIN Instruction ON Instruction.trace_id = Flow.trace_id AND Instruction.id = in_id
+    FROM Flow JOIN _real_instructions() AS started ON started.trace_id = Flow.trace_id AND started.id = in_id
     WHERE in_table = 'Instruction' AND out_table = 'DmaPacketAggregated'
         AND coalesce(nki_source_location, bir_debug_info_source_location) IS NOT NULL
     GROUP BY ALL
 ),
 kinds AS (
     SELECT
-        trace_id, variable, source, dest, pcore_idx, source_line, count(*) AS transfers,
+        trace_id, variable, source, dest, pcore_idx, source_line, count_if(is_start) AS transfers,
         sum(transfer_bytes) AS moved, sum(coalesce(read_bytes, transfer_bytes)) AS read,
         sum(coalesce(write_bytes, transfer_bytes)) AS written
     FROM _data_transfers('windows') LEFT JOIN triggers USING (trace_id, id)
@@ -84,7 +84,8 @@ totals AS (
         trace_id, payload_bytes - coalesce(named_bytes, 0) AS nameless,
         if(nameless <= 0.05 * payload_bytes AND executions > 0, 0, NULL) AS none,
         if(executions = 1 OR coalesce(models, 1) <= 1, executions, NULL) AS runs
-    FROM _work($start_ts, $end_ts, $execution)
+    FROM windows LEFT JOIN _payload('windows') USING (trace_id)
+    LEFT JOIN (SELECT trace_id, count(*) AS executions FROM _frames($start_ts, $end_ts, $execution) GROUP BY ALL) USING (trace_id)
     LEFT JOIN (SELECT trace_id, sum(moved) AS named_bytes FROM named GROUP BY ALL) USING (trace_id)
     LEFT JOIN (SELECT trace_id, count(DISTINCT neff_name) AS models FROM ExecutionInfo GROUP BY ALL) USING (trace_id)
 ),
@@ -101,7 +102,7 @@ tensors AS (
     FROM declared FULL JOIN moves USING (trace_id, tensor) LEFT JOIN totals USING (trace_id)
     UNION ALL BY NAME
     SELECT trace_id, nameless::BIGINT AS moved_bytes
-    FROM totals SEMI JOIN DmaPacket USING (trace_id) WHERE nameless > 0
+    FROM totals SEMI JOIN _kernel_packets() USING (trace_id) WHERE nameless > 0
 )
 SELECT name AS trace, tensors.* EXCLUDE (trace_id)
 FROM tensors JOIN Trace USING (trace_id)

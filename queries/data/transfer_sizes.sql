@@ -13,9 +13,9 @@
 -- @column trace: The trace's name.
 -- @column min_bytes: [bytes] The least size of the class, a power of two.
 -- @column transfers: [count] Transfers that started.
--- @column total_bytes: [bytes] What they moved.
+-- @column total_bytes: [bytes] What such transfers moved in the window.
 -- @column share: [fraction] That, over what all the trace's transfers moved.
--- @column total_ns: [ns] Their summed durations. Transfers overlap, so this is not time on the clock.
+-- @column total_ns: [ns] Their summed durations in it. Transfers overlap, so this is not time on the clock.
 -- @column partition_bytes: [bytes] The mean bytes for each partition, weighed by size. NULL without the NEFF.
 -- @column thin_share: [fraction] The share of their bytes that thin transfers moved.
 -- @column slow_ns: [ns] The part of total_ns in transfers that are thin or small.
@@ -26,28 +26,28 @@
 WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
 transfers AS (
     SELECT
-        trace_id, variable, transfer_bytes, end_ts - start_ts AS ns,
+        trace_id, variable, size, counted AND is_start AS is_started, transfer_bytes * counted::INTEGER AS transfer_bytes, clipped_ns AS ns,
         -- The half keeps a power of two from rounding into the class below.
-        1::BIGINT << floor(log2(transfer_bytes + 0.5))::INTEGER AS min_bytes,
-        transfer_bytes / coalesce(nullif(write_num_sbuf_partitions, 0), nullif(read_num_sbuf_partitions, 0)) AS each
-    FROM _data_transfers('windows')
-    WHERE transfer_bytes > 0
+        1::BIGINT << floor(log2(size + 0.5))::INTEGER AS min_bytes,
+        size / coalesce(nullif(write_num_sbuf_partitions, 0), nullif(read_num_sbuf_partitions, 0)) AS each
+    FROM _window_transfers('windows')
+    WHERE size > 0 AND queue_type IS DISTINCT FROM 'instruction' AND (counted OR clipped_ns > 0)
 ),
 by_variable AS (
     SELECT
-        trace_id, min_bytes, variable, count(*) AS transfers, sum(transfer_bytes) AS moved, sum(ns) AS total_ns,
+        trace_id, min_bytes, variable, count_if(is_started) AS transfers, sum(transfer_bytes) AS moved, sum(ns) AS total_ns,
         sum(transfer_bytes * each) AS weighed, sum(transfer_bytes * sign(each)) AS shaped,
         _total(transfer_bytes, each < $thin_bytes) AS thin,
-        _total(ns, coalesce(each < $thin_bytes, false) OR transfer_bytes < $small_bytes) AS slow
+        _total(ns, coalesce(each < $thin_bytes, false) OR size < $small_bytes) AS slow
     FROM transfers
     GROUP BY ALL
 )
 SELECT
     name AS trace, min_bytes, sum(transfers)::BIGINT AS transfers, sum(moved)::BIGINT AS total_bytes,
-    sum(moved) / sum(sum(moved)) OVER (PARTITION BY name) AS share,
+    _ratio(sum(moved), sum(sum(moved)) OVER (PARTITION BY name)) AS share,
     sum(total_ns)::BIGINT AS total_ns,
-    sum(weighed) / sum(shaped) AS partition_bytes,
-    sum(thin) / sum(shaped) AS thin_share,
+    _ratio(sum(weighed), sum(shaped)) AS partition_bytes,
+    _ratio(sum(thin), sum(shaped)) AS thin_share,
     sum(slow)::BIGINT AS slow_ns,
     _tensor_name(first(variable ORDER BY slow DESC, by_variable.total_ns DESC, variable)) AS tensor
 FROM by_variable JOIN Trace USING (trace_id)

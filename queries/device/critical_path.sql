@@ -43,14 +43,14 @@ work AS NOT MATERIALIZED (
     FROM (
         SELECT
             trace_id, 'Instruction' AS kind, id, if(is_wait(opcode), end_ts, start_ts) AS start_ts, end_ts,
-            coalesce(pcore_idx, 0) AS core, engine AS unit, engine AS lane, opcode, operands,
+            coalesce(pcore_idx, 0) AS core, engine AS unit, concat(engine, nullif(engine_instance_idx, 0)) AS lane, opcode, operands,
             _source_line(nki_source_location, bir_debug_info_source_location) AS source_line
-        FROM Instruction
+        FROM _real_instructions()
         UNION ALL BY NAME
         SELECT
             trace_id, 'DmaPacketAggregated' AS kind, id, start_ts, end_ts, coalesce(pcore_idx, 0) AS core,
             'DMA' AS unit, coalesce(queue_name, id::VARCHAR) AS lane, variable, semaphore_id
-        FROM DmaPacketAggregated WHERE queue_type IS DISTINCT FROM 'instruction'
+        FROM _kernel_transfers() WHERE queue_type IS DISTINCT FROM 'instruction'
     ) JOIN frame USING (trace_id)
     WHERE start_ts >= frame_start AND start_ts < frame_end AND end_ts >= start_ts
 ),

@@ -2,6 +2,7 @@
 --
 -- The figures come from packets, which cover dynamic DMA too. Queues run at the same time, so
 -- their active times do not add up. A queue of type `instruction` fetches code, not tensors.
+-- Copies between host and device, and the queues of collectives, are not the kernel's and are left out.
 --
 -- @keywords queue bandwidth, throughput, GB/s, per queue, packets, DGE, static, dynamic
 -- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
@@ -12,10 +13,9 @@
 -- @column queue: The queue's name, or Q and its number. The one that moved most comes first.
 -- @column queue_type: What the queue carries, or how its descriptors are made.
 -- @column packets: [count] Packets that started.
--- @column total_bytes: [bytes] What those packets moved.
+-- @column total_bytes: [bytes] What was moved. A packet that crosses an edge of the window counts in proportion.
 -- @column active_ns: [ns] When at least one packet was in flight.
--- @column bandwidth: [bytes/s] The rate while active. A packet that crosses an edge of the window
---     counts in proportion.
+-- @column bandwidth: [bytes/s] The rate while active.
 -- @per_trace
 -- @needs DmaPacket
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
@@ -30,7 +30,7 @@ packets AS NOT MATERIALIZED (
             name: if(queue_idx IS NULL, queue_name, NULL)
         } AS id,
         trace_id, queue_idx, queue_name, transfer_bytes, start_ts, end_ts
-    FROM DmaPacket
+    FROM _kernel_packets()
 ),
 spans AS NOT MATERIALIZED (
     SELECT
@@ -46,9 +46,8 @@ queues AS (
         id,
         min(queue_name) AS packet_label,
         _total(1, counted) AS packets,
-        _total(transfer_bytes, counted) AS total_bytes,
-        sum(clipped_ns) AS packet_ns,
-        sum(transfer_bytes * _ratio(clipped_ns, end_ts - start_ts)) AS timed_bytes
+        sum(_window_part(transfer_bytes, start_ts, end_ts, window_start, window_end))::BIGINT AS total_bytes,
+        sum(clipped_ns) AS packet_ns
     FROM (
         SELECT
             *,
@@ -72,7 +71,7 @@ SELECT
     packets,
     total_bytes,
     coalesce(union_ns, packet_ns)::BIGINT AS active_ns,
-    _ratio(timed_bytes * 1e9, active_ns) AS bandwidth
+    _ratio(total_bytes * 1e9, active_ns) AS bandwidth
 FROM queues
 JOIN Trace ON Trace.trace_id = queues.id.trace_id
 LEFT JOIN union_ns('clipped', ['id']) AS unions ON unions.id IS NOT DISTINCT FROM queues.id

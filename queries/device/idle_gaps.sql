@@ -57,7 +57,7 @@ longest AS (
 ),
 gaps AS (SELECT chosen.*, bounds[1] AS gap_start, bounds[2] AS gap_end FROM longest JOIN chosen USING (trace_id)),
 own AS NOT MATERIALIZED (
-    SELECT * REPLACE (coalesce(pcore_idx, 0) AS pcore_idx) FROM Instruction
+    SELECT * REPLACE (coalesce(pcore_idx, 0) AS pcore_idx) FROM _real_instructions()
 ),
 nexts AS (
     SELECT
@@ -91,7 +91,7 @@ causes AS (
 ),
 transfers AS (
     SELECT causes.trace_id, gap_start, first(variable ORDER BY abs(end_ts - released_ts), variable) AS variable
-    FROM causes JOIN DmaPacketAggregated AS transfer
+    FROM causes JOIN _kernel_transfers() AS transfer
         ON transfer.trace_id = causes.trace_id AND coalesce(transfer.pcore_idx, 0) = causes.pcore_idx
         AND regexp_extract(semaphore_id, '\d+') = number
     WHERE start_ts <= released_ts AND end_ts >= gap_start

@@ -31,8 +31,6 @@ SELECT
     trace, executions, time_ns, compute_ns, compute_only_ns, data_dma_ns AS dma_ns, exposed_dma_ns,
     collective_ns, exposed_collective_ns, idle_ns, lead_in_ns,
     if(lead_in_ns IS NULL, NULL, lead_in_idle_ns) AS lead_in_idle_ns,
-    CASE WHEN data_dma_ns > busiest_engine_ns THEN 'DMA' WHEN data_dma_ns <= busiest_engine_ns THEN busiest_engine END AS busiest,
-    if(busiest IS NULL, NULL, greatest(data_dma_ns, busiest_engine_ns)) AS busiest_ns,
-    busiest_engine_ns
+    busiest, busiest_ns, busiest_engine_ns
 FROM _activity($start_ts, $end_ts, $execution)
 ORDER BY trace

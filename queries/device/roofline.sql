@@ -18,7 +18,7 @@
 -- @column model_flops: [FLOPs] The compiler's count. NULL for NKI kernels, windows and several executions.
 -- @column hbm_bytes: [bytes] Read from and written to HBM.
 -- @column hfu_raw: [fraction] Raw FLOPs over the peak: HFU as the vendor's tools 2.28 give it.
--- @column hfu_adjusted: [fraction] Adjusted FLOPs over the peak: HFU as tools 2.32 give it.
+-- @column hfu_adjusted: [fraction] Adjusted FLOPs over the peak: HFU as tools 2.32, `summary` and the report give it.
 -- @column mfu_raw: [fraction] hfu_raw without transposes.
 -- @column mfu_adjusted: [fraction] hfu_adjusted without transposes.
 -- @column mfu_model: [fraction] model_flops over the peak.

@@ -39,23 +39,24 @@
 -- @column sync_engine_instruction_time: [s] Summed durations, waits left out.
 -- @column sync_engine_instruction_count: [count] Instructions, waits included.
 -- @column matmul_instruction_count: [count] MATMUL instructions, transposes included.
--- @column activate_instruction_count: [count] ACTIVATE instructions.
+-- @column activate_instruction_count: [count] ACTIVATE and ACTIVATE_QUANTIZE instructions.
 -- @column activate_instruction_time: [s] Their summed durations.
 -- @column model_flops: [FLOPs] The compiler's count, from the stored summary. 0 for NKI kernels.
 -- @column hardware_flops: [FLOPs] All matmul work, padding and transposes included.
 -- @column transpose_flops: [FLOPs] The part spent on transposes.
 -- @column adjusted_hardware_flops: [FLOPs] hardware_flops weighted by data type, in BF16 terms.
 -- @column adjusted_transpose_flops: [FLOPs] transpose_flops, weighted likewise.
--- @column flops_basis: Which FLOPs HFU and instruction MFU use: adjusted if recorded, else raw.
+-- @column flops_basis: Which FLOPs HFU and instruction MFU use: adjusted if the data types are known, else raw.
 -- @column hfu_estimated_percent: [fraction] Hardware FLOPs over the peak of all physical cores.
--- @column mfu_estimated_percent: [fraction] The HLO variant, or the other where model_flops is 0.
+-- @column mfu_estimated_percent: [fraction] The HLO variant, or the other where the compiler counted no FLOPs.
 -- @column mfu_hlo_estimated_percent: [fraction] model_flops over the peak.
 -- @column mfu_inst_estimated_percent: [fraction] Hardware FLOPs less transposes, over the peak.
 -- @column mfu_max_achievable_estimated_percent: [fraction] The roofline's limit on MFU.
 -- @column mfu_hlo_max_achievable_estimated_percent: [fraction] That limit for the HLO variant.
 -- @column mfu_inst_max_achievable_estimated_percent: [fraction] That limit for the other variant.
 -- @column mbu_estimated_percent: [fraction] HBM reads and writes over the bandwidth.
--- @column mbu_min_read_util_percent: [fraction] MBU if inputs and weights were only read once.
+-- @column mbu_min_read_util_percent: [fraction] MBU if inputs and weights were only read once. It passes 1
+--     if they are too large to have been read whole.
 -- @column mm_arithmetic_intensity: [FLOPs/byte] Raw FLOPs less transposes, per byte of HBM traffic.
 -- @column peak_flops_bandwidth_ratio: [FLOPs/byte] One physical core's peak over the HBM bandwidth,
 --     as the vendor has it. The ridge of two paired cores is twice this.
@@ -75,13 +76,13 @@
 -- @column weight_size_bytes: [bytes] The size of the weights.
 -- @column inputs_and_weights_size_bytes: [bytes] The size of inputs and weights.
 -- @column inputs_outputs_weights_size_bytes: [bytes] The size of inputs, outputs and weights.
--- @column dma_active_time: [s] When any DMA packet was in flight.
+-- @column dma_active_time: [s] When any packet of the kernel's DMA was in flight, of data or of code.
 -- @column dma_active_time_percent: [fraction] That, over total_time.
 -- @column dma_active_cycles: [cycles] dma_active_time on the base clock.
 -- @column dma_packet_time: [s] Summed durations of packets.
--- @column dma_transfer_count: [count] Recorded transfers. Dynamic DMA often has packets only.
+-- @column dma_transfer_count: [count] Recorded transfers that started. In an export, dynamic DMA often has packets only.
 -- @column dma_transfer_time: [s] Their summed durations.
--- @column dma_transfer_total_bytes: [bytes] Their total size.
+-- @column dma_transfer_total_bytes: [bytes] What recorded transfers moved.
 -- @column dma_transfer_average_bytes: [bytes] Their mean size.
 -- @column static_dma_active_time: [s] When DMA described by the compiler was in flight.
 -- @column static_dma_packet_count: [count] Its packets.
@@ -100,7 +101,7 @@
 -- @column hardware_dynamic_dma_size_percent: [fraction] Their share of all packet bytes.
 -- @column dynamic_dma_packet_percent: [fraction] The share of packets that are not static.
 -- @column dynamic_dma_size_percent: [fraction] The share of packet bytes that are not static.
--- @column cc_op_count: [count] Collective operations.
+-- @column cc_op_count: [count] Collective operations, without barriers.
 -- @column cc_op_time: [s] Their summed durations.
 -- @column cc_op_active_time: [s] When any of them ran.
 -- @column cc_op_active_time_percent: [fraction] That, over total_time.

@@ -36,7 +36,7 @@ transfers AS NOT MATERIALIZED (
     SELECT trace_id, pcore_idx, false AS is_collective, start_ts, end_ts
     FROM _dma_spans() WHERE queue_type IS DISTINCT FROM 'instruction'
     UNION ALL
-    SELECT trace_id, NULL, true, start_ts, end_ts FROM CcOp WHERE operation IS DISTINCT FROM 'Invalid'
+    SELECT trace_id, NULL, true, start_ts, end_ts FROM _device_collectives()
 ),
 clipped AS NOT MATERIALIZED (FROM _within('transfers', 'windows')),
 -- An engine's spans are disjoint already, so only transfers need a sort.

@@ -37,7 +37,7 @@ CREATE OR REPLACE MACRO _lead_ins(from_ts, to_ts, execution) AS TABLE
     -- A slot no longer than the pauses holds one execution at most, so only its first row counts.
     _firsts AS (
         SELECT trace_id, min(start_ts) AS compute_ts
-        FROM Instruction JOIN _spacing USING (trace_id)
+        FROM _real_instructions() JOIN _spacing USING (trace_id)
         WHERE start_ts >= first_ts AND NOT _is_setup(opcode)
             AND opcode <> 'ACT_TABLE_LOAD' AND NOT contains(opcode, 'DMA')
         GROUP BY trace_id, (start_ts - first_ts) // slot_ns
@@ -66,7 +66,7 @@ CREATE OR REPLACE MACRO _states(from_ts, to_ts, execution) AS TABLE
         UNION ALL
         SELECT trace_id, start_ts, end_ts, if(queue_type = 'instruction', 40, 30) FROM _dma_spans()
         UNION ALL
-        SELECT trace_id, start_ts, end_ts, 48 FROM CcOp WHERE operation IS DISTINCT FROM 'Invalid'
+        SELECT trace_id, start_ts, end_ts, 48 FROM _device_collectives()
         UNION ALL
         SELECT trace_id, start_ts, end_ts, 56 FROM _lead_ins(from_ts, to_ts, execution)
         UNION ALL
@@ -106,7 +106,7 @@ CREATE OR REPLACE MACRO _activity(from_ts, to_ts, execution) AS TABLE
             if(trace_id IN (
                 SELECT trace_id FROM ActiveTime GROUP BY ALL UNION ALL SELECT trace_id FROM Instruction GROUP BY ALL
             ), 1, NULL) AS engines,
-            if(trace_id IN (SELECT trace_id FROM DmaPacket GROUP BY ALL), 1, NULL) AS packets,
+            if(trace_id IN (SELECT trace_id FROM _kernel_packets() GROUP BY ALL), 1, NULL) AS packets,
             if(trace_id IN (SELECT trace_id FROM IngestIssue WHERE code = 'collectives_undecoded'), NULL, 1) AS collectives
         FROM Trace WHERE kind = 'device'
     ),
@@ -127,6 +127,7 @@ CREATE OR REPLACE MACRO _activity(from_ts, to_ts, execution) AS TABLE
             _total(ns * engines, compute1) AS pcore1_ns,
             _total(ns * packets, dma) AS dma_ns,
             _total(ns * packets, data_dma) AS data_dma_ns,
+            _total(ns * packets, dma AND NOT data_dma) AS code_fetch_ns,
             _total(ns * collectives, collective) AS collective_ns,
             _total(ns * engines * collectives, collective AND NOT compute) AS exposed_collective_ns,
             _total(ns * engines * packets, data_dma AND NOT (compute OR collective)) AS exposed_dma_ns,
@@ -158,5 +159,8 @@ CREATE OR REPLACE MACRO _activity(from_ts, to_ts, execution) AS TABLE
         CASE busiest_engine_ns
             WHEN tensor_ns THEN 'Tensor' WHEN vector_ns THEN 'Vector'
             WHEN scalar_ns THEN 'Scalar' WHEN gpsimd_ns THEN 'GpSimd'
-        END AS busiest_engine
+        END AS busiest_engine,
+        CASE WHEN data_dma_ns > busiest_engine_ns THEN 'DMA' WHEN data_dma_ns <= busiest_engine_ns THEN busiest_engine END
+            AS busiest,
+        if(busiest IS NULL, NULL, greatest(data_dma_ns, busiest_engine_ns)) AS busiest_ns
     FROM (FROM _measured UNION ALL BY NAME FROM _stated) AS figures JOIN Trace USING (trace_id);

@@ -21,6 +21,30 @@ CREATE OR REPLACE MACRO _engine_name(spelling) AS
         ELSE spelling
     END;
 
+-- The instructions that ran. A `sub_row` of 1 is a phase that the vendor draws under its instruction.
+CREATE OR REPLACE MACRO _real_instructions() AS TABLE
+    FROM Instruction WHERE sub_row IS DISTINCT FROM 1;
+
+-- A packet's queue type, with `host_device` for copies between host and device, which have none.
+CREATE OR REPLACE MACRO _packet_type(type_name, is_host_device, is_collective) AS
+    CASE WHEN is_host_device THEN 'host_device' WHEN is_collective THEN 'collectives' ELSE type_name END;
+
+-- Whether DMA of such a type is the kernel's, and neither the host's nor communication.
+CREATE OR REPLACE MACRO _is_kernel_dma(type_name) AS
+    type_name IS DISTINCT FROM 'collectives' AND type_name IS DISTINCT FROM 'host_device';
+
+-- The packets of the kernel's own DMA, its code included.
+CREATE OR REPLACE MACRO _kernel_packets() AS TABLE
+    FROM DmaPacket WHERE is_host_device_dma IS NOT TRUE AND is_cc_dma IS NOT TRUE AND _is_kernel_dma(queue_type);
+
+-- The transfers of the kernel's own DMA.
+CREATE OR REPLACE MACRO _kernel_transfers() AS TABLE
+    FROM DmaPacketAggregated WHERE is_cc_dma IS NOT TRUE AND _is_kernel_dma(queue_type);
+
+-- The collective operations of device traces. A barrier is not one.
+CREATE OR REPLACE MACRO _device_collectives() AS TABLE
+    FROM CcOp WHERE (operation = 'Invalid' OR operation ILIKE '%barrier%' OR op_id IS NULL AND id IS NOT NULL) IS NOT TRUE;
+
 -- A quotient that is NULL, not infinite, when the divisor is 0.
 CREATE OR REPLACE MACRO _ratio(dividend, divisor) AS
     dividend / nullif(divisor, 0);
@@ -75,10 +99,10 @@ CREATE OR REPLACE MACRO _trace_window(windows) AS TABLE
         SELECT
             trace_id, min(start_ts) AS first_ts, greatest(max(start_ts), max(end_ts)) AS last_ts
         FROM (
-            SELECT trace_id, start_ts, end_ts FROM Instruction
+            SELECT trace_id, start_ts, end_ts FROM _real_instructions()
             UNION ALL SELECT trace_id, start_ts, end_ts FROM ActiveTime
-            UNION ALL SELECT trace_id, start_ts, end_ts FROM DmaPacket
-            UNION ALL SELECT trace_id, start_ts, end_ts FROM DmaPacketAggregated
+            UNION ALL SELECT trace_id, start_ts, end_ts FROM _kernel_packets()
+            UNION ALL SELECT trace_id, start_ts, end_ts FROM _kernel_transfers()
             UNION ALL SELECT trace_id, start_ts, end_ts FROM CcOp
         )
         SEMI JOIN query_table(windows) USING (trace_id)
@@ -125,7 +149,7 @@ CREATE OR REPLACE MACRO _trace_window(windows) AS TABLE
 CREATE OR REPLACE MACRO _active_time(ids) AS TABLE
     WITH _working AS (
         SELECT trace_id, engine, pcore_idx, start_ts, end_ts
-        FROM Instruction
+        FROM _real_instructions()
         WHERE _among(trace_id, ids) AND engine IS NOT NULL AND NOT is_wait(opcode)
     )
     SELECT
@@ -139,7 +163,9 @@ CREATE OR REPLACE MACRO _dma_active_time(ids) AS TABLE
     WITH _bursts AS (
         SELECT trace_id, pcore_idx, queue_idx, queue_type, min(start_ts) AS start_ts, max(end_ts) AS end_ts
         FROM (
-            SELECT *, greatest(log2(greatest(end_ts - start_ts, 1))::INTEGER - 1, 0) AS scale
+            SELECT
+                * REPLACE (_packet_type(queue_type, is_host_device_dma, is_cc_dma) AS queue_type),
+                greatest(log2(greatest(end_ts - start_ts, 1))::INTEGER - 1, 0) AS scale
             FROM DmaPacket
             WHERE _among(trace_id, ids) AND end_ts > start_ts
         )
@@ -153,19 +179,25 @@ CREATE OR REPLACE MACRO _engine_spans() AS TABLE
     SELECT trace_id, _engine_name(engine) AS engine, pcore_idx, start_ts, end_ts
     FROM (FROM ActiveTime UNION ALL BY NAME FROM _active_time((SELECT ids FROM _unmerged)));
 
--- When each DMA queue worked: DmaActiveTime, or the packets themselves if the trace has none.
-CREATE OR REPLACE MACRO _dma_spans() AS TABLE
-    SELECT trace_id, pcore_idx, queue_idx, queue_type, start_ts, end_ts FROM DmaActiveTime
+-- When each DMA queue worked: DmaActiveTime, or the packets themselves if the trace has none. Merged rows
+-- without a type do not tell the host's copies from the kernel's, so there too the packets are read.
+CREATE OR REPLACE MACRO _queue_spans() AS TABLE
+    WITH _typed AS (SELECT trace_id FROM DmaActiveTime GROUP BY trace_id HAVING count(queue_type) = count(*))
+    SELECT trace_id, pcore_idx, queue_idx, queue_type, start_ts, end_ts FROM DmaActiveTime SEMI JOIN _typed USING (trace_id)
     UNION ALL
-    SELECT trace_id, pcore_idx, queue_idx, queue_type, start_ts, end_ts
-    FROM DmaPacket SEMI JOIN (FROM Trace ANTI JOIN DmaActiveTime USING (trace_id)) USING (trace_id);
+    SELECT trace_id, pcore_idx, queue_idx, _packet_type(queue_type, is_host_device_dma, is_cc_dma), start_ts, end_ts
+    FROM DmaPacket SEMI JOIN (FROM Trace ANTI JOIN _typed USING (trace_id)) USING (trace_id);
+
+-- When each queue of the kernel's own DMA worked.
+CREATE OR REPLACE MACRO _dma_spans() AS TABLE
+    FROM _queue_spans() WHERE _is_kernel_dma(queue_type);
 
 -- The count, summed time and union of each engine's opcodes in a window, over both physical cores.
 CREATE OR REPLACE MACRO _opcode_totals(windows) AS TABLE
     WITH _opcode_rows AS NOT MATERIALIZED (
         -- Sorting by one 64-bit number takes under half the time of sorting by the names.
         SELECT trace_id, engine, opcode, hash(trace_id, engine, opcode) AS key, start_ts, end_ts
-        FROM Instruction
+        FROM _real_instructions()
     ),
     _opcode_spans AS (SELECT key, start_ts, end_ts FROM _within('_opcode_rows', windows)),
     _opcode_edges AS (FROM _edges('_opcode_spans')),

@@ -18,7 +18,7 @@ CREATE OR REPLACE MACRO _host_lanes() AS TABLE
 CREATE OR REPLACE MACRO _sparse_events() AS TABLE
     SELECT trace_id, lane, 'host' AS kind, id, name, start_ts, end_ts FROM _host_lanes()
     UNION ALL
-    SELECT trace_id, _drawn_lane(3, NULL, stream_id, NULL), 'collective', op_id, operation, start_ts, end_ts
+    SELECT trace_id, _drawn_lane(3, NULL, stream_id, NULL), 'collective', coalesce(id, op_id), operation, start_ts, end_ts
     FROM CcOp WHERE operation IS DISTINCT FROM 'Invalid'
     UNION ALL
     SELECT
@@ -32,15 +32,15 @@ CREATE OR REPLACE MACRO _drawn_events() AS TABLE
         trace_id, _drawn_lane(1, pcore_idx, NULL, lower(engine)) AS lane, 'instruction' AS kind, id, opcode AS name,
         start_ts, end_ts, duration_ns, _source_line(nki_source_location, bir_debug_info_source_location) AS source_line,
         _known_name(layer) AS layer, _known_name(hlo_name) AS hlo_name, NULL::VARCHAR AS variable
-    FROM Instruction
+    FROM _real_instructions()
     UNION ALL
     SELECT
-        trace_id, _drawn_lane(2, pcore_idx, queue_idx, queue_type), 'packet', id,
+        trace_id, _drawn_lane(2, pcore_idx, queue_idx, _packet_type(queue_type, is_host_device_dma, is_cc_dma)), 'packet', id,
         coalesce(nullif(nullif(variable, 'unknown'), ''), 'packet'), start_ts, end_ts, duration_ns, NULL, NULL, NULL, variable
     FROM DmaPacket
     UNION ALL
     SELECT
-        trace_id, _drawn_lane(2, pcore_idx, queue_idx, queue_type), 'transfer', id,
+        trace_id, _drawn_lane(2, pcore_idx, queue_idx, _packet_type(queue_type, false, is_cc_dma)), 'transfer', id,
         coalesce(nullif(nullif(variable, 'unknown'), ''), 'transfer'), start_ts, end_ts, duration_ns, NULL, NULL, NULL, variable
     FROM DmaPacketAggregated
     UNION ALL

@@ -21,7 +21,7 @@ CREATE OR REPLACE MACRO _engine_totals(windows) AS TABLE
             bool_or(pcore_idx = 0) AS has_pcore0,
             bool_or(pcore_idx = 1) AS has_pcore1,
             bool_or(end_ts IS NOT NULL) AS is_timed
-        FROM Instruction JOIN query_table(windows) USING (trace_id)
+        FROM _real_instructions() JOIN query_table(windows) USING (trace_id)
         WHERE engine IS NOT NULL
         GROUP BY ALL
     )

@@ -1,5 +1,5 @@
--- Whether a time lies in the window [window_start, window_end). A NULL bound is open. Counts,
--- bytes and FLOPs belong to the window that holds their event's start, so windows add up.
+-- Whether a time lies in the window [window_start, window_end). A NULL bound is open. An event
+-- is counted in the window that holds its start, so windows add up.
 CREATE OR REPLACE MACRO in_window(ts, window_start, window_end) AS
     coalesce(ts >= window_start, window_start IS NULL)
     AND coalesce(ts < window_end, window_end IS NULL);

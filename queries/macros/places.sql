@@ -23,27 +23,27 @@ CREATE OR REPLACE MACRO _without_indices(layer_path) AS
         .regexp_replace('([./])\d+([./])', '\1*\2', 'g')
         .regexp_replace('([./])\d+([./])', '\1*\2', 'g');
 
--- The instructions that are not waits, each with `place`: one number for its engine and for where
--- it came from, which is far cheaper to sort than the names.
+-- One number for an instruction's engine and for where it came from, which is far cheaper to sort than the names.
+CREATE OR REPLACE MACRO _place_key(trace, unit, nki_location, compiler_location, layer_path, hlo_text) AS
+    hash(trace, unit, nki_location, compiler_location, layer_path, hlo_text);
+
+-- The instructions that are not waits, each with that number as `place`.
 CREATE OR REPLACE MACRO _placed_instructions() AS TABLE
-    SELECT
-        *,
-        hash(trace_id, engine, nki_source_location, bir_debug_info_source_location, layer, hlo_name) AS place
-    FROM Instruction
+    SELECT *, _place_key(trace_id, engine, nki_source_location, bir_debug_info_source_location, layer, hlo_name) AS place
+    FROM _real_instructions()
     WHERE NOT is_wait(opcode);
 
--- For each place, the work that started in the window. It needs no sort.
-CREATE OR REPLACE MACRO _place_work(from_ts, to_ts, execution) AS TABLE
-    WITH _grouped AS (
+-- For each place, the instructions that started in the window and the work done in it. It needs no sort.
+CREATE OR REPLACE MACRO _place_work(from_ts, to_ts, execution, with_bytes := true) AS TABLE
+    WITH _work_windows AS (FROM _windows(from_ts, to_ts, execution)),
+    _grouped AS (
         SELECT
-            trace_id, place, engine, nki_source_location, bir_debug_info_source_location, layer, hlo_name,
-            in_window(start_ts, window_start, window_end) AS counted,
-            opcode = 'MATMUL' AS is_matmul, _is_setup(opcode) AS is_setup,
-            coalesce(tensor_instruction_type = 'TRANSPOSE', flops_transpose > 0) AS is_transpose,
-            undecoded,
-            count(*) AS instructions, count(raw_flops) AS with_flops, sum(raw_flops) AS flops,
+            trace_id, engine, nki_source_location, bir_debug_info_source_location, layer, hlo_name, counted,
+            opcode = 'MATMUL' AS is_matmul, _is_setup(opcode) AS is_setup, is_transpose, undecoded,
+            count_if(is_start) AS instructions, count(raw_flops) < count(*) AS lacks_flops, sum(raw_flops) AS flops,
             sum(hbm_read_bytes) AS read_bytes, sum(hbm_write_bytes) AS write_bytes
-        FROM _placed_instructions() JOIN _windows(from_ts, to_ts, execution) USING (trace_id)
+        FROM _window_instructions('_work_windows', with_bytes)
+        WHERE NOT is_wait(opcode)
         GROUP BY ALL
     ),
     -- Exports leave out an amount that is 0, so it is unknown only if the trace never has it.
@@ -58,7 +58,7 @@ CREATE OR REPLACE MACRO _place_work(from_ts, to_ts, execution) AS TABLE
             *,
             CASE
                 WHEN NOT counted THEN 0
-                WHEN contains(undecoded, 'flops') OR is_matmul AND with_flops < instructions THEN NULL
+                WHEN contains(undecoded, 'flops') OR is_matmul AND lacks_flops THEN NULL
                 ELSE coalesce(flops, 0)
             END AS known_flops,
             CASE WHEN is_transpose THEN known_flops WHEN has_types OR known_flops = 0 THEN 0 END AS transposed,
@@ -69,8 +69,8 @@ CREATE OR REPLACE MACRO _place_work(from_ts, to_ts, execution) AS TABLE
         FROM _grouped JOIN _recorded USING (trace_id)
     )
     SELECT
-        trace_id, place, engine,
-        _source_line(nki_source_location, bir_debug_info_source_location) AS source_line,
+        trace_id, _place_key(trace_id, engine, nki_source_location, bir_debug_info_source_location, layer, hlo_name) AS place,
+        engine, _source_line(nki_source_location, bir_debug_info_source_location) AS source_line,
         _known_name(layer) AS layer, _known_name(hlo_name) AS hlo_name,
         coalesce(nki_source_location <> '', false) AS is_nki,
         _total(instructions, counted) AS instructions,
@@ -99,7 +99,7 @@ CREATE OR REPLACE MACRO _with_own_start(spans) AS TABLE
 CREATE OR REPLACE MACRO _places(from_ts, to_ts, execution) AS TABLE
     WITH _place_windows AS (FROM _windows(from_ts, to_ts, execution)),
     _lanes AS NOT MATERIALIZED (
-        SELECT trace_id, hash(trace_id, engine, pcore_idx) AS lane, place, start_ts, end_ts
+        SELECT trace_id, hash(trace_id, engine, pcore_idx, coalesce(engine_instance_idx, 0)) AS lane, place, start_ts, end_ts
         FROM _placed_instructions() JOIN _place_windows USING (trace_id)
         WHERE engine IS NOT NULL AND clip_ns(start_ts, end_ts, window_start, window_end) > 0
     ),
@@ -113,7 +113,7 @@ CREATE OR REPLACE MACRO _places(from_ts, to_ts, execution) AS TABLE
         coalesce(own_ns, 0) AS time_ns,
         (sum(coalesce(own_ns, 0)) OVER (PARTITION BY trace_id))::BIGINT AS trace_ns
     FROM _place_work(from_ts, to_ts, execution) LEFT JOIN _times USING (place)
-    WHERE instructions > 0 OR own_ns > 0;
+    WHERE instructions > 0 OR own_ns > 0 OR hbm_bytes > 0;
 
 -- For each `node`, the time in the window for which any instruction of its places ran. `members`
 -- has `place`, `leaf` and `node`, all numbers. The places of a leaf belong to the same nodes, so
@@ -156,4 +156,4 @@ CREATE OR REPLACE MACRO _node_totals(members, from_ts, to_ts, execution) AS TABL
         _ratio(coalesce(timed.time_ns, 0), whole_ns) AS share, instructions, flops, hbm_bytes
     FROM _node_work LEFT JOIN _node_times(members, '_node_windows') AS timed USING (node)
     LEFT JOIN _lengths USING (trace_id) JOIN Trace USING (trace_id)
-    WHERE instructions > 0 OR timed.time_ns > 0;
+    WHERE instructions > 0 OR timed.time_ns > 0 OR hbm_bytes > 0;

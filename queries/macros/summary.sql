@@ -1,23 +1,13 @@
--- A total over instructions, or NULL if any of them has that figure undecoded.
-CREATE OR REPLACE MACRO _decoded_total(amount, is_counted, undecoded_figures, figure) AS
-    if(bool_or(is_counted AND contains(undecoded_figures, figure)), NULL, _total(amount, is_counted));
-
--- For each trace, what its instructions add up to in a window, under the names of Summary.
+-- For each trace, the counts and times of its instructions in a window, under the names of Summary.
 CREATE OR REPLACE MACRO _instruction_figures(windows) AS TABLE
     -- Plain sums come first, so that names are compared once for each group and not for each row.
     WITH _instructions AS (
         SELECT
-            trace_id, engine, opcode, undecoded, in_window(start_ts, window_start, window_end) AS counted,
+            trace_id, engine, opcode, in_window(start_ts, window_start, window_end) AS counted,
             count(*) AS instructions, min(start_ts) AS first_ts, max(end_ts) AS last_ts,
-            sum(clip_ns(start_ts, end_ts, window_start, window_end)) AS clipped_ns,
-            -- A matmul that is known to be of another type has no transpose FLOPs; otherwise, unknown.
-            sum(coalesce(flops_transpose, raw_flops * is_transpose)) AS raw_transposed,
-            sum(coalesce(adjusted_flops_transpose, adjusted_flops * is_transpose)) AS adjusted_transposed,
-            sum(sign(psum_read_sbuf_write_bytes)) AS evictions,
-            sum(COLUMNS('^(raw|adjusted)_flops$|^(hbm|sbuf|psum|spill|\w+_queue)_(\w+_)?bytes$'))
-        FROM (SELECT *, (tensor_instruction_type = 'TRANSPOSE')::INTEGER AS is_transpose FROM Instruction)
-        JOIN query_table(windows) USING (trace_id)
-        GROUP BY trace_id, engine, opcode, undecoded, counted
+            sum(clip_ns(start_ts, end_ts, window_start, window_end)) AS clipped_ns
+        FROM _real_instructions() JOIN query_table(windows) USING (trace_id)
+        GROUP BY trace_id, engine, opcode, counted
     )
     SELECT
         trace_id,
@@ -32,29 +22,8 @@ CREATE OR REPLACE MACRO _instruction_figures(windows) AS TABLE
         _total(work_ns, engine = 'GpSimd') / 1e9 AS gpsimd_engine_instruction_time,
         _total(work_ns, engine = 'Sync') / 1e9 AS sync_engine_instruction_time,
         _total(instructions, counted AND opcode = 'MATMUL') AS matmul_instruction_count,
-        _total(instructions, counted AND opcode = 'ACTIVATE') AS activate_instruction_count,
-        _total(clipped_ns, opcode = 'ACTIVATE') / 1e9 AS activate_instruction_time,
-        _decoded_total(raw_flops, counted, undecoded, 'flops') AS hardware_flops,
-        _decoded_total(adjusted_flops, counted, undecoded, 'flops') AS adjusted_hardware_flops,
-        _decoded_total(raw_transposed, counted, undecoded, 'flops') AS transpose_flops,
-        _decoded_total(adjusted_transposed, counted, undecoded, 'flops') AS adjusted_transpose_flops,
-        -- Exports leave out the direction that an instruction does not use.
-        _decoded_total(coalesce(hbm_read_bytes, hbm_write_bytes * 0), counted, undecoded, 'hbm')
-            AS hbm_read_bytes,
-        _decoded_total(coalesce(hbm_write_bytes, hbm_read_bytes * 0), counted, undecoded, 'hbm')
-            AS hbm_write_bytes,
-        _decoded_total(sbuf_read_bytes, counted, undecoded, 'sbuf') AS sbuf_read_bytes,
-        _decoded_total(sbuf_write_bytes, counted, undecoded, 'sbuf') AS sbuf_write_bytes,
-        _decoded_total(psum_read_bytes, counted, undecoded, 'psum') AS psum_read_bytes,
-        _decoded_total(psum_write_bytes, counted, undecoded, 'psum') AS psum_write_bytes,
-        _decoded_total(psum_read_sbuf_write_bytes, counted, undecoded, 'psum')
-            AS psum_read_sbuf_write_bytes,
-        _decoded_total(spill_save_bytes, counted, undecoded, 'hbm') AS spill_save_bytes,
-        _decoded_total(spill_reload_bytes, counted, undecoded, 'hbm') AS spill_reload_bytes,
-        _decoded_total(input_queue_bytes, counted, undecoded, 'hbm') AS input_queue_bytes,
-        _decoded_total(output_queue_bytes, counted, undecoded, 'hbm') AS output_queue_bytes,
-        _decoded_total(weight_queue_bytes, counted, undecoded, 'hbm') AS weight_queue_bytes,
-        _decoded_total(evictions, counted, undecoded, 'psum') AS psum_read_sbuf_write_count,
+        _total(instructions, counted AND opcode IN ('ACTIVATE', 'ACTIVATE_QUANTIZE')) AS activate_instruction_count,
+        _total(clipped_ns, opcode IN ('ACTIVATE', 'ACTIVATE_QUANTIZE')) / 1e9 AS activate_instruction_time,
         min(first_ts) FILTER (NOT _is_setup(opcode)) AS first_work_ts,
         max(last_ts) FILTER (NOT _is_setup(opcode)) AS last_work_ts
     FROM (SELECT *, if(is_wait(opcode), 0, clipped_ns) AS work_ns FROM _instructions)
@@ -72,22 +41,23 @@ CREATE OR REPLACE MACRO _packet_figures(windows) AS TABLE
     WITH _packets AS (
         SELECT
             trace_id, in_window(start_ts, window_start, window_end) AS counted, _dma_kind(queue_type) AS kind,
-            count(*) AS packets, sum(transfer_bytes) AS moved, min(start_ts) AS first_ts, max(end_ts) AS last_ts,
+            count(*) AS packets, min(start_ts) AS first_ts, max(end_ts) AS last_ts,
+            sum(_window_part(transfer_bytes, start_ts, end_ts, window_start, window_end)) AS moved,
             sum(clip_ns(start_ts, end_ts, window_start, window_end)) AS clipped_ns
-        FROM DmaPacket JOIN query_table(windows) USING (trace_id)
+        FROM _kernel_packets() JOIN query_table(windows) USING (trace_id)
         GROUP BY trace_id, counted, queue_type
     )
     SELECT
         trace_id,
         sum(clipped_ns) / 1e9 AS dma_packet_time,
         _total(packets, counted) AS packet_count,
-        _total(moved, counted) AS packet_bytes,
+        sum(moved)::BIGINT AS packet_bytes,
         _total(packets * counted::INTEGER, kind = 'static') AS static_dma_packet_count,
         _total(packets * counted::INTEGER, kind = 'software_dynamic') AS software_dynamic_dma_packet_count,
         _total(packets * counted::INTEGER, kind = 'hardware_dynamic') AS hardware_dynamic_dma_packet_count,
-        _total(moved * counted::INTEGER, kind = 'static') AS static_dma_size,
-        _total(moved * counted::INTEGER, kind = 'software_dynamic') AS software_dynamic_dma_size,
-        _total(moved * counted::INTEGER, kind = 'hardware_dynamic') AS hardware_dynamic_dma_size,
+        _total(moved, kind = 'static') AS static_dma_size,
+        _total(moved, kind = 'software_dynamic') AS software_dynamic_dma_size,
+        _total(moved, kind = 'hardware_dynamic') AS hardware_dynamic_dma_size,
         min(first_ts) AS first_packet_ts,
         max(last_ts) AS last_packet_ts
     FROM _packets
@@ -106,7 +76,7 @@ CREATE OR REPLACE MACRO _active_figures(windows) AS TABLE
     ),
     _activity AS (
         SELECT trace_id, lower(engine) AS part, start_ts, end_ts
-        FROM Instruction ANTI JOIN _premerged USING (trace_id)
+        FROM _real_instructions() ANTI JOIN _premerged USING (trace_id)
         WHERE NOT is_wait(opcode)
         UNION ALL
         SELECT trace_id, lower(engine), start_ts, end_ts
@@ -115,7 +85,7 @@ CREATE OR REPLACE MACRO _active_figures(windows) AS TABLE
         SELECT trace_id, coalesce(_dma_kind(queue_type), 'other_dma'), start_ts, end_ts
         FROM _dma_spans()
         UNION ALL
-        SELECT trace_id, 'cc_op', start_ts, end_ts FROM CcOp WHERE operation IS DISTINCT FROM 'Invalid'
+        SELECT trace_id, 'cc_op', start_ts, end_ts FROM _device_collectives()
     ),
     _clipped AS (FROM _within('_activity', windows)),
     _part_edges AS (FROM _edges('_clipped')),
@@ -145,37 +115,34 @@ CREATE OR REPLACE MACRO _roofline_limit(flops, traffic, ridge) AS
     if(flops / nullif(traffic * ridge, 0) > 1, 1, flops / nullif(traffic * ridge, 0));
 
 -- For each trace that has timed rows, the figures of Summary that rows can give, in a window.
-CREATE OR REPLACE MACRO _summary_figures(windows) AS TABLE
+CREATE OR REPLACE MACRO _summary_figures(windows, with_bytes := true) AS TABLE
     WITH _transfers AS (
         SELECT
             trace_id,
-            _total(1, in_window(start_ts, window_start, window_end)) AS dma_transfer_count,
-            _total(transfer_bytes, in_window(start_ts, window_start, window_end))
-                AS dma_transfer_total_bytes,
-            sum(clip_ns(start_ts, end_ts, window_start, window_end)) / 1e9 AS dma_transfer_time
-        FROM DmaPacketAggregated JOIN query_table(windows) USING (trace_id)
+            _total(1, counted AND is_start) AS transfer_count, _total(transfer_bytes, counted) AS transfer_bytes,
+            sum(clipped_ns) / 1e9 AS transfer_time,
+            _ratio(_total(size, counted AND is_start), transfer_count) AS mean_bytes
+        FROM _window_transfers(windows)
+        GROUP BY trace_id
+    ),
+    -- What a raw trace says that it could not decode. Whatever else it lacks did not happen.
+    _decoding AS (
+        SELECT
+            trace_id, bool_or(format = 'ntff') AS is_raw,
+            count_if(code IS NOT DISTINCT FROM 'ungrouped_packets') > 0 AS lacks_transfers,
+            count_if(code IS NOT DISTINCT FROM 'collectives_undecoded') > 0 AS lacks_collectives
+        FROM Trace LEFT JOIN IngestIssue USING (trace_id)
         GROUP BY trace_id
     ),
     _collectives AS (
         SELECT
             trace_id,
-            _total(1, in_window(start_ts, window_start, window_end)) AS cc_op_count,
-            sum(clip_ns(start_ts, end_ts, window_start, window_end)) / 1e9 AS cc_op_time
-        FROM CcOp JOIN query_table(windows) USING (trace_id)
-        WHERE operation IS DISTINCT FROM 'Invalid'
+            _total(1, in_window(start_ts, window_start, window_end)) AS collective_count,
+            sum(clip_ns(start_ts, end_ts, window_start, window_end)) / 1e9 AS collective_time
+        FROM _device_collectives() JOIN query_table(windows) USING (trace_id)
         GROUP BY trace_id
     ),
-    _hardware AS (
-        SELECT
-            trace_id,
-            max(2e9 * tensor_engine_num_rows * tensor_engine_num_cols * tensor_engine_clock_freq)
-                AS core_peak,
-            max(num_physical_cores) AS cores,
-            max(hbm_ddr_bandwidth) AS bandwidth,
-            max(neuroncore_clock_freq) * 1e9 AS clock
-        FROM Metadata
-        GROUP BY trace_id
-    ),
+    _peaks AS (SELECT trace_id, core_peak, cores, hbm_peak AS bandwidth, clock FROM _hardware()),
     -- The model's sizes and FLOPs are not spread over time, so a window has none.
     _tensors AS (
         SELECT
@@ -188,9 +155,10 @@ CREATE OR REPLACE MACRO _summary_figures(windows) AS TABLE
         GROUP BY trace_id
     ),
     _model AS (
-        SELECT trace_id, max(model_flops) AS model_flops
+        SELECT
+            trace_id, max(model_flops) AS all_model_flops, max(cc_op_count) AS stated_collectives,
+            max(if(_is_whole(window_start, window_end), model_flops, NULL)) AS model_flops
         FROM _own_summary() JOIN query_table(windows) USING (trace_id)
-        WHERE _is_whole(window_start, window_end)
         GROUP BY trace_id
     ),
     _engine_traces AS (
@@ -200,8 +168,19 @@ CREATE OR REPLACE MACRO _summary_figures(windows) AS TABLE
         SELECT
             * EXCLUDE (
                 tensor, vector, scalar, gpsimd, sync, static, software_dynamic, hardware_dynamic,
-                all_dma, cc_op, total
+                all_dma, cc_op, total, transfer_count, transfer_bytes, transfer_time, mean_bytes,
+                collective_count, collective_time, stated_collectives, all_model_flops, is_raw, lacks_transfers,
+                lacks_collectives
             ),
+            if(is_raw AND dma_packet_time IS NOT NULL, 0, NULL) AS no_transfers,
+            if(lacks_transfers, NULL, coalesce(transfer_count, no_transfers)) AS dma_transfer_count,
+            if(lacks_transfers, NULL, coalesce(transfer_bytes, no_transfers)) AS dma_transfer_total_bytes,
+            if(lacks_transfers, NULL, coalesce(transfer_time, no_transfers)) AS dma_transfer_time,
+            if(lacks_transfers, NULL, mean_bytes) AS dma_transfer_average_bytes,
+            coalesce(collective_count, if(stated_collectives = 0, 0, NULL)) AS cc_op_count,
+            coalesce(collective_time, if(stated_collectives = 0, 0, NULL)) AS cc_op_time,
+            -- The compiler does not count the FLOPs of an NKI kernel: an export then says 0.
+            coalesce(all_model_flops = 0, is_raw) AS lacks_model_flops,
             window_ns / 1e9 AS total_time,
             -- No activity means 0 only where rows of that kind were recorded.
             coalesce(tensor, tensor_engine_instruction_time * 0, idle) AS tensor_engine_active_time,
@@ -216,7 +195,7 @@ CREATE OR REPLACE MACRO _summary_figures(windows) AS TABLE
                 AS hardware_dynamic_dma_active_time,
             coalesce(all_dma, dma_packet_time * 0) AS dma_active_time,
             coalesce(cc_op, cc_op_time * 0) AS cc_op_active_time,
-            coalesce(total, tensor_engine_active_time, dma_active_time) AS total_active_time,
+            if(lacks_collectives, NULL, coalesce(total, tensor_engine_active_time, dma_active_time)) AS total_active_time,
             hbm_read_bytes + hbm_write_bytes AS traffic,
             core_peak * cores * total_time AS possible_flops,
             coalesce(adjusted_hardware_flops, hardware_flops) AS all_flops,
@@ -227,11 +206,13 @@ CREATE OR REPLACE MACRO _summary_figures(windows) AS TABLE
         FROM _trace_window(windows)
         JOIN query_table(windows) USING (trace_id)
         LEFT JOIN _instruction_figures(windows) USING (trace_id)
+        LEFT JOIN _work_totals(windows, with_bytes) USING (trace_id)
+        LEFT JOIN _decoding USING (trace_id)
         LEFT JOIN _packet_figures(windows) USING (trace_id)
         LEFT JOIN _active_figures(windows) USING (trace_id)
         LEFT JOIN _transfers USING (trace_id)
         LEFT JOIN _collectives USING (trace_id)
-        LEFT JOIN _hardware USING (trace_id)
+        LEFT JOIN _peaks USING (trace_id)
         LEFT JOIN _tensors USING (trace_id)
         LEFT JOIN _model USING (trace_id)
         LEFT JOIN _engine_traces USING (trace_id)
@@ -240,7 +221,7 @@ CREATE OR REPLACE MACRO _summary_figures(windows) AS TABLE
         * EXCLUDE (
             window_ns, first_work_ts, last_work_ts, packet_count, packet_bytes, first_packet_ts,
             last_packet_ts, core_peak, cores, bandwidth, clock, idle, traffic, possible_flops,
-            all_flops, useful_flops, start_ts, window_start, window_end
+            all_flops, useful_flops, no_transfers, lacks_model_flops, start_ts, window_start, window_end
         ),
         clip_ns(
             least(first_work_ts, first_packet_ts), greatest(last_work_ts, last_packet_ts),
@@ -257,7 +238,6 @@ CREATE OR REPLACE MACRO _summary_figures(windows) AS TABLE
         _ratio(dma_active_time, total_time) AS dma_active_time_percent,
         _ratio(cc_op_active_time, total_time) AS cc_op_active_time_percent,
         _ratio(total_active_time, total_time) AS total_active_time_percent,
-        _ratio(dma_transfer_total_bytes, dma_transfer_count) AS dma_transfer_average_bytes,
         _ratio(static_dma_packet_count, packet_count) AS static_dma_packet_percent,
         _ratio(software_dynamic_dma_packet_count, packet_count)
             AS software_dynamic_dma_packet_percent,
@@ -279,11 +259,10 @@ CREATE OR REPLACE MACRO _summary_figures(windows) AS TABLE
             AS mfu_inst_max_achievable_estimated_percent,
         _roofline_limit(model_flops, traffic, peak_flops_bandwidth_ratio * cores)
             AS mfu_hlo_max_achievable_estimated_percent,
-        -- NKI kernels have no compiler statistics: their model_flops is 0.
-        if(model_flops = 0, mfu_inst_estimated_percent, mfu_hlo_estimated_percent)
+        if(lacks_model_flops, mfu_inst_estimated_percent, mfu_hlo_estimated_percent)
             AS mfu_estimated_percent,
         if(
-            model_flops = 0,
+            lacks_model_flops,
             mfu_inst_max_achievable_estimated_percent,
             mfu_hlo_max_achievable_estimated_percent
         ) AS mfu_max_achievable_estimated_percent
@@ -294,7 +273,7 @@ CREATE OR REPLACE MACRO _summary(ids) AS TABLE
     WITH _traces AS (FROM _whole(ids)),
     _figures AS (
         SELECT *, tensor_engine_active_time + dma_active_time IS NOT NULL AS has_both
-        FROM _summary_figures('_traces')
+        FROM _summary_figures('_traces', with_bytes := false)
     )
     SELECT
         * EXCLUDE (time_basis, has_both) REPLACE (

@@ -1,13 +1,13 @@
 -- Does DMA run well below its peak while it is active?
 --
--- AWS measures about 85% of the peak as the best that can be sustained, so the ideal is taken at that
--- rate. The saving is the DMA time beyond it, less the part that `small_dma` explains. The place is
+-- The ideal is taken at the rate that AWS says a core sustains: 272 GB/s on Trn1 and Inf2, 368 on Trn2 and
+-- 528 on Trn3. The saving is the DMA time beyond it, less the part that `small_dma` explains. The place is
 -- the tensor that takes longest in a class of sizes that holds most of the transfer time.
 --
 -- @title Low DMA bandwidth
 -- @query traffic
 -- @param gap DOUBLE = 0.05: [fraction] It fires when the time beyond the ideal is at least this share of DMA time.
--- @param sustained DOUBLE = 0.85: [fraction] The share of the peak that DMA can sustain.
+-- @param sustained DOUBLE = NULL: [fraction] The share of the peak that DMA can sustain. By default, AWS's figure for the chip.
 -- @param slow_share DOUBLE = 0.5: [fraction] Small and thin transfers are left out if they take over this share of transfer time.
 -- @column payload_bytes: [bytes] What was moved.
 -- @column dma_ns: [ns] The time that it took.
@@ -36,8 +36,8 @@ longest AS (
 )
 SELECT
     trace, time_ns, payload_bytes, dma_ns, bandwidth, peak_bandwidth, slow_share,
-    1 - bandwidth / ($sustained * peak_bandwidth) >= $gap AS fired,
-    _saving(dma_ns * (1 - bandwidth / ($sustained * peak_bandwidth) - coalesce(slow_share, 0)), slack_ns)
+    1 - bandwidth / coalesce($sustained * peak_bandwidth, sustained_bandwidth) >= $gap AS fired,
+    _saving(dma_ns * (1 - bandwidth / coalesce($sustained * peak_bandwidth, sustained_bandwidth) - coalesce(slow_share, 0)), slack_ns)
         AS recoverable_ns,
     tensor, source_line, coalesce(_place('tensor ' || tensor, source_line), 'DMA engines') AS place
 FROM saved_traffic LEFT JOIN slow USING (trace) LEFT JOIN longest USING (trace)

@@ -7,7 +7,7 @@
 -- @query transfer_sizes
 -- @param mean_bytes BIGINT = 32768: [bytes] It fires when the mean transfer is smaller than this.
 -- @param slow_share DOUBLE = 0.5: [fraction] Or when over this share of transfer time is in those under 32 KiB, or under 4 KiB for each partition.
--- @param sustained DOUBLE = 0.85: [fraction] The share of the peak that DMA can sustain.
+-- @param sustained DOUBLE = NULL: [fraction] The share of the peak that DMA can sustain. By default, AWS's figure for the chip.
 -- @column transfers: [count] Transfers.
 -- @column mean_transfer_bytes: [bytes] Their mean size.
 -- @column thin: [fraction] The share of bytes in thin transfers.
@@ -34,7 +34,7 @@ SELECT
         WHEN coverage >= 0.95 AND thin IS NOT NULL THEN false
     END AS fired,
     _saving(
-        dma_ns * (1 - bandwidth / ($sustained * peak_bandwidth)), least(dma_ns * slow_share, slack_ns)
+        dma_ns * (1 - bandwidth / coalesce($sustained * peak_bandwidth, sustained_bandwidth)), least(dma_ns * slow_share, slack_ns)
     ) AS recoverable_ns,
     tensor, source_line, _place('tensor ' || tensor, source_line) AS place
 FROM saved_traffic LEFT JOIN sizes USING (trace)

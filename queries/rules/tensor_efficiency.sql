@@ -28,19 +28,26 @@ WITH commonest AS (
     QUALIFY row_number() OVER (PARTITION BY trace ORDER BY matmuls DESC, k, m, n, source_line) = 1
 ),
 throttled AS (
-    SELECT trace, max(lost_ns) AS lost_ns, nullif(_ratio(sum(lost_ns), sum(active_ns)), 0) AS lost_share
+    SELECT
+        trace, max(min_lost_ns) AS lost_ns, nullif(_ratio(sum(min_lost_ns), sum(active_ns)), 0) AS lost_share,
+        _ratio(sum(unknown_active_ns), sum(active_ns)) AS unknown_share
     FROM saved_throttling GROUP BY trace
 )
 SELECT
     trace, time_ns, active_efficiency, lost_share, tile, fill,
     raw_flops > raw_transpose_flops AS has_work, NOT has_work AS is_unused, lost_share >= 0.05 AS is_throttled,
     fill < 1 AS is_narrow, n < 256 AS is_short, (is_narrow OR is_short) IS NOT TRUE AS is_full,
-    has_work AND active_efficiency < $efficiency * (1 - coalesce(lost_share, 0)) AS fired,
+    has_work AND active_efficiency < $efficiency * (1 - coalesce(lost_share, 0)) AS is_low,
+    is_low AND active_efficiency >= $efficiency * (1 - coalesce(lost_share, 0) - unknown_share) AS may_be_throttled,
+    if(may_be_throttled, NULL, is_low) AS fired,
     _saving(
         bounds.compute_ns * (1 - active_efficiency - _ratio(adjusted_transpose_flops, adjusted_flops)) - coalesce(lost_ns, 0),
         _tensor_slack(time_ns, dma_ns, other_engines_ns)
     ) AS recoverable_ns,
     source_line, _place('matmuls of ' || tile, source_line) AS place,
-    if(has_work, 'It needs instructions and their data types: give the NTFF, or a full export.', NULL) AS reason
+    CASE
+        WHEN may_be_throttled THEN 'The engine was throttled, and the trace does not say by how much.'
+        WHEN has_work THEN 'It needs instructions and their data types: give the NTFF, or a full export.'
+    END AS reason
 FROM saved_roofline JOIN saved_bounds AS bounds USING (trace, time_ns) JOIN saved_overlap USING (trace, time_ns)
 LEFT JOIN commonest USING (trace) LEFT JOIN throttled USING (trace)

@@ -1,6 +1,7 @@
 -- Is the Tensor engine throttled while it has work?
 --
--- The saving is the time lost on the physical core that lost most.
+-- The saving is the time lost on the physical core that lost most. Caps of unknown depth add nothing to it,
+-- and make the rule unknown if they could change its answer.
 --
 -- @title Tensor engine throttled
 -- @query throttling
@@ -18,8 +19,11 @@
 -- @if_empty It needs instructions and DMA packets: give the NTFF, or a full export.
 SELECT
     trace, time_ns, throttled_ns, throttled_active_ns, lowest_limit,
-    lost_ns > $share * time_ns AS fired,
-    _saving(lost_ns, _tensor_slack(time_ns, dma_ns, other_engines_ns)) AS recoverable_ns,
+    CASE
+        WHEN min_lost_ns > $share * time_ns THEN true WHEN min_lost_ns + unknown_active_ns <= $share * time_ns THEN false
+    END AS fired,
+    if(unknown_active_ns > 0, 'The engine was throttled, and the trace does not say by how much.', NULL) AS reason,
+    _saving(min_lost_ns, _tensor_slack(time_ns, dma_ns, other_engines_ns)) AS recoverable_ns,
     'Tensor engine of physical core ' || pcore_idx AS place
 FROM saved_throttling JOIN saved_overlap USING (trace) JOIN saved_bounds USING (trace, time_ns)
-QUALIFY row_number() OVER (PARTITION BY trace ORDER BY lost_ns DESC, pcore_idx) = 1
+QUALIFY row_number() OVER (PARTITION BY trace ORDER BY fired IS TRUE DESC, fired IS NULL DESC, min_lost_ns DESC, pcore_idx) = 1

@@ -18,20 +18,20 @@
 -- @column is_transpose: Whether they only rearrange data. NULL if the trace does not say.
 -- @column fill: [fraction] K/128 times M/128.
 -- @column matmuls: [count] How many started in the window.
--- @column flops: [FLOPs] Their raw FLOPs.
+-- @column flops: [FLOPs] The raw FLOPs that such matmuls did in the window.
 -- @column share: [fraction] That, of all the trace's matmuls in the window.
 -- @column source_line: `file:line`; NULL without debug information.
 -- @per_trace
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model that has matmuls.
 -- Addresses recur, so there are far fewer texts to parse than matmuls.
-WITH spellings AS (
+WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
+spellings AS (
     SELECT
-        trace_id, operands, nki_source_location, bir_debug_info_source_location,
-        coalesce(tensor_instruction_type = 'TRANSPOSE', flops_transpose > 0) AS is_transpose,
-        count(*) AS matmuls, _complete_sum(raw_flops) AS flops
-    FROM Instruction JOIN _windows($start_ts, $end_ts, $execution) USING (trace_id)
-    WHERE opcode = 'MATMUL' AND in_window(start_ts, window_start, window_end)
+        trace_id, operands, nki_source_location, bir_debug_info_source_location, is_transpose,
+        count_if(is_start) AS matmuls, _complete_sum(raw_flops) AS flops
+    FROM _window_instructions('windows', with_bytes := false)
+    WHERE opcode = 'MATMUL' AND counted
     GROUP BY ALL
 ),
 parsed AS (

@@ -23,7 +23,7 @@ WITH places AS (
         trace_id, source_line, _without_indices(layer) AS layer,
         _complete_sum(transpose_flops) AS transpose_flops,
         sum(transposes)::BIGINT AS transposes, _complete_sum(flops) AS flops
-    FROM _place_work($start_ts, $end_ts, $execution)
+    FROM _place_work($start_ts, $end_ts, $execution, with_bytes := false)
     GROUP BY ALL
 ),
 totals AS (SELECT trace_id, _complete_sum(flops) AS hardware_flops FROM places GROUP BY trace_id)
@@ -31,6 +31,6 @@ SELECT
     name AS trace, source_line, layer, transpose_flops,
     _ratio(transpose_flops, hardware_flops) AS share, transposes, flops
 FROM places JOIN totals USING (trace_id) JOIN Trace USING (trace_id)
-WHERE transposes > 0
+WHERE transposes > 0 OR transpose_flops > 0
 QUALIFY row_number() OVER (PARTITION BY trace_id ORDER BY transpose_flops DESC, source_line, layer) <= $top
 ORDER BY trace, transpose_flops DESC, source_line, layer

@@ -17,7 +17,7 @@ WITH recorded AS (
     UNION ALL
     SELECT trace_id, id, start_ts, to_json(one) FROM DmaPacketAggregated AS one WHERE $kind = 'transfer'
     UNION ALL
-    SELECT trace_id, op_id, start_ts, to_json(one) FROM CcOp AS one WHERE $kind = 'collective'
+    SELECT trace_id, coalesce(id, op_id), start_ts, to_json(one) FROM CcOp AS one WHERE $kind = 'collective'
     UNION ALL
     SELECT trace_id, execution_index, execution_start_ts, to_json(one) FROM ExecutionInfo AS one WHERE $kind = 'execution'
     UNION ALL

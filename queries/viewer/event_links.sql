@@ -7,7 +7,7 @@
 -- @column trace: The trace of the other event.
 -- @column relation: What the other event is to this one: `predecessor` or `successor` (from Flow), `transfer`
 --     (of a packet), `parent`, `launch`, `launched`, `submit call`, `execution` or `device trace`.
--- @column dependency: Why the order matters, as in Flow.
+-- @column dependency: Why the order matters, as in Flow. Of several reasons, one is shown: the compiler's, if there is one.
 -- @column kind: `instruction`, `packet`, `transfer`, `collective`, `execution` or `host`.
 -- @column id: Its id in the table of that kind.
 -- @column name: Its name.
@@ -68,7 +68,10 @@ linked AS (
     FROM runs LEFT JOIN ExecutionInfo AS traced
         ON traced.trace_id = device_trace_id AND traced.execution_index = runs.execution_index
 )
-SELECT DISTINCT Trace.name AS trace, relation, dependency, linked.kind, id, label AS name, start_ts, end_ts
+SELECT
+    Trace.name AS trace, relation, first(dependency ORDER BY dependency = 'SAME_PSUM_BANK', dependency) AS dependency,
+    linked.kind, id, label AS name, start_ts, end_ts
 FROM linked JOIN Trace USING (trace_id)
+GROUP BY ALL
 ORDER BY relation, start_ts, trace, linked.kind, id, dependency
 LIMIT $top

@@ -27,10 +27,10 @@ queues AS MATERIALIZED (FROM _binned('bursts', $start_ts, $end_ts, _pixel_ns($st
 -- Instructions and packets are read only for a trace that has no merged periods in the window.
 unmerged AS NOT MATERIALIZED (
     SELECT trace_id, _drawn_lane(1, pcore_idx, NULL, lower(engine)) AS lane, start_ts, end_ts
-    FROM Instruction SEMI JOIN (FROM Trace ANTI JOIN engines USING (trace_id)) USING (trace_id)
+    FROM _real_instructions() SEMI JOIN (FROM Trace ANTI JOIN engines USING (trace_id)) USING (trace_id)
     WHERE NOT is_wait(opcode)
     UNION ALL
-    SELECT trace_id, _drawn_lane(2, pcore_idx, queue_idx, queue_type), start_ts, end_ts
+    SELECT trace_id, _drawn_lane(2, pcore_idx, queue_idx, _packet_type(queue_type, is_host_device_dma, is_cc_dma)), start_ts, end_ts
     FROM DmaPacket SEMI JOIN (FROM Trace ANTI JOIN queues USING (trace_id)) USING (trace_id)
     UNION ALL
     SELECT trace_id, lane, start_ts, end_ts FROM _sparse_events()

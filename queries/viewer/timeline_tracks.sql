@@ -23,13 +23,13 @@
 WITH devices AS (SELECT trace_id FROM Trace WHERE NOT $host_only),
 engines AS (
     SELECT trace_id, pcore_idx, engine, min(start_ts) AS start_ts, max(end_ts) AS end_ts
-    FROM Instruction SEMI JOIN devices USING (trace_id) GROUP BY ALL
+    FROM _real_instructions() SEMI JOIN devices USING (trace_id) GROUP BY ALL
 ),
 queues AS (
     SELECT trace_id, pcore_idx, queue_idx, queue_type, NULL AS queue_name, min(start_ts) AS start_ts, max(end_ts) AS end_ts
-    FROM _dma_spans() WHERE NOT $host_only GROUP BY ALL
+    FROM _queue_spans() WHERE NOT $host_only GROUP BY ALL
     UNION ALL
-    SELECT trace_id, pcore_idx, queue_idx, queue_type, queue_name, min(start_ts), max(end_ts)
+    SELECT trace_id, pcore_idx, queue_idx, _packet_type(queue_type, false, is_cc_dma), queue_name, min(start_ts), max(end_ts)
     FROM DmaPacketAggregated WHERE NOT $host_only GROUP BY ALL
 ),
 threads AS (

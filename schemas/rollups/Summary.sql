@@ -15,7 +15,7 @@ CREATE TABLE Summary (
     event_count BIGINT, -- [count] Event and semaphore notifications in the raw trace.
     total_row_count BIGINT, -- [count] Rows that the vendor's exporter wrote.
     dma_active_cycles BIGINT, -- [cycles] dma_active_time at the base clock.
-    dma_active_time DOUBLE, -- [s] Time in which at least one DMA packet was moving.
+    dma_active_time DOUBLE, -- [s] Time in which at least one DMA packet was moving, of data or of code.
     dma_active_time_percent DOUBLE, -- [fraction] dma_active_time over total_time.
     static_dma_active_time DOUBLE, -- [s] Time in which a packet set up by the compiler was moving.
     dynamic_dma_active_time_percent DOUBLE, -- [fraction] Active time of dynamic DMA, over dma_active_time in tools 2.27 and 2.28 and over total_time in 2.32.
@@ -23,7 +23,7 @@ CREATE TABLE Summary (
     dma_transfer_average_bytes DOUBLE, -- [bytes] Mean size of a transfer (not of a packet). The vendor writes 0 when it recorded no transfers.
     dma_packet_time DOUBLE, -- [s] Sum of packet durations; overlaps count more than once.
     dma_transfer_time DOUBLE, -- [s] Sum of transfer durations; overlaps count more than once.
-    dma_transfer_count BIGINT, -- [count] Transfers. Dynamic ones may be missing unless DGE notifications were on.
+    dma_transfer_count BIGINT, -- [count] Transfers. An export may lack dynamic ones unless DGE notifications were on.
     dma_transfer_total_bytes BIGINT, -- [bytes] Moved by those transfers.
     dma_queue_count BIGINT, -- [count] DMA queues, as the vendor counts them.
     inputs_and_weights_size_bytes BIGINT, -- [bytes] Declared size of the input and weight tensors.
@@ -71,9 +71,9 @@ CREATE TABLE Summary (
     mfu_max_achievable_estimated_percent DOUBLE, -- [fraction] The most that mfu_estimated_percent could be, given the HBM traffic.
     mfu_hlo_estimated_percent DOUBLE, -- [fraction] model_flops over what the Tensor engines could do in total_time.
     mfu_hlo_max_achievable_estimated_percent DOUBLE, -- [fraction] The most that mfu_hlo_estimated_percent could be, given the HBM traffic.
-    mfu_inst_estimated_percent DOUBLE, -- [fraction] hardware_flops without transposes, over what the Tensor engines could do in total_time.
+    mfu_inst_estimated_percent DOUBLE, -- [fraction] The same FLOPs as in hfu_estimated_percent without transposes, over what the Tensor engines could do in total_time.
     mfu_inst_max_achievable_estimated_percent DOUBLE, -- [fraction] The most that mfu_inst_estimated_percent could be, given the HBM traffic.
-    hfu_estimated_percent DOUBLE, -- [fraction] hardware_flops over what the Tensor engines could do in total_time.
+    hfu_estimated_percent DOUBLE, -- [fraction] adjusted_hardware_flops, or hardware_flops where that is NULL, over what the Tensor engines could do in total_time.
     vector_engine_instruction_time DOUBLE, -- [s] Sum of Vector instruction durations, without semaphore waits. Overlaps add up, so it can pass total_time.
     vector_engine_active_time DOUBLE, -- [s] Time in which a Vector engine was working, without semaphore waits.
     vector_engine_active_time_percent DOUBLE, -- [fraction] vector_engine_active_time over total_time.
@@ -82,8 +82,8 @@ CREATE TABLE Summary (
     scalar_engine_active_time DOUBLE, -- [s] Time in which a Scalar engine was working, without semaphore waits.
     scalar_engine_active_time_percent DOUBLE, -- [fraction] scalar_engine_active_time over total_time.
     scalar_engine_instruction_count BIGINT, -- [count] Scalar instructions, semaphore waits included.
-    activate_instruction_time DOUBLE, -- [s] Sum of the durations of ACTIVATE instructions.
-    activate_instruction_count BIGINT, -- [count] ACTIVATE instructions.
+    activate_instruction_time DOUBLE, -- [s] Sum of the durations of ACTIVATE and ACTIVATE_QUANTIZE instructions.
+    activate_instruction_count BIGINT, -- [count] ACTIVATE and ACTIVATE_QUANTIZE instructions.
     sync_engine_instruction_time DOUBLE, -- [s] Sum of Sync instruction durations, without semaphore waits. Overlaps add up, so it can pass total_time.
     sync_engine_active_time DOUBLE, -- [s] Time in which a Sync engine was working, without semaphore waits.
     sync_engine_active_time_percent DOUBLE, -- [fraction] sync_engine_active_time over total_time.

@@ -5,7 +5,7 @@ CREATE TABLE ThrottleSummary (
     throttle_type VARCHAR, -- The cause, as in Throttle.type; NULL for the whole core.
     throttle_active_time_ns BIGINT, -- [ns] Time spent throttled.
     throttle_active_time_percent DOUBLE, -- [fraction] Share of the trace spent throttled.
-    max_achievable_util_with_throttling_percent DOUBLE, -- [fraction] The highest Tensor use that the throttling left possible.
+    max_achievable_util_with_throttling_percent DOUBLE, -- [fraction] The highest Tensor use that the throttling left possible. Under caps of unknown depth it is NULL from a raw trace, and too high from an export.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
     avg_util_limit_percent DOUBLE, -- [fraction] The vendor's mean limit, as it came. Distrust the whole core's, which counts time with no Throttle row as a limit of 0.
     extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.

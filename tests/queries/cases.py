@@ -174,7 +174,7 @@ ROWS = {
         "dma",
         DEVICE,
         WINDOW,
-        [("a", 0, "qLoad", "software_dynamic", 1, 200, 10, 10e9)],
+        [("a", 0, "qLoad", "software_dynamic", 1, 100, 10, 10e9)],
     ),
     "cpu": ("cpu", HOST, {}, [("a", "h", "1", 2, 75, 100, 0.5), ("a", "h", "0", 2, 20, 30, 0)]),
     "cpu in a window": (
@@ -248,7 +248,7 @@ SUMMARIES = {
             "total_time": 40e-9,
             "total_exec_time": 40e-9,
             "tensor_engine_active_time": 35e-9,
-            "hardware_flops": 200,
+            "hardware_flops": 600 // 2 + 200,
             "hbm_read_bytes": 0,
             "cc_op_active_time": 0,
             "mm_arithmetic_intensity": None,

@@ -55,7 +55,7 @@ def test_lines_are_cut_by_file_rank_and_window():
         ("src/k.py:1", "Tensor", 50, 50 / 180, 2, 1100, 0)
     ]
     assert rows("source_lines", start_ts=35, end_ts=44) == [
-        ("src/k.py:1", "Tensor", 5, 5 / 9, 0, 0, 0),
+        ("src/k.py:1", "Tensor", 5, 5 / 9, 0, 100 - 100 * 35 // 40, 0),
         ("src/k.py:2", "Tensor", 4, 4 / 9, 0, 0, 0),
     ]
 

@@ -94,16 +94,18 @@ THROTTLED = TRACE | {
 
 def test_throttling_costs_only_while_active_and_the_lowest_cap_holds():
     assert run("throttling", THROTTLED).fetchall() == [
-        ("a", 0, 50, 60, 40, 20 // 4 + 20 // 2, 0.5, 0),
-        ("a", 1, 10, 0, 0, 0, 1.0, 1),
+        ("a", 0, 50, 60, 40, 20 // 4 + 20 // 2, 0.5, 0, 0, 15),
+        ("a", 1, 10, 0, 0, 0, 1.0, 1, 0, 0),
     ]
-    assert run("throttling", THROTTLED, start_ts=44).fetchall() == [("a", 0, 16, 16, 6, 3, 0.5, 0)]
+    assert run("throttling", THROTTLED, start_ts=44).fetchall() == [
+        ("a", 0, 16, 16, 6, 3, 0.5, 0, 0, 3)
+    ]
 
 
 def test_a_summary_does_not_say_what_throttling_cost():
     summary = {"ThrottleSummary": ("trace_id throttle_active_time_ns", (1, 70))}
     assert run("throttling", TRACE | summary).fetchall() == [
-        ("a", None, None, 70, None, None, None, None)
+        ("a", None, None, 70, None, None, None, None, None, None)
     ]
 
 

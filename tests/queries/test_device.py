@@ -153,10 +153,11 @@ FIGURES = {
         {"execution": 0},
         "a",
         {"memory_ns": 40, "memory_ideal_ns": 25, "memory_no_reloads_ns": 10, "compute_ns": 30}
-        | {"compute_ideal_ns": 12, "compute_useful_ns": 10, "pipeline_ns": 40, "bottleneck": "DMA"}
-        | {"dma_idle_ns": 60, "dma_inefficiency_ns": 15, "excess_traffic_ns": 15}
+        | {"compute_ideal_ns": 12, "compute_useful_ns": 10, "pipeline_ns": 35, "bottleneck": "DMA"}
+        | {"dma_idle_ns": 60, "dma_inefficiency_ns": 10, "excess_traffic_ns": 15}
+        | {"data_dma_ns": 35, "code_fetch_ns": 5, "ideal_bandwidth": 10e9}
         | {"tensor_idle_ns": 70, "tensor_underuse_ns": 18, "transpose_ns": 2}
-        | {"serialization_ns": 60, "memory_speedup": 100 / 30, "compute_speedup": 2.5},
+        | {"serialization_ns": 65, "memory_speedup": 100 / 30, "compute_speedup": 100 / 35},
     ),
     "bounds, less moved than the tensors hold": (
         "bounds",
@@ -183,7 +184,7 @@ FIGURES = {
         "traffic",
         {"end_ts": 20},
         "a",
-        {"payload_bytes": 200, "dma_ns": 10, "input_bytes": None},
+        {"payload_bytes": 200 * 10 // 15, "dma_ns": 10, "input_bytes": None},
     ),
     "engines, one execution": ("summary", {"execution": 1}, "a", {"hardware_flops": 500}),
 }

@@ -119,7 +119,8 @@ def test_a_union_is_within_its_sum_and_the_window():
 def test_an_ideal_is_within_what_was_measured():
     for row in answer("bounds"):
         assert row["memory_ns"] == len(instants(PACKETS, int(row["trace"])))
-        assert row["memory_ideal_ns"] <= row["memory_ns"] <= row["pipeline_ns"] <= LENGTH
+        assert row["memory_ideal_ns"] <= row["data_dma_ns"] <= row["pipeline_ns"] <= LENGTH
+        assert row["data_dma_ns"] + row["code_fetch_ns"] == row["memory_ns"]
         assert row["compute_ideal_ns"] <= row["compute_ns"] <= row["pipeline_ns"]
 
 

@@ -31,7 +31,7 @@ def test_tiles_are_read_from_the_operands():
     ]
 
 
-def test_tiles_belong_to_the_window_of_their_start():
+def test_tiles_are_counted_in_the_window_of_their_start():
     assert run("tiles", MATMULS, start_ts=10, end_ts=200, top=1).fetchall() == [
         ("a", 32, 2, 128, "fp32", True, 1 / 256, 1, 25, 25 / 40, "k.py:1")
     ]

@@ -68,9 +68,12 @@ def _totals(rows: Sequence[Row]) -> Iterator[Amount]:
         ("HBM writes", "hbm_write_bytes", "bytes"),
         ("spill saves", "spill_save_bytes", "bytes"),
         ("spill reloads", "spill_reload_bytes", "bytes"),
-        ("DMA active", "dma_ns", "ns"),
     ):
         yield Amount(key, row.get(column), unit, None)
+    # A summary gives only the sum of the two, as `dma_ns`.
+    data, code = row.get("dma_ns"), row.get("code_fetch_ns")
+    yield Amount("DMA moving data", None if code is None else data, "ns", None)
+    yield Amount("DMA active, with code fetches", data and data + (code or 0), "ns", None)
 
 
 def _budget(rows: Sequence[Row]) -> Iterator[Amount]:

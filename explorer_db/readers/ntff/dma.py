@@ -1,6 +1,5 @@
 """A core's DMA tables: packets, grouped into transfers wherever counts and bytes bear that out."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -37,21 +36,19 @@ class Dma:
         yield from self._transfers()
         issues: list[Issue] = []
         counter = LaneCounter()
-        ungrouped: Counter[str] = Counter()
+        ungrouped = 0
         for found in packets(self._decoding, self._queues, issues, counted=True):
             transfer = self._grouping.transfers(found, counter)
-            left = found.queue[(transfer == NOWHERE) & (found.queue >= NAMELESS)]
-            ungrouped.update(dynamic=int(self._queues.is_dynamic[left].sum()))
-            ungrouped.update(static=int((~self._queues.is_dynamic[left]).sum()))
+            ungrouped += int(np.count_nonzero((transfer == NOWHERE) & (found.queue >= NAMELESS)))
             self._add_up(found)
             yield self._packet_rows(found, transfer)
         yield from issues
-        self._decoding.totals.sums.update({("ungrouped", k): n for k, n in ungrouped.items()})
+        self._decoding.totals.sums["ungrouped",] += ungrouped
         message = (
             "Packets do not add up to the transfers that were expected, "
             "so they are in DmaPacket but in no row of DmaPacketAggregated."
         )
-        yield Issue("ungrouped_packets", "info", message, ungrouped.total(), "DmaPacketAggregated")
+        yield Issue("ungrouped_packets", "info", message, ungrouped, "DmaPacketAggregated")
 
     def _transfers(self) -> Iterator[Batch]:
         decoding, plan, totals = self._decoding, self._plan, self._decoding.totals
@@ -61,11 +58,9 @@ class Dma:
         for first in range(0, len(passed), SLICE_RECORDS):
             at = passed[first : first + SLICE_RECORDS]
             start, end, size = grouping.start[at], grouping.end[at], grouping.size[at]
-            dynamic = self._queues.is_dynamic[plan.queue[at]]
-            for kind, own in (("dynamic", dynamic), ("static", ~dynamic)):
-                totals.sums["transfers", kind] += int(np.count_nonzero(own))
-                totals.sums["transfer_bytes", kind] += int(size[own].sum())
-                totals.sums["transfer_time", kind] += int((end - start)[own].sum())
+            totals.sums["transfers",] += len(at)
+            totals.sums["transfer_bytes",] += int(size.sum())
+            totals.sums["transfer_time",] += int((end - start).sum())
 
             columns = self._shared_columns(plan.queue[at], start, end, size)
             row, block = plan.expected.row[at], plan.expected.block[at]

@@ -22,8 +22,7 @@ from explorer_db.readers.ntff.slots import (
 )
 from explorer_db.readers.programs import ENGINES, Integers
 
-_START, _END, _EXPLICIT = range(3)
-_DGE_HINT = 1
+_START, _END = range(2)
 
 
 @dataclass(frozen=True)
@@ -59,8 +58,6 @@ def instructions(decoding: Decoding) -> Iterator[tuple[Ran, Batch] | Issue]:
     finished = np.zeros(len(executions), bool)
     outside = unknown = 0
     for records in decoding.until_loss(INSTRUCTIONS, issues, counted=True):
-        explicit = (records.a >> 24 & 3 == _EXPLICIT) & (records.a >> 20 & 0xF == _DGE_HINT)
-        decoding.totals.sums["dge_records",] += int(np.count_nonzero(explicit))
         pairs = _paired(records, decoding.core, pairer)
         begun_in = executions.period(pairs.start)
         slot = slots.locate(executions.model[begun_in], pairs.key)

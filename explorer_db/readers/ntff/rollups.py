@@ -76,18 +76,21 @@ def throttle_summary(totals: Totals, total_ps: int) -> Sequence[Mapping[str, Any
             "nc_idx": core,
             "throttle_type": kind,
             "throttle_active_time_percent": ratio(time, total_ps),
-            "avg_util_limit_percent": ratio(limits[core, kind], time),
+            "avg_util_limit_percent": None
+            if kind == "unknown"
+            else ratio(limits[core, kind], time),
         }
         for (core, kind), time in times.items()
     ]
     for (core,), throttled in keyed(totals, "throttled_ns").items():
         lost = sum(times[key] - limits[key] for key in times if key[0] == core)
+        left = None if times.get((core, "unknown")) else total_ps - lost
         rows.append(
             {
                 "nc_idx": core,
                 "throttle_active_time_ns": throttled,
                 "throttle_active_time_percent": ratio(throttled * PS_PER_NS, total_ps),
-                "max_achievable_util_with_throttling_percent": ratio(total_ps - lost, total_ps),
+                "max_achievable_util_with_throttling_percent": ratio(left, total_ps),
             }
         )
     return rows

@@ -134,7 +134,8 @@ def _throttle_rows(decoding: Decoding, states: Integers) -> Batch:
         sums["throttle_time", core, name] += int(length.sum())
         sums["throttle_limit", core, name] += round(float(length @ (k / n)[which == index]))
     if len(start):
-        sums["throttled_ns", core] += int(((end - start) // PS_PER_NS)[k < n].sum())
+        is_throttled = (k < n) | (kind == _UNKNOWN_THROTTLE)
+        sums["throttled_ns", core] += int(((end - start) // PS_PER_NS)[is_throttled].sum())
     columns = {
         "timestamp": decoding.ns(start),
         "duration": (end - start) // PS_PER_NS,

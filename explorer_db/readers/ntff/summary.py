@@ -25,6 +25,7 @@ from explorer_db.readers.ntff.tally import Tally
 from explorer_db.readers.programs import ENGINES
 
 _S = 1e12
+_ACTIVATIONS = (ACTIVATE, 0x22)  # And ACTIVATE_QUANTIZE.
 _DYNAMIC = ("software_dynamic", "hardware_dynamic")
 # Each figure that is a column of Instruction added up, and what leaves it unknown.
 _SUMS = {
@@ -81,8 +82,11 @@ def _engine_figures(totals: Totals) -> Row:
     counts, times = keyed(totals, "count"), keyed(totals, "time")
     row: Row = {
         "matmul_instruction_count": sum(n for (_, code), n in counts.items() if code == MATMUL),
-        "activate_instruction_count": sum(n for (_, code), n in counts.items() if code == ACTIVATE),
-        "activate_instruction_time": sum(t for (_, c), t in times.items() if c == ACTIVATE) / _S,
+        "activate_instruction_count": sum(
+            n for (_, code), n in counts.items() if code in _ACTIVATIONS
+        ),
+        "activate_instruction_time": sum(t for (_, c), t in times.items() if c in _ACTIVATIONS)
+        / _S,
     }
     for number, engine in enumerate(ENGINES):
         name = f"{engine.lower()}_engine"
@@ -161,13 +165,10 @@ def _packet_figures(totals: Totals) -> Row:
 
 
 def _transfer_figures(totals: Totals) -> Row:
-    """The vendor counts dynamic transfers only in a capture made with DGE notifications."""
-    kinds = ("static", "dynamic") if totals.sums["dge_records",] else ("static",)
-    if any(totals.sums["ungrouped", kind] for kind in kinds):
+    if totals.sums["ungrouped",]:
         return {}
     count, size, time = (
-        sum(totals.sums[name, kind] for kind in kinds)
-        for name in ("transfers", "transfer_bytes", "transfer_time")
+        totals.sums[name,] for name in ("transfers", "transfer_bytes", "transfer_time")
     )
     return {
         "dma_transfer_count": count,
@@ -192,19 +193,23 @@ def _model_figures(tallies: Sequence[Tally]) -> Row:
     return row
 
 
+def _less(row: Row, whole: str, part: str) -> int | None:
+    return row[whole] - row[part] if whole in row and part in row else None
+
+
 def _utilisation(row: Row, chip: Chip, cores: int) -> Row:
-    """Utilisation is of raw FLOPs, as in the vendor's tools up to 2.28."""
+    """FLOPs are weighed by data type where that is known, as in the vendor's tools from 2.32."""
     seconds = row["total_time"] or 0
     core_peak = 2 * chip.array_side**2 * chip.tensor_ghz * 1e9
     ridge = core_peak * cores / chip.hbm_bytes_per_s
     traffic = row["hbm_read_bytes"] + row["hbm_write_bytes"] if "hbm_read_bytes" in row else None
-    flops = row.get("hardware_flops")
-    useful = (
-        flops - row["transpose_flops"] if flops is not None and "transpose_flops" in row else None
-    )
+    raw_useful = _less(row, "hardware_flops", "transpose_flops")
+    basis = "adjusted_" if "adjusted_hardware_flops" in row else ""
+    flops = row.get(f"{basis}hardware_flops")
+    useful = _less(row, f"{basis}hardware_flops", f"{basis}transpose_flops")
     figures: Row = {
         "peak_flops_bandwidth_ratio": core_peak / chip.hbm_bytes_per_s,
-        "mm_arithmetic_intensity": ratio(useful, traffic),
+        "mm_arithmetic_intensity": ratio(raw_useful, traffic),
         "hfu_estimated_percent": ratio(flops, core_peak * cores * seconds),
         "mbu_estimated_percent": ratio(traffic, chip.hbm_bytes_per_s * seconds),
         "mbu_min_read_util_percent": ratio(
