@@ -8,13 +8,12 @@ from typing import Protocol
 
 from explorer_db.analysis.findings import Finding
 from explorer_db.analysis.results import Results, Row
-from explorer_db.analysis.sources import SourceFile
-from explorer_db.analysis.wording import counted
+from explorer_db.analysis.sources import RECORDED_FUNCTIONS, SourceFile, checked
 
 _LOCATION = re.compile(r"(.+):(\d{1,9})")
 _COSTS = ("engine", "time_ns", "share", "flops", "hbm_bytes")
 _MOST_TRACES = 3
-_MOST_KNOWN = 2000
+_EVERY_LINE = 2**62
 _MOST_COSTLY = 10
 _LEAST_SHARE = 0.01
 _CONTEXT = 1
@@ -59,7 +58,7 @@ def annotate(
     """Return the costly lines, and those that findings name, for the first few unlike traces."""
     costs: dict[str, dict[tuple[str, int], Row]] = defaultdict(dict)
     if results.has("device"):
-        for row in results.select(results.query("source_lines"), {"top": _MOST_KNOWN}):
+        for row in results.select(results.query("source_lines"), {"top": _EVERY_LINE}):
             if found := _LOCATION.fullmatch(row["source_line"] or ""):
                 costs[row["trace"]].setdefault((found[1], int(found[2])), row)
     # The ranks of a job run the same lines, and one of them speaks for all.
@@ -69,13 +68,19 @@ def annotate(
             unlike.setdefault(frozenset(costs[trace["name"]]), trace["name"])
     names = list(unlike.values())[:_MOST_TRACES]
     files = root.find({path for name in names for path, _ in costs[name]}) if names else {}
-    return [each for name in names for each in _excerpts(name, costs[name], files, findings)]
+    frames = results.fetch(RECORDED_FUNCTIONS) if names else []
+    return [
+        excerpt
+        for name in names
+        for excerpt in _excerpts(name, costs[name], files, frames, findings)
+    ]
 
 
 def _excerpts(
     trace: str,
     costs: Mapping[tuple[str, int], Row],
     files: Mapping[str, SourceFile],
+    frames: Sequence[Row],
     findings: Sequence[Finding],
 ) -> Iterator[Excerpt]:
     places = [(f.rule, f" {f.place}") for f in findings if trace in f.traces and not f.is_minor]
@@ -88,21 +93,18 @@ def _excerpts(
         if rules or is_costly or not rank:
             chosen[path].append(number)
     for path, numbers in chosen.items():
-        yield _excerpt(trace, path, files[path], numbers, known[path])
+        ran = [
+            row["function"] for row in frames if (row["trace"], row["file_path"]) == (trace, path)
+        ]
+        yield _excerpt(trace, path, checked(files[path], known[path], ran), numbers, known[path])
 
 
 def _excerpt(
     trace: str, path: str, file: SourceFile, numbers: Sequence[int], known: Mapping[int, Row]
 ) -> Excerpt:
-    problem = file.problem
-    if problem is None and max(known) > len(file.lines):
-        problem = (
-            f"{file.name} has {counted(len(file.lines), 'line')} and the trace names line "
-            f"{max(known):,}, so it is another file or version"
-        )
-    if problem is not None:
+    if file.problem is not None:
         bare = [Line(number, None, **known[number]) for number in sorted(numbers)]
-        return Excerpt(trace, path, None, problem, bare)
+        return Excerpt(trace, path, None, file.problem, bare)
     around = range(-_CONTEXT, _CONTEXT + 1)
     near = {n + step for n in numbers for step in around if 0 < n + step <= len(file.lines)}
     # A mark for one line left out would take as much room as the line.

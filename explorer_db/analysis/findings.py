@@ -69,7 +69,7 @@ class Finding:
 def check(
     rules: Mapping[str, Rule], params: Mapping[str, object], results: Results, origin: Origin
 ) -> list[Finding]:
-    """Return a finding for each rule and trace that it applies to."""
+    """Return a finding for each rule and trace. The fired come first, by recoverable time."""
     thresholds = _by_rule(params, rules)
     findings = [
         finding
@@ -78,8 +78,8 @@ def check(
     ]
     if results.has("device") and results.has("system") and not results.has_window:
         repeats = {row["trace"]: row for row in results.rows("repeats") if row["is_typical"]}
-        return [_repeated(finding, repeats.get(finding.trace)) for finding in findings]
-    return findings
+        findings = [_repeated(finding, repeats.get(finding.trace)) for finding in findings]
+    return sorted(findings, key=_rank)
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
@@ -171,7 +171,8 @@ def _command(
     """Device traces stand alone, but what is said of a rank or process may rest on the others."""
     if rule.query is None:
         return None
-    names = [each["name"] for each in results.traces] if origin.is_narrowed else []
+    is_narrowed = origin.is_narrowed and not results.reads_peers(rule.query)
+    names = [each["name"] for each in results.traces] if is_narrowed else []
     if rule.kinds == ("device",) and (origin.is_narrowed or len(traces) > 1):
         names = [trace["name"]]
     return origin.command(rule.query, names, results.window_of(results.query(rule.query)))

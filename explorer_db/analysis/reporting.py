@@ -1,5 +1,6 @@
 """Makes a report from the results of saved queries."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -27,13 +28,16 @@ def make_report(
     """Check the rules, and gather all that the formats show."""
     root = None if source_root is None else SourceRoot(source_root)
     rules = load_rules(results.folders)
-    findings = ranked(check(rules, params, results, origin))
+    if origin.is_narrowed:
+        results.include_peers()
+    outcomes = check(rules, params, results, origin)
+    findings = ranked(outcomes)
     tables = {"time_budget": results.rows("time_budget")} if results.has("device") else {}
     traces = by_stake(results.traces, findings)
     tables |= chart_tables(results, traces) if charts else {}
     return Report(
         source=origin.source,
-        verdict=_verdict(findings, rules, results.traces),
+        verdict=_verdict(outcomes, rules, results.traces),
         figures=list(key_figures(results)),
         findings=findings,
         cautions=cautions(results),
@@ -45,20 +49,38 @@ def make_report(
 
 
 def _verdict(findings: Sequence[Finding], rules: Mapping[str, Rule], traces: Sequence[Row]) -> str:
-    """Take the first verdict on the device and the first on the job, then name the best saving."""
-    devices = sum(trace["kind"] == "device" for trace in traces)
-    verdicts: dict[bool, str] = {}
-    for finding in findings:
-        if finding.verdict:
-            on_device = rules[finding.rule].kinds == ("device",)
-            whose = f"In {finding.trace}: " if on_device and devices > 1 else ""
-            verdicts.setdefault(on_device, whose + finding.verdict)
+    """Give a verdict on the capture, the device and the job, then name the best saving.
+
+    `findings` are ranked and not folded. Each verdict is of the trace with the most at stake, and
+    is named unless it is the only one of its kind.
+    """
+    kinds = {trace["name"]: trace["kind"] for trace in traces}
+    counts = Counter(kinds.values())
     fired = [each for each in findings if each.status == "fired"]
-    if (best := next((f for f in fired if f.recoverable_ns and not f.is_minor), None)) is not None:
+    best = next((each for each in fired if each.recoverable_ns and not each.is_minor), None)
+    losses = [each.verdict for each in fired if each.rule == "capture"][:1]
+    groups: dict[bool, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        if finding.rule != "capture" and finding.trace is not None:
+            groups[rules[finding.rule].kinds == ("device",)].append(finding)
+    verdicts, subject = [], None
+    for group in groups.values():
+        worst = best.trace if best in group and best else group[0].trace
+        own = (each for each in group if each.verdict and each.trace == worst)
+        if chosen := next(own, None) or next((each for each in group if each.verdict), None):
+            is_new = chosen.trace != subject and counts[kinds[chosen.trace]] > 1
+            is_named = is_new and chosen.rule != "straggler"  # That one names its rank itself.
+            verdicts.append(f"In {chosen.trace}: " * is_named + chosen.verdict)
+            subject = chosen.trace
+    if best is not None:
         share = "" if best.share is None else f" ({shown(best.share, 'fraction')})"
-        last = f"Most at stake: {best.title}, about {shown(best.recoverable_ns, 'ns')}{share}."
+        kind = kinds[best.trace]
+        name = best.trace if counts[kind] > 1 else f"the {kind} trace"
+        whose = f" in {name}" if best.trace != subject and len(traces) > 1 else ""
+        saving = shown(best.recoverable_ns, "ns")
+        last = f"Most at stake{whose}: {best.title}, about {saving}{share}."
     elif any(each.status != "unknown" and each.rule != "capture" for each in findings):
         last = "No rule finds a saving of 1% or more."
     else:
-        last = "The profile has nothing that shows where time went."
-    return " ".join([*verdicts.values(), last])
+        last = f"The profile has nothing {'more ' * bool(verdicts)}that shows where time went."
+    return " ".join([*losses, *verdicts, last])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,7 @@ from explorer_db.query.rows import portable
 from explorer_db.query.session import Runner, Session
 from explorer_db.query.statements import code, split
 from explorer_db.sqltext import identifier, words
+from explorer_db.store.selection import UNNARROWED
 
 if TYPE_CHECKING:
     import pyarrow
@@ -30,6 +31,7 @@ Elsewhere = Callable[[Sequence[Request], Window], list["pyarrow.Table"]]
 """Runs queries that are marked `@per_trace` on other machines, and returns the rows of each."""
 
 _PREFIX = "saved_"
+_ACROSS_RANKS = "job"  # The subject of the queries that compare ranks.
 # What a report reads besides its rules, by the kinds of trace that call for it.
 _SHOWN = {
     ("device",): ("time_budget", "roofline", "overlap"),
@@ -49,20 +51,22 @@ class Results:
         window: Window,
         progress: Progress,
         elsewhere: Elsewhere | None = None,
+        new_runner: Callable[[], Runner] | None = None,
     ) -> None:
         self.folders = folders
         self.window = window
         self._run = run
         self._progress = progress
         self._elsewhere = elsewhere
+        self._new_runner = new_runner
+        self._peers: Results | None = None
         self._made: set[str] = set()
         self._shadowed: set[str] = set()
         self._filled: dict[str, bool] = {}
         self._queries: dict[str, SavedQuery] = {}
-        self.traces = self._fetch(
+        self.traces = self.fetch(
             "SELECT name, kind, rank, is_sampled, is_filtered, is_synthetic "
-            "FROM Trace ORDER BY trace_id",
-            {},
+            "FROM Trace ORDER BY trace_id"
         )
 
     @property
@@ -74,6 +78,20 @@ class Results:
         """Tell whether any trace is of one of these kinds."""
         return any(trace["kind"] in kinds for trace in self.traces)
 
+    def include_peers(self) -> None:
+        """Compare ranks over the whole profile, with those that a choice of traces left out."""
+        if self._new_runner is None or not self.select(self.query("collectives"), {}):
+            return
+        run = self._new_runner()
+        run(f"SET search_path = '{UNNARROWED},main'", {})
+        peers = Results(run, self.folders, self.window, self._progress)
+        if len(peers.traces) > len(self.traces):
+            self._peers = peers
+
+    def reads_peers(self, name: str) -> bool:
+        """Tell whether a saved query's rows here are those of the whole profile."""
+        return self._peers is not None and self.query(name).subject == _ACROSS_RANKS
+
     def query(self, name: str) -> SavedQuery:
         """Return the saved query of that name."""
         if name not in self._queries:
@@ -83,23 +101,23 @@ class Results:
     def rows(self, name: str) -> list[Row]:
         """Return the rows of a saved query, with its defaults, over the window."""
         self._keep(name)
-        return self._fetch(f"FROM {identifier(_PREFIX + name)}", {})
+        return self.fetch(f"FROM {identifier(_PREFIX + name)}")
 
     def select(self, query: SavedQuery, params: Mapping[str, object]) -> list[Row]:
         """Run a rule, or a saved query with other values than its defaults."""
         values = query.bind({**self.window_of(query), **params})
         if self._elsewhere and query.merged_by and query.subject != RULES:
             self._receive("received", self._elsewhere([(query, params)], self.window)[0])
-            return self._fetch("FROM received", {})
+            return self.fetch("FROM received")
         if query.subject == RULES and query.needs and not any(map(self._is_filled, query.needs)):
             return []  # Planning the queries that it reads would cost more than running them.
         self._prepare(query, params)
         with explained(query.sql, f"{query.path}: "):
             if query.subject == RULES or len(statements := split(query.sql)) != 1:
-                return self._fetch(query.sql, values)
+                return self.fetch(query.sql, values)
             # DuckDB binds a SELECT twice, and this once.
             self._run(f"CREATE OR REPLACE TEMP TABLE selected AS {statements[0]}", values)
-            return self._fetch("FROM selected", {})
+            return self.fetch("FROM selected")
 
     def table(self, query: SavedQuery, params: Mapping[str, object]) -> "pyarrow.Table":
         """Run a saved query, for another machine. Without a window, no macro is shared."""
@@ -116,9 +134,7 @@ class Results:
 
     def _is_filled(self, table: str) -> bool:
         if table not in self._filled:
-            self._filled[table] = bool(
-                self._fetch(f"SELECT 1 FROM {identifier(table)} LIMIT 1", {})
-            )
+            self._filled[table] = bool(self.fetch(f"SELECT 1 FROM {identifier(table)} LIMIT 1"))
         return self._filled[table]
 
     def _keep(self, name: str) -> None:
@@ -127,6 +143,10 @@ class Results:
         query = self.query(name)
         if len(statements := split(query.sql)) != 1:
             raise QueryError(f"{query.path}: A query that a report reads must be one statement.")
+        if self._peers and self.reads_peers(name):
+            self._receive(_PREFIX + name, self._peers.table(query, {}))
+            self._made.add(name)
+            return
         if self._elsewhere and query.merged_by:
             self._keep_together(self._elsewhere, name)
             return
@@ -185,8 +205,9 @@ class Results:
             self._run(f"{head} AS TABLE FROM shared{name}", {})
         self._shadowed.add(name)
 
-    def _fetch(self, sql: str, values: Mapping[str, object]) -> list[Row]:
-        rows = self._run(sql, values)
+    def fetch(self, sql: str, values: Mapping[str, object] | None = None) -> list[Row]:
+        """Return the rows of a statement."""
+        rows = self._run(sql, values or {})
         return [
             {
                 n: float(v) if isinstance(v, Decimal) else v
@@ -206,5 +227,9 @@ def open_results(
 ) -> Iterator[Results]:
     """Yield the results for a window of `start_ts`, `end_ts` and `execution`, any of them None."""
     checked: Any = find_query("engines").bind(window)
-    with session.scratch(checked) as run:
-        yield Results(run, folders, checked, progress, elsewhere)
+    with ExitStack() as cursors:
+
+        def new_runner() -> Runner:
+            return cursors.enter_context(session.scratch(checked))
+
+        yield Results(new_runner(), folders, checked, progress, elsewhere, new_runner)

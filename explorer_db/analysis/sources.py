@@ -19,11 +19,18 @@ from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
+from explorer_db.analysis.wording import counted
 from explorer_db.errors import InputError, NotFoundError, UsageError
 
 MOST_FILE_BYTES = 4 * 2**20
 MOST_ENTRIES = 500_000
 MOST_ARCHIVE_BYTES = 4 * 2**30
+
+RECORDED_FUNCTIONS = """
+    SELECT DISTINCT name AS trace, file_path, fully_qualified_function_name AS function
+    FROM KernelStackFrames JOIN Trace USING (trace_id) WHERE function IS NOT NULL
+"""
+"""A query for the functions that each trace saw in each file."""
 
 _FAILURES = (OSError, EOFError, ValueError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
 _GZIP, _ZIP = b"\x1f\x8b", b"PK"
@@ -94,6 +101,27 @@ class SourceRoot:
         if start not in (_GZIP, _ZIP):
             raise UsageError(f"The source root {self._path} is not a folder, .tar.gz or .zip.")
         return _tar if start == _GZIP else _zip
+
+
+def checked(file: SourceFile, numbers: Collection[int], functions: Collection[str]) -> SourceFile:
+    """Return a file without its text if it cannot hold the lines and functions that ran."""
+    if file.problem is None and (sign := _mismatch(file, numbers, functions)):
+        return SourceFile(problem=f"{file.name} {sign}, so it is another file or version")
+    return file
+
+
+def _mismatch(file: SourceFile, numbers: Collection[int], functions: Collection[str]) -> str | None:
+    if (last := max(numbers, default=0)) > len(file.lines):
+        return f"has {counted(len(file.lines), 'line')} and the trace names line {last:,}"
+    comment = ("#",) if str(file.name).endswith(".py") else ()
+    for number in sorted(set(numbers) - {0}):
+        if not (text := file.lines[number - 1].strip()) or text.startswith(comment):
+            return f"has no code on line {number:,}, which the trace names"
+    # One is enough, as a decorator lends its function the name of another file's.
+    names = sorted(filter(str.isidentifier, {name.rpartition(".")[2] for name in functions}))
+    if names and set(re.findall(r"\w+", "\n".join(file.lines))).isdisjoint(names):
+        return f"lacks the function {names[0]}, which the trace names"
+    return None
 
 
 def _chosen(path: str, claims: dict[str, tuple[int, dict[str, SourceFile]]]) -> SourceFile:

@@ -10,7 +10,7 @@ _NUMBER = r"(\d{1,9})(?![0-9A-Za-z])"
 _INSTANCE = re.compile(r"(?:^|[/_])([^/_]+)(?=_pid_\d{1,9}(?![0-9A-Za-z]))")
 _PROCESS = re.compile(rf"(?:^|[/_])pid_{_NUMBER}")
 _CORE = re.compile(rf"(?:^|[/_])v?nc_{_NUMBER}")
-# `rank1` counts in a file's name or at the start of a folder's, as a run may be called `slow_rank1`.
+# `rank1` counts in a file's name or at the start of a folder's, as a run may be named `slow_rank1`.
 # A rank within a host, or of a matrix, is not the rank in the job.
 _RANK = re.compile(
     r"(?:^|(?<=[/_.-]))(?<!local.)(?<!node.)(?<!lora.)(?<!\blow.)(?<!_low.)"

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import duckdb
 
+from explorer_db.definitions.tables import stored_tables
 from explorer_db.errors import NotFoundError, StoreError, did_you_mean
 from explorer_db.sqltext import literal
 from explorer_db.store import layout
@@ -16,9 +17,11 @@ from explorer_db.store.engine import Budget, connect
 from explorer_db.store.parts import Contents, Member, read_contents
 from explorer_db.store.places import spill_folder
 from explorer_db.store.publish import delete
-from explorer_db.store.views import Part, Views
+from explorer_db.store.views import Part, Views, rows_of
 
 BAD_BLOCK = "Corrupt database file"
+UNNARROWED = "_unnarrowed"
+"""A schema whose tables also have the traces that were left out. It is made once it is named."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,7 @@ class Selection:
         self._postponed: set[str] = set()
         self._unfinished: dict[str, Callable[[], Path]] = {}
         self._cached: set[Path] = set()
+        self._unnarrowed: set[str] | None = None
         self._lock = threading.Lock()
         try:
             if isinstance(files, Piece):
@@ -79,6 +83,7 @@ class Selection:
                 self.pieces, self.traces = [files], list(files.traces)
             else:
                 self._add_all(files)
+            self._all_parts = [piece.part for piece in self.pieces]
             if traces:
                 self._narrow(traces)
         except BaseException:
@@ -92,6 +97,19 @@ class Selection:
         if wanted is None or wanted & self._postponed:
             self.whole_pieces()
         self._views.expose(wanted)
+        if wanted and (UNNARROWED in wanted or self._unnarrowed is not None):
+            self._expose_unnarrowed(wanted)
+
+    def _expose_unnarrowed(self, wanted: set[str]) -> None:
+        with self._lock, self.connection.cursor() as cursor:
+            if self._unnarrowed is None:
+                cursor.execute(f"CREATE SCHEMA {UNNARROWED}")
+                self._unnarrowed = set()
+            for table in stored_tables():
+                if table.name.lower() in wanted and table.name not in self._unnarrowed:
+                    rows = rows_of(table, self._all_parts)
+                    cursor.execute(f"CREATE OR REPLACE VIEW {UNNARROWED}.{table.name} AS {rows}")
+                    self._unnarrowed.add(table.name)
 
     def whole_pieces(self) -> list[Piece]:
         """Return the pieces, after computing any roll-ups that the cache has postponed."""
@@ -105,6 +123,10 @@ class Selection:
                         raise StoreError(f"The files of {piece.traces[0].profile} have changed.")
                     self._cached.add(path)
                     part = replace(piece.part, alias=alias)
+                    self._all_parts = [
+                        replace(each, alias=alias) if each.alias == piece.part.alias else each
+                        for each in self._all_parts
+                    ]
                     self.pieces[place] = replace(piece, path=path, part=part)
                     self._views = Views(self.connection, [each.part for each in self.pieces])
         return self.pieces

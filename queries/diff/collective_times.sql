@@ -1,6 +1,7 @@
 -- How much time do the collectives of each operation and size take?
 --
--- The time includes waiting for other ranks. Collectives on different streams can overlap.
+-- The time includes waiting for other ranks. Collectives on different streams can overlap. Barriers
+-- are left out.
 --
 -- @keywords collective time by size
 -- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
@@ -20,7 +21,7 @@ SELECT
     count(*) FILTER (in_window(start_ts, window_start, window_end)) AS collectives,
     sum(clip_ns(start_ts, end_ts, window_start, window_end))::BIGINT AS time_ns
 FROM CcOp JOIN _windows($start_ts, $end_ts, $execution) USING (trace_id) JOIN Trace USING (trace_id)
-WHERE operation IS DISTINCT FROM 'Invalid'
+WHERE operation IS DISTINCT FROM 'Invalid' AND NOT _is_cc_barrier(operation, op_id, id)
 GROUP BY 1, 2, 3
 HAVING collectives > 0 OR time_ns > 0
 ORDER BY trace, time_ns DESC NULLS LAST, operation, size_bytes

@@ -2,7 +2,8 @@
 --
 -- It counts the spans that start from the end of warm-up to the end of the last step of a framework
 -- trace, or of the last execution of a system trace. A trace without either is counted whole. Threads
--- run side by side, so the rows can add up to more than a step.
+-- and devices run side by side, so the rows can add up to more than a step. The steps of several processes
+-- are averaged.
 --
 -- @keywords per step, per execution
 -- @column trace: The trace's name.
@@ -16,7 +17,9 @@
 -- @needs SystemProfileEvents
 -- @if_empty Add a framework trace, or capture a system profile with NEURON_RT_INSPECT_ENABLE=1.
 WITH steady AS (
-    SELECT trace_id, count(*) AS repetitions, min(begin_ts) AS window_start, max(end_ts) AS window_end
+    SELECT
+        trace_id, count(*) AS repetitions, min(begin_ts) AS host_start, max(coalesce(host_end, end_ts)) AS host_end,
+        min(start_ts) AS device_start, max(end_ts) AS device_end
     FROM _repetitions() WHERE NOT is_warm_up GROUP BY trace_id
 ),
 spans AS (
@@ -31,7 +34,7 @@ totals AS (
         trace_id, side, name, is_step, repetitions, min(category) AS category,
         bool_or(work_class = 'collective') AS is_collective, sum(self_ns) AS self_ns
     FROM spans LEFT JOIN steady USING (trace_id)
-    WHERE in_window(start_ts, window_start, window_end)
+    WHERE if(side = 'device', in_window(start_ts, device_start, device_end), in_window(start_ts, host_start, host_end))
     GROUP BY ALL
 )
 SELECT

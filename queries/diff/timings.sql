@@ -1,6 +1,7 @@
 -- How long does one execution or step take, and how much does that vary?
 --
--- A row is one model on one core, or a framework trace's steps. A system trace has a second row for
+-- A row is one model on one core, or the steps of a framework's process, timed as in `steps`.
+-- A system trace has a second row for
 -- the time from one execution's start to the next one's, which includes the host's work between them.
 -- The first of several is warm-up, and is in no other column.
 --
@@ -11,7 +12,7 @@
 -- @column trace: The trace's name.
 -- @column nc_idx: The logical core, in a system trace.
 -- @column model: The NEFF's file name, with `*` for hashes and long numbers. Models that share it are
---     numbered in the order of their first executions.
+--     numbered in the order of their first executions. In a framework trace of several processes, which one.
 -- @column measure: `execution`, `step`, `start to start` or `whole trace`.
 -- @column repetitions: [count] Executions or steps. NULL if the trace does not say.
 -- @column median_ns: [ns] The median time of one.
@@ -26,14 +27,14 @@
 --     that marks its steps.
 WITH samples AS (
     SELECT
-        trace_id, process_id, repeated.nc_idx, graph, start_ts, is_warm_up,
+        trace_id, instance_id, process_id, repeated.nc_idx, graph, start_ts, is_warm_up,
         unnest([if(kind = 'framework', 'step', 'execution'), 'start to start']) AS measure,
         unnest([duration_ns, if(kind = 'system', period_ns, NULL)]) AS ns
     FROM _repetitions() AS repeated JOIN (SELECT trace_id, kind FROM Trace) USING (trace_id)
 ),
 models AS (
     SELECT
-        trace_id, process_id, nc_idx, _stable_name(parse_filename(graph)) AS stable, graph, measure,
+        trace_id, instance_id, process_id, nc_idx, _stable_name(parse_filename(graph)) AS stable, graph, measure,
         min(start_ts) AS first_ts,
         count(*) FILTER (NOT is_warm_up) AS repetitions,
         median(ns) FILTER (NOT is_warm_up) AS median_ns,
@@ -44,7 +45,7 @@ models AS (
         max(ns) FILTER (is_warm_up) AS warm_up_ns
     FROM samples
     WHERE ns IS NOT NULL
-    GROUP BY trace_id, process_id, nc_idx, graph, measure
+    GROUP BY trace_id, instance_id, process_id, nc_idx, graph, measure
 ),
 uncounted AS (
     SELECT trace_id, is_sampled FROM Trace ANTI JOIN models USING (trace_id) WHERE kind = 'device'
@@ -59,7 +60,7 @@ figures AS (
         *, _model_label(stable, dense_rank() OVER (alike ORDER BY first_ts, graph), count(DISTINCT graph) OVER alike) AS model
     FROM models
     WHERE repetitions > 0
-    WINDOW alike AS (PARTITION BY trace_id, process_id, nc_idx, stable)
+    WINDOW alike AS (PARTITION BY trace_id, instance_id, process_id, nc_idx, stable)
     UNION ALL BY NAME
     -- Cut to whole nanoseconds, as the times of a raw trace are.
     SELECT

@@ -1,8 +1,9 @@
 -- How much of each rank's time is the device computing, doing something else, or idle?
 --
--- The three shares add up to 1. Without a window, the time runs from the first device event to the
--- last. Several devices of one process count as one. A Neuron execution is all compute here, since
--- the framework does not see the collectives inside it. A run on CPUs has only its collectives.
+-- A row is one device, and its three shares add up to 1. Without a window, the time runs from the first
+-- work of any of the trace's devices to the last; if that is under 90% of the steps (or, without steps,
+-- of the operators), it covers those too. A Neuron execution is all compute here, since the framework
+-- does not see the collectives inside it. A run on CPUs has only its collectives.
 --
 -- @keywords GPU, accelerator, temporal breakdown, compute versus non-compute, per rank, PyTorch trace
 -- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
@@ -15,58 +16,49 @@
 -- @column non_compute_share: [fraction] With only collectives, copies or other work under way.
 -- @column collective_ns: [ns] With a collective under way.
 -- @column overlap_share: [fraction] The part of that which compute hides. NULL without collectives.
+-- @column worker: The device or process, in a trace that holds several.
 -- @per_trace rank, trace
 -- @needs SystemProfileEvents
 -- @if_empty Add a framework trace with device activity: list the device among torch.profiler's
 --     activities.
 WITH extents AS (
-    SELECT
-        trace_id,
-        bool_or(side = 'device') AS has_device,
-        greatest(coalesce($start_ts, min(start_ts) FILTER (work_class IS NOT NULL)), min(start_ts))
-            AS first_ts,
-        least(coalesce($end_ts, max(end_ts) FILTER (work_class IS NOT NULL)), max(end_ts))
-            AS last_ts
-    FROM _framework_spans()
-    GROUP BY trace_id
-    HAVING count(work_class) > 0
+    SELECT trace_id, min(start_ts) AS first_ts, max(end_ts) AS last_ts FROM _framework_spans() GROUP BY trace_id
 ),
-work AS (
-    SELECT trace_id, work_class, start_ts, end_ts FROM _framework_spans() WHERE work_class IS NOT NULL
-),
+work AS MATERIALIZED (SELECT lane, work_class, start_ts, end_ts FROM _worker_spans() WHERE work_class IS NOT NULL),
 clipped AS (FROM clip_intervals('work', $start_ts, $end_ts)),
-merged AS MATERIALIZED (FROM merge_intervals('clipped', ['trace_id', 'work_class'])),
+merged AS MATERIALIZED (FROM merge_intervals('clipped', ['lane', 'work_class'])),
 computing AS (FROM merged WHERE work_class = 'compute'),
 communicating AS (FROM merged WHERE work_class = 'collective'),
 classes AS (
     SELECT
-        trace_id,
+        lane,
         sum(end_ts - start_ts) FILTER (work_class = 'compute') AS compute_ns,
         sum(end_ts - start_ts) FILTER (work_class = 'collective') AS collective_ns
     FROM merged
-    GROUP BY trace_id
+    GROUP BY lane
 ),
 figures AS (
     SELECT
-        trace_id,
-        greatest(last_ts - first_ts, 0) AS window_ns,
-        if(has_device, coalesce(union_ns, 0), NULL) AS busy,
-        if(has_device, coalesce(compute_ns, 0), NULL) AS compute,
-        if(has_device, coalesce(overlap_ns, 0), NULL) AS hidden,
+        trace_id, rank, worker, host_turn, device_turn,
+        clip_ns(coalesce($start_ts, run_start), coalesce($end_ts, run_end), first_ts, last_ts) AS window_ns,
+        if(device IS NULL, NULL, coalesce(union_ns, 0)) AS busy,
+        if(device IS NULL, NULL, coalesce(compute_ns, 0)) AS compute,
+        if(device IS NULL, NULL, coalesce(overlap_ns, 0)) AS hidden,
         coalesce(collective_ns, 0)::BIGINT AS collective
-    FROM extents
-    LEFT JOIN classes USING (trace_id)
-    LEFT JOIN union_ns('merged', ['trace_id']) USING (trace_id)
-    LEFT JOIN overlap_ns('computing', 'communicating', ['trace_id']) USING (trace_id)
+    FROM _workers(NULL, NULL, NULL) SEMI JOIN work USING (lane) JOIN extents USING (trace_id)
+    LEFT JOIN classes USING (lane)
+    LEFT JOIN union_ns('merged', ['lane']) USING (lane)
+    LEFT JOIN overlap_ns('computing', 'communicating', ['lane']) USING (lane)
 )
 SELECT
     name AS trace,
-    rank,
+    figures.rank,
     window_ns,
     _ratio(window_ns - busy, window_ns) AS idle_share,
     _ratio(compute, window_ns) AS compute_share,
     _ratio(busy - compute, window_ns) AS non_compute_share,
     collective AS collective_ns,
-    _ratio(hidden, collective) AS overlap_share
+    _ratio(hidden, collective) AS overlap_share,
+    worker
 FROM figures JOIN Trace USING (trace_id)
-ORDER BY rank, trace
+ORDER BY figures.rank, trace, host_turn, device_turn

@@ -15,15 +15,18 @@
 -- @column calls: [count] How often it ran.
 -- @column total_ns: [ns] Its time, with that of what it called.
 -- @column self_ns: [ns] Its time without that.
--- @column self_share: [fraction] That, over the self time of all the trace's rows.
+-- @column self_share: [fraction] That, over the self time of all the rows of its trace and worker.
 -- @column max_ns: [ns] The longest call.
+-- @column worker: The device or process, in a trace that holds several.
 -- @per_trace
 -- @needs SystemProfileEvents
 -- @if_empty Add a framework trace: the trace.json of torch.profiler, or the .xplane.pb of
 --     jax.profiler.
 WITH spans AS (
-    SELECT trace_id, id, parent_id, name, category, start_ts, duration_ns, self_ns
-    FROM _framework_spans()
+    SELECT
+        trace_id, id, parent_id, name, category, start_ts, duration_ns, self_ns,
+        if(side = 'host', host_label, worker) AS worker
+    FROM _worker_spans()
     WHERE side = lower($side) AND category IS DISTINCT FROM 'cpu_instant_event'
 ),
 only_children AS (
@@ -42,6 +45,7 @@ totals AS (
         trace_id,
         if(starts_with(name, 'ProfilerStep#'), 'ProfilerStep*', name) AS operator,
         category,
+        worker,
         count(*) FILTER (is_repeat IS NULL) AS calls,
         (sum(duration_ns) FILTER (is_repeat IS NULL))::BIGINT AS total_ns,
         sum(self_ns)::BIGINT AS self_ns,
@@ -52,7 +56,7 @@ totals AS (
 )
 SELECT
     name AS trace, operator AS name, category, calls, total_ns, self_ns,
-    _ratio(self_ns, sum(self_ns) OVER (PARTITION BY trace_id)) AS self_share,
-    max_ns
+    _ratio(self_ns, sum(self_ns) OVER (PARTITION BY trace_id, worker)) AS self_share,
+    max_ns, worker
 FROM totals JOIN Trace USING (trace_id)
-ORDER BY trace, self_ns DESC NULLS LAST, operator, category
+ORDER BY trace, self_ns DESC NULLS LAST, operator, category, worker

@@ -31,7 +31,14 @@ WITH levels AS (
     UNION ALL
     SELECT
         trace_id, CASE WHEN source = 'framework' THEN 'allocator' WHEN track LIKE '% host %' THEN 'host' ELSE 'hbm' END,
-        regexp_replace(track, ' (host|device) memory$', ''), "timestamp", try_cast(value AS BIGINT)
+        concat(
+            if(
+                source = 'framework' AND count(DISTINCT process_id) OVER (PARTITION BY trace_id) > 1,
+                'process ' || process_id || ' ', ''
+            ),
+            regexp_replace(track, ' (host|device) memory$', '')
+        ),
+        "timestamp", try_cast(value AS BIGINT)
     FROM CounterSample
     WHERE name = 'Total Allocated' OR name = 'used' AND regexp_matches(track, ' (host|device) memory$')
 ),

@@ -7,7 +7,7 @@
 -- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
 -- @column trace: The trace's name.
 -- @column steps: [count] The framework's steps that start in the window.
--- @column step_ns: [ns] The median step.
+-- @column step_ns: [ns] The median of `steps`; of several processes, the greatest.
 -- @column executions: [count] The executions that start in it, on all cores.
 -- @column busy_share: [fraction] The mean, over the cores, of `device_use`'s share or of the monitor's utilisation.
 -- @column host_bytes: [bytes] The most host memory in use.
@@ -15,15 +15,18 @@
 -- @needs SystemProfileEvents, HostMemUsage, CounterSample
 -- @if_empty Add a system profile, a framework trace or a log of neuron-monitor.
 WITH steps AS (
-    SELECT trace_id, count(*) AS steps, median(end_ts - start_ts) AS step_ns
-    FROM _framework_spans() WHERE step IS NOT NULL AND side = 'host' AND in_window(start_ts, $start_ts, $end_ts)
+    SELECT trace_id, max(steps) AS steps, max(step_ns) AS step_ns
+    FROM (
+        SELECT trace_id, count(*) AS steps, median(duration_ns) AS step_ns
+        FROM _framework_steps(NULL, NULL, NULL) WHERE in_window(host_start, $start_ts, $end_ts) GROUP BY trace_id, host
+    )
     GROUP BY trace_id
 ),
 monitored AS (FROM CounterSample WHERE source = 'monitor' AND isfinite(value) AND in_window("timestamp", $start_ts, $end_ts)),
 cores AS (
     SELECT
         trace_id, count(*) FILTER (is_counted) AS executions,
-        if(count(*) > 1 OR sum(gap_ns) > 0, _ratio(sum(busy_ns), sum(gap_ns + busy_ns)), NULL) AS busy_share
+        _busy_share(busy_ns, gap_ns, is_counted, is_edge) AS busy_share
     FROM _lane_runs($start_ts, $end_ts, NULL) GROUP BY trace_id, lane
     UNION ALL
     -- A process can list cores that it does not use, so each core counts with its busiest process.

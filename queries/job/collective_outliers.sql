@@ -24,6 +24,7 @@
 -- @column worst_ts: [ns] When it began.
 -- @column last_rank: The rank that came last to it, if the ranks could be matched and this one waited for
 --     most of its excess.
+-- @column worker: The device or process, in a trace that holds several.
 -- @needs CcOp, SystemProfileEvents
 -- @if_empty Give traces of a job that runs collectives: system profiles, framework traces, or the
 --     vendor's export of a device profile.
@@ -48,8 +49,9 @@ SELECT
     _total(least(duration_ns - median_ns, own_ns), is_outlier) AS excess_ns,
     max(duration_ns) FILTER (is_outlier) AS worst_ns,
     first(start_ts ORDER BY duration_ns DESC, start_ts) FILTER (is_outlier) AS worst_ts,
-    first(if(2 * wait_ns > duration_ns - median_ns, last_rank, NULL) ORDER BY duration_ns DESC, start_ts)
-        FILTER (is_outlier) AS last_rank
+    first(if(2 * wait_ns > duration_ns - median_ns, nullif(last_rank, judged.rank), NULL) ORDER BY duration_ns DESC, start_ts)
+        FILTER (is_outlier) AS last_rank,
+    worker
 FROM judged JOIN Trace USING (trace_id)
-GROUP BY name, kind_id, judged.rank, operation, site, size_bytes, median_ns
+GROUP BY name, kind_id, worker, judged.rank, operation, site, size_bytes, median_ns
 ORDER BY trace, excess_ns DESC, judged.rank, operation, size_bytes, kind_id

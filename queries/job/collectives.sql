@@ -1,7 +1,8 @@
 -- Which collectives take the time, and what bandwidth do they reach?
 --
 -- They come from device traces, from the runtime's `cc_running` and `cc_exec_barrier`, and from a
--- framework's NCCL kernels and gloo spans. A collective lasts from this rank's arrival, so it includes
+-- framework's communication kernels and gloo spans. A device's barriers are left out. A trace that has
+-- only a summary of them has one row, without an operation. A collective lasts from this rank's arrival, so it includes
 -- the wait for the others; where the ranks can be matched, as in `stragglers`, that wait is shown.
 -- Bus bandwidth is algorithm bandwidth times 2(r-1)/r for AllReduce, (r-1)/r for AllGather,
 -- ReduceScatter and AllToAll, and 1 for SendRecv and Permute. A collective belongs whole to the window
@@ -25,7 +26,9 @@
 -- @column wait_ns: [ns] The part of total_ns beyond the shortest rank's. NULL unless all were matched.
 -- @column algorithm_bandwidth: [bytes/s] The size over the median duration.
 -- @column bus_bandwidth: [bytes/s] That, scaled for comparison with the speed of a link.
--- @needs CcOp, SystemProfileEvents
+-- @column worker: The device or process, in a trace that holds several.
+-- @column peers: The ranks of its group, or the senders and receivers of a permute, where they are recorded.
+-- @needs CcOp, SystemProfileEvents, Summary
 -- @if_empty Give traces of a job that runs collectives: system profiles, framework traces, or the
 --     vendor's export of a device profile.
 SELECT
@@ -37,7 +40,12 @@ SELECT
         WHEN operation = 'AllReduce' THEN _ratio(2 * (ranks - 1), ranks)
         WHEN operation IN ('AllGather', 'ReduceScatter', 'AllToAll', 'AllToAllV') THEN _ratio(ranks - 1, ranks)
         WHEN operation IN ('SendRecv', 'Permute') THEN 1
-    END AS bus_bandwidth
+    END AS bus_bandwidth,
+    worker, nullif(peers, '') AS peers
 FROM _collectives($start_ts, $end_ts, $execution) AS c JOIN Trace USING (trace_id)
-GROUP BY name, lane, c.rank, operation, size_bytes, dtype, ranks, peers
-ORDER BY trace, total_ns DESC, c.rank, operation, size_bytes, dtype, peers, lane
+WHERE NOT is_barrier
+GROUP BY name, lane, worker, c.rank, operation, size_bytes, dtype, ranks, peers
+UNION ALL BY NAME
+SELECT name AS trace, rank, calls, total_ns
+FROM _stated_collectives($start_ts, $end_ts, $execution) JOIN Trace USING (trace_id)
+ORDER BY trace, total_ns DESC, rank, operation, size_bytes, dtype, peers, worker

@@ -6,7 +6,8 @@
 -- waits in them. Where a trace does not record groups, all ranks count as one group.
 --
 -- A rank's delay is how much less time it spends in collectives than the median other rank. A step
--- is the framework's, else an execution, else one collective. A straggler's time between collectives
+-- is the framework's, else an execution, else the run's time for each collective.
+-- A device's barriers count as collectives here, since the wait may fall in them. A straggler's time between collectives
 -- is split by the causes of `device_gaps`, and compared with that of the least delayed rank.
 --
 -- @keywords slowest rank, slow worker, node, lagging, late, behind, holding up, imbalance
@@ -26,37 +27,42 @@
 -- @column late_share: [fraction] The share of them in which it has a delay. NULL with fewer than three.
 -- @column step_delay_ns: [ns] Its median delay in a step.
 -- @column step_ns: [ns] The median step.
--- @column time_ns: [ns] All these steps together.
+-- @column time_ns: [ns] All these steps together, or a framework's whole run if that is longer.
 -- @column is_straggler: Whether it is one. NULL with fewer than three collectives.
 -- @column doing: For a straggler, the cause in which it spends the most extra time.
 -- @column span: The span, or the engine of a device trace, that has the most of that extra time.
 -- @column extra_ns: [ns] The extra time in that cause, in all.
+-- @column worker: The device or process, in a trace that holds several.
 -- @needs CcOp, SystemProfileEvents
 -- @if_empty Give the traces of two or more ranks, over the same steps of one job.
 WITH calls AS (FROM _collectives($start_ts, $end_ts, $execution) WHERE matched IS NOT NULL),
 steps AS (
     SELECT
-        trace_id, calls.lane, job, coalesce(step_ts, start_ts) AS step_start, max(step_ns) AS marked_ns,
+        trace_id, calls.lane, worker, job, coalesce(step_ts, start_ts) AS step_start, max(step_ns) AS marked_ns,
         max(rank) AS rank, max(matched) AS ranks, count(*) AS collectives, count(*) FILTER (is_last) AS lasts,
         sum(wait_ns) AS wait_ns, sum(delay_ns) AS delay_ns, max(end_ts) AS last_ts,
         coalesce(marked_ns, last_ts - lag(last_ts) OVER (PARTITION BY calls.lane ORDER BY step_start)) AS length_ns
     FROM calls ASOF LEFT JOIN _lane_steps() AS marks ON calls.lane = marks.lane AND start_ts >= step_ts
-    GROUP BY trace_id, calls.lane, job, step_start
+    GROUP BY trace_id, calls.lane, worker, job, step_start
 ),
 members AS (
     SELECT
-        trace_id, lane, job, max(rank) AS rank, max(ranks) AS ranks, sum(collectives)::BIGINT AS collectives,
+        trace_id, lane, worker, job, max(rank) AS rank, max(ranks) AS ranks, sum(collectives)::BIGINT AS collectives,
         sum(lasts) / sum(collectives) AS last_share, sum(wait_ns)::BIGINT AS wait_ns,
         sum(delay_ns)::BIGINT AS delay_ns, count(*) AS steps,
         if(count(*) >= 3, avg((delay_ns > 0)::INTEGER), NULL) AS late_share,
-        median(delay_ns::BIGINT) AS step_delay_ns, median(length_ns) AS step_ns,
-        (avg(length_ns) * count(*))::BIGINT AS time_ns,
+        median(delay_ns::BIGINT) AS step_delay_ns,
+        greatest(median(length_ns), if(count(marked_ns) = 0, max(run_ns) / count(*), NULL)) AS step_ns,
+        greatest(avg(length_ns) * count(*), max(run_ns))::BIGINT AS time_ns,
         if(
             sum(collectives) >= 3,
             greatest(last_share, late_share) >= $share AND step_delay_ns >= $step_share * step_ns, NULL
         ) AS is_straggler,
         greatest(min(step_start), $start_ts) AS first_ts
-    FROM steps GROUP BY trace_id, lane, job
+    FROM steps LEFT JOIN (
+        SELECT lane, clip_ns(run_start, run_end, $start_ts, $end_ts) AS run_ns FROM _workers(NULL, NULL, NULL)
+    ) USING (lane)
+    GROUP BY trace_id, lane, worker, job
 ),
 compared AS (
     SELECT lane, first(lane) OVER (PARTITION BY job ORDER BY delay_ns, rank, lane) AS model_lane
@@ -73,7 +79,7 @@ between_calls AS (
 ),
 on_host AS (FROM between_calls SEMI JOIN (FROM Trace WHERE kind <> 'device') USING (trace_id)),
 spent AS (
-    SELECT lane, cause, span, ns FROM _filled_by('on_host')
+    SELECT lane, cause, span, ns FROM _filled_by('on_host') WHERE cause <> 'other devices'
     UNION ALL
     SELECT lane, 'device work', engine || ' engine', max(ns)
     FROM (
@@ -98,6 +104,6 @@ blamed AS (
     FROM extra GROUP BY lane, cause
     QUALIFY row_number() OVER (PARTITION BY lane ORDER BY extra_ns DESC, cause) = 1 AND extra_ns > 0
 )
-SELECT name AS trace, members.* EXCLUDE (trace_id, lane, job, first_ts), doing, span, extra_ns
+SELECT name AS trace, members.* EXCLUDE (trace_id, lane, worker, job, first_ts), doing, span, extra_ns, worker
 FROM members LEFT JOIN blamed USING (lane) JOIN Trace USING (trace_id)
 ORDER BY delay_ns DESC, trace, members.rank, lane

@@ -1,12 +1,13 @@
--- One spelling for a collective, from the names that Neuron, NCCL and gloo give it.
+-- One spelling for a collective, from the names that Neuron, NCCL, gloo and custom kernels give it.
 CREATE OR REPLACE MACRO _operation(given) AS
     coalesce(MAP {
         'allreduce': 'AllReduce', 'allgather': 'AllGather', 'reducescatter': 'ReduceScatter',
         'alltoallv': 'AllToAllV', 'alltoall': 'AllToAll', 'sendrecv': 'SendRecv',
-        'broadcast': 'Broadcast', 'barrier': 'Barrier', 'permute': 'Permute'
+        'broadcast': 'Broadcast', 'barrier': 'Barrier', 'permute': 'Permute',
+        'crossdevicereduce': 'AllReduce', 'dispatch': 'Dispatch', 'combine': 'Combine'
     }[regexp_extract(
         lower(given).regexp_replace('[_-]', '', 'g'),
-        'allreduce|allgather|reducescatter|alltoallv?|sendrecv|broadcast|barrier|permute'
+        'allreduce|allgather|reducescatter|alltoallv?|sendrecv|broadcast|barrier|permute|crossdevicereduce|dispatch|combine'
     )], given);
 
 -- The size of an element, by the names that PyTorch's profiler uses.
@@ -18,6 +19,19 @@ CREATE OR REPLACE MACRO _element_bytes(type_name) AS
         WHEN lower(type_name) IN ('double', 'long', 'long int') THEN 8
     END;
 
+-- Whether a row of CcOp is a barrier. Exports that number their rows give a barrier no op_id.
+CREATE OR REPLACE MACRO _is_cc_barrier(operation, op_id, id) AS
+    operation ILIKE '%barrier%' IS TRUE OR op_id IS NULL AND id IS NOT NULL;
+
+-- The collectives that a device trace's summary states, where it has no rows of them and is taken whole.
+CREATE OR REPLACE MACRO _stated_collectives(from_ts, to_ts, execution) AS TABLE
+    SELECT
+        trace_id, try_cast(cc_op_count AS BIGINT) AS calls, try_cast(total_time * 1e9 AS BIGINT) AS time_ns,
+        try_cast(coalesce(cc_op_time, cc_op_active_time) * 1e9 AS BIGINT) AS total_ns,
+        try_cast(least(coalesce(cc_op_active_time, cc_op_time), total_time) * 1e9 AS BIGINT) AS collective_ns
+    FROM _own_summary() JOIN _windows(from_ts, to_ts, execution) USING (trace_id) ANTI JOIN CcOp USING (trace_id)
+    WHERE _is_whole(window_start, window_end) AND total_ns > 0;
+
 -- What each framework trace says of its job.
 CREATE OR REPLACE MACRO _worlds() AS TABLE
     SELECT
@@ -28,27 +42,38 @@ CREATE OR REPLACE MACRO _worlds() AS TABLE
 
 -- Every collective of every layer. `peers` names its group of ranks, and is NULL where a device trace
 -- lists several groups and not its own rank. `site` tells apart those whose size is not recorded.
-CREATE OR REPLACE MACRO _recorded_collectives() AS TABLE
+-- A device's barriers are no collectives, but are here with `is_barrier`, as they show who is late.
+-- The arguments are unused, as in `_lane_runs`.
+CREATE OR REPLACE MACRO _recorded_collectives(from_ts, to_ts, execution) AS TABLE
     WITH _on_device AS (
         SELECT
-            trace_id, rank, start_ts, end_ts, operation, dtype, stream_index,
+            trace_id, rank, start_ts, end_ts, if(_is_cc_barrier(operation, op_id, id), 'Barrier', operation) AS operation,
+            dtype, stream_index,
             greatest(input_size, output_size) AS size_bytes,
             try_cast(replica_group AS BIGINT[][]) AS lists,
             if(len(lists) = 1, lists[1], list_filter(lists, lambda one: list_contains(one, rank))[1]) AS own,
-            len(coalesce(own, if(list_unique(list_transform(lists, lambda one: len(one))) = 1, lists[1], NULL))) AS ranks,
-            if(len(lists) > 0, own::VARCHAR, coalesce(replica_group, '')) AS peers
+            coalesce(
+                len(coalesce(own, if(list_unique(list_transform(lists, lambda one: len(one))) = 1, lists[1], NULL))),
+                nullif(list_unique(flatten(try_cast(src_target_pairs AS BIGINT[][]))), 0)::BIGINT
+            ) AS ranks,
+            if(len(lists) > 0, own::VARCHAR, concat(replica_group, src_target_pairs)) AS peers,
+            _is_cc_barrier(CcOp.operation, op_id, id) AS is_barrier
         FROM CcOp JOIN Trace USING (trace_id) WHERE operation IS DISTINCT FROM 'Invalid'
     ),
     _spans AS (
         SELECT *, try_cast(extra_attributes_json AS JSON) AS args FROM SystemProfileEvents
-        WHERE work_class = 'collective' OR name IN ('cc_running', 'cc_exec_barrier')
+        WHERE work_class IS NULL AND name IN ('cc_running', 'cc_exec_barrier')
     ),
     _in_runtime AS (
         SELECT
             trace_id, s.instance_id, s.process_id, s.nc_idx, coalesce(worker_gid, Trace.rank) AS rank,
             start_ts, end_ts, s.name AS operation, '' AS peers,
+            if(
+                count(DISTINCT _lane(trace_id, s.instance_id, s.process_id, s.nc_idx)) OVER (PARTITION BY trace_id) > 1,
+                concat_ws(' ', 'process', s.instance_id, s.process_id, 'core ' || s.nc_idx), NULL
+            ) AS worker,
             if(s.name = 'cc_running', 'op ' || (args ->> 'op_id') || coalesce(' of model ' || model_id, ''), NULL) AS site
-        FROM _spans AS s JOIN Trace USING (trace_id) WHERE work_class IS NULL
+        FROM _spans AS s JOIN Trace USING (trace_id)
         -- Both physical cores of a pair may report the same one.
         QUALIFY pcore_idx IS NOT DISTINCT FROM min(pcore_idx) OVER (
             PARTITION BY trace_id, s.instance_id, s.process_id, s.nc_idx, s.name
@@ -56,7 +81,7 @@ CREATE OR REPLACE MACRO _recorded_collectives() AS TABLE
     ),
     _in_framework AS (
         SELECT
-            trace_id, rank, start_ts, end_ts, coalesce(args ->> 'Collective name', s.name) AS operation,
+            trace_id, lane, worker, rank, start_ts, end_ts, coalesce(args ->> 'Collective name', s.name) AS operation,
             coalesce(args ->> 'dtype', args ->> '$."Input type"[0]') AS dtype,
             coalesce(try_cast(args ->> 'Group size' AS BIGINT), if(group_count = 1, world_size, NULL)) AS ranks,
             coalesce(args ->> 'Process Group Ranks', '') AS peers,
@@ -66,12 +91,14 @@ CREATE OR REPLACE MACRO _recorded_collectives() AS TABLE
                 list_sum(list_transform(shapes, lambda shape: coalesce(list_product(shape), 1)))
                     * if(_operation(operation) = 'AllGather', ranks, 1)
             ) AS BIGINT) AS size_bytes
-        FROM _spans AS s JOIN Trace USING (trace_id) LEFT JOIN _worlds() USING (trace_id)
-        WHERE work_class IS NOT NULL
+        FROM (
+            SELECT *, try_cast(extra_attributes_json AS JSON) AS args FROM _worker_spans() WHERE work_class = 'collective'
+        ) AS s
+        LEFT JOIN _worlds() USING (trace_id)
     )
     SELECT
-        trace_id, instance_id, process_id, nc_idx, _lane(trace_id, instance_id, process_id, nc_idx) AS lane,
-        rank, start_ts, end_ts, end_ts - start_ts AS duration_ns, _operation(operation) AS operation,
+        trace_id, instance_id, process_id, nc_idx, coalesce(lane, _lane(trace_id, instance_id, process_id, nc_idx)) AS lane,
+        worker, coalesce(is_barrier, false) AS is_barrier, rank, start_ts, end_ts, end_ts - start_ts AS duration_ns, _operation(operation) AS operation,
         dtype, size_bytes, site, stream_index, ranks, peers
     FROM (FROM _on_device UNION ALL BY NAME FROM _in_runtime UNION ALL BY NAME FROM _in_framework);
 
@@ -89,23 +116,26 @@ CREATE OR REPLACE MACRO _collectives(from_ts, to_ts, execution) AS TABLE
             greatest(end_ts - greatest(start_ts, max(end_ts) OVER (
                 PARTITION BY lane ORDER BY start_ts, end_ts ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
             )), 0) AS own_ns
-        FROM _recorded_collectives() WHERE start_ts IS NOT NULL
+        FROM _recorded_collectives(NULL, NULL, NULL) WHERE start_ts IS NOT NULL
     ),
     _members AS (
         SELECT
-            lane, kind, profile, max(c.rank) AS member_rank,
+            trace_id, lane, kind, profile, max(c.rank) AS member_rank,
             if(kind = 'device', bit_xor(DISTINCT hash(operation, common_bytes)), 0) AS program,
             CASE
-                WHEN member_rank IS NOT NULL THEN hash(member_rank)
+                WHEN member_rank IS NOT NULL THEN hash(member_rank, device_turn)
                 WHEN kind = 'device' AND t.nc_idx IS NOT NULL THEN hash(t.instance_id, t.process_id, t.nc_idx)
                 ELSE lane
             END AS who
         FROM _all AS c JOIN Trace AS t USING (trace_id)
-        GROUP BY lane, kind, profile, t.instance_id, t.process_id, t.nc_idx
+        LEFT JOIN (SELECT lane, device_turn FROM _workers(NULL, NULL, NULL)) USING (lane)
+        GROUP BY trace_id, lane, device_turn, kind, profile, t.instance_id, t.process_id, t.nc_idx
     ),
     _jobs AS (
         SELECT lane, who, hash(kind, program, if(
-            member_rank IS NOT NULL AND count(*) OVER (PARTITION BY kind, program, profile) = 1, NULL, profile
+            member_rank IS NOT NULL
+                AND count(DISTINCT hash(trace_id, member_rank)) OVER (PARTITION BY kind, program, profile) = 1,
+            NULL, profile
         )) AS job
         FROM _members
     ),
@@ -129,17 +159,19 @@ CREATE OR REPLACE MACRO _collectives(from_ts, to_ts, execution) AS TABLE
         SELECT
             channel, ordinal, count(*) AS matched, min(duration_ns) AS transfer_ns,
             max(duration_ns) AS longest_ns, arg_min(rank, duration_ns) AS last_rank,
+            arg_min(trace_id, duration_ns) AS last_trace_id,
             list_sort(list(own_ns))[count(*) // 2] AS lower_ns, list_sort(list(own_ns))[count(*) // 2 + 1] AS upper_ns
         FROM _placed SEMI JOIN _sound USING (channel)
         GROUP BY channel, ordinal
         HAVING count(duration_ns) = count(*) AND transfer_ns >= 0
     )
     SELECT
-        trace_id, instance_id, process_id, nc_idx, lane, job, rank, start_ts, end_ts, duration_ns, own_ns,
+        trace_id, instance_id, process_id, nc_idx, lane, worker, is_barrier, job, rank, start_ts, end_ts, duration_ns, own_ns,
         operation, dtype, size_bytes, site, ranks, peers, matched,
         duration_ns - transfer_ns AS wait_ns,
         duration_ns = transfer_ns AND duration_ns < longest_ns AS is_last,
         if(transfer_ns < longest_ns, last_rank, NULL) AS last_rank,
+        last_trace_id,
         if(own_ns <= lower_ns, upper_ns, lower_ns) - own_ns AS delay_ns
     FROM _placed LEFT JOIN _matches USING (channel, ordinal)
     LEFT JOIN (SELECT *, true AS is_device FROM _windows(from_ts, to_ts, execution)) USING (trace_id)
@@ -150,13 +182,15 @@ CREATE OR REPLACE MACRO _collectives(from_ts, to_ts, execution) AS TABLE
 -- Each lane's steps: those that a framework marks, or the time from one execution to the next.
 CREATE OR REPLACE MACRO _lane_steps() AS TABLE
     WITH _marks AS (
-        SELECT trace_id, instance_id, process_id, nc_idx, start_ts, end_ts, true AS has_pause FROM Execution
-        UNION ALL BY NAME
-        SELECT trace_id, execution_start_ts AS start_ts, execution_end_ts AS end_ts FROM ExecutionInfo
-        UNION ALL BY NAME
-        SELECT trace_id, start_ts, end_ts FROM _framework_spans() WHERE step IS NOT NULL AND side = 'host'
+        SELECT _lane(trace_id, instance_id, process_id, nc_idx) AS lane, start_ts, end_ts, true AS has_pause FROM Execution
+        UNION ALL
+        SELECT _lane(trace_id, NULL::VARCHAR, NULL::BIGINT, NULL::BIGINT), execution_start_ts, execution_end_ts, false
+        FROM ExecutionInfo
+        UNION ALL
+        SELECT lane, start_ts, end_ts, false
+        FROM _framework_steps(NULL, NULL, NULL) JOIN _workers(NULL, NULL, NULL) USING (trace_id, host)
     )
     SELECT
-        _lane(trace_id, instance_id, process_id, nc_idx) AS lane, start_ts AS step_ts,
+        lane, start_ts AS step_ts,
         coalesce(if(has_pause, lead(start_ts) OVER (PARTITION BY lane ORDER BY start_ts), NULL), end_ts) - start_ts AS step_ns
     FROM _marks WHERE end_ts > start_ts;

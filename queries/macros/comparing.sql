@@ -8,8 +8,9 @@ CREATE OR REPLACE MACRO _stable_name(given) AS
 CREATE OR REPLACE MACRO _model_label(stable, turn, namesakes) AS
     if(namesakes > 1, coalesce(stable, 'model') || ' (' || turn || ' of ' || namesakes || ')', stable);
 
--- Every finished execution or step. `graph` tells a trace's models apart, and `begin_ts` is when the
--- host began on it. The first of a model on a core is warm-up, unless it is the only one.
+-- Every finished execution or step. `graph` tells a trace's models or processes apart. `begin_ts` is when
+-- the host began on it, and `host_end` when it left a step. The first of a model on a core is warm-up,
+-- unless it is the only one.
 CREATE OR REPLACE MACRO _repetitions() AS TABLE
     WITH _timed AS (
         SELECT
@@ -18,13 +19,14 @@ CREATE OR REPLACE MACRO _repetitions() AS TABLE
         FROM ExecutionInfo
         UNION ALL BY NAME
         SELECT
-            trace_id, process_id, nc_idx, coalesce(model_name, model_id) AS graph,
+            trace_id, instance_id, process_id, nc_idx, coalesce(model_name, model_id) AS graph,
             submit_ts, start_ts, end_ts, duration_ns
         FROM Execution
         UNION ALL BY NAME
-        SELECT trace_id, start_ts, end_ts, duration_ns
-        FROM _framework_spans() SEMI JOIN (FROM Trace WHERE kind = 'framework') USING (trace_id)
-        WHERE step IS NOT NULL AND side = 'host'
+        SELECT trace_id, 'process ' || host_turn AS graph, host_start AS submit_ts, host_end, start_ts, end_ts, duration_ns
+        FROM _framework_steps(NULL, NULL, NULL)
+        JOIN (FROM _workers(NULL, NULL, NULL) WHERE device_turn = 1) USING (trace_id, host)
+        SEMI JOIN (FROM Trace WHERE kind = 'framework') USING (trace_id)
     )
     SELECT
         * EXCLUDE (submit_ts), least(submit_ts, start_ts) AS begin_ts,
@@ -32,4 +34,4 @@ CREATE OR REPLACE MACRO _repetitions() AS TABLE
         lead(start_ts) OVER of_model - start_ts AS period_ns
     FROM _timed
     WHERE duration_ns > 0
-    WINDOW of_model AS (PARTITION BY trace_id, process_id, nc_idx, graph ORDER BY start_ts, end_ts);
+    WINDOW of_model AS (PARTITION BY trace_id, instance_id, process_id, nc_idx, graph ORDER BY start_ts, end_ts);

@@ -1,4 +1,4 @@
--- A lane is one logical core of a process, or all the devices of a framework trace.
+-- A lane is one logical core of a process, or a device trace. Those of a framework are in `_workers`.
 CREATE OR REPLACE MACRO _lane(trace_id, instance_id, process_id, nc_idx) AS
     hash(trace_id, instance_id, process_id, nc_idx);
 
@@ -26,53 +26,65 @@ CREATE OR REPLACE MACRO _model_runs(warm_up) AS TABLE
 -- What ran on each lane in the window, with the gap before it, which begins at `idle_ts`. The
 -- runtime's executions stand for those of a linked framework trace. A gap is `queued` if what ends
 -- it was submitted before it began, and `loading` if a model is loaded in it and then first runs.
+-- Every lane lasts as long as the run: that of `_workers`, or from a process's first execution to its
+-- last. A gap at either end `is_edge`, and the last has no id. A core is `unused` there, as others run.
 -- `execution` is unused: a report works out once only the macros that take these three arguments.
 CREATE OR REPLACE MACRO _lane_runs(from_ts, to_ts, execution) AS TABLE
     WITH _loads AS (
         SELECT trace_id, instance_id, process_id, start_ts AS load_ts, end_ts AS loaded_ts
         FROM SystemProfileEvents WHERE name = 'nrt_load'
     ),
-    _unlinked AS (
-        SELECT trace_id, id, side, correlation_id, start_ts, end_ts
-        FROM _framework_spans() SEMI JOIN (FROM Trace WHERE kind = 'framework') USING (trace_id)
-        WHERE (side = 'device' OR correlation_id IS NOT NULL)
-            AND trace_id NOT IN (SELECT framework_trace_id FROM _linked_frameworks())
-    ),
-    _launches AS (
-        SELECT trace_id, correlation_id, min(start_ts) AS submit_ts
-        FROM _unlinked WHERE side = 'host' GROUP BY ALL
-    ),
-    _ran AS (
+    _ran AS MATERIALIZED (
         SELECT
             r.trace_id, r.instance_id, r.process_id, nc_idx, id, model, start_ts, end_ts, submit_ts,
-            if(ordinal = 1, loaded_ts, NULL) AS loaded_ts
+            _lane(r.trace_id, r.instance_id, r.process_id, nc_idx) AS lane, true AS is_core,
+            if(ordinal = 1, loaded_ts, NULL) AS loaded_ts,
+            min(start_ts) OVER _process AS run_start, max(end_ts) OVER _process AS run_end
         FROM _model_runs(0) AS r ASOF LEFT JOIN _loads AS l
             ON hash(r.trace_id, r.instance_id, r.process_id) = hash(l.trace_id, l.instance_id, l.process_id)
             AND start_ts >= load_ts
+        WINDOW _process AS (PARTITION BY r.trace_id, r.instance_id, r.process_id)
         UNION ALL BY NAME
-        SELECT trace_id, id, start_ts, end_ts, submit_ts
-        FROM _unlinked LEFT JOIN _launches USING (trace_id, correlation_id)
-        WHERE side = 'device' AND end_ts >= start_ts
+        SELECT trace_id, lane, worker, id, start_ts, end_ts, submit_ts, run_start, run_end
+        FROM _device_work(NULL, NULL, NULL) JOIN _workers(NULL, NULL, NULL) USING (trace_id, lane)
+        SEMI JOIN (FROM Trace WHERE kind = 'framework') USING (trace_id)
+        WHERE NOT is_bystander AND trace_id NOT IN (SELECT framework_trace_id FROM _linked_frameworks())
     ),
     _ordered AS (
         SELECT
-            *, _lane(trace_id, instance_id, process_id, nc_idx) AS lane,
-            max(end_ts) OVER _earlier AS reach_ts, arg_max(model, end_ts) OVER _earlier AS previous
-        FROM _ran
+            *, coalesce(max(end_ts) OVER _earlier, run_start) AS reach_ts, arg_max(model, end_ts) OVER _earlier AS previous,
+            is_end IS NOT NULL OR max(end_ts) OVER _earlier IS NULL AS is_edge
+        FROM (
+            FROM _ran UNION ALL BY NAME
+            SELECT DISTINCT
+                trace_id, instance_id, process_id, nc_idx, lane, worker, is_core, run_end AS start_ts, run_end AS end_ts,
+                true AS is_end
+            FROM _ran
+        )
         WINDOW _earlier AS (
-            PARTITION BY trace_id, instance_id, process_id, nc_idx ORDER BY start_ts, id
-            ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+            PARTITION BY lane ORDER BY start_ts, is_end NULLS FIRST, id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
         )
     )
     SELECT
-        trace_id, instance_id, process_id, nc_idx, lane, id, previous, model,
-        in_window(start_ts, from_ts, to_ts) AS is_counted,
+        trace_id, instance_id, process_id, nc_idx, worker, lane, id, previous, model, is_edge,
+        is_end IS NULL AND in_window(start_ts, from_ts, to_ts) AS is_counted,
         greatest(least(reach_ts, start_ts), from_ts) AS idle_ts,
         clip_ns(least(reach_ts, start_ts), start_ts, from_ts, to_ts) AS gap_ns,
         clip_ns(greatest(reach_ts, start_ts), end_ts, from_ts, to_ts) AS busy_ns,
-        CASE WHEN loaded_ts > reach_ts THEN 'loading' WHEN submit_ts < reach_ts THEN 'queued' END AS gap_kind
+        CASE
+            WHEN loaded_ts > reach_ts THEN 'loading' WHEN is_core AND is_edge THEN 'unused'
+            WHEN submit_ts < reach_ts THEN 'queued'
+        END AS gap_kind
     FROM _ordered
     WHERE is_counted OR gap_ns > 0 OR busy_ns > 0;
+
+-- A lane's busy share, from its rows of `_lane_runs`. It is NULL for a lone execution that is all of
+-- its window, or nearly.
+CREATE OR REPLACE MACRO _busy_share(busy, gap, is_counted, is_edge) AS
+    if(
+        count(*) FILTER (is_counted OR busy > 0) > 1 OR bool_or(gap > 0 AND NOT is_edge) OR sum(gap) > sum(busy) / 10,
+        _ratio(sum(busy), sum(gap + busy)), NULL
+    );
 
 -- What a span says that its process is doing.
 CREATE OR REPLACE MACRO _cause(span_name, span_source, span_class) AS
@@ -92,18 +104,19 @@ CREATE OR REPLACE MACRO _cause(span_name, span_source, span_class) AS
 
 -- The spans that bear on each of some lanes, on its clock: those of its core, of the threads that
 -- submit to it, and of its process's framework. A step's own span says nothing of what fills it.
+-- The work of a process's other devices has the cause `other devices`.
 CREATE OR REPLACE MACRO _lane_spans(stretches) AS TABLE
     WITH _lanes AS (SELECT DISTINCT lane, trace_id, instance_id, process_id, nc_idx FROM query_table(stretches)),
     _recorded AS NOT MATERIALIZED (
         SELECT
-            *, hash(trace_id, instance_id, process_id, nc_idx, thread_id, trace_event_source) AS origin,
+            *, hash(trace_id, instance_id, process_id, nc_idx, thread_id, trace_event_source, side, process) AS origin,
             _cause(name, trace_event_source, work_class) AS cause
         FROM (FROM _framework_spans() WHERE side IS NOT NULL
             UNION ALL BY NAME FROM SystemProfileEvents WHERE trace_event_source <> 'framework')
         WHERE end_ts > start_ts AND step IS NULL AND NOT starts_with(name, 'ProfilerStep#')
     ),
     _origins AS (
-        SELECT DISTINCT origin, trace_id, instance_id, process_id, nc_idx, thread_id, trace_event_source
+        SELECT DISTINCT origin, trace_id, instance_id, process_id, nc_idx, thread_id, trace_event_source, side, process
         FROM _recorded SEMI JOIN (
             SELECT trace_id FROM _lanes UNION SELECT framework_trace_id FROM _linked_frameworks()
         ) USING (trace_id)
@@ -114,22 +127,29 @@ CREATE OR REPLACE MACRO _lane_spans(stretches) AS TABLE
         GROUP BY ALL
     ),
     _bearing AS (
-        SELECT lane, origin, 0 AS shift, true AS has_device
-        FROM _lanes AS l JOIN _origins AS o USING (trace_id) JOIN Trace USING (trace_id)
+        SELECT lane, origin, 0 AS shift, true AS has_device, o.side = 'device' AND process <> w.device AS is_other
+        FROM _workers(NULL, NULL, NULL) AS w SEMI JOIN _lanes USING (lane) JOIN _origins AS o USING (trace_id)
+        LEFT JOIN (
+            SELECT trace_id, 'device' AS side, device AS process, host AS driver FROM _workers(NULL, NULL, NULL)
+        ) USING (trace_id, side, process)
+        WHERE w.host IN ('', coalesce(driver, process))
+        UNION ALL
+        SELECT lane, origin, 0, true, false
+        FROM _lanes AS l ANTI JOIN _workers(NULL, NULL, NULL) USING (lane) JOIN _origins AS o USING (trace_id)
         LEFT JOIN _submitters USING (lane)
-        WHERE kind = 'framework' OR hash(l.instance_id, l.process_id) = hash(o.instance_id, o.process_id) AND (
+        WHERE hash(l.instance_id, l.process_id) = hash(o.instance_id, o.process_id) AND (
             coalesce(l.nc_idx = o.nc_idx, true) OR trace_event_source = 'framework'
             OR trace_event_source = 'neuron_rt' AND list_contains(threads, thread_id)
         )
         UNION ALL
-        SELECT lane, origin, coalesce(f.epoch_offset_ns - s.epoch_offset_ns, 0), false
+        SELECT lane, origin, coalesce(f.epoch_offset_ns - s.epoch_offset_ns, 0), false, false
         FROM _lanes AS l
         JOIN _linked_frameworks() AS k
             ON hash(l.trace_id, l.instance_id, l.process_id) = hash(k.trace_id, k.instance_id, k.process_id)
         JOIN _origins AS o ON o.trace_id = framework_trace_id
         JOIN Trace AS s ON s.trace_id = l.trace_id JOIN Trace AS f ON f.trace_id = framework_trace_id
     )
-    SELECT lane, cause, name, start_ts + shift AS start_ts, end_ts + shift AS end_ts
+    SELECT lane, if(is_other, 'other devices', cause) AS cause, name, start_ts + shift AS start_ts, end_ts + shift AS end_ts
     FROM _recorded JOIN _bearing USING (origin)
     WHERE has_device OR side = 'host';
 
@@ -166,7 +186,8 @@ CREATE OR REPLACE MACRO _filled_by(stretches) AS TABLE
             s.lane, unnest(range(a.piece, b.piece)) AS piece,
             {
                 'weight': coalesce(list_position(
-                    ['collectives', 'model switches', 'copies', 'model loading', 'data loading', 'device work'], cause
+                    ['other devices', 'collectives', 'model switches', 'copies', 'model loading', 'data loading', 'device work'],
+                    cause
                 ), 0),
                 'began': start_ts, 'early': -end_ts, 'cause': cause, 'span': name
             } AS claim
@@ -182,7 +203,7 @@ CREATE OR REPLACE MACRO _filled_by(stretches) AS TABLE
 
 -- Whether time that a cause keeps the device idle is the host's doing.
 CREATE OR REPLACE MACRO _is_host_delay(cause) AS
-    cause NOT IN ('turnaround', 'collectives', 'start-up', 'device work');
+    cause NOT IN ('turnaround', 'collectives', 'start-up', 'device work', 'other devices');
 
 -- A number of bytes for a place's name, which templates do not scale.
 CREATE OR REPLACE MACRO _size_text(amount) AS

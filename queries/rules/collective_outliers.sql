@@ -16,7 +16,7 @@
 -- @needs CcOp, SystemProfileEvents
 -- @if_empty It needs five or more collectives of one operation and size.
 WITH kinds AS (
-    SELECT *, sum(excess_ns) OVER (PARTITION BY trace, rank) AS recoverable_ns
+    SELECT *, sum(excess_ns) OVER (PARTITION BY trace, rank, worker) AS recoverable_ns
     FROM saved_collective_outliers
     -- A linked framework trace has the same collectives, with their names and sizes.
     WHERE trace NOT IN (
@@ -28,6 +28,6 @@ WITH kinds AS (
 SELECT
     trace, time_ns, recoverable_ns, outliers, calls, median_ns, worst_ns, worst_ts::VARCHAR AS worst_at, last_rank,
     outliers > 0 AND recoverable_ns >= $share * time_ns AS fired,
-    operation || coalesce(' of ' || _size_text(size_bytes), '') AS place
+    operation || coalesce(' of ' || _size_text(size_bytes), '') || coalesce(' on ' || worker, '') AS place
 FROM kinds JOIN (SELECT trace, max(time_ns) AS time_ns FROM saved_collective_time GROUP BY trace) USING (trace)
 QUALIFY row_number() OVER (PARTITION BY trace ORDER BY recoverable_ns DESC, excess_ns DESC, rank, operation, size_bytes) = 1

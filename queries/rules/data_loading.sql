@@ -22,9 +22,9 @@
 -- @if_empty It needs marked steps with a DataLoader, or a span named like data_load.
 WITH loading AS (
     SELECT
-        trace, sum(duration_ns) AS time_ns, sum(data_loading_ns) AS total_ns,
+        trace, worker, sum(duration_ns) AS time_ns, sum(data_loading_ns) AS total_ns,
         median(data_loading_ns) AS loading_ns, median(duration_ns) AS step_ns
-    FROM saved_steps WHERE data_loading_ns IS NOT NULL GROUP BY trace
+    FROM saved_steps WHERE data_loading_ns IS NOT NULL GROUP BY trace, worker
 ),
 -- The gaps of a linked framework trace are listed under its system trace.
 owners AS (
@@ -34,16 +34,23 @@ owners AS (
     SELECT trace, hash(trace, instance_id, process_id) FROM saved_device_use
 ),
 cores AS (
-    SELECT hash(trace, instance_id, process_id) AS process, _total(idle_ns, cause = 'data loading') AS idle_ns
-    FROM saved_device_gaps GROUP BY trace, instance_id, process_id, nc_idx
+    SELECT hash(trace, instance_id, process_id) AS process, worker AS device, _total(idle_ns, cause = 'data loading') AS idle_ns
+    FROM saved_device_gaps GROUP BY trace, instance_id, process_id, nc_idx, worker
 ),
-idle AS (SELECT trace, coalesce(max(idle_ns), 0) AS idle_ns FROM owners LEFT JOIN cores USING (process) GROUP BY trace)
+idle AS (
+    SELECT
+        trace, worker AS loader,
+        coalesce(max(idle_ns) FILTER (starts_with(device || ' ', worker || ' ') IS NOT FALSE), 0) AS idle_ns
+    FROM loading JOIN owners USING (trace) LEFT JOIN cores USING (process) GROUP BY trace, worker
+)
 SELECT
     trace, time_ns, loading_ns, step_ns, idle_ns,
     _ratio(least(idle_ns, total_ns), time_ns) AS lost_share,
     lost_share >= $share AS fired,
     is_straggler,
     if(is_straggler, NULL, least(idle_ns, total_ns)) AS recoverable_ns,
-    'the input pipeline' AS place
-FROM loading LEFT JOIN idle USING (trace)
-LEFT JOIN (SELECT trace, is_straggler FROM saved_stragglers WHERE doing = 'data loading') USING (trace)
+    'the input pipeline' || coalesce(' of ' || worker, '') AS place
+FROM loading LEFT JOIN (SELECT trace AS idler, loader, idle_ns FROM idle) ON idler = trace AND loader IS NOT DISTINCT FROM worker
+LEFT JOIN (SELECT trace AS late, worker AS device, is_straggler FROM saved_stragglers WHERE doing = 'data loading')
+    ON late = trace AND starts_with(device || ' ', worker || ' ') IS NOT FALSE
+QUALIFY row_number() OVER (PARTITION BY trace ORDER BY lost_share DESC, worker) = 1

@@ -1,6 +1,6 @@
 -- Does the device wait for the host between executions?
 --
--- It looks at the core of each trace that waits longest. Turnaround, start-up and waits for other ranks
+-- It looks at the core of each trace that waits longest. Turnaround, start-up and waits for other ranks or devices
 -- are not the host's delay. Data loading and a straggler's extra time are left to their own rules.
 --
 -- @title The device waits for the host
@@ -21,6 +21,7 @@
 --     [{is_partly}Partly host-bound: the device waits for the host for {delay_share} of {time_ns}, and is busy for {busy_share}.]
 --     [{is_device}Device-bound: the device is busy for {busy_share} of {time_ns}.]
 --     [{is_neither}The device is busy for {busy_share} of {time_ns}, and waits for the host for {delay_share}.]
+--     [{is_several}That is {device}, one of {devices}.]
 --     [The host's trace has a lone execution, of {lone_ns}, so it cannot show whether the host keeps up.]
 -- @evidence The device is busy for {busy_share} of {time_ns}[, with {gaps} gaps (median {median_gap_ns}, longest {max_gap_ns})].
 --     [The host spends {cause_ns} of the idle time on {cause}.] [The span with the most is {span}, with {span_ns}.]
@@ -41,7 +42,7 @@
 --     [{is_untraced}This finds the cause and saves nothing by itself. Tracing slows the host a little.]
 -- @if_empty It needs executions: a system profile, or a framework trace with device activity.
 WITH delays AS (
-    SELECT *, hash(trace, instance_id, process_id, nc_idx) AS lane FROM saved_device_gaps WHERE _is_host_delay(cause)
+    SELECT *, hash(trace, instance_id, process_id, nc_idx, worker) AS lane FROM saved_device_gaps WHERE _is_host_delay(cause)
 ),
 late AS (
     SELECT trace, doing AS cause, max(extra_ns) AS extra_ns FROM saved_stragglers WHERE is_straggler GROUP BY ALL
@@ -68,7 +69,10 @@ SELECT
     coalesce(saving_ns, 0) AS recoverable_ns,
     if(u.busy_share IS NULL, NULL, recoverable_ns >= $share * time_ns) AS fired,
     'It needs two or more executions on one core.' AS reason,
-    cause AS place,
+    cause || coalesce(' on ' || worker, '') AS place,
+    count(*) OVER (PARTITION BY trace) AS devices,
+    coalesce(worker, 'core ' || nc_idx) AS device,
+    devices > 1 AS is_several,
     if(delay_ns - saving_ns >= time_ns / 20, delay_ns - saving_ns, NULL) AS elsewhere_ns,
     nullif(u.start_up_ns, 0) AS start_up_ns,
     if(u.busy_share IS NULL AND executions = 1, busy_ns, NULL) AS lone_ns,
@@ -80,5 +84,5 @@ SELECT
     cause IN ('model loading', 'model switches') AS is_models,
     cause IN ('framework code', 'runtime calls') AS is_code,
     cause = 'untraced code' AS is_untraced
-FROM saved_device_use AS u LEFT JOIN totals ON lane = hash(trace, instance_id, process_id, nc_idx)
-QUALIFY row_number() OVER (PARTITION BY trace ORDER BY fired DESC NULLS LAST, recoverable_ns DESC, busy_ns DESC, lane) = 1
+FROM saved_device_use AS u LEFT JOIN totals ON lane = hash(trace, instance_id, process_id, nc_idx, worker)
+QUALIFY row_number() OVER (PARTITION BY trace ORDER BY fired DESC NULLS LAST, recoverable_ns DESC, busy_ns DESC, worker, lane) = 1

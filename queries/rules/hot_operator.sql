@@ -11,7 +11,7 @@
 -- @column self_share: [fraction] That, over the self time of all spans.
 -- @column step_ns: [ns] The median step.
 -- @column calls: [count] How often it ran.
--- @verdict No device activity is traced[{is_several} in {trace}]. [The median step takes {step_ns}.] The costliest operator
+-- @verdict No device activity is traced. [The median step takes {step_ns}.] The costliest operator
 --     on the host is {place}, with {self_share} of the self time.
 -- @evidence {place} takes {self_ns} in {calls} calls, without what it calls: {self_share} of all self time.
 -- @advice Call it less often or on less data, or move it to the device. If the job does use a device, list it among
@@ -24,10 +24,11 @@ WITH marks AS (
     WHERE step IS NOT NULL
 )
 SELECT
-    trace, name AS place, calls, self_ns, self_share, step_ns, self_share >= $share AS fired,
-    (SELECT count(*) > 1 FROM Trace) AS is_several
-FROM saved_operators ANTI JOIN marks USING (trace, name)
-LEFT JOIN (SELECT trace, median(duration_ns) AS step_ns FROM saved_steps GROUP BY trace) USING (trace)
+    trace, name || coalesce(' in ' || o.worker, '') AS place, calls, self_ns, self_share, step_ns, self_share >= $share AS fired
+FROM saved_operators AS o ANTI JOIN marks USING (trace, name)
+LEFT JOIN (
+    SELECT trace AS stepped, worker, median(duration_ns) AS step_ns FROM saved_steps GROUP BY ALL
+) AS s ON stepped = trace AND s.worker IS NOT DISTINCT FROM o.worker
 WHERE self_ns > 0 AND NOT _is_data_loading(name) AND coalesce(category, '') NOT IN ('user_annotation', 'python_function')
     AND NOT regexp_matches(name, '^(gloo:|ProfilerStep|\$)|(?i:wait)')
     AND trace NOT IN (

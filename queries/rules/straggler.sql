@@ -1,6 +1,7 @@
 -- Does one rank keep the others waiting?
 --
--- The saving is the time that the median other rank spends in collectives beyond this rank's.
+-- The saving is the time that the median other rank spends in collectives beyond this rank's. Where
+-- `--trace` leaves the straggler out, the finding goes to the traces that wait for it.
 --
 -- @title Straggler
 -- @kind device, system, framework
@@ -30,10 +31,21 @@
 --     [{is_device} Regrouping the work changes what is in each batch, or adds communication.]
 -- @needs CcOp, SystemProfileEvents
 -- @if_empty It needs the same collectives from two or more ranks of one job.
+WITH shown AS (
+    SELECT name AS trace, name AS shown_in, kind FROM Trace
+    UNION
+    SELECT last_trace, name, kind FROM saved_collective_time JOIN Trace ON trace = name
+    WHERE last_trace NOT IN (SELECT name FROM Trace)
+)
 SELECT
-    trace, time_ns, rank, ranks, collectives, last_share, step_delay_ns, step_ns, doing, span,
+    shown_in AS trace, time_ns, rank, ranks, collectives, last_share, step_delay_ns, step_ns, doing, span,
     if(s.late_share > last_share, s.late_share, NULL) AS late_share,
-    coalesce('rank ' || rank, trace) AS who,
+    CASE
+        WHEN worker IS NULL THEN coalesce('rank ' || rank, s.trace)
+        WHEN rank IS NULL THEN worker
+        WHEN count(*) OVER (PARTITION BY shown_in, s.trace, rank) > 1 THEN worker || ' of rank ' || rank
+        ELSE 'rank ' || rank
+    END AS who,
     if(
         collectives >= 3,
         greatest(last_share, s.late_share) >= $share AND step_delay_ns >= $step_share * step_ns, NULL
@@ -46,6 +58,8 @@ SELECT
     doing = 'data loading' AS is_data,
     doing = 'device work' AS is_device,
     is_data IS NOT TRUE AND is_device IS NOT TRUE AS is_other
-FROM saved_stragglers AS s JOIN (SELECT name AS trace, kind FROM Trace) USING (trace)
+FROM saved_stragglers AS s JOIN shown USING (trace)
 -- A system trace can hold many ranks; those that pass are one outcome.
-QUALIFY fired OR row_number() OVER (PARTITION BY trace ORDER BY fired DESC NULLS LAST, delay_ns DESC, rank) = 1
+QUALIFY fired OR row_number() OVER (
+    PARTITION BY shown_in ORDER BY fired DESC NULLS LAST, shown_in = s.trace DESC, delay_ns DESC, rank
+) = 1

@@ -176,3 +176,26 @@ def test_every_format_shows_the_lines_as_text(report, format):
 def test_a_trace_without_locations_says_how_to_get_them(report):
     assert "NKI_DEBUG_INFO" in replace(report, findings=[], cautions=[], code=[]).render()
     assert "Costly source lines" not in replace(report, code=None).render()
+
+
+@pytest.mark.parametrize(
+    ("numbers", "functions", "sign"),
+    [
+        ([0, 1, 4], ["__main__.kernel", "lib.wrapped", "<module>"], None),
+        ([4, 5], [], "has 4 lines and the trace names line 5"),
+        ([2], [], "has no code on line 2"),
+        ([3], [], "has no code on line 3"),
+        ([4], ["__main__.attention"], "lacks the function attention"),
+    ],
+)
+def test_a_file_that_cannot_be_what_ran_gives_no_text(numbers, functions, sign):
+    file = sources.SourceFile("k.py", ["def kernel():", "", "    # Why.", "    work()"])
+    found = sources.checked(file, numbers, functions)
+    assert found == file if sign is None else sign in found.problem and not found.lines
+
+
+def test_a_report_does_not_annotate_blank_lines(project, tmp_path):
+    with project[0]._results({}) as results:
+        root = SourceRoot(folder(tmp_path, {"k.py": b"\n" * 50}))
+        kernel, *_ = annotate(results, root, results.traces, [])
+    assert (kernel.file, {line.text for line in kernel.lines}) == (None, {None})

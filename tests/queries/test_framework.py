@@ -52,30 +52,33 @@ JOB = tables(
 
 def test_operators():
     assert run("operators", JOB).fetchall() == [
-        ("a", "ProfilerStep*", "user_annotation", 2, 200, 130, 0.65, 100),
-        ("a", "mm", "cpu_op", 2, 50, 50, 0.25, 50),
-        ("a", "enumerate(DataLoader)#next", "user_annotation", 1, 20, 20, 0.1, 20),
-        ("b", "gloo:all_reduce", "user_annotation", 1, 30, 30, 1.0, 30),
+        ("a", "ProfilerStep*", "user_annotation", 2, 200, 130, 0.65, 100, None),
+        ("a", "mm", "cpu_op", 2, 50, 50, 0.25, 50, None),
+        ("a", "enumerate(DataLoader)#next", "user_annotation", 1, 20, 20, 0.1, 20, None),
+        ("b", "gloo:all_reduce", "user_annotation", 1, 30, 30, 1.0, 30, None),
     ]
     assert run("operators", JOB, side="device", start_ts=105).fetchall() == [
-        ("a", "copy", "kernel", 1, 20, 20, 2 / 3, 20),
-        ("a", "k", "kernel", 1, 10, 10, 1 / 3, 10),
+        ("a", "copy", "kernel", 1, 20, 20, 2 / 3, 20, None),
+        ("a", "k", "kernel", 1, 10, 10, 1 / 3, 10, None),
     ]
 
 
 def test_steps():
-    rows = [("a", 0, 1, 0, 100, 20, 60, 0), ("a", 0, 2, 100, 100, 0, 20, 40)]
+    rows = [
+        ("a", 0, 1, 0, 100, 20, 60, 0, 100, 100, None),
+        ("a", 0, 2, 100, 100, 0, 20, 40, 100, 200, None),
+    ]
     assert run("steps", JOB).fetchall() == rows
     assert run("steps", JOB, start_ts=1).fetchall() == rows[1:]
 
 
 def test_device_time():
     assert run("device_time", JOB).fetchall() == [
-        ("a", 0, 160, 40 / 160, 80 / 160, 40 / 160, 40, 0.5),
-        ("b", 1, 30, None, None, None, 30, None),
+        ("a", 0, 200, 80 / 200, 80 / 200, 40 / 200, 40, 0.5, None),
+        ("b", 1, 30, None, None, None, 30, None, None),
     ]
     assert run("device_time", JOB, start_ts=-50, end_ts=50).fetchall()[0] == (
-        ("a", 0, 50, 0.8, 0.2, 0.0, 0, None)
+        ("a", 0, 50, 0.8, 0.2, 0.0, 0, None, None)
     )
 
 

@@ -91,18 +91,22 @@ def test_device_use_has_a_row_for_each_core_and_none_for_a_linked_framework():
     columns = "trace nc_idx executions window_ns busy_ns busy_share gaps queued_ns start_up_ns"
     assert picked("device_use", PROCESS, columns) == [
         ("a", 0, 5, 210, 45, 45 / 210, 3, 5, 60),
-        ("a", 1, 1, 50, 50, None, 0, 0, 0),
+        ("a", 1, 1, 210, 50, 50 / 210, 0, 0, 0),
         ("b", 0, 2, 40, 20, 0.5, 1, 0, 0),
     ]
 
 
 def test_device_use_clips_to_the_window():
     columns = "start_ts executions window_ns busy_ns median_gap_ns"
-    assert picked("device_use", PROCESS, columns, start_ts=60, end_ts=115) == [(60, 1, 55, 5, 50)]
+    assert picked("device_use", PROCESS, columns, start_ts=60, end_ts=115) == [
+        (60, 0, 55, 0, None),
+        (60, 1, 55, 5, 50),
+    ]
 
 
 def test_each_instant_of_a_gap_has_one_cause():
     assert picked("device_gaps", PROCESS, "trace previous next cause idle_ns span span_ns") == [
+        ("a", "x", None, "other devices", 210 - 50, None, None),
         ("a", "x", "y", "start-up", 60, None, None),
         ("a", "x", "x", "untraced code", 3 + 30, None, None),
         ("a", "x", "x", "copies", 25, "dmem_buf_copyout", 23),
@@ -116,7 +120,7 @@ def test_each_instant_of_a_gap_has_one_cause():
 
 def test_gaps_are_clipped_to_the_window():
     found = picked("device_gaps", PROCESS, "cause idle_ns", start_ts=40, end_ts=60)
-    assert found == [("data loading", 15), ("copies", 5)]
+    assert found == [("data loading", 15), ("other devices", 10), ("copies", 5)]
 
 
 def test_gaps_between_kernels_run_from_the_latest_end():
@@ -191,7 +195,7 @@ def test_overview():
     )
     columns = "trace steps step_ns executions busy_share host_bytes"
     assert picked("overview", PROCESS | {"CounterSample": counters}, columns) == [
-        ("a", None, None, 6, 45 / 210, None),
+        ("a", None, None, 6, pytest.approx((45 + 50) / 2 / 210), None),
         ("b", None, None, 2, 0.5, None),
         ("f", 1, 210, None, None, None),
         ("m", None, None, 7, 0.5, 64),

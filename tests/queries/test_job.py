@@ -53,9 +53,9 @@ def test_sizes_come_from_the_arguments_of_nccl_and_gloo():
     gloo = {"Input Dims": [[2, 3], [4]], "Input type": ["float", "float"]}
     tables = traces("framework", 0) | {
         "SystemProfileEvents": (
-            "trace_id name work_class start_ts end_ts extra_attributes_json",
-            (0, "ncclDevKernel_AllGather_RING_LL", "collective", 0, 20, json.dumps(nccl)),
-            (0, "gloo:all_reduce", "collective", 20, 30, json.dumps(gloo)),
+            "trace_id trace_event_source name work_class start_ts end_ts extra_attributes_json",
+            (0, "framework", "ncclDevKernel_AllGather_LL", "collective", 0, 20, json.dumps(nccl)),
+            (0, "framework", "gloo:all_reduce", "collective", 20, 30, json.dumps(gloo)),
         )
     }
     assert picked("collectives", tables, "operation size_bytes ranks") == [

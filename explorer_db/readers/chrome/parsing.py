@@ -87,8 +87,8 @@ _SELECT = f"""
         CASE WHEN ph IN {tuple("ben")} THEN concat_ws(':', 'async', e.cat, rare.scope, link)
             WHEN process_id IS NULL AND e.pid IS NOT NULL THEN track
             WHEN thread_id IS NULL OR e.cat IN {_ON_STREAMS} THEN e.tid
-            WHEN work_class IS NOT NULL AND NOT regexp_matches(coalesce(e.name, ''), '^(gloo|xccl):')
-                THEN e.tid
+            WHEN work_class IS NOT NULL
+                AND NOT regexp_matches(coalesce(e.name, ''), '^(gloo|xccl):') THEN e.tid
         END AS framework_stream_id,
         CASE WHEN NOT suspect THEN e.args
             WHEN {" AND ".join(f"rare.{name} IS NULL" for name in _RARE)} THEN e.args
