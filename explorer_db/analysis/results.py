@@ -80,7 +80,7 @@ class Results:
 
     def include_peers(self) -> None:
         """Compare ranks over the whole profile, with those that a choice of traces left out."""
-        if self._new_runner is None or not self.select(self.query("collectives"), {}):
+        if self._new_runner is None or not self._may_have_collectives:
             return
         run = self._new_runner()
         run(f"SET search_path = '{UNNARROWED},main'", {})
@@ -109,7 +109,7 @@ class Results:
         if self._elsewhere and query.merged_by and query.subject != RULES:
             self._receive("received", self._elsewhere([(query, params)], self.window)[0])
             return self.fetch("FROM received")
-        if query.subject == RULES and query.needs and not any(map(self._is_filled, query.needs)):
+        if query.subject == RULES and self._lacks_input(query):
             return []  # Planning the queries that it reads would cost more than running them.
         self._prepare(query, params)
         with explained(query.sql, f"{query.path}: "):
@@ -131,6 +131,16 @@ class Results:
         """Return the parts of the window that are set, and that a query takes."""
         taken = {parameter.name for parameter in query.parameters}
         return {k: value for k, value in self.window.items() if k in taken and value is not None}
+
+    def _lacks_input(self, rule: SavedQuery) -> bool:
+        subjects = {self.query(name).subject for name in self._read_by(rule)}
+        if "CcOp" in rule.needs and subjects == {_ACROSS_RANKS}:
+            return not self._may_have_collectives
+        return bool(rule.needs) and not any(map(self._is_filled, rule.needs))
+
+    @cached_property
+    def _may_have_collectives(self) -> bool:
+        return bool(self.fetch("SELECT 1 WHERE _may_have_collectives()"))
 
     def _is_filled(self, table: str) -> bool:
         if table not in self._filled:

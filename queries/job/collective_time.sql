@@ -56,17 +56,16 @@ spans AS (
     FROM _recorded_collectives(NULL, NULL, NULL) SEMI JOIN lanes USING (lane) WHERE NOT is_barrier
 ),
 talking AS (FROM clip_intervals('spans', $start_ts, $end_ts)),
-workers AS (FROM _workers(NULL, NULL, NULL) SEMI JOIN lanes USING (lane)),
 computing AS MATERIALIZED (
     SELECT lane, start_ts, end_ts
-    FROM _worker_spans() JOIN workers USING (lane)
+    FROM _worker_spans() SEMI JOIN lanes USING (lane)
     WHERE if(device IS NULL, category = 'cpu_op' AND starts_with(name, 'aten::'), work_class = 'compute')
 ),
 on_host AS (
     SELECT lane, clip_ns(min(start_ts), max(end_ts), $start_ts, $end_ts) AS time_ns
     FROM (
         FROM spans
-        UNION ALL SELECT lane, run_start, run_end FROM workers
+        UNION ALL SELECT lane, run_start, run_end FROM calls
         UNION ALL SELECT _lane(trace_id, instance_id, process_id, nc_idx), start_ts, end_ts FROM Execution
     )
     GROUP BY lane

@@ -41,6 +41,7 @@ steps AS (
         trace_id, calls.lane, worker, job, coalesce(step_ts, start_ts) AS step_start, max(step_ns) AS marked_ns,
         max(rank) AS rank, max(matched) AS ranks, count(*) AS collectives, count(*) FILTER (is_last) AS lasts,
         sum(wait_ns) AS wait_ns, sum(delay_ns) AS delay_ns, max(end_ts) AS last_ts,
+        max(clip_ns(run_start, run_end, $start_ts, $end_ts)) AS run_ns,
         coalesce(marked_ns, last_ts - lag(last_ts) OVER (PARTITION BY calls.lane ORDER BY step_start)) AS length_ns
     FROM calls ASOF LEFT JOIN _lane_steps() AS marks ON calls.lane = marks.lane AND start_ts >= step_ts
     GROUP BY trace_id, calls.lane, worker, job, step_start
@@ -59,10 +60,7 @@ members AS (
             greatest(last_share, late_share) >= $share AND step_delay_ns >= $step_share * step_ns, NULL
         ) AS is_straggler,
         greatest(min(step_start), $start_ts) AS first_ts
-    FROM steps LEFT JOIN (
-        SELECT lane, clip_ns(run_start, run_end, $start_ts, $end_ts) AS run_ns FROM _workers(NULL, NULL, NULL)
-    ) USING (lane)
-    GROUP BY trace_id, lane, worker, job
+    FROM steps GROUP BY trace_id, lane, worker, job
 ),
 compared AS (
     SELECT lane, first(lane) OVER (PARTITION BY job ORDER BY delay_ns, rank, lane) AS model_lane

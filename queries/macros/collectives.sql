@@ -32,6 +32,12 @@ CREATE OR REPLACE MACRO _stated_collectives(from_ts, to_ts, execution) AS TABLE
     FROM _own_summary() JOIN _windows(from_ts, to_ts, execution) USING (trace_id) ANTI JOIN CcOp USING (trace_id)
     WHERE _is_whole(window_start, window_end) AND total_ns > 0;
 
+-- Whether any trace may have collectives, at a glance.
+CREATE OR REPLACE MACRO _may_have_collectives() AS
+    EXISTS (FROM CcOp) OR EXISTS (FROM SystemProfileEvents)
+    OR EXISTS (FROM Summary WHERE cc_op_time > 0 OR cc_op_active_time > 0)
+    OR EXISTS (FROM IngestIssue WHERE code = 'collectives_undecoded');
+
 -- What each framework trace says of its job.
 CREATE OR REPLACE MACRO _worlds() AS TABLE
     SELECT
@@ -81,7 +87,8 @@ CREATE OR REPLACE MACRO _recorded_collectives(from_ts, to_ts, execution) AS TABL
     ),
     _in_framework AS (
         SELECT
-            trace_id, lane, worker, rank, start_ts, end_ts, coalesce(args ->> 'Collective name', s.name) AS operation,
+            trace_id, lane, worker, device_turn, run_start, run_end, rank, start_ts, end_ts,
+            coalesce(args ->> 'Collective name', s.name) AS operation,
             coalesce(args ->> 'dtype', args ->> '$."Input type"[0]') AS dtype,
             coalesce(try_cast(args ->> 'Group size' AS BIGINT), if(group_count = 1, world_size, NULL)) AS ranks,
             coalesce(args ->> 'Process Group Ranks', '') AS peers,
@@ -98,7 +105,8 @@ CREATE OR REPLACE MACRO _recorded_collectives(from_ts, to_ts, execution) AS TABL
     )
     SELECT
         trace_id, instance_id, process_id, nc_idx, coalesce(lane, _lane(trace_id, instance_id, process_id, nc_idx)) AS lane,
-        worker, coalesce(is_barrier, false) AS is_barrier, rank, start_ts, end_ts, end_ts - start_ts AS duration_ns, _operation(operation) AS operation,
+        worker, device_turn, run_start, run_end, coalesce(is_barrier, false) AS is_barrier,
+        rank, start_ts, end_ts, end_ts - start_ts AS duration_ns, _operation(operation) AS operation,
         dtype, size_bytes, site, stream_index, ranks, peers
     FROM (FROM _on_device UNION ALL BY NAME FROM _in_runtime UNION ALL BY NAME FROM _in_framework);
 
@@ -128,7 +136,6 @@ CREATE OR REPLACE MACRO _collectives(from_ts, to_ts, execution) AS TABLE
                 ELSE lane
             END AS who
         FROM _all AS c JOIN Trace AS t USING (trace_id)
-        LEFT JOIN (SELECT lane, device_turn FROM _workers(NULL, NULL, NULL)) USING (lane)
         GROUP BY trace_id, lane, device_turn, kind, profile, t.instance_id, t.process_id, t.nc_idx
     ),
     _jobs AS (
@@ -166,7 +173,8 @@ CREATE OR REPLACE MACRO _collectives(from_ts, to_ts, execution) AS TABLE
         HAVING count(duration_ns) = count(*) AND transfer_ns >= 0
     )
     SELECT
-        trace_id, instance_id, process_id, nc_idx, lane, worker, is_barrier, job, rank, start_ts, end_ts, duration_ns, own_ns,
+        trace_id, instance_id, process_id, nc_idx, lane, worker, run_start, run_end, is_barrier,
+        job, rank, start_ts, end_ts, duration_ns, own_ns,
         operation, dtype, size_bytes, site, ranks, peers, matched,
         duration_ns - transfer_ns AS wait_ns,
         duration_ns = transfer_ns AND duration_ns < longest_ns AS is_last,
@@ -187,8 +195,7 @@ CREATE OR REPLACE MACRO _lane_steps() AS TABLE
         SELECT _lane(trace_id, NULL::VARCHAR, NULL::BIGINT, NULL::BIGINT), execution_start_ts, execution_end_ts, false
         FROM ExecutionInfo
         UNION ALL
-        SELECT lane, start_ts, end_ts, false
-        FROM _framework_steps(NULL, NULL, NULL) JOIN _workers(NULL, NULL, NULL) USING (trace_id, host)
+        SELECT unnest(lanes), start_ts, end_ts, false FROM _framework_steps(NULL, NULL, NULL)
     )
     SELECT
         lane, start_ts AS step_ts,

@@ -25,7 +25,6 @@ CREATE OR REPLACE MACRO _repetitions() AS TABLE
         UNION ALL BY NAME
         SELECT trace_id, 'process ' || host_turn AS graph, host_start AS submit_ts, host_end, start_ts, end_ts, duration_ns
         FROM _framework_steps(NULL, NULL, NULL)
-        JOIN (FROM _workers(NULL, NULL, NULL) WHERE device_turn = 1) USING (trace_id, host)
         SEMI JOIN (FROM Trace WHERE kind = 'framework') USING (trace_id)
     )
     SELECT

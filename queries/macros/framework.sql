@@ -102,16 +102,21 @@ CREATE OR REPLACE MACRO _workers(from_ts, to_ts, execution) AS TABLE
         nullif(concat_ws(' ', host_label, if(devices > 1, 'device ' || device, NULL)), '') AS worker
     FROM _named JOIN _runs USING (trace_id) LEFT JOIN _devices USING (trace_id, host);
 
--- A framework's spans with their `host` and `lane`. A span of the host is on its process's first lane,
--- and on none if it is of a lesser process beside several ranks.
+-- A framework's spans with the columns of `_workers`. A span of the host is on its process's first lane,
+-- and on none if it is of a lesser process beside several ranks. `lanes` has all the lanes of its process.
+-- Each mention of `_workers` is slow to plan, so other macros pass its columns on and do not join it again.
 CREATE OR REPLACE MACRO _worker_spans() AS TABLE
-    SELECT s.*, lane, host, if(lane IS NULL, 'process ' || process, host_label) AS host_label, worker, rank
-    FROM _framework_spans() AS s LEFT JOIN (
-        SELECT *, unnest(['host', 'device']) AS place_side, unnest([if(device_turn = 1, host, NULL), device]) AS place
-        FROM _workers(NULL, NULL, NULL)
-    ) AS w ON s.trace_id = w.trace_id AND side = place_side AND place = if(
-        side = 'host' AND s.trace_id NOT IN (SELECT trace_id FROM _workers(NULL, NULL, NULL) WHERE host <> ''), '', process
+    WITH _known AS MATERIALIZED (
+        SELECT *, list(lane) OVER (PARTITION BY trace_id, host) AS lanes FROM _workers(NULL, NULL, NULL)
+    ),
+    _places AS (
+        SELECT *, unnest([hash(trace_id, 'device', device), if(device_turn = 1, hash(trace_id, 'host', host), NULL)]) AS place
+        FROM _known
     )
+    SELECT s.*, w.* EXCLUDE (trace_id, place) REPLACE (if(lane IS NULL, 'process ' || process, host_label) AS host_label)
+    FROM _framework_spans() AS s
+    LEFT JOIN (SELECT DISTINCT trace_id, host = '' AS is_lone FROM _known) USING (trace_id)
+    LEFT JOIN _places AS w ON place = hash(s.trace_id, side, if(side = 'host' AND is_lone, '', process))
     WHERE side IS NOT NULL;
 
 -- The work of a framework's devices. `submit_ts` is the start of the call that launched it, and
@@ -119,18 +124,18 @@ CREATE OR REPLACE MACRO _worker_spans() AS TABLE
 CREATE OR REPLACE MACRO _device_work(from_ts, to_ts, execution) AS TABLE
     WITH _linked AS MATERIALIZED (
         SELECT
-            trace_id, id, lane, host, side, start_ts, end_ts,
+            trace_id, id, lane, host, worker, is_bystander, run_start, run_end, side, start_ts, end_ts,
             CASE
                 WHEN correlation_id <> 0 THEN hash(trace_id, host, correlation_id)
                 WHEN sequence_id IS NOT NULL THEN hash(trace_id, host, sequence_id)
             END AS call,
             if(external_id <> 0, hash(trace_id, host, external_id), NULL) AS operator
-        FROM _worker_spans() SEMI JOIN (FROM _workers(NULL, NULL, NULL) WHERE device IS NOT NULL) USING (trace_id)
-        WHERE side = 'device' OR call IS NOT NULL OR operator IS NOT NULL
+        FROM _worker_spans()
+        WHERE device IS NOT NULL AND (side = 'device' OR call IS NOT NULL OR operator IS NOT NULL)
     ),
     _calls AS (SELECT call, min(start_ts) AS submit_ts FROM _linked WHERE side = 'host' GROUP BY call),
     _operators AS (SELECT operator, min(start_ts) AS operator_ts FROM _linked WHERE side = 'host' GROUP BY operator)
-    SELECT trace_id, id, lane, host, start_ts, end_ts, submit_ts, coalesce(submit_ts, operator_ts) AS launch_ts
+    SELECT * EXCLUDE (side, call, operator, operator_ts), coalesce(submit_ts, operator_ts) AS launch_ts
     FROM _linked LEFT JOIN _calls USING (call) LEFT JOIN _operators USING (operator)
     WHERE side = 'device' AND end_ts >= start_ts;
 
@@ -138,10 +143,11 @@ CREATE OR REPLACE MACRO _device_work(from_ts, to_ts, execution) AS TABLE
 -- starts when its span has begun and the work launched before it has ended, so steps add up to the run
 -- however far the host is ahead. Work from before the first recorded launch was launched before any step.
 CREATE OR REPLACE MACRO _framework_steps(from_ts, to_ts, execution) AS TABLE
-    WITH _marks AS MATERIALIZED (
-        SELECT trace_id, id, host, host_label, rank, step, start_ts AS host_start, end_ts AS host_end
-        FROM _worker_spans() WHERE step IS NOT NULL AND side = 'host'
+    WITH _on_host AS MATERIALIZED (
+        SELECT trace_id, id, host, host_turn, host_label, lanes, device, rank, step, start_ts AS host_start, end_ts AS host_end
+        FROM _worker_spans() WHERE side = 'host' AND (step IS NOT NULL OR id IN (SELECT launch_id FROM Execution))
     ),
+    _marks AS (SELECT * EXCLUDE (device) FROM _on_host WHERE step IS NOT NULL),
     _work AS (
         SELECT trace_id, host, end_ts, coalesce(launch_ts, if(
             start_ts < min(start_ts) FILTER (launch_ts IS NOT NULL) OVER (PARTITION BY lane), -(1::BIGINT << 62), NULL
@@ -149,9 +155,9 @@ CREATE OR REPLACE MACRO _framework_steps(from_ts, to_ts, execution) AS TABLE
         FROM _device_work(NULL, NULL, NULL)
         UNION ALL
         -- A linked execution is timed from its submit call, as the two traces' clocks may differ.
-        SELECT l.trace_id, host, l.start_ts + (e.end_ts - e.submit_ts), l.start_ts
-        FROM Execution AS e JOIN _worker_spans() AS l ON l.trace_id = framework_trace_id AND l.id = launch_id
-        WHERE l.trace_id NOT IN (SELECT trace_id FROM _workers(NULL, NULL, NULL) WHERE device IS NOT NULL)
+        SELECT l.trace_id, host, host_start + (e.end_ts - e.submit_ts), host_start
+        FROM Execution AS e JOIN _on_host AS l ON l.trace_id = framework_trace_id AND l.id = launch_id
+        WHERE device IS NULL
     ),
     _finished AS MATERIALIZED (
         SELECT

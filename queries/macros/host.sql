@@ -46,8 +46,7 @@ CREATE OR REPLACE MACRO _lane_runs(from_ts, to_ts, execution) AS TABLE
         WINDOW _process AS (PARTITION BY r.trace_id, r.instance_id, r.process_id)
         UNION ALL BY NAME
         SELECT trace_id, lane, worker, id, start_ts, end_ts, submit_ts, run_start, run_end
-        FROM _device_work(NULL, NULL, NULL) JOIN _workers(NULL, NULL, NULL) USING (trace_id, lane)
-        SEMI JOIN (FROM Trace WHERE kind = 'framework') USING (trace_id)
+        FROM _device_work(NULL, NULL, NULL) SEMI JOIN (FROM Trace WHERE kind = 'framework') USING (trace_id)
         WHERE NOT is_bystander AND trace_id NOT IN (SELECT framework_trace_id FROM _linked_frameworks())
     ),
     _ordered AS (
@@ -107,6 +106,7 @@ CREATE OR REPLACE MACRO _cause(span_name, span_source, span_class) AS
 -- The work of a process's other devices has the cause `other devices`.
 CREATE OR REPLACE MACRO _lane_spans(stretches) AS TABLE
     WITH _lanes AS (SELECT DISTINCT lane, trace_id, instance_id, process_id, nc_idx FROM query_table(stretches)),
+    _known AS MATERIALIZED (FROM _workers(NULL, NULL, NULL)),
     _recorded AS NOT MATERIALIZED (
         SELECT
             *, hash(trace_id, instance_id, process_id, nc_idx, thread_id, trace_event_source, side, process) AS origin,
@@ -128,14 +128,12 @@ CREATE OR REPLACE MACRO _lane_spans(stretches) AS TABLE
     ),
     _bearing AS (
         SELECT lane, origin, 0 AS shift, true AS has_device, o.side = 'device' AND process <> w.device AS is_other
-        FROM _workers(NULL, NULL, NULL) AS w SEMI JOIN _lanes USING (lane) JOIN _origins AS o USING (trace_id)
-        LEFT JOIN (
-            SELECT trace_id, 'device' AS side, device AS process, host AS driver FROM _workers(NULL, NULL, NULL)
-        ) USING (trace_id, side, process)
+        FROM _known AS w SEMI JOIN _lanes USING (lane) JOIN _origins AS o USING (trace_id)
+        LEFT JOIN (SELECT trace_id, 'device' AS side, device AS process, host AS driver FROM _known) USING (trace_id, side, process)
         WHERE w.host IN ('', coalesce(driver, process))
         UNION ALL
         SELECT lane, origin, 0, true, false
-        FROM _lanes AS l ANTI JOIN _workers(NULL, NULL, NULL) USING (lane) JOIN _origins AS o USING (trace_id)
+        FROM _lanes AS l ANTI JOIN _known USING (lane) JOIN _origins AS o USING (trace_id)
         LEFT JOIN _submitters USING (lane)
         WHERE hash(l.instance_id, l.process_id) = hash(o.instance_id, o.process_id) AND (
             coalesce(l.nc_idx = o.nc_idx, true) OR trace_event_source = 'framework'

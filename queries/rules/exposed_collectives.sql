@@ -29,7 +29,7 @@
 -- @effort Low where the framework has a setting for it; high if the model's schedule must change.
 -- @trade_off Buffers in flight take HBM, and collectives compete with compute for DMA. A narrower type loses
 --     precision, and summing over steps enlarges the effective batch.
--- @needs CcOp, SystemProfileEvents, Summary, IngestIssue
+-- @needs CcOp, SystemProfileEvents, Summary
 -- @if_empty No collective is recorded.
 SELECT
     trace, time_ns, collective_ns, calls,

@@ -23,7 +23,7 @@ PLANTED = {
     JobFault.LEAK: ("memory_growth", "host memory", None, RANKS + 1),
     JobFault.NUMERICAL_ERRORS: ("monitor_errors", "numerical errors", None, 1),
     JobFault.IDLE_CORE: ("idle_cores", "core 1", None, 1),
-    JobFault.CUT_OFF: ("capture", "lost events", None, 1),
+    JobFault.CUT_OFF: ("capture", "cut off, lost events", None, 1),
 }
 
 
@@ -54,4 +54,4 @@ def test_the_healthy_twin_passes_every_rule(tmp_path):
     passed = {finding.rule for finding in report.findings if finding.status == "passed"}
     assert passed == {rule for rule, *_ in PLANTED.values()}
     assert (report.fired, report.cautions) == ([], [])
-    assert report.verdict.startswith("Device-bound")
+    assert "system_profile: Device-bound" in report.verdict
