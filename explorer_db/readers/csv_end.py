@@ -13,6 +13,8 @@ _MARK = "\uffff"  # A code point that is never a character.
 _TAIL_BYTES = 4096
 _ENDED = re.compile(rb'(\n[ \t,;|\x1a]*|["\x1a ])\Z')
 _MAX_DIGITS = len(str(2**63))
+_MIN_OTHERS = 20
+"""With so many values in a column, the last is seldom longer than them all."""
 _TIMES = ("trigger", "completion", "trigger_start_ts")
 
 
@@ -35,13 +37,16 @@ def settle_open_cell(
     marked = f"ends_with({last}, '{_MARK}')"
     for cells in cursor.execute(f"FROM cells WHERE {marked}").fetchall():
         text = cells[-1].removesuffix(_MARK).strip()
-        [(same, longer)] = cursor.execute(
+        [(same, longer, others, width)] = cursor.execute(
             f"SELECT count(*) FILTER (coalesce({last}, '') = $text), "
-            f"count(*) FILTER (starts_with({last}, $text) AND {last} <> $text) "
+            f"count(*) FILTER (starts_with({last}, $text) AND {last} <> $text), "
+            f"count({last}), max(length({last})) "
             f"FROM cells WHERE ({marked}) IS NOT TRUE",
             {"text": text},
         ).fetchall()
         is_usual = (same and not longer) if text else (same or not longer)
+        if text.isdecimal() and others >= _MIN_OTHERS and len(text) >= width:
+            is_usual = True
         is_whole = is_usual or _is_proved(names[-1], text, dict(zip(names, cells, strict=True)))
         kept = text if is_whole and text else None
         cursor.execute(f"UPDATE cells SET {last} = ? WHERE {marked}", [kept])

@@ -97,10 +97,11 @@ def test_summary_json_cut_in_its_second_summary(tmp_path, rest):
         (ROWS[:-3], [64, None], CUT),
         (ROWS[:-5], [64, None], CUT),
         (ROWS + "Q1,50,60,input,64", [64, 4096, 64], []),
+        ("Q1,1,2,input,64\n" * 20 + "Q1,5,6,input,32", [*[64] * 20, 32], []),
         (ROWS + 'Q1,50,60,input,"128"', [64, 4096, 128], []),
         (ROWS + 'Q1,50,60,input,"12', [64, 4096], [("bad_row", "error", 1)]),
     ],
-    ids=["in a number", "before it", "as in another row", "quoted", "in quotes"],
+    ids=["in a number", "before it", "as in another row", "as long as many", "quoted", "in quotes"],
 )
 def test_the_last_cell_of_a_csv(tmp_path, text, sizes, lost):
     path = saved(tmp_path, HEADER + text, "DmaPacket.csv")
