@@ -1,15 +1,18 @@
 """Puts a finished file in place in one step, and deletes it."""
 
 import os
+import stat
 from contextlib import suppress
 from pathlib import Path
 
 
 def publish(finished: Path, target: Path, *, replace: bool) -> None:
     """Make the file durable and read-only, and give it its name. Raises FileExistsError."""
+    mode = stat.S_IMODE(finished.stat().st_mode)  # As the umask made it.
+    finished.chmod(mode | stat.S_IWUSR)  # Windows syncs only a file that is open for writing.
     with finished.open("rb+") as stream:
         os.fsync(stream.fileno())
-    finished.chmod(0o444)
+    finished.chmod(mode & 0o444)
     if replace or not target.exists():
         _log_of(target).unlink(missing_ok=True)
     if replace:
