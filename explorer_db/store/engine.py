@@ -2,12 +2,14 @@
 
 import os
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
 
 from explorer_db.errors import UsageError
+from explorer_db.store.cgroup import memory_limits
 
 SMALLEST_LIMIT = 64_000_000
 
@@ -17,6 +19,7 @@ _LEAST_SHARE = 160_000_000  # What DuckDB needs to write the widest table.
 _PYTHON_BYTES = 280_000_000  # The interpreter, its libraries, and what allocators hold back.
 _BATCH_BYTES = 55_000_000  # A thread's batch in flight, outside DuckDB.
 _THREAD_BYTES = 160_000_000
+_INGEST_SHARE = 0.75  # The most of the memory that an ingest takes unasked.
 
 
 @dataclass(frozen=True)
@@ -57,19 +60,21 @@ def ingest_limit() -> int:
 
     An ingest streams, so more memory would only fill with blocks that are already on disk.
     """
-    return _PYTHON_BYTES + _THREAD_BYTES * min(max(_cores(), 2), 8)
+    wanted = _PYTHON_BYTES + _THREAD_BYTES * min(max(_cores(), 2), 8)
+    return max(min(wanted, int(_memory() * _INGEST_SHARE)), SMALLEST_LIMIT)
 
 
 def query_limit() -> int:
     """Return the limit for queries when none is given: half of the memory that we may use."""
+    return max(_memory() // 2, SMALLEST_LIMIT)
+
+
+def _memory() -> int:
+    """Return the machine's memory, or the lowest limit of a container or a job if that is less."""
     total = 8 << 30
-    if hasattr(os, "sysconf"):
+    if sys.platform != "win32":
         total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    try:
-        total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    except (OSError, ValueError):  # Not in a container, or one without a limit.
-        return total // 2
-    return max(total // 2, SMALLEST_LIMIT)
+    return min([total, *memory_limits()])
 
 
 def query_bytes(limit: str | int | None) -> int:
