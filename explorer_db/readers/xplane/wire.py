@@ -1,6 +1,7 @@
 """Walks the outer fields of a protobuf file, and reads only the parts that are asked for."""
 
 import os
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -43,13 +44,16 @@ class Wire:
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
+        self._lock = threading.Lock()
         self.whole = Extent(0, os.fstat(descriptor).st_size)
 
     def read(self, extent: Extent) -> bytes:
         """Return the bytes of a range."""
         if len(extent) > MAX_FIELD_BYTES:
             raise WireError(f"has a record of over {MAX_FIELD_BYTES >> 20} MB")
-        return os.pread(self._descriptor, len(extent), extent.start)
+        with self._lock:  # Windows has no pread.
+            os.lseek(self._descriptor, extent.start, os.SEEK_SET)
+            return os.read(self._descriptor, len(extent))
 
     def text(self, extent: Extent) -> str:
         """Return the text of a range."""
