@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import pickle
+import sys
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
@@ -29,6 +30,7 @@ Scheduler: TypeAlias = "str | PathLike[str] | Client"
 T = TypeVar("T")
 
 CONNECT_SECONDS = 5.0
+_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _POLL_SECONDS = 0.05
 _PATIENCE_SECONDS = 10
 _MEMORY_SHARE = 0.7  # Dask pauses a worker at 80% of its limit, and kills it at 95%.
@@ -50,6 +52,7 @@ class Workers:
         self._progress = progress
         self._client: Any = _connected(scheduler, progress)
         self._is_own = self._client is not scheduler
+        self._checked: set[str] | None = None
 
     def close(self) -> None:
         """Let go of the scheduler."""
@@ -67,6 +70,7 @@ class Workers:
     def run(self, activity: str, tasks: Sequence[Task[T]]) -> list[T]:
         """Return each task's result. Dask gives the tasks of a lost worker to another."""
         self._check_connection()
+        self._check_pythons()
         guarded = _guarded(release())
         futures = [
             self._client.submit(
@@ -79,6 +83,10 @@ class Workers:
         ]
         try:
             results = dict(self._finishing(activity, tasks, futures))
+        except Exception:
+            if self._client.status == "running":
+                self._check_pythons()  # A worker that joined meanwhile may be the cause.
+            raise
         finally:
             for future in futures:  # Whatever has not begun is dropped.
                 future.release()
@@ -101,8 +109,26 @@ class Workers:
                 done += tasks[index].weight
             if not has_warned and time.monotonic() > next_look:
                 next_look += _PATIENCE_SECONDS
+                self._check_pythons()
                 if has_warned := not self._client.nthreads():
                     warn("The scheduler has no workers. The work begins when one joins.")
+
+    def _check_pythons(self) -> None:
+        """Our function travels as bytecode, which can crash another minor version of Python."""
+        with suppress(OSError):  # The work itself finds out that the scheduler is lost.
+            if (workers := set(self._client.nthreads())) == self._checked:
+                return
+            versions = self._client.get_versions(check=False)
+            hosts = {"The scheduler": versions["scheduler"]} | {
+                f"The worker at {address}": each for address, each in versions["workers"].items()
+            }
+            for where, each in hosts.items():
+                if (theirs := ".".join(each["host"]["python"].split(".")[:2])) != _PYTHON:
+                    raise ClusterError(
+                        f"{where} runs Python {theirs}, and this is Python {_PYTHON}. "
+                        "Start the cluster with the same version."
+                    )
+            self._checked = workers
 
     def _check_connection(self) -> None:
         if self._client.status != "running":
