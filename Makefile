@@ -7,7 +7,7 @@ PROTOC := $(BIN)/python -m grpc_tools.protoc -Iexplorer_db/readers/messages=sche
 # Modules are compiled on first import, rather than all of them at install.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint wheel protos docs surface bench lock
+.PHONY: demo test lint wheel lowest protos docs surface bench lock
 
 demo: .venv/.base
 	$(BIN)/explorer-db demo
@@ -23,6 +23,9 @@ lint: .venv/.lint
 
 wheel: .venv/.lint
 	.ci/check-wheel
+
+lowest:
+	.ci/check-lowest
 
 # The generated classes are committed, so that an install needs no compiler.
 protos: .venv/.lint
