@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import shutil
 import threading
 import time
 from collections.abc import Iterator
@@ -41,7 +42,7 @@ class Upload:
     """One thread makes its folder, waits for its files, loads them and clears the folder away."""
 
     def __init__(self, settings: Settings, library: Library, turn: threading.Lock) -> None:
-        self.status: dict[str, Any] = {"state": "receiving", "warnings": []}
+        self.status: dict[str, Any] = {"state": "receiving", "replaced": False, "warnings": []}
         self.status |= dict.fromkeys(("activity", "fraction", "name", "error"))
         self._settings, self._library, self._turn = settings, library, turn
         self._bytes = self._files = self._arriving = 0
@@ -148,20 +149,39 @@ class Upload:
         while not self._turn.acquire(timeout=_POLL_SECONDS):
             self._progress("Waiting for its turn", None)
         try:
+            name, source = self.status["name"], self._folder / "source"
+            is_taken = name in stored_profiles(self._library.workspace)
+            notes = self._inherit_source(name, source) if is_taken else []
             with collected_warnings() as warnings:
-                made = explorer_db.ingest(
+                explorer_db.ingest(
                     self._captures(),
-                    self.status["name"],
+                    name,
                     replace=self._replace,
                     workspace=self._library.workspace,
                     memory_limit=self._settings.memory_limit,
                     progress=self._progress,
                 )
-            if (source := self._folder / "source").is_dir():
-                source.rename(source_folder(self._library.workspace, made.name))
+            self.status["replaced"] = is_taken
+            try:
+                if source.is_dir():
+                    source.rename(source_folder(self._library.workspace, name))
+            except OSError as error:  # The profile is stored, so the upload has not failed.
+                notes = [f"The source code could not be stored: {error.strerror}."]
         finally:
             self._turn.release()
-        return [self._as_sent(warning) for warning in warnings]
+        return [*map(self._as_sent, warnings), *notes]
+
+    def _inherit_source(self, name: str, source: Path) -> list[str]:
+        """Take over the source code of the profile that is replaced, unless other code came."""
+        if not (earlier := source_folder(self._library.workspace, name)).is_dir():
+            return []
+        if source.is_dir():
+            return [f"This source code has replaced what was uploaded with {name} before."]
+        shutil.copytree(earlier, source)
+        return [
+            f"The source code that was uploaded with {name} before is kept. "
+            "If this capture is of other code, upload it again with that code."
+        ]
 
     def _progress(self, activity: str, fraction: float | None) -> None:
         if self._problem:

@@ -57,7 +57,9 @@ def test_a_capture_with_source_from_upload_to_removal(client, export, workspace)
     assert list(workspace.iterdir()) == []
 
 
-def test_a_taken_name_can_be_replaced_and_the_old_source_goes(client, export, tmp_path):
+def test_a_taken_name_can_be_replaced_and_its_source_stays_until_other_code_comes(
+    client, export, tmp_path
+):
     (tmp_path / "code").mkdir()
     (tmp_path / "code/k.py").write_text("zipped\n")
     shutil.make_archive(tmp_path / "code", "zip", tmp_path / "code")
@@ -67,8 +69,13 @@ def test_a_taken_name_can_be_replaced_and_the_old_source_goes(client, export, tm
     upload = send(client, capture)
     assert_refused(client.post(f"{upload}/ingest"), 409, "kernel exists")
     assert_refused(client.post(f"{upload}/ingest", json={"name": "../x"}), 400, "cannot name")
-    assert load(client, upload, replace=True)["state"] == "done"
-    assert source_of(client, "kernel") == []
+    status = load(client, upload, replace=True)
+    assert (status["state"], status["replaced"]) == ("done", True)
+    assert "before is kept" in status["warnings"][-1]
+    assert source_of(client, "kernel") == ["zipped"]
+    status = load(client, send(client, capture | {"source/k.py": b"new\n"}), replace=True)
+    assert "has replaced" in status["warnings"][-1]
+    assert source_of(client, "kernel") == ["new"]
     assert_refused(client.put(f"{upload}/capture/late", content=b""), 409, "no more files")
 
 

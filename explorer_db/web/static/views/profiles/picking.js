@@ -4,15 +4,40 @@ import { button, el, fill, notice } from "../../lib/dom.js";
 import { counted, quantity } from "../../lib/format.js";
 
 const NEVER_WANTED = /(^|\/)(\.git|__pycache__)\//;
+const BLOCK_BYTES = 1 << 22;
 
-/** Return a drop zone: its `element`, `chosen()` as `[{path, file}]`, and `clear()`. */
+/** Return a drop zone: its `element`, `chosen()`, which promises `[{path, file}]`, and `clear()`. */
 export function filePicker(title, hint, onPick = () => {}) {
   const chosen = new Map();
   const status = el("div", { class: "chosen", "aria-live": "polite" });
+  let adding = Promise.resolve();
 
-  function add(found) {
-    for (const each of found) if (!NEVER_WANTED.test(each.path)) chosen.set(each.path, each);
-    show();
+  /** Take the files, or the promise of them, after whatever was picked before it. */
+  function add(picked) {
+    adding = adding
+      .then(async () => place((await picked).filter(({ path }) => !NEVER_WANTED.test(path))))
+      .then(show, (error) => {
+        fill(status, notice(`The browser cannot read that. ${error.message}`, "error"));
+      });
+  }
+
+  /** If a name is taken by another file, the pick goes in a numbered folder, and stays together. */
+  async function place(found) {
+    const seen = new Set();
+    const isRepeat = ({ path }) => seen.has(path) || !seen.add(path);
+    const { true: repeats, false: firsts = [] } = Object.groupBy(found, isRepeat);
+    let folder = "";
+    for (let number = 2; !(await fits(firsts, folder)); number++) folder = `${number}/`;
+    for (const { path, file } of firsts) chosen.set(folder + path, { path: folder + path, file });
+    if (repeats) await place(repeats);
+  }
+
+  async function fits(found, folder) {
+    for (const { path, file } of found) {
+      const taken = chosen.get(folder + path);
+      if (taken && !(await isSame(taken.file, file))) return false;
+    }
+    return true;
   }
 
   function clear() {
@@ -41,16 +66,12 @@ export function filePicker(title, hint, onPick = () => {}) {
     return [input, button(`${text}…`, () => input.click(), { class: "small" })];
   }
 
-  async function ondrop(event) {
+  function ondrop(event) {
     event.preventDefault();
     element.classList.remove("over");
     if (element.matches(":disabled")) return;
     const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry());
-    try {
-      add((await Promise.all(entries.filter(Boolean).map(filesUnder))).flat());
-    } catch (error) {
-      fill(status, notice(`The browser cannot read that. ${error.message}`, "error"));
-    }
+    add(Promise.all(entries.filter(Boolean).map(filesUnder)).then((found) => found.flat()));
   }
 
   function ondragover(event) {
@@ -72,7 +93,7 @@ export function filePicker(title, hint, onPick = () => {}) {
     status,
   );
   show();
-  return { element, clear, chosen: () => [...chosen.values()] };
+  return { element, clear, chosen: () => adding.then(() => [...chosen.values()]) };
 }
 
 export function totalSize(files) {
@@ -81,6 +102,16 @@ export function totalSize(files) {
 
 export function sizeText(files) {
   return quantity(totalSize(files), "bytes");
+}
+
+async function isSame(one, other) {
+  if (one.size !== other.size) return false;
+  for (let at = 0; at < one.size; at += BLOCK_BYTES) {
+    const blocks = [one, other].map((file) => file.slice(at, at + BLOCK_BYTES).arrayBuffer());
+    const [first, second] = (await Promise.all(blocks)).map((block) => new Uint8Array(block));
+    if (first.some((byte, index) => byte !== second[index])) return false;
+  }
+  return true;
 }
 
 async function filesUnder(entry) {

@@ -10,25 +10,39 @@ const POLL_MS = 250;
 /**
  * Upload `files`, each `{part, path, file}`, and ingest them with `settings`. Return the last
  * status. `report(text, fraction)` is told of progress; the fraction is null where unknown.
+ * Only the server knows whether an abort came in time. If it did not, the status is returned too.
  */
 export async function transfer(files, settings, report, signal) {
   const { id } = await (await send("POST", "/api/uploads", {})).json();
   const address = `/api/uploads/${id}`;
   const failed = new AbortController();
+  let isStarted = false;
   try {
     await sendAll(address, files, report, AbortSignal.any([signal, failed.signal]));
+    signal.throwIfAborted();
+    isStarted = true;
     await send("POST", `${address}/ingest`, settings, signal);
-    for (;;) {
-      const status = await getJson(address, signal);
-      if (status.state === "done") return status;
-      if (status.state === "failed") throw new Error(status.error);
-      report(status.activity || "Loading", status.fraction);
-      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    }
+    const status = await ending(address, report, signal);
+    if (status.state === "failed") throw new Error(status.error);
+    return status;
   } catch (error) {
     failed.abort();
-    await send("DELETE", address).catch(() => {}); // The first failure is the one to tell.
-    throw error;
+    if (signal.aborted) report("Cancelling", null);
+    const status = await send("DELETE", address)
+      .then(() => ending(address, () => {}))
+      .catch(() => undefined);
+    if (status?.state === "done") return status;
+    if (status || !isStarted) throw error; // The first failure is the one to tell.
+    throw new Error("The server stopped answering, so the profile may or may not be stored.");
+  }
+}
+
+async function ending(address, report, signal) {
+  for (;;) {
+    const status = await getJson(address, signal);
+    if (status.state === "done" || status.state === "failed") return status;
+    report(status.activity || "Loading", status.fraction);
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
 }
 

@@ -35,25 +35,27 @@ export function uploadPanel() {
 
   async function onsubmit(event) {
     event.preventDefault();
-    const files = Object.entries({ capture, source }).flatMap(([part, picker]) =>
-      picker.chosen().map((each) => ({ ...each, part })),
-    );
     const settings = { name: name.value.trim(), replace: replace.checked };
     const controller = new AbortController();
     const warnOnLeaving = (leaving) => leaving.preventDefault();
     addEventListener("beforeunload", warnOnLeaving);
     fields.disabled = true;
     try {
+      const files = [
+        ...(await capture.chosen()).map((each) => ({ ...each, part: "capture" })),
+        ...(await source.chosen()).map((each) => ({ ...each, part: "source" })),
+      ];
       await check(files, settings);
       const report = showProgress(outcome, () => controller.abort());
-      showDone(outcome, await transfer(files, settings, report, controller.signal));
+      const status = await transfer(files, settings, report, controller.signal);
+      showDone(outcome, status, controller.signal.aborted);
       suggested = name.value;
       replace.checked = false;
       capture.clear();
       source.clear();
     } catch (error) {
-      const isCancelled = controller.signal.aborted;
-      fill(outcome, isCancelled ? notice("Cancelled.") : notice(error.message, "error"));
+      const isCancelled = error === controller.signal.reason;
+      fill(outcome, isCancelled ? notice("Cancelled. Nothing was stored.") : notice(error.message, "error"));
     } finally {
       removeEventListener("beforeunload", warnOnLeaving);
       fields.disabled = false;
@@ -98,10 +100,12 @@ function showProgress(outcome, cancel) {
   };
 }
 
-function showDone(outcome, { name, warnings }) {
+function showDone(outcome, { name, replaced, warnings }, isTooLate) {
   const open = el("a", { href: opening(name) }, "Open its summary");
+  const done = replaced ? "replaced" : "stored";
   fill(
     outcome,
+    isTooLate && notice(`It was too late to cancel: ${name} was ${done}.`, "warning"),
     notice([`The profile ${name} is ready. `, open]),
     warnings.map((warning) => notice(warning, "warning")),
   );
