@@ -3,7 +3,8 @@
 import explorer_db
 from explorer_db.agents.calls import OFFSET, PROFILE, TRACE, Call, Tool, argument
 from explorer_db.agents.replies import DEFAULT_ROWS, MOST_ROWS, Reply
-from explorer_db.errors import UsageError, collected_warnings
+from explorer_db.errors import UsageError, collected_warnings, some, warn
+from explorer_db.hosting.messages import non_finite
 from explorer_db.hosting.work import Lane
 from explorer_db.query.pages import Page
 
@@ -53,6 +54,9 @@ def _rows(page: Page, offset: int) -> Reply:
         {key: reply.short(value) for key, value in vars(column).items() if value is not None}
         for column in page.columns
     ]
+    if cells := non_finite(page.rows):
+        found = dict.fromkeys(page.columns[cell["column"]].name for cell in cells)
+        warn(f"NaN or infinity is written as null in: {some(list(found))}. Cast it to VARCHAR.")
     rows = [[reply.short(cell) for cell in row] for row in page.rows]
     return reply.paging("rows", rows, offset, has_more=page.truncated)
 
@@ -69,8 +73,7 @@ TOOLS = (
     Tool(
         name="run_sql",
         description="Run one SELECT, in DuckDB's dialect, on a profile's tables. It cannot write, "
-        "attach or read files, and it has a time limit. Aggregate in SQL where you can; to page "
-        "with `offset`, use an ORDER BY without ties.",
+        "attach or read files, and it has a time limit. Aggregate in SQL where you can.",
         answer=_sql,
         required={"profile": PROFILE, "sql": argument("string", "$name stands for a parameter.")},
         optional=_OPTIONS,

@@ -6,11 +6,14 @@ import os
 from abc import ABC, abstractmethod
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 from explorer_db.errors import UsageError
 from explorer_db.writers.formats import Output
 from explorer_db.writers.printable import printable
+
+if TYPE_CHECKING:
+    from explorer_db.store.overwrite import Inputs
 
 _WIDTH = 100
 
@@ -45,6 +48,11 @@ def choose_format(output: Output | None, format: str | None) -> Format:
 class Document(ABC):
     """Something that prints as text, and shows as HTML in a notebook."""
 
+    def _reading(self, inputs: "Inputs") -> Self:
+        """Note what it was made from, which `write` will not replace."""
+        vars(self)["_inputs"] = inputs
+        return self
+
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """Return what the JSON format holds."""
@@ -63,8 +71,10 @@ class Document(ABC):
 
     def write(self, output: Output, format: str | None = None) -> None:
         """Write it to a text stream, or to a path whose suffix gives the format."""
-        from explorer_db.writers.rows import screen_width, write_text
+        from explorer_db.writers.rows import check_writable, screen_width, write_text
 
+        if inputs := vars(self).get("_inputs"):
+            check_writable(output, inputs)
         width = min(screen_width(output) or _WIDTH, _WIDTH + 20)
         write_text([self.render(choose_format(output, format), width=width)], output)
 

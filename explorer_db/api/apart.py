@@ -12,7 +12,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, TextIO
@@ -20,7 +20,8 @@ from typing import IO, Any, TextIO
 import explorer_db
 from explorer_db.errors import ExplorerError, QueryError, collected_warnings, warn
 from explorer_db.query.limits import POLL_SECONDS, Cancellation, Watch
-from explorer_db.query.pages import Page
+from explorer_db.query.pages import Page, Pages, is_volatile
+from explorer_db.query.prefix import Prefix
 from explorer_db.store.places import cache_folder
 from explorer_db.store.selection import Piece
 from explorer_db.store.temporary import delete_lasting, sweep
@@ -33,10 +34,18 @@ _OUT_OF_MEMORY = 86
 class Apart:
     """Takes the keywords of `explorer_db.open`, and runs one statement at a time.
 
-    Paths that are relative start from `cwd`, if it is given and is still there.
+    Paths that are relative start from `cwd`, if it is given and is still there. The processes of
+    one profile share `pages`, under its `key`, since any of them may be asked for the next page.
     """
 
-    def __init__(self, cwd: Path | None = None, **opening: Any) -> None:
+    def __init__(
+        self,
+        cwd: Path | None = None,
+        pages: Pages | None = None,
+        key: Hashable = None,
+        **opening: Any,
+    ) -> None:
+        self._pages, self._key = pages or Pages(), key
         self._seconds = opening["confined"].time_limit
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
@@ -56,10 +65,17 @@ class Apart:
         """Whether it can take another statement."""
         return self._process.poll() is None
 
-    def page_sql(self, sql: str, params: Mapping[str, object], **window: int) -> Page:
+    def page_sql(
+        self, sql: str, params: Mapping[str, object], *, offset: int = 0, limit: int = 1000
+    ) -> Page:
         """Do what `Profile.page_sql` does."""
-        page: Page = self._call("page_sql", (sql, params), window)
-        return page
+
+        def fetch(before: int, wanted: int) -> Prefix:
+            prefix: Prefix = self._call("_prefix", (sql, params, before, wanted), {})
+            return prefix
+
+        key = self._key, sql, repr(sorted(params.items()))
+        return self._pages.page(key, fetch, offset, limit, renews=is_volatile(sql))
 
     def arrow(self, sql: str) -> Any:
         """Return the whole result as an Arrow table."""

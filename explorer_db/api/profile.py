@@ -5,18 +5,22 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from explorer_db.analysis.origin import Origin
 from explorer_db.assist.recommending import BUDGET
-from explorer_db.definitions.saved import find_query
+from explorer_db.definitions.saved import SavedQuery, find_query
 from explorer_db.progress import Progress
 from explorer_db.query.listings import row_counts_sql
-from explorer_db.query.pages import Page, to_page
+from explorer_db.query.pages import Page, Pages, is_volatile
+from explorer_db.query.prefix import Prefix, fetch_prefix
 from explorer_db.query.rows import Rows
 from explorer_db.query.session import Session
 from explorer_db.query.statements import Parameters
+from explorer_db.store.overwrite import Inputs, check_output
 from explorer_db.writers.export.layouts import (
     Layout,
     check_partitioned,
@@ -24,7 +28,7 @@ from explorer_db.writers.export.layouts import (
     choose_window,
 )
 from explorer_db.writers.formats import MAX_ROWS, Output, choose_format
-from explorer_db.writers.rows import write_rows
+from explorer_db.writers.rows import check_writable, write_rows
 
 if TYPE_CHECKING:
     import pandas
@@ -41,6 +45,10 @@ if TYPE_CHECKING:
     from explorer_db.store.selection import Piece
 
 Location = str | os.PathLike[str]
+
+_SOLE_COPIES = """SELECT DISTINCT path FROM Trace WHERE path <> '' AND NOT EXISTS (
+    FROM IngestIssue WHERE code = 'same_recording' AND contains(message, ' ' || Trace.path || ',')
+)"""
 
 
 class Profile:
@@ -62,6 +70,8 @@ class Profile:
         self._origin = origin
         self._opening = opening
         self._progress = progress
+        self._pages = Pages()
+        self._inputs = session.inputs = Inputs().plus(*opening["source"], *session.folders)
 
     def sql(self, sql: str, params: Parameters | None = None) -> pandas.DataFrame:
         """Run SQL and return the rows of its last statement. Integers stay exact.
@@ -83,9 +93,13 @@ class Profile:
     def page_sql(
         self, sql: str, params: Parameters | None = None, *, offset: int = 0, limit: int = 1000
     ) -> Page:
-        """Run SQL and return up to `limit` rows as plain values, and whether more follow."""
-        with self._session.ad_hoc(sql, params) as rows:
-            return to_page(rows, offset, limit)
+        """Run SQL and return up to `limit` rows as plain values, and whether more follow.
+
+        The later pages of the same SQL and parameters come from the same result.
+        """
+        fetch = partial(self._prefix, sql, params)
+        renews = self._session.is_writable or is_volatile(sql)
+        return self._pages.page((sql, repr(params or {})), fetch, offset, limit, renews=renews)
 
     def page_run(
         self,
@@ -96,8 +110,15 @@ class Profile:
         limit: int = 1000,
     ) -> Page:
         """Run a saved query and return some of its rows as `page_sql` does."""
-        with self._saved(query, params) as rows:
-            return to_page(rows, offset, limit)
+        saved = find_query(query, self._session.folders)
+
+        def fetch(before: int, wanted: int) -> Prefix:
+            with self._running(saved, params) as rows:
+                return fetch_prefix(rows, before, wanted)
+
+        renews = self._session.is_writable or is_volatile(saved.sql)
+        key = query, saved.sql, repr(sorted(saved.bind(params or {}).items()))
+        return self._pages.page(key, fetch, offset, limit, renews=renews)
 
     def report(
         self,
@@ -119,7 +140,8 @@ class Profile:
         window = {"start_ts": start_ts, "end_ts": end_ts, "execution": execution}
         with self._results(window) as results:
             root = None if source_root is None else Path(source_root).expanduser()
-            return make_report(results, params or {}, self._origin, root, charts=charts)
+            made = make_report(results, params or {}, self._origin, root, charts=charts)
+        return made._reading(self._inputs.plus(root))
 
     def ask(
         self,
@@ -136,7 +158,7 @@ class Profile:
         from explorer_db.api.asking import ask
 
         opening = {**self._opening, "confined": limits or self._opening["confined"]}
-        return ask(self._session, opening, question, model, run)
+        return replace(ask(self._session, opening, question, model, run), _inputs=self._inputs)
 
     def recommend(
         self,
@@ -160,10 +182,10 @@ class Profile:
         window = {"start_ts": start_ts, "end_ts": end_ts, "execution": execution}
         with self._results(window) as results:
             made = prepare(results, self._origin, roots, budget if model or dry_run else None)
-        if model is None or dry_run:
-            return made
-        self._progress(f"Waiting for {model}", None)
-        return consult(made, model)
+        if model is not None and not dry_run:
+            self._progress(f"Waiting for {model}", None)
+            made = consult(made, model)
+        return made._reading(self._inputs.plus(*roots))
 
     @property
     def plot(self) -> Plots:
@@ -190,6 +212,7 @@ class Profile:
         Without `format`, a path's suffix decides and a stream gets `table`, which is the only
         format that `max_rows` cuts (0 for no limit).
         """
+        check_writable(output, self._inputs)
         _write(self._session.ad_hoc(sql, params), output, format, max_rows)
 
     def write_run(
@@ -202,6 +225,7 @@ class Profile:
         max_rows: int = MAX_ROWS,
     ) -> None:
         """Run a saved query and write its rows as `write_sql` does."""
+        check_writable(output, self._inputs)
         _write(self._saved(query, params), output, format, max_rows)
 
     def export(
@@ -224,6 +248,7 @@ class Profile:
 
         layout = choose_layout(to)
         window = choose_window(layout, start_ts, end_ts)
+        check_output(output, self._export_inputs(), is_export=True)
         if partitioned:
             check_partitioned(layout, is_narrowed=self._origin.is_narrowed)
             pieces = self._pieces()
@@ -247,6 +272,7 @@ class Profile:
     def close(self) -> None:
         """Release the files and memory. Closing twice does no harm."""
         self._session.close()
+        self._pages.clear()
         if self._spread:
             self._spread.close()
 
@@ -266,6 +292,16 @@ class Profile:
 
         return overview(self._session)
 
+    def _export_inputs(self) -> Inputs:
+        """Add what was loaded to what was named, but not an export whose original is there too."""
+        with self._session.ad_hoc(_SOLE_COPIES, None, spare=True) as rows:
+            paths = [Path(os.path.realpath(path)) for (path,) in rows.relation.fetchall()]
+        return replace(self._inputs, named=(*self._inputs.named, *paths))
+
+    def _prefix(self, sql: str, params: Parameters | None, before: int, wanted: int) -> Prefix:
+        with self._session.ad_hoc(sql, params) as rows:
+            return fetch_prefix(rows, before, wanted)
+
     def _pieces(self) -> list[Piece]:
         return self._session.whole_pieces()
 
@@ -279,7 +315,11 @@ class Profile:
     def _saved(
         self, name: str, params: Mapping[str, object] | None
     ) -> AbstractContextManager[Rows]:
-        query = find_query(name, self._session.folders)
+        return self._running(find_query(name, self._session.folders), params)
+
+    def _running(
+        self, query: SavedQuery, params: Mapping[str, object] | None
+    ) -> AbstractContextManager[Rows]:
         return self._session.saved(query, params or {}, self._spread.one if self._spread else None)
 
 

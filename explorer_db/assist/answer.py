@@ -15,9 +15,10 @@ import duckdb
 from explorer_db.definitions.queryfile import SavedQuery
 from explorer_db.errors import UsageError, collected_warnings
 from explorer_db.query.rows import Rows
+from explorer_db.store.overwrite import NO_INPUTS, Inputs
 from explorer_db.writers.formats import MAX_ROWS, Output, choose_format
 from explorer_db.writers.printable import printable
-from explorer_db.writers.rows import write_rows
+from explorer_db.writers.rows import check_writable, write_rows
 
 if TYPE_CHECKING:
     import pandas
@@ -41,6 +42,7 @@ class Answer:
     repairs: int = 0
     _table: pyarrow.Table | None = None
     _units: Mapping[str, str] = field(default_factory=dict)
+    _inputs: Inputs = NO_INPUTS
 
     @property
     def is_answered(self) -> bool:
@@ -87,6 +89,7 @@ class Answer:
 
     def write(self, output: Output, format: str | None = None, max_rows: int = MAX_ROWS) -> None:
         """Write the result as `Profile.write_sql` does."""
+        check_writable(output, self._inputs)
         with self._rows() as rows:
             write_rows(rows, output, choose_format(output, format), max_rows)
 

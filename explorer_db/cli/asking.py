@@ -32,7 +32,7 @@ def ask(
 
     shared = options.shared(ctx, workspace, memory_limit)
     limits = Limits(time_limit=time_limit)
-    target = shared.output(output)
+    target = shared.output(output, source, *queries or ())
     format = choose_format(target, format)
     with shared.open(source, trace, queries) as profile:
         answer = profile.ask(question, model, limits=limits)

@@ -60,6 +60,12 @@ class Shared:
             progress=self.terminal.progress,
         )
 
-    def output(self, path: Path | None) -> formats.Output:
-        """Return where rows go: the file named, else standard output."""
-        return self.terminal.results if path is None or str(path) == "-" else path
+    def output(self, path: Path | None, *inputs: str | Path | None) -> formats.Output:
+        """Return where rows go: the file named, unless it must be kept, else standard output."""
+        if path is None or str(path) == "-":
+            return self.terminal.results
+        from explorer_db.store.overwrite import Inputs
+        from explorer_db.writers.rows import check_writable
+
+        check_writable(path, Inputs().plus(*inputs))
+        return path

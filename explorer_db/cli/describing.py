@@ -37,7 +37,7 @@ def queries(
     """List the saved queries, or show one."""
     from explorer_db.cli.listings import show_queries
 
-    target = options.shared(ctx, workspace, memory_limit).output(output)
+    target = options.shared(ctx, workspace, memory_limit).output(output, *folders or ())
     show_queries(name, folders or [], target, format)
 
 
@@ -52,4 +52,5 @@ def rules(
     """List the rules that `report` checks, with their thresholds."""
     from explorer_db.cli.listings import show_rules
 
-    show_rules(folders or [], options.shared(ctx, workspace, memory_limit).output(output), format)
+    target = options.shared(ctx, workspace, memory_limit).output(output, *folders or ())
+    show_rules(folders or [], target, format)

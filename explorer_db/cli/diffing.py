@@ -38,7 +38,7 @@ def diff(
 
     shared = options.shared(ctx, workspace, memory_limit, scheduler)
     limit = None if fail_over is None else _fraction(fail_over)
-    target = shared.output(output)
+    target = shared.output(output, before, after)
     format = choose_format(target, format)
     made = explorer_db.diff(
         before,

@@ -41,9 +41,12 @@ def export(
     memory_limit: options.MemoryLimit = None,
 ) -> None:
     """Write traces in Neuron Explorer's own layouts, for a data lake, or as a Perfetto timeline."""
+    from explorer_db.store.overwrite import Inputs, check_output
+
     shared = options.shared(ctx, workspace, memory_limit)
     if str(output) == "-":
         raise UsageError("An export cannot go to standard output. Name a file or a folder.")
+    check_output(output, Inputs().plus(source), is_export=True)
     with shared.open(source, trace) as profile:
         profile.export(
             output, to=to, start_ts=start, end_ts=end, partitioned=partitioned, force=force

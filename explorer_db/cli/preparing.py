@@ -13,11 +13,12 @@ from explorer_db.cli.vendor_flags import OutputFormat
 from explorer_db.errors import NotFoundError, StoreError, UsageError, collected_warnings
 from explorer_db.hosting.settings import Source
 from explorer_db.store import places
+from explorer_db.store.overwrite import Inputs, check_output
 from explorer_db.store.temporary import staging
 from explorer_db.writers.export import habits
 from explorer_db.writers.export.destination import replacing
 from explorer_db.writers.printable import printable
-from explorer_db.writers.rows import write_text
+from explorer_db.writers.rows import check_writable, write_text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +35,7 @@ class Order:
     serves: bool
     force: bool
     pretty: bool
+    inputs: Inputs
 
     @property
     def writes(self) -> bool:
@@ -49,6 +51,8 @@ def prepare(stack: ExitStack, shared: Shared, order: Order) -> Source | None:
         if not order.serves or order.output or order.name or order.filters:
             raise UsageError("Name what to read: a SOURCE, -d DIR, or -n NEFF and -s NTFF.")
         return None
+    if order.output:
+        check_output(order.output, order.inputs, is_export=True)
     paths = list(order.captures) or [Path(order.source or "")]
     name = places.default_name(paths[0]) if order.name is None else places.checked_name(order.name)
     stored = places.stored_profiles(places.workspace_folder(shared.workspace))
@@ -79,8 +83,10 @@ def prepare(stack: ExitStack, shared: Shared, order: Order) -> Source | None:
 
 
 @contextmanager
-def status_in(path: Path | None, name: str | None) -> Iterator[None]:
+def status_in(path: Path | None, name: str | None, inputs: Inputs) -> Iterator[None]:
     """Write how the block ended to the vendor's status file, if there is one."""
+    if path is not None:
+        check_writable(path, inputs)
 
     def write(code: int, status: str) -> None:
         fields = {"status_code": code, "profiles": [{"name": name, "status": status}]}
@@ -116,23 +122,26 @@ def _write(profile: "explorer_db.Profile", shared: Shared, order: Order, name: s
     kinds = profile.page_sql("SELECT DISTINCT kind FROM Trace").rows
     is_device = kinds == [["device"]]
     export, force = partial(profile.export, to=order.format), order.force
+    inputs = profile._export_inputs().plus(*order.inputs.named)
     match order.format:
         case OutputFormat.SUMMARY_JSON | OutputFormat.SUMMARY_TEXT:
-            return _write_summary(profile, shared, order)
+            return _write_summary(profile, shared, order, inputs)
         case OutputFormat.JSON:
             is_one = is_device and len(profile.page_sql("SELECT 1 FROM Trace").rows) == 1
-            return habits.place_json(export, order.output, is_device=is_one, force=force)
+            return habits.place_json(export, order.output, inputs, is_device=is_one, force=force)
         case OutputFormat.PERFETTO:
             output = order.output or Path(f"{'ntff' if is_device else 'system_profile'}.pftrace")
         case _ if order.output is None and order.data_path is not None:
-            return habits.place_parquet(export, order.data_path, name, force=force)
+            return habits.place_parquet(export, order.data_path, name, inputs, force=force)
         case _:
             output = order.output or Path()
     export(output, force=force)
     return [output]
 
 
-def _write_summary(profile: "explorer_db.Profile", shared: Shared, order: Order) -> list[Path]:
+def _write_summary(
+    profile: "explorer_db.Profile", shared: Shared, order: Order, inputs: Inputs
+) -> list[Path]:
     from explorer_db.writers.export.summaries import as_text
 
     if not (records := profile.summaries()):
@@ -144,6 +153,7 @@ def _write_summary(profile: "explorer_db.Profile", shared: Shared, order: Order)
     if order.output is None:
         shared.terminal.results.write(text)
         return []
+    check_output(order.output, inputs, is_export=True)
     with replacing(order.output, (), force=order.force) as path:
         path.write_text(text, encoding="utf-8")
     return [order.output]

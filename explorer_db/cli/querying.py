@@ -38,7 +38,7 @@ def sql(
     shared = options.shared(ctx, workspace, memory_limit)
     text = _read_sql(statement, file)
     params = {name: _typed(value) for name, value in options.assignments(param).items()}
-    target = shared.output(output)
+    target = shared.output(output, source, file or "/dev/stdin")
     format = choose_format(target, format)
     with shared.open(source, trace) as profile:
         profile.write_sql(text, params, output=target, format=format, max_rows=max_rows)
@@ -61,7 +61,7 @@ def run(
     """Run a saved query, such as summary or engines."""
     shared = options.shared(ctx, workspace, memory_limit, scheduler)
     params = options.assignments(param)
-    target = shared.output(output)
+    target = shared.output(output, source, *queries or ())
     format = choose_format(target, format)
     with shared.open(source, trace, queries) as profile:
         profile.write_run(query, params, output=target, format=format, max_rows=max_rows)
@@ -108,7 +108,7 @@ def tables(
     from explorer_db.query.listings import row_counts_sql
 
     shared = options.shared(ctx, workspace, memory_limit)
-    target = shared.output(output)
+    target = shared.output(output, source)
     format = choose_format(target, format)
     empty = everything or format != Format.TABLE
     with shared.open(source, trace) as profile:

@@ -41,7 +41,7 @@ def recommend(
 ) -> None:
     """Give the two or three best optimisations, by the report or by a language model."""
     shared = options.shared(ctx, workspace, memory_limit)
-    target = shared.output(output)
+    target = shared.output(output, source, source_root, *queries or ())
     format = choose_format(target, format)
     with shared.open(source, trace, queries) as profile:
         made = profile.recommend(

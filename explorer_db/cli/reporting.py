@@ -38,7 +38,7 @@ def report(
     """Say what limits the workload, where, and what to try."""
     shared = options.shared(ctx, workspace, memory_limit, scheduler)
     params = options.assignments(param)
-    target = shared.output(output)
+    target = shared.output(output, source, source_root, *queries or ())
     format = choose_format(target, format)
     with shared.open(source, trace, queries) as profile:
         made = profile.report(

@@ -82,6 +82,7 @@ def view(
     """Look at profiles in a browser. It takes the flags of `neuron-explorer view` too."""
     from explorer_db.cli import hosting, preparing
     from explorer_db.store.engine import budget_for, parse_size, query_limit
+    from explorer_db.store.overwrite import Inputs
     from explorer_db.web.settings import Settings
 
     shared = options.shared(ctx, workspace, memory_limit)
@@ -131,13 +132,16 @@ def view(
         serves=serves,
         force=force,
         pretty=pretty,
+        inputs=Inputs().plus(
+            source, session_dir, session_file, neff_path, *source_roots or (), *queries or ()
+        ),
     )
     with ExitStack() as stack:
         # Both come before the load, which may take long.
         hosting.check_folders(source_roots or (), queries or ())
         ports = (None if disable_ui else port, api_port)
         sockets = hosting.listening(stack, shared.terminal, host, *ports) if serves else []
-        with preparing.status_in(status_file, display_name):
+        with preparing.status_in(status_file, display_name, order.inputs):
             given = preparing.prepare(stack, shared, order)
         if not serves:
             return

@@ -1,7 +1,9 @@
 """The JSON that clients send and are sent, in which no integer loses a digit."""
 
+import json
 import math
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from explorer_db.errors import UsageError
@@ -49,14 +51,32 @@ class Fields:
         return value
 
 
-def exact(value: Any) -> Any:
-    """Turn each integer that JavaScript would round into a string, and NaN into None."""
+def non_finite(rows: Sequence[Sequence[Any]]) -> list[dict[str, Any]]:
+    """List the cells that hold NaN or an infinity, which JSON lacks, with those spelled out."""
+    return [
+        {"row": row, "column": column, "value": exact(cell, names_nan=True)}
+        for row, cells in enumerate(rows)
+        for column, cell in enumerate(cells)
+        if isinstance(cell, float | list | dict) and not _is_finite(cell)
+    ]
+
+
+def _is_finite(value: Any) -> bool:
+    if isinstance(value, float):
+        return math.isfinite(value)
+    if isinstance(value, dict):
+        return all(map(_is_finite, value.values()))
+    return not isinstance(value, list) or all(map(_is_finite, value))
+
+
+def exact(value: Any, *, names_nan: bool = False) -> Any:
+    """Make a string of each integer that JavaScript would round, and None or a name of NaN."""
     if isinstance(value, int):
         return value if -_SAFE < value < _SAFE else str(value)
     if isinstance(value, float):
-        return value if math.isfinite(value) else None
+        return value if math.isfinite(value) else json.dumps(value) if names_nan else None
     if isinstance(value, list | tuple):
-        return [exact(item) for item in value]
+        return [exact(item, names_nan=names_nan) for item in value]
     if isinstance(value, dict):
-        return {key: exact(item) for key, item in value.items()}
+        return {key: exact(item, names_nan=names_nan) for key, item in value.items()}
     return value

@@ -13,6 +13,7 @@ from explorer_db.api.apart import Apart
 from explorer_db.errors import collected_warnings
 from explorer_db.hosting.library import Library
 from explorer_db.hosting.settings import Hosting, Source
+from explorer_db.query.pages import Pages
 from explorer_db.store.engine import SMALLEST_LIMIT, query_bytes
 
 MOST_IDLE = 12
@@ -49,6 +50,7 @@ class Pool:
         self._settings = settings
         self._library = library
         self._entries: list[_Entry] = []  # The one used last is at the end.
+        self._pages = Pages()
         self._lock = threading.Lock()
 
     def lend(
@@ -67,7 +69,7 @@ class Pool:
         entry = self._take(_Entry(name, trace, private, stamp))
         try:
             with entry.opening:
-                entry.profile = entry.profile or self._open(source, entry)
+                entry.profile = entry.profile or self._open(source, entry, stamp)
             yield entry.profile
         finally:
             with self._lock:
@@ -80,6 +82,7 @@ class Pool:
             for entry in self._entries:
                 if name in (None, entry.name):
                     entry.stamp = _GONE
+        self._pages.clear(lambda key: name in (None, key[0][0]))
         self._trim()
 
     def _take(self, wanted: _Entry) -> _Entry:
@@ -110,7 +113,7 @@ class Pool:
             if entry.profile:
                 entry.profile.close()
 
-    def _open(self, source: Source, entry: _Entry) -> explorer_db.Profile | Apart:
+    def _open(self, source: Source, entry: _Entry, stamp: Hashable) -> explorer_db.Profile | Apart:
         opening: dict[str, Any] = {
             "source": source.locations,
             "trace": entry.trace,
@@ -123,7 +126,8 @@ class Pool:
             # Filling the cache may outlast the time limit, which would end the other process.
             with self.lend(entry.name, entry.trace):
                 share = max(self._memory // PRIVATE_AT_ONCE, SMALLEST_LIMIT)
-                return Apart(**opening, memory_limit=share)
+                key = entry.name, entry.trace, stamp
+                return Apart(**opening, pages=self._pages, key=key, memory_limit=share)
         with collected_warnings():  # The capture's losses belong to the report, not to a query.
             return explorer_db.open(**opening, memory_limit=self._memory)
 

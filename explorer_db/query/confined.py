@@ -42,6 +42,8 @@ _PIVOT = " PIVOT needs its values listed, as in ON engine IN ('Tensor', 'Vector'
 class ConfinedSession(Session):
     """A session whose calls leave nothing for each other, and each run within limits."""
 
+    is_writable = False
+
     def __init__(self, selection: Selection, limits: Limits, folders: Sequence[Path] = ()) -> None:
         _lock(selection, limits)
         self._limits = limits
@@ -54,13 +56,13 @@ class ConfinedSession(Session):
         with self._cursor(sql) as cursor, explained(sql):
             _check_select(cursor, sql)
         with super().ad_hoc(sql, params) as rows:
-            yield replace(rows, most=self._limits.rows)
+            yield replace(rows, most=self._limits.rows, spill_bytes=self._limits.spill_bytes)
 
     @contextmanager
     def saved(self, query: SavedQuery, *arguments: Any, **keywords: Any) -> Iterator[Rows]:
         """Run a saved query. Its text is trusted, and its values are bound."""
         with super().saved(query, *arguments, **keywords) as rows:
-            yield replace(rows, most=self._limits.rows)
+            yield replace(rows, most=self._limits.rows, spill_bytes=self._limits.spill_bytes)
 
     def uses_state(self, sql: str) -> bool:
         """Every call has a cursor of its own."""

@@ -1,29 +1,34 @@
-"""A stretch of a result as plain Python values, for a program that shows it or sends it on."""
+"""Pages of a result as plain Python values, for a program that shows them or sends them on.
 
-import json
-from dataclasses import dataclass
+Two runs of a query may order tied rows differently, so pages are cut from the kept rows of one.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
-from duckdb.sqltypes import DuckDBPyType
-
-from explorer_db.cancelling import Job
-from explorer_db.errors import QueryError, UsageError
-from explorer_db.query.rows import NESTED, NUMBERS, Rows
+from explorer_db.errors import QueryError, UsageError, collected_warnings, warn
+from explorer_db.query.prefix import PageColumn, Prefix
+from explorer_db.query.statements import code
+from explorer_db.sqltext import words
 
 MOST_CHARACTERS = 32_000_000
 """A page ends early once it has this much text."""
 
-_BATCH_ROWS = 512
-_PLAIN = NUMBERS - {"bignum"} | {"boolean"}
+MAX_RESULTS = 32
 
+_MAX_DROPPED = 10_000
+_GROWTH = 4
+_VOLATILE = frozenset(
+    {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid", "sample", "tablesample"}
+    | {"now", "today", "current_date", "current_time", "current_timestamp"}
+    | {"saved"}  # The file of a saved query may have been edited.
+)
 
-@dataclass(frozen=True)
-class PageColumn:
-    """A column, with its DuckDB type, and its unit if a saved query documents one."""
-
-    name: str
-    type: str
-    unit: str | None
+Fetch = Callable[[int, int], Prefix]
+"""Runs the query, and takes what `fetch_prefix` takes after the rows."""
 
 
 @dataclass(frozen=True)
@@ -35,42 +40,152 @@ class Page:
     truncated: bool
 
 
-def to_page(rows: Rows, offset: int, limit: int) -> Page:
-    """Fetch up to `limit` rows, after the first `offset`. One more shows whether any follow."""
-    if offset < 0 or limit < 1 or offset + limit >= 2**62:
-        raise UsageError("A page needs an offset of 0 or more, and a limit of 1 or more.")
-    if rows.most is not None:
-        if offset >= rows.most:
-            raise UsageError(f"Only the first {rows.most:,} rows can be fetched.")
-        limit = min(limit, rows.most - offset)
-    kinds = rows.relation.types
-    relation = rows.converted(_plain).limit(limit + 1, offset)
-    texts = [at for at, kind in enumerate(kinds) if kind.id not in _PLAIN]
+@dataclass(frozen=True, eq=False)
+class _Result:
+    """`order` has the place in `table` of each row, unless they are in order there."""
 
-    def fetch() -> tuple[list[list[Any]], bool]:
+    prefix: Prefix
+    table: Any
+    warnings: list[str]
+    order: Any = None
+    is_unstable: bool = False
+
+    @classmethod
+    def of(cls, fetch: Fetch, before: int, wanted: int) -> "_Result":
+        with collected_warnings() as warnings:
+            prefix = fetch(before, wanted)
+        return cls(prefix, prefix.take(), warnings)
+
+    def page(self, offset: int, limit: int) -> Page | None:
+        """Return None if it takes more rows than are kept."""
+        if (most := self.prefix.most) is not None:
+            if offset >= most:
+                raise UsageError(f"Only the first {most:,} rows can be fetched.")
+            limit = min(limit, most - offset)
         records: list[list[Any]] = []
         size = 0
-        for record in relation.iter_rows(_BATCH_ROWS):
-            size += sum(len(record[at] or "") for at in texts)
-            if size > MOST_CHARACTERS or len(records) == limit:
-                return records, True
-            records.append(list(record))
-        return records, False
+        for part in self._parts(offset, limit + 1):
+            for record, length in self.prefix.records(part):
+                size += length
+                if size > MOST_CHARACTERS and not records:
+                    raise QueryError(
+                        f"One row has over {MOST_CHARACTERS:,} characters. Select less of it."
+                    )
+                if size > MOST_CHARACTERS or len(records) == limit:
+                    return Page(list(self.prefix.columns), records, True)
+                records.append(record)
+        return Page(list(self.prefix.columns), records, False) if self.prefix.is_whole else None
 
-    records, truncated = Job(rows.cursor, fetch).result()
-    if truncated and not records:
-        raise QueryError(f"One row has over {MOST_CHARACTERS:,} characters. Select less of it.")
-    for at in (at for at, kind in enumerate(kinds) if kind.id in NESTED):
-        for record in records:
-            record[at] = record[at] and json.loads(record[at])
-    pairs = zip(rows.names, kinds, strict=True)
-    columns = [PageColumn(name, str(kind), rows.units.get(name)) for name, kind in pairs]
-    return Page(columns, records, truncated)
+    def _parts(self, offset: int, count: int) -> Iterator[Any]:
+        if self.order is None:
+            yield self.table.slice(min(offset, len(self.table)), count)
+            return
+        import numpy as np
+
+        places = self.order[offset : offset + count]
+        for run in np.split(places, np.flatnonzero(np.diff(places) != 1) + 1):
+            if len(run):
+                yield self.table.slice(int(run[0]), len(run))
+
+    def continued_in(self, longer: "_Result") -> "_Result | None":
+        """Return a longer run with these rows first and in their order, or None if it lacks one.
+
+        The rest still follow the ORDER BY, as only ties with the last of these can be among them.
+        """
+        import numpy as np
+
+        own = self._hashes() if self.order is None else self._hashes()[self.order]
+        theirs = longer._hashes()
+        own_order, their_order = np.argsort(own, kind="stable"), np.argsort(theirs, kind="stable")
+        own, theirs = own[own_order], theirs[their_order]
+        repeat = np.arange(len(own)) - np.searchsorted(own, own)  # Equal rows pair off in turn.
+        found = np.searchsorted(theirs, own) + repeat
+        if len(own) and (found.max() >= len(theirs) or (theirs[found] != own).any()):
+            return None
+        first = np.empty_like(own_order)
+        first[own_order] = their_order[found]
+        is_new = np.ones(len(theirs), bool)
+        is_new[first] = False
+        return replace(longer, order=np.concatenate([first, np.flatnonzero(is_new)]))
+
+    def _hashes(self) -> Any:
+        import numpy as np
+
+        chunks = self.table.column(self.table.num_columns - 1).chunks
+        arrays = (np.frombuffer(c.buffers()[1], np.uint64, len(c), 8 * c.offset) for c in chunks)
+        return np.concatenate([np.empty(0, np.uint64), *arrays])
 
 
-def _plain(column: str, kind: DuckDBPyType) -> str:
-    if kind.id == "decimal":
-        return f"{column}::{'DOUBLE' if dict(kind.children)['scale'] else 'HUGEINT'}"
-    if kind.id in NESTED:
-        return f"to_json({column})::VARCHAR"
-    return column if kind.id in _PLAIN else f"{column}::VARCHAR"
+class Pages:
+    """The results that are being paged through, by key. Threads may share it."""
+
+    def __init__(self) -> None:
+        self._results: dict[Hashable, _Result] = {}  # The one used last is at the end.
+        self._dropped: deque[int] = deque(maxlen=_MAX_DROPPED)
+        self._lock = threading.Lock()
+
+    def page(self, key: Hashable, fetch: Fetch, offset: int, limit: int, *, renews: bool) -> Page:
+        """Return up to `limit` rows after the first `offset`.
+
+        With `renews`, a first page runs the query again, as it may by now give other rows.
+        """
+        if offset < 0 or limit < 1 or offset + limit >= 2**60:
+            raise UsageError("A page needs an offset of 0 or more, and a limit of 1 or more.")
+        with self._lock:
+            kept = result = self._results.get(key)
+            if kept is None and offset and hash(key) in self._dropped:
+                warn("The earlier pages were of another run. Begin again at the first page.")
+        if result is None or (renews and not offset):
+            before = len(result.table) if result and result.is_unstable else offset
+            result = replace(_Result.of(fetch, before, limit + 1), is_unstable=before > offset)
+            if not offset and result.prefix.is_whole and len(result.table) <= limit and not kept:
+                page = result.page(offset, limit)
+                if page and not page.truncated:
+                    return _with_warnings(page, result)
+        result = self._keep(key, kept, result)
+        while (page := result.page(offset, limit)) is None:
+            result = self._keep(key, result, self._longer(key, result, fetch, offset, limit))
+        return _with_warnings(page, result)
+
+    def clear(self, is_dropped: Callable[[Any], bool] = lambda key: True) -> None:
+        """Let go of every result, or of those whose keys pass the test."""
+        with self._lock:
+            self._results = {
+                key: each for key, each in self._results.items() if not is_dropped(key)
+            }
+
+    def _keep(self, key: Hashable, old: _Result | None, new: _Result) -> _Result:
+        """Put `new` in the place of `old`, unless another thread has put its own there first."""
+        with self._lock:
+            current = self._results.pop(key, None)
+            self._results[key] = chosen = new if current is None or current is old else current
+            if len(self._results) > MAX_RESULTS:
+                del self._results[oldest := next(iter(self._results))]
+                self._dropped.append(hash(oldest))
+        return chosen
+
+    def _longer(
+        self, key: Hashable, kept: _Result, fetch: Fetch, offset: int, limit: int
+    ) -> _Result:
+        longer = kept
+        while True:
+            longer = _Result.of(fetch, max(offset, _GROWTH * len(longer.table)), limit + 1)
+            if continued := kept.continued_in(longer):
+                return continued
+            if longer.prefix.is_whole:
+                self._keep(key, kept, replace(longer, is_unstable=True))
+                raise QueryError(
+                    "The query gave other values when it ran again for more rows. "
+                    "Its whole result is now kept: begin again at the first page."
+                )
+
+
+def is_volatile(sql: str) -> bool:
+    """Tell whether a SELECT may give other values though its tables are the same."""
+    return not _VOLATILE.isdisjoint(words(code(sql)))
+
+
+def _with_warnings(page: Page, result: _Result) -> Page:
+    for warning in result.warnings:
+        warn(warning)
+    return page

@@ -27,13 +27,15 @@ class Rows:
     """A relation that runs when it is fetched, and the cursor that it runs on.
 
     `units` has the documented unit of each column that has one. `most` is set if the rows are a
-    confined profile's, which cannot write files: it is how many may be fetched.
+    confined profile's, which cannot write files: it is how many may be fetched, and
+    `spill_bytes` how much disk they may take.
     """
 
     cursor: duckdb.DuckDBPyConnection
     relation: duckdb.DuckDBPyRelation
     units: Mapping[str, str] = field(default_factory=dict)
     most: int | None = None
+    spill_bytes: int | None = None
 
     @cached_property
     def names(self) -> list[str]:

@@ -15,6 +15,7 @@ from explorer_db.errors import QueryError, UsageError, warn
 from explorer_db.progress import Progress, silent
 from explorer_db.query import hints
 from explorer_db.query.catalog import Catalog
+from explorer_db.query.copy_target import replaced_by
 from explorer_db.query.failures import explained
 from explorer_db.query.rows import Rows
 from explorer_db.query.saved_views import queries_named
@@ -26,6 +27,7 @@ from explorer_db.query.statements import (
     unterminated,
 )
 from explorer_db.sqltext import words
+from explorer_db.store.overwrite import NO_INPUTS, check_output
 from explorer_db.store.selection import Selection
 
 Cursor = duckdb.DuckDBPyConnection
@@ -42,10 +44,14 @@ class Session:
     While it is busy, a query that needs none of that state runs on a spare one.
     """
 
+    is_writable = True
+    """Whether statements can make tables and read files, which may change between queries."""
+
     def __init__(
         self, selection: Selection, progress: Progress = silent, folders: Sequence[Path] = ()
     ) -> None:
         self.folders = folders
+        self.inputs = NO_INPUTS  # What COPY must not replace.
         self.traces = selection.traces
         self.whole_pieces = selection.whole_pieces
         self._selection = selection
@@ -162,6 +168,9 @@ class Session:
         self, cursor: Cursor, statement: duckdb.Statement, params: Parameters
     ) -> duckdb.DuckDBPyRelation:
         """Bind a query, which runs when it is fetched. Any other statement runs now."""
+        if statement.type != duckdb.StatementType.SELECT:
+            for path in replaced_by(cursor, statement, params):
+                check_output(path, self.inputs)
         self._catalog.prepare(statement.query)
         start = partial(
             cursor.sql, unterminated(statement), params=parameters_for(statement, params)

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from explorer_db.errors import UsageError
-from explorer_db.hosting.messages import Fields, exact
+from explorer_db.hosting.messages import Fields, exact, non_finite
 from explorer_db.query.pages import Page
 
 MOST_BODY_BYTES = 1 << 20
@@ -49,4 +49,5 @@ def refusal(message: str, status: int) -> Response:
 def table(page: Page, warnings: Sequence[str]) -> dict[str, Any]:
     """Return a page of rows in the form that every query's reply has."""
     columns = [vars(column) for column in page.columns]
-    return vars(page) | {"columns": columns, "warnings": list(dict.fromkeys(warnings))}
+    fields = vars(page) | {"columns": columns, "warnings": list(dict.fromkeys(warnings))}
+    return fields | ({"non_finite": cells} if (cells := non_finite(page.rows)) else {})

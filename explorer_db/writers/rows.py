@@ -11,10 +11,20 @@ from explorer_db.cancelling import Job
 from explorer_db.errors import UsageError, warn
 from explorer_db.query.rows import Rows, portable
 from explorer_db.sqltext import output_text
+from explorer_db.store.overwrite import NO_INPUTS, Inputs, check_output
 from explorer_db.store.temporary import staging
 from explorer_db.writers import text
 from explorer_db.writers.formats import Format, Output
 from explorer_db.writers.table import table
+
+
+def check_writable(output: Output, inputs: Inputs = NO_INPUTS) -> None:
+    """Refuse a path that rows or text must not replace."""
+    if not isinstance(output, str | os.PathLike):
+        return
+    check_output(output, inputs)
+    if os.path.isdir(os.path.expanduser(output)):  # noqa: PTH111, PTH112 (neither raises)
+        raise UsageError(f"Cannot write rows over {output}. Name another file.")
 
 
 def write_rows(rows: Rows, output: Output, format: Format, max_rows: int) -> None:
@@ -75,9 +85,8 @@ def _replacing(path: Path) -> Iterator[Path]:
         if path.is_char_device() or path.is_fifo():  # Such as /dev/null: not ours to replace.
             yield path
             return
+        check_writable(path)
         target = path.expanduser().resolve()
-        if target.is_dir() or target.suffix == ".duckdb":
-            raise UsageError(f"Cannot write rows over {path}. Name another file.")
         with staging(target.parent, create=False) as scratch:
             unfinished = scratch / "rows"
             unfinished.touch(mode=target.stat().st_mode if target.exists() else 0o666)

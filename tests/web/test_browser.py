@@ -3,12 +3,14 @@
 import json
 import random
 import re
+import threading
 
 import pytest
 from playwright.sync_api import expect
 
 import explorer_db
 from explorer_db.analysis.wording import shown
+from explorer_db.web.uploads import Upload
 from tests.captures import CAPTURES
 from tests.web.browsing import viewer_of
 
@@ -259,3 +261,56 @@ def test_amounts_are_written_as_in_the_terminal(viewer):
         return cases.map(([value, unit]) => quantity(value, unit));
     }"""
     assert viewer.page.evaluate(script, cases) == [shown(*case) for case in cases]
+
+
+def test_nan_and_infinity_are_shown_as_they_are(viewer):
+    viewer.open(view="database", profile="marked")
+    viewer.run_sql("SELECT unnest(['inf', 'nan', NULL, '-inf', '1.5'])::DOUBLE AS x")
+    expect(viewer.cells(1)).to_have_text(["Infinity", "NaN", "NULL", "-Infinity", "1.5"])
+    viewer.button("x").click()
+    expect(viewer.cells(1)).to_have_text(["NaN", "Infinity", "1.5", "-Infinity", "NULL"])
+
+
+def test_two_files_of_one_name_are_both_uploaded_and_one_file_once(viewer, tmp_path):
+    page = viewer.page
+    viewer.visit("Profiles")
+    for folder, operator_us in (("a", 300), ("b", 400), ("a", 300)):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        if not (path := tmp_path / folder / "twins.json").exists():
+            write_trace(path, operator_us)
+        page.get_by_label("Capture: files").set_input_files(path)
+    expect(page.get_by_label("Capture", exact=True)).to_contain_text("2 files")
+    viewer.button("Upload").click()
+    expect(page.get_by_text("The profile twins is ready")).to_be_visible()
+    with explorer_db.open("twins", workspace=viewer.workspace) as profile:
+        sql = "SELECT DISTINCT duration_ns FROM Event WHERE name = $name ORDER BY 1"
+        assert profile.page_sql(sql, {"name": MARKUP}).rows == [[300_000], [400_000]]
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+def test_cancel_says_what_became_of_the_profile(viewer, tmp_path, monkeypatch, is_late):
+    page, name = viewer.page, f"cancelled_{is_late}"
+    path = write_trace(tmp_path / f"{name}.json", 300)
+    before = explorer_db.ingest(path, workspace=viewer.workspace).path.stat().st_ino
+    paused, cancelled = threading.Event(), threading.Event()
+    ingest, cancel = explorer_db.ingest, Upload.cancel
+
+    def pausing(*arguments, **keywords):
+        made = is_late and ingest(*arguments, **keywords)
+        paused.set()
+        cancelled.wait(60)
+        return made or ingest(*arguments, **keywords)
+
+    monkeypatch.setattr(explorer_db, "ingest", pausing)
+    monkeypatch.setattr(Upload, "cancel", lambda upload: (cancel(upload), cancelled.set()))
+    viewer.visit("Profiles")
+    page.get_by_label("Capture: files").set_input_files(path)
+    page.get_by_label("Replace a profile of that name").check()
+    viewer.button("Upload").click()
+    assert paused.wait(60)
+    viewer.button("Cancel").click()
+    said = f"too late to cancel: {name} was replaced" if is_late else "Nothing was stored"
+    expect(page.locator(".outcome")).to_contain_text(said)
+    assert ((viewer.workspace / f"{name}.duckdb").stat().st_ino != before) == is_late
+    if not is_late:
+        viewer.button("Clear: Capture").click()

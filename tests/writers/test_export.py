@@ -197,9 +197,9 @@ def test_a_folder_with_other_files_is_never_deleted(tiny, earlier, tmp_path, was
 
 def test_the_source_and_stored_profiles_are_not_replaced(tiny, earlier, tmp_path):
     output = shutil.copytree(earlier, tmp_path / "out")
-    with pytest.raises(UsageError, match="what is being exported"):
+    with pytest.raises(UsageError, match="an input of this command"):
         export(output, output, "json", force=True)
-    with pytest.raises(UsageError, match="Cannot export to"):
+    with pytest.raises(UsageError, match="a profile"):
         export(tiny, explorer_db.ingest(tiny, "kept").path, "json", force=True)
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from explorer_db.errors import UsageError
+from explorer_db.store.overwrite import Inputs, check_output
 from explorer_db.store.temporary import staging
 from explorer_db.writers.export.exchange import exchange
 
@@ -18,15 +19,14 @@ def replacing(output: Path, sources: Iterable[Path], *, force: bool) -> Iterator
     """Yield a free path for a file or a folder, which becomes `output` if the block succeeds."""
     try:
         target = output.expanduser().resolve()
-        if any(source.exists() and source.resolve().is_relative_to(target) for source in sources):
-            raise UsageError(f"{output} is what is being exported. Name another output.")
-        _check(output, target, force=force)
+        inputs = Inputs(matched=tuple(source.resolve() for source in sources))
+        _check(output, target, inputs, force=force)
         with staging(target.parent, create=False) as scratch:
             new = scratch / "new"
             yield new
             if new.is_dir():
                 (new / _CONTENTS).write_text("\n".join(sorted(_files(new))), encoding="utf-8")
-            _check(output, target, force=force)  # An export can take minutes.
+            _check(output, target, inputs, force=force)  # An export can take minutes.
             _swap(new, target, scratch / "old")
     except OSError as error:
         raise UsageError(f"Cannot write {output}: {error.strerror or error}.") from None
@@ -37,12 +37,11 @@ def is_empty(path: Path) -> bool:
     return path.is_dir() and not any(path.iterdir())
 
 
-def _check(output: Path, target: Path, *, force: bool) -> None:
+def _check(output: Path, target: Path, inputs: Inputs, *, force: bool) -> None:
     if target == Path.cwd():
         raise UsageError("An export cannot replace the current folder. Name a new one inside it.")
-    if target.suffix == ".duckdb" or (
-        target.exists() and not target.is_file() and not target.is_dir()
-    ):
+    check_output(output, inputs, is_export=True)
+    if target.exists() and not target.is_file() and not target.is_dir():
         raise UsageError(f"Cannot export to {output}. Name another file or folder.")
     if not target.exists() or is_empty(target):
         return

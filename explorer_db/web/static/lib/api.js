@@ -6,12 +6,12 @@ const kept = new Map();
 
 /** Run a saved query. Options: `signal`, `limit`, `offset`, `profile`, and `trace` (null: all). */
 export function run(query, params = {}, options = {}) {
-  return post("/api/run", { ...scope(options), query, params }, options.signal);
+  return post("/api/run", { ...scope(options), query, params }, options.signal).then(restored);
 }
 
 /** Run one SELECT, with the options of `run`. */
 export function sql(text, options = {}) {
-  return post("/api/sql", { ...scope(options), sql: text }, options.signal);
+  return post("/api/sql", { ...scope(options), sql: text }, options.signal).then(restored);
 }
 
 /** Post a body and return the reply. Aborting also cancels the work on the server. */
@@ -80,6 +80,14 @@ export function failure(status, text) {
   } catch {
     return new Error(fallback);
   }
+}
+
+/** Put NaN and the infinities, for which JSON has only null, back into a Table. */
+function restored(table) {
+  for (const { row, column, value } of table.non_finite ?? []) {
+    table.rows[row][column] = typeof value === "string" ? Number(value) : value;
+  }
+  return table;
 }
 
 function scope(options) {

@@ -91,6 +91,8 @@ function comparison(column, sign) {
     const [a, b] = [first.values[column.at], second.values[column.at]];
     if (a === null || b === null) return (a === null) - (b === null);
     if (!isNumeric(column)) return sign * collator.compare(exact(a), exact(b));
+    // As in DuckDB, NaN is above every number.
+    if (Number.isNaN(a) || Number.isNaN(b)) return sign * (Number.isNaN(a) - Number.isNaN(b));
     return sign * ((number(a) > number(b)) - (number(a) < number(b)));
   };
 }

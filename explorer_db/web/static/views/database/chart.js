@@ -62,7 +62,8 @@ function figure(table, form, x, y, colour) {
   const isBars = form === "bars";
   const isNamed = isBars || !isNumeric(x);
   const first = isBars ? table.rows.slice(0, MOST_BARS) : table.rows;
-  const known = first.filter((row) => row[y.at] !== null && (isNamed || row[x.at] !== null));
+  const isDrawn = (value) => value !== null && Number.isFinite(Number(value));
+  const known = first.filter((row) => isDrawn(row[y.at]) && (isNamed || isDrawn(row[x.at])));
   const groups = [...Map.groupBy(known, (row) => (colour ? exact(row[colour.at]) : ""))];
   const across = isNamed ? namesScale(x, isBars) : numberScale(x, known);
   const up = numberScale(y, known);
@@ -96,7 +97,7 @@ function figure(table, form, x, y, colour) {
   const notes = [
     (table.truncated || first.length < table.rows.length) &&
       `Only the first ${grouped(first.length)} rows are drawn.`,
-    unknown > 0 && `Rows left out for a NULL: ${grouped(unknown)}.`,
+    unknown > 0 && `Rows left out for a NULL, NaN or infinity: ${grouped(unknown)}.`,
     groups.length > MOST_SERIES &&
       `Only the first ${MOST_SERIES} of ${grouped(groups.length)} colours are drawn.`,
   ];
