@@ -20,8 +20,7 @@ SELECT
     name AS trace, operation, greatest(input_size, output_size) AS size_bytes,
     count(*) FILTER (in_window(start_ts, window_start, window_end)) AS collectives,
     sum(clip_ns(start_ts, end_ts, window_start, window_end))::BIGINT AS time_ns
-FROM CcOp JOIN _windows($start_ts, $end_ts, $execution) USING (trace_id) JOIN Trace USING (trace_id)
-WHERE operation IS DISTINCT FROM 'Invalid' AND NOT _is_cc_barrier(operation, op_id, id)
+FROM _device_collectives() JOIN _windows($start_ts, $end_ts, $execution) USING (trace_id) JOIN Trace USING (trace_id)
 GROUP BY 1, 2, 3
 HAVING collectives > 0 OR time_ns > 0
 ORDER BY trace, time_ns DESC NULLS LAST, operation, size_bytes

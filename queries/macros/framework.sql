@@ -28,7 +28,8 @@ CREATE OR REPLACE MACRO _is_data_loading(span_name) AS
 -- A device goes to the process whose name starts as its own, else to that which made its launches, else,
 -- as each process counts its launches from 1, to that which has its place in order. `worker` is its label.
 -- The run lasts from the first work of any device to the last. If that is under 90% of the steps, or
--- without steps of the operators, it covers those too.
+-- without steps of the operators, it covers those too. A runtime call that takes most of the operators' time
+-- before any work is the runtime starting up, and is left out.
 --
 -- The arguments are unused, here and below: a report works out once only the macros that take these three.
 CREATE OR REPLACE MACRO _workers(from_ts, to_ts, execution) AS TABLE
@@ -46,14 +47,17 @@ CREATE OR REPLACE MACRO _workers(from_ts, to_ts, execution) AS TABLE
             min(start_ts) FILTER (step IS NOT NULL) AS steps_start,
             max(end_ts) FILTER (step IS NOT NULL) AS steps_end,
             min(start_ts) FILTER (category = 'cpu_op') AS ops_start,
-            max(end_ts) FILTER (category = 'cpu_op') AS ops_end
+            max(end_ts) FILTER (category = 'cpu_op') AS ops_end,
+            max({'ns': end_ts - start_ts, 'began': start_ts}) FILTER (side = 'host' AND correlation_id <> 0) AS longest_call
         FROM _framework_spans() WHERE side IS NOT NULL GROUP BY trace_id, side, process
     ),
     _runs AS (
         SELECT
             trace_id, count(*) FILTER (side = 'device') AS devices,
             count(*) FILTER (side = 'device' AND NOT only_copies) > 0 AS computes,
-            least(min(work_start), coalesce(min(steps_start), min(ops_start))) AS first_ts,
+            max(longest_call)['began'] AS call_ts, max(longest_call)['ns'] AS call_ns,
+            call_ts < min(work_start) AND 2 * call_ns > min(work_start) - min(ops_start) AS is_start_up,
+            least(min(work_start), coalesce(min(steps_start), if(is_start_up, call_ts + call_ns, min(ops_start)))) AS first_ts,
             greatest(max(work_end), coalesce(max(steps_end), max(ops_end))) AS last_ts,
             devices > 0 AND max(work_end) - min(work_start) >= 0.9 * (last_ts - first_ts) AS is_covered,
             if(is_covered, min(work_start), first_ts) AS run_start, if(is_covered, max(work_end), last_ts) AS run_end

@@ -83,6 +83,15 @@ def test_a_share_is_of_the_run():
     assert picked("device_gaps", brief, "cause idle_ns") == [("framework code", 990)]
 
 
+def test_the_runtimes_start_up_is_no_part_of_the_run():
+    tables = trace(
+        span(500, "aten::to", 0, 9100),
+        span(500, "cudaMalloc", 10, 9000, call=1),
+        span(0, "gemm", 9500, 10_000, call=2),
+    )
+    assert picked("device_time", tables, "window_ns compute_share") == [(1000, 0.5)]
+
+
 def test_a_few_late_collectives_in_a_long_run_make_no_straggler():
     spans = [span(device, "gemm", 60, 10_000) for device in (0, 1)]
     for end in (20, 40, 60):
