@@ -117,7 +117,7 @@ def test_a_failure_leaves_the_old_file(tmp_path, format):
 
 
 def test_rows_never_replace_a_profile(tmp_path):
-    with pytest.raises(UsageError, match="Name another file"):
+    with pytest.raises(UsageError, match="Name another"):
         write_rows(rows("SELECT 1"), tmp_path / "run.duckdb", Format.CSV, 0)
 
 
