@@ -35,11 +35,11 @@ CREATE OR REPLACE MACRO _is_kernel_dma(type_name) AS
 
 -- The packets of the kernel's own DMA, its code included.
 CREATE OR REPLACE MACRO _kernel_packets() AS TABLE
-    FROM DmaPacket WHERE is_host_device_dma IS NOT TRUE AND is_cc_dma IS NOT TRUE AND _is_kernel_dma(queue_type);
+    FROM DmaPacket WHERE is_host_device_dma IS NOT TRUE AND is_cc_dma IS NOT TRUE AND queue_type IS DISTINCT FROM 'collectives';
 
 -- The transfers of the kernel's own DMA.
 CREATE OR REPLACE MACRO _kernel_transfers() AS TABLE
-    FROM DmaPacketAggregated WHERE is_cc_dma IS NOT TRUE AND _is_kernel_dma(queue_type);
+    FROM DmaPacketAggregated WHERE is_cc_dma IS NOT TRUE AND queue_type IS DISTINCT FROM 'collectives';
 
 -- The collective operations of device traces. A barrier is not one.
 CREATE OR REPLACE MACRO _device_collectives() AS TABLE

@@ -39,8 +39,8 @@ CREATE OR REPLACE MACRO _place_work(from_ts, to_ts, execution, with_bytes := tru
     _grouped AS (
         SELECT
             trace_id, engine, nki_source_location, bir_debug_info_source_location, layer, hlo_name, counted,
-            opcode = 'MATMUL' AS is_matmul, _is_setup(opcode) AS is_setup, is_transpose, undecoded,
-            count_if(is_start) AS instructions, count(raw_flops) < count(*) AS lacks_flops, sum(raw_flops) AS flops,
+            opcode = 'MATMUL' AS is_matmul, _is_setup(opcode) AS is_setup, is_transpose, undecoded, is_start,
+            count(*) AS row_count, count(raw_flops) < count(*) AS lacks_flops, sum(raw_flops) AS flops,
             sum(hbm_read_bytes) AS read_bytes, sum(hbm_write_bytes) AS write_bytes
         FROM _window_instructions('_work_windows', with_bytes)
         WHERE NOT is_wait(opcode)
@@ -65,7 +65,8 @@ CREATE OR REPLACE MACRO _place_work(from_ts, to_ts, execution, with_bytes := tru
             CASE
                 WHEN NOT has_bytes OR counted AND contains(undecoded, 'hbm') THEN NULL
                 ELSE (coalesce(read_bytes, 0) + coalesce(write_bytes, 0)) * counted::INTEGER
-            END AS known_bytes
+            END AS known_bytes,
+            if(is_start, row_count, 0) AS instructions
         FROM _grouped JOIN _recorded USING (trace_id)
     )
     SELECT

@@ -128,7 +128,7 @@ CREATE OR REPLACE MACRO _summary_figures(windows, with_bytes := true) AS TABLE
     -- What a raw trace says that it could not decode. Whatever else it lacks did not happen.
     _decoding AS (
         SELECT
-            trace_id, bool_or(format = 'ntff') AS is_raw,
+            trace_id, bool_or(format = 'ntff') AS is_raw, bool_or(is_filtered) IS TRUE AS is_partial,
             count_if(code IS NOT DISTINCT FROM 'ungrouped_packets') > 0 AS lacks_transfers,
             count_if(code IS NOT DISTINCT FROM 'collectives_undecoded') > 0 AS lacks_collectives
         FROM Trace LEFT JOIN IngestIssue USING (trace_id)
@@ -169,10 +169,10 @@ CREATE OR REPLACE MACRO _summary_figures(windows, with_bytes := true) AS TABLE
             * EXCLUDE (
                 tensor, vector, scalar, gpsimd, sync, static, software_dynamic, hardware_dynamic,
                 all_dma, cc_op, total, transfer_count, transfer_bytes, transfer_time, mean_bytes,
-                collective_count, collective_time, stated_collectives, all_model_flops, is_raw, lacks_transfers,
-                lacks_collectives
+                collective_count, collective_time, stated_collectives, all_model_flops, is_raw, is_partial,
+                lacks_transfers, lacks_collectives
             ),
-            if(is_raw AND dma_packet_time IS NOT NULL, 0, NULL) AS no_transfers,
+            if(is_raw AND NOT is_partial AND dma_packet_time IS NOT NULL, 0, NULL) AS no_transfers,
             if(lacks_transfers, NULL, coalesce(transfer_count, no_transfers)) AS dma_transfer_count,
             if(lacks_transfers, NULL, coalesce(transfer_bytes, no_transfers)) AS dma_transfer_total_bytes,
             if(lacks_transfers, NULL, coalesce(transfer_time, no_transfers)) AS dma_transfer_time,

@@ -10,6 +10,7 @@ CREATE OR REPLACE MACRO _done_before(amount, span_start, span_end, ts) AS
 -- The part of such an amount that lies in a window.
 CREATE OR REPLACE MACRO _window_part(amount, span_start, span_end, window_start, window_end) AS
     CASE
+        WHEN _is_whole(window_start, window_end) THEN amount
         WHEN window_end <= window_start THEN amount * 0
         ELSE if(window_end IS NULL, amount, _done_before(amount, span_start, span_end, window_end))
             - if(window_start IS NULL, 0, _done_before(amount, span_start, span_end, window_start))
@@ -24,7 +25,7 @@ CREATE OR REPLACE MACRO _remainder(amount, done, total, sign) AS
 -- rows, so whatever is joined to these is not read.
 CREATE OR REPLACE MACRO _window_bounds(windows) AS TABLE
     SELECT
-        trace_id, sign, bound_ts, coalesce(kept_from_ts, kept_to_ts) IS NOT NULL AS is_cut,
+        trace_id, sign, bound_ts, is_sampled, kept_from_ts, coalesce(kept_from_ts, kept_to_ts) IS NOT NULL AS is_cut,
         coalesce(max(execution_start_ts) FILTER (execution_start_ts <= bound_ts), -9223372036854775807) AS run_start,
         coalesce(min(execution_start_ts) FILTER (execution_start_ts > bound_ts), 9223372036854775807) AS next_start,
         coalesce(bound_ts < max(execution_end_ts) FILTER (execution_start_ts <= bound_ts), true) AS is_inside
@@ -34,7 +35,7 @@ CREATE OR REPLACE MACRO _window_bounds(windows) AS TABLE
     )
     JOIN Trace USING (trace_id) LEFT JOIN ExecutionInfo USING (trace_id)
     WHERE bound_ts IS NOT NULL
-    GROUP BY trace_id, sign, bound_ts, is_cut;
+    GROUP BY trace_id, sign, bound_ts, is_sampled, kept_from_ts, is_cut;
 
 -- At each of `bounds`, how far each transfer of that execution has got: `done` of `total`. That is in
 -- bytes of its packets, or without those in its own time. Packets of no transfer have a row for each queue.
@@ -107,19 +108,41 @@ CREATE OR REPLACE MACRO _instruction_work() AS TABLE
         COLUMNS('^(hbm|sbuf|psum|spill|\w+_queue)_(\w+_)?bytes$')
     FROM _real_instructions();
 
+-- An ingest's window can keep a transfer and leave out its trigger. These rows stand for such triggers.
+CREATE OR REPLACE MACRO _dropped_triggers(bounds) AS TABLE
+    SELECT
+        trace_id, sign, coalesce(pcore_idx, 0) AS core, trigger AS start_ts,
+        if(NOT contains(source, 'SB'), read_bytes, NULL) AS hbm_read_bytes,
+        if(NOT contains(dest, 'SB'), write_bytes, NULL) AS hbm_write_bytes,
+        if(contains(source, 'SB'), read_bytes, NULL) AS sbuf_read_bytes,
+        if(contains(dest, 'SB'), write_bytes, NULL) AS sbuf_write_bytes,
+        if(contains(dest, 'VIRTUAL'), sbuf_read_bytes, NULL) AS spill_save_bytes,
+        if(contains(source, 'VIRTUAL'), sbuf_write_bytes, NULL) AS spill_reload_bytes,
+        if(queue_type = 'input', transfer_bytes, NULL) AS input_queue_bytes,
+        if(queue_type = 'output', transfer_bytes, NULL) AS output_queue_bytes,
+        if(queue_type = 'data', transfer_bytes, NULL) AS weight_queue_bytes,
+        if(contains(source || dest, 'unknown') IS NOT FALSE, 'hbm,sbuf', NULL) AS undecoded
+    FROM _kernel_transfers() JOIN query_table(bounds) USING (trace_id)
+    WHERE trigger < kept_from_ts AND trigger >= run_start AND queue_type IS DISTINCT FROM 'instruction';
+
 -- The triggers of DMA that is unfinished at one of `bounds`, with the signed remainder of their bytes. Those
 -- follow the packets of the transfer that names the trigger. Where none does, as in most exports, the triggers
--- take the bytes of their queue in turn. Without DMA rows they are marked as undecoded.
+-- take the bytes of their queue in turn. Where the packets are missing they are marked as undecoded.
 CREATE OR REPLACE MACRO _unfinished_triggers(bounds) AS TABLE
-    WITH _triggers AS MATERIALIZED (
+    WITH _kept AS MATERIALIZED (
         SELECT
-            COLUMNS('^(hbm|sbuf|spill|\w+_queue)_(\w+_)?bytes$'), trace_id, sign, bound_ts, is_cut, is_inside, engine, opcode,
-            start_ts, end_ts, undecoded, nki_source_location, bir_debug_info_source_location, layer, hlo_name,
-            coalesce(pcore_idx, 0) AS core, start_ts AS trigger_ts, if(opcode = 'WRITE', NULL, engine) AS queue_engine,
-            -- A packet's size is what it writes, which a cast makes unlike what it reads.
-            coalesce(nullif(coalesce(hbm_write_bytes, 0) + coalesce(sbuf_write_bytes, 0), 0), hbm_read_bytes, 0) AS size
+            COLUMNS('^(hbm|sbuf|spill|\w+_queue)_(\w+_)?bytes$'), trace_id, sign, engine, opcode, start_ts, end_ts, undecoded,
+            nki_source_location, bir_debug_info_source_location, layer, hlo_name, coalesce(pcore_idx, 0) AS core
         FROM _instruction_work() JOIN query_table(bounds) USING (trace_id)
         WHERE is_trigger AND start_ts >= run_start AND start_ts < next_start
+    ),
+    _triggers AS MATERIALIZED (
+        SELECT
+            *, start_ts AS trigger_ts, if(opcode = 'WRITE', NULL, engine) AS queue_engine,
+            -- A packet's size is what it writes, which a cast makes unlike what it reads.
+            coalesce(nullif(coalesce(hbm_write_bytes, 0) + coalesce(sbuf_write_bytes, 0), 0), hbm_read_bytes, 0) AS size
+        FROM (FROM _kept UNION ALL BY NAME FROM _dropped_triggers(bounds) ANTI JOIN _kept USING (trace_id, core, start_ts))
+        JOIN query_table(bounds) USING (trace_id, sign)
     ),
     _streams AS MATERIALIZED (
         SELECT
@@ -151,7 +174,8 @@ CREATE OR REPLACE MACRO _unfinished_triggers(bounds) AS TABLE
         SELECT
             *, sum(size) OVER _stream AS asked,
             sum(size) OVER (_stream ORDER BY start_ts, engine, size ROWS UNBOUNDED PRECEDING) - size AS ahead,
-            is_inside AND (contains(undecoded, 'hbm') IS TRUE OR NOT (has_dma OR is_cut)) AS is_unknown,
+            is_sampled AND NOT is_cut AND coalesce(movable, 0) < asked AS lost_packets,
+            is_inside AND (contains(undecoded, 'hbm') OR NOT has_dma OR lost_packets) IS TRUE AS is_unknown,
             movable > 0 OR is_cut AS follows_dma
         FROM _queued
         WINDOW _stream AS (PARTITION BY trace_id, sign, core, stream)

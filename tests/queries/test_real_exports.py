@@ -58,10 +58,11 @@ def check_summary(profile, export):
     # These exports are of tools that do not weigh FLOPs by type, as later ones and the query do.
     weighed = ours["adjusted_hardware_flops"], ours["adjusted_transpose_flops"]
     raw = ours["hardware_flops"], ours["transpose_flops"]
-    ours["hfu_estimated_percent"] *= raw[0] / weighed[0]
+    theirs["hfu_estimated_percent"] *= weighed[0] / raw[0]
     for name in ours:
         if name.startswith("mfu") and ours[name] is not None and "hlo" not in name:
-            ours[name] *= (raw[0] - raw[1]) / (weighed[0] - weighed[1])
+            factor = (weighed[0] - weighed[1]) / (raw[0] - raw[1])
+            theirs[name] = min(theirs[name] * factor, 1)
     compared = {name for name in ours.keys() & theirs.keys() if ours[name] is not None}
     assert compared >= REQUIRED
     assert len(compared) >= 70

@@ -77,3 +77,15 @@ def test_a_window_has_the_bytes_of_its_packets(start, end):
     assert roofline.hbm_bytes == by_tensor
     assert roofline.hbm_bytes == summary.hbm_read_bytes + summary.hbm_write_bytes
     assert 0 < roofline.mbu < 1
+
+
+def test_a_window_given_at_ingest_has_the_transfers_triggered_before_it():
+    window = {"start_ts": 22_000, "end_ts": 25_000}
+    with (
+        explorer_db.open(BASELINE) as whole,
+        explorer_db.open(BASELINE, filters=explorer_db.Filters(**window)) as cut,
+    ):
+        expected, found = whole.run("traffic", window), cut.run("traffic")
+    names = ["hbm_read_bytes", "hbm_write_bytes", "spill_save_bytes", "spill_reload_bytes"]
+    assert found[names].equals(expected[names])
+    assert expected[names].values.min() > 0

@@ -75,6 +75,14 @@ def test_without_dma_rows_the_bytes_of_part_of_an_execution_are_unknown():
     assert figures("roofline", tables, "a", ["hbm_bytes"], execution=0) == {"hbm_bytes": 1300}
 
 
+def test_bytes_whose_packets_were_lost_have_no_known_time():
+    tables = PACKETS_ONLY | {
+        "Trace": ("trace_id name kind is_sampled", (1, "a", "device", True)),
+        "DmaPacket": LINKED["DmaPacket"][:2],
+    }
+    assert figures("roofline", tables, "a", ["mbu"], **WINDOW) == {"mbu": None}
+
+
 def test_adjacent_windows_add_up_exactly_whatever_the_rounding():
     rng = random.Random(5)
     traces = range(1, 31)

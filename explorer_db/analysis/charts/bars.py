@@ -61,6 +61,7 @@ def transfer_sizes(rows: Sequence[Row]) -> Spec | None:
     powers = [row["min_bytes"].bit_length() - 1 for row in rows]
     total = sum(row["transfers"] for row in rows)
     moved = sum(row["total_bytes"] for row in rows)
+    started = [row["transfers"] / (total or 1) for row in rows]  # In a window, none may start.
     hovers = [
         f"{shown(row['min_bytes'], 'bytes')} to under {shown(2 * row['min_bytes'], 'bytes')}<br>"
         f"{counted(row['transfers'], 'transfer')}, {shown(row['total_bytes'], 'bytes')} in all"
@@ -70,7 +71,7 @@ def transfer_sizes(rows: Sequence[Row]) -> Spec | None:
     data = [
         shared | {"name": f"Share of {whole}", "y": y, "offset": at, "marker": {"color": colour}}
         for whole, colour, at, y in (
-            (counted(total, "transfer"), style.GREY, -0.4, [r["transfers"] / total for r in rows]),
+            (counted(total, "transfer"), style.GREY, -0.4, started),
             (shown(moved, "bytes"), style.AMBER, 0, [row["share"] for row in rows]),
         )
     ]
