@@ -76,7 +76,8 @@ def _verdict(findings: Sequence[Finding], rules: Mapping[str, Rule], traces: Seq
         share = "" if best.share is None else f" ({shown(best.share, 'fraction')})"
         kind = kinds[best.trace]
         name = best.trace if counts[kind] > 1 else f"the {kind} trace"
-        whose = f" in {name}" if best.trace != subject and len(traces) > 1 else ""
+        is_unclear = counts[kind] > 1 or counts[kinds.get(subject)] > 1
+        whose = f" in {name}" if best.trace != subject and is_unclear else ""
         saving = shown(best.recoverable_ns, "ns")
         last = f"Most at stake{whose}: {best.title}, about {saving}{share}."
     elif any(each.status != "unknown" and each.rule != "capture" for each in findings):
