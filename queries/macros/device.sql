@@ -43,7 +43,7 @@ CREATE OR REPLACE MACRO _kernel_transfers() AS TABLE
 
 -- The collective operations of device traces. A barrier is not one.
 CREATE OR REPLACE MACRO _device_collectives() AS TABLE
-    FROM CcOp WHERE (operation = 'Invalid' OR operation ILIKE '%barrier%' OR op_id IS NULL AND id IS NOT NULL) IS NOT TRUE;
+    FROM CcOp WHERE operation IS DISTINCT FROM 'Invalid' AND NOT _is_cc_barrier(operation, op_id, id);
 
 -- A quotient that is NULL, not infinite, when the divisor is 0.
 CREATE OR REPLACE MACRO _ratio(dividend, divisor) AS
