@@ -59,19 +59,14 @@ def _verdict(findings: Sequence[Finding], rules: Mapping[str, Rule], traces: Seq
     fired = [each for each in findings if each.status == "fired"]
     best = next((each for each in fired if each.recoverable_ns and not each.is_minor), None)
     losses = [each.verdict for each in fired if each.rule == "capture"][:1]
-    groups: dict[bool, list[Finding]] = defaultdict(list)
-    for finding in findings:
-        if finding.rule != "capture" and finding.trace is not None:
-            groups[rules[finding.rule].kinds == ("device",)].append(finding)
     verdicts, subject = [], None
-    for group in groups.values():
-        worst = best.trace if best in group and best else group[0].trace
-        own = (each for each in group if each.verdict and each.trace == worst)
-        if chosen := next(own, None) or next((each for each in group if each.verdict), None):
-            is_new = chosen.trace != subject and counts[kinds[chosen.trace]] > 1
-            is_named = is_new and chosen.rule != "straggler"  # That one names its rank itself.
-            verdicts.append(f"In {chosen.trace}: " * is_named + chosen.verdict)
-            subject = chosen.trace
+    for each in _with_verdicts(findings, rules, best):
+        # A straggler's verdict names its rank itself.
+        is_named = each.trace != subject and counts[kinds[each.trace]] > 1
+        verdicts.append(
+            f"In {each.trace}: " * (is_named and each.rule != "straggler") + each.verdict
+        )
+        subject = each.trace
     if best is not None:
         share = "" if best.share is None else f" ({shown(best.share, 'fraction')})"
         kind = kinds[best.trace]
@@ -85,3 +80,19 @@ def _verdict(findings: Sequence[Finding], rules: Mapping[str, Rule], traces: Seq
     else:
         last = f"The profile has nothing {'more ' * bool(verdicts)}that shows where time went."
     return " ".join([*losses, *verdicts, last])
+
+
+def _with_verdicts(
+    findings: Sequence[Finding], rules: Mapping[str, Rule], best: Finding | None
+) -> list[Finding]:
+    """Choose a finding on the device and one on the job, of the worst trace where it can."""
+    groups: dict[bool, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        if finding.rule != "capture" and finding.trace is not None:
+            groups[rules[finding.rule].kinds == ("device",)].append(finding)
+    chosen = []
+    for group in groups.values():
+        worst = best.trace if best and best in group else group[0].trace
+        worded = [each for each in group if each.verdict]
+        chosen += ([each for each in worded if each.trace == worst] or worded)[:1]
+    return sorted(chosen, key=findings.index)
