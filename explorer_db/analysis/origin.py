@@ -15,7 +15,12 @@ class Origin:
     source: str
     workspace: str | os.PathLike[str] | None = None
     folders: Sequence[Path] = ()
-    is_narrowed: bool = False
+    patterns: Sequence[str] = ()
+
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether `--trace` chose among the traces."""
+        return bool(self.patterns)
 
     def command(self, query: str, traces: Sequence[str], params: Mapping[str, object]) -> str:
         """Spell out the command that runs a saved query."""

@@ -84,7 +84,8 @@ def open(
         progress=progress,
     )
     folders = _paths(queries)
-    origin = Origin(",".join(map(str, _each(source))), workspace, folders, is_narrowed=bool(trace))
+    patterns = [trace] if isinstance(trace, str) else list(trace or ())
+    origin = Origin(",".join(map(str, _each(source))), workspace, folders, patterns)
     limits = confined if isinstance(confined, Limits) else Limits()
     opening = {
         "cwd": _working_folder(),
@@ -145,7 +146,9 @@ def diff(
                 raise UsageError("`trace` cannot narrow an open profile. Give it to `open`.")
             profile = source if isinstance(source, Profile) else opened(source)
             return QueriedRun(
-                profile._origin.source, lambda window: stack.enter_context(profile._results(window))
+                profile._origin.source,
+                profile._origin.patterns,
+                lambda window: stack.enter_context(profile._results(window)),
             )
 
         return make_diff(run(before), run(after))

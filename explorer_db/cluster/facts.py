@@ -10,15 +10,12 @@ from typing import Any
 import duckdb
 
 from explorer_db.readers.base import TraceInfo
+from explorer_db.store.identity import carried_ids
 from explorer_db.store.loaded import SPANS, LoadedTrace
 from explorer_db.store.places import SUFFIX
 
 _PROCESSES = f"SELECT DISTINCT trace_id, instance_id, process_id, worker_gid FROM {SPANS}"
 _FIRSTS = f"SELECT trace_id, min(start_ts) FROM {SPANS} GROUP BY ALL"
-_SUMMARIES = """
-    SELECT round(coalesce(COLUMNS('^total_time$|_engine_instruction_time$'), 0) * 1e12)
-    FROM Summary WHERE total_time > 0
-"""
 _LOSSES = "SELECT to_json(issue) FROM IngestIssue AS issue WHERE severity <> 'info'"
 
 
@@ -55,15 +52,11 @@ def learn(
     traces: Sequence[LoadedTrace],
     as_read: Mapping[int, TraceInfo],
 ) -> None:
-    """Fill in the facts of a finished part. The ties follow `joins` and `duplicates`."""
+    """Fill in the facts of a finished part. The ties follow `joins` and `dedupe`."""
     offers: set[str] = set()
     wants: set[str] = set()
     infos = {trace.id: trace.info for trace in traces}
-    shared = {
-        f"summary {row}"
-        for row in connection.execute(_SUMMARIES).fetchall()
-        if sum(map(bool, row)) > 1
-    }
+    shared = {f"recording {id}" for own in carried_ids(connection).values() for id in own}
     for id, host, pid, worker in connection.execute(_PROCESSES).fetchall():
         if infos[id].kind == "system":
             shared.add(f"system {host} {pid}")
@@ -86,5 +79,7 @@ def learn(
     facts.losses = [json.loads(text) for (text,) in connection.execute(_LOSSES).fetchall()]
     facts.has_executions = bool(connection.execute("SELECT 1 FROM Execution LIMIT 1").fetchall())
     facts.traces = [
-        vars(trace.info) | {"id": trace.id, "has_spans": SPANS in trace.tables} for trace in traces
+        vars(trace.info)
+        | {"id": trace.id, "has_spans": SPANS in trace.tables, "has_records": trace.has_records}
+        for trace in traces
     ]

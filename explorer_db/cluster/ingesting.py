@@ -95,6 +95,10 @@ class _Job:
             raise nothing_loaded(captures, [issue["message"] for issue in contents.issues])
         found = [facts for _, facts in parts.values()]
         lost = _losses(contents, found)
+        if not any(trace["has_records"] for facts in found for trace in facts.traces):
+            issues = [*contents.issues, *(row for facts in found for row in facts.losses)]
+            if errors := [each["message"] for each in issues if each["severity"] == "error"]:
+                raise nothing_loaded(captures, errors)
         if lost and self._options.strict:
             raise InputError(f"Nothing was stored, because of --strict:\n{summarised(lost)}")
         if not any(trace["kind"] == "monitor" for facts in found for trace in facts.traces):

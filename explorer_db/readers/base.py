@@ -16,6 +16,9 @@ from explorer_db.readers.memo import Memo
 if TYPE_CHECKING:
     import pyarrow as pa
 
+EXPORTED_FROM = "explorer_db_exported_from"
+"""The key under which our exports carry the ids of their recordings, separated by spaces."""
+
 Severity = Literal["info", "warning", "error"]
 Kind = Literal["device", "system", "model", "framework", "monitor"]
 
@@ -24,7 +27,9 @@ Kind = Literal["device", "system", "model", "framework", "monitor"]
 class TraceInfo:
     """Starts a trace: the batches and issues that follow belong to it.
 
-    The loader fills in what is None from the trace's rows, where they agree.
+    The loader fills in what is None from the trace's rows, where they agree. An export of ours
+    names the recordings that it was `exported_from`; a timeline also gives the name of the track
+    that each is drawn under, in `root_tracks`.
     """
 
     name: str
@@ -37,6 +42,8 @@ class TraceInfo:
     is_sampled: bool = False
     format: str | None = None
     extra_attributes_json: str | None = None
+    exported_from: tuple[str, ...] = ()
+    root_tracks: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -74,6 +81,11 @@ class Issue:
     location: str | None = None
     path: str | None = None
     loses_events: bool = False
+
+    @property
+    def is_loss(self) -> bool:
+        """Whether part of the capture is missing because of it."""
+        return self.severity == "error" or self.loses_events
 
 
 Item = TraceInfo | Batch | Scan | Issue

@@ -1,5 +1,6 @@
 """Sorts files into recordings by their content."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,7 +9,8 @@ from pathlib import Path
 from explorer_db.errors import InputError
 from explorer_db.readers import vendor_parquet
 from explorer_db.readers.archives import Allowance, is_archive, unpack
-from explorer_db.readers.base import Format, Issue, Recording
+from explorer_db.readers.base import Format, Issue, Recording, Severity
+from explorer_db.readers.empty_traces import failed_captures
 from explorer_db.readers.faults import blaming
 from explorer_db.readers.files import HEAD_BYTES, InputFile
 from explorer_db.readers.parquet_files import MAGIC
@@ -21,49 +23,72 @@ _PROFILE_SUFFIXES = (
     *(".json", ".parquet", ".csv", ".ntff", ".neff", ".pb", ".pftrace"),
     *(".gz", ".tgz", ".tar", ".zip", ".tar.bz2", ".tar.xz", ".tar.zst"),
 )
+_TRACE_SUFFIXES = (".trace.json", ".trace.json.gz", ".pftrace", ".xplane.pb")
+_DATA_SET_FILE = re.compile(r"[/\\]profile=[^/\\]+[/\\]data\.parquet$")
+_DATA_SET = (
+    "is a table of a data set that `export --partitioned` wrote, not a capture. "
+    "Query it with read_parquet."
+)
 
 
 @dataclass
 class Findings:
-    """The recordings in the order to load them, and an issue for each file that is in none."""
+    """The recordings in the order to load them, and an issue for each file that is in none.
+
+    `archives` has those that were left packed.
+    """
 
     recordings: list[tuple[Format, Recording]] = field(default_factory=list)
     issues: list[Issue] = field(default_factory=list)
+    archives: list[InputFile] = field(default_factory=list)
 
 
-def discover(files: Sequence[InputFile], scratch: Path) -> Findings:
-    """Recognise each file, unpacking archives into `scratch`."""
+def discover(files: Sequence[InputFile], scratch: Path | None) -> Findings:
+    """Recognise each file, unpacking archives into `scratch` if there is one."""
     findings = Findings()
     claimed: dict[str, list[InputFile]] = defaultdict(list)
 
     def visit(file: InputFile, depth: int = 0, allowance: Allowance | None = None) -> None:
+        issues = [] if file.is_companion else findings.issues
         try:
             with blaming(file.shown):
-                if not is_archive(file):
+                if not is_archive(file) or file.is_companion:
                     claimed[_format_of(file).name].append(file)
+                    return
+                if scratch is None:
+                    findings.archives.append(file)
                     return
                 if depth == MAX_ARCHIVE_DEPTH:
                     raise InputError(f"{file.shown} lies within {depth} archives. Unpack it first.")
                 allowance = allowance or Allowance(file)
                 unpacked = unpack(file, scratch, allowance)
         except _UnrecognisedError as error:
-            findings.issues.append(_passed_over(file.shown, str(error)))
+            issues.append(Issue("skipped_file", error.severity, str(error), path=file.shown))
             return
         except InputError as error:
-            findings.issues.append(Issue("bad_file", "error", str(error), path=file.shown))
+            issues.append(Issue("bad_file", "error", str(error), path=file.shown))
             return
         finally:
             file.forget_head()
         for shown, cause in unpacked.skipped:
-            findings.issues.append(_passed_over(shown, f"{shown} {cause}."))
+            issues.append(Issue("skipped_file", _severity(shown), f"{shown} {cause}.", path=shown))
         for member in unpacked.files:
             visit(member, depth + 1, allowance)
 
     for file in files:
         visit(file)
     only_parquet = claimed.keys() <= {vendor_parquet.FORMAT.name}
+    ntffs = [file for file in claimed["ntff"] if file.name.lower().endswith(".ntff")]
+    for file in failed_captures(ntffs, claimed["system-profile"]):
+        claimed["ntff"].remove(file)
+        message = f"{file.shown} is empty: the capture failed, or the file was not copied whole."
+        findings.issues.append(Issue("bad_file", "error", message, path=file.shown))
     for format in [vendor_parquet.FORMAT] if only_parquet else _formats():
-        findings.recordings += [(format, group) for group in format.group(claimed[format.name])]
+        findings.recordings += [
+            (format, recording)
+            for recording in format.group(claimed[format.name])
+            if not all(file.is_companion for file in recording)
+        ]
     findings.recordings.sort(
         key=lambda pair: not (pair[0].is_fullest and pair[0].is_fullest(pair[1]))
     )
@@ -71,7 +96,11 @@ def discover(files: Sequence[InputFile], scratch: Path) -> Findings:
 
 
 class _UnrecognisedError(InputError):
-    """A file is whole, as far as can be told, but in none of our formats."""
+    """A file is in none of our formats, or ends before anything tells its format."""
+
+    def __init__(self, message: str, severity: Severity) -> None:
+        super().__init__(message)
+        self.severity = severity
 
 
 def _formats() -> Sequence[Format]:
@@ -83,6 +112,8 @@ def _formats() -> Sequence[Format]:
 
 def _format_of(file: InputFile) -> Format:
     if not file.gzipped and file.head.startswith(MAGIC):
+        if _DATA_SET_FILE.search(file.shown):
+            raise _UnrecognisedError(f"{file.shown} {_DATA_SET}", "info")
         return vendor_parquet.FORMAT
     from explorer_db.readers.json_stream import CutOffError
 
@@ -102,11 +133,13 @@ def _format_of(file: InputFile) -> Format:
     with file.open(counted=False) as stream:
         stream.read(HEAD_BYTES)  # A gzip stream may be cut before anything that tells.
     if not file.text_head.strip():
-        raise _UnrecognisedError(f"{file.shown} is empty.")
+        raise _UnrecognisedError(f"{file.shown} is empty.", _severity(file.shown, is_cut=True))
     if isinstance(cause, CutOffError) or (cause and file.text_head.lstrip().startswith("{")):
-        raise _UnrecognisedError(str(cause))
+        is_cut = isinstance(cause, CutOffError)
+        raise _UnrecognisedError(str(cause), _severity(file.shown, is_cut=is_cut))
     names = ", ".join(format.name for format in _formats())
-    raise _UnrecognisedError(f"{file.shown} is in none of the formats that can be read ({names}).")
+    message = f"{file.shown} is in none of the formats that can be read ({names})."
+    raise _UnrecognisedError(message, _severity(file.shown))
 
 
 def _by_json_key(file: InputFile) -> Format | None:
@@ -127,7 +160,12 @@ def _by_json_key(file: InputFile) -> Format | None:
     return None
 
 
-def _passed_over(shown: str, message: str) -> Issue:
-    """Notes and source code beside a capture are normal; a file named like a profile is not."""
-    expected = shown.lower().endswith(_PROFILE_SUFFIXES)
-    return Issue("skipped_file", "warning" if expected else "info", message, path=shown)
+def _severity(shown: str, *, is_cut: bool = False) -> Severity:
+    """Notes and source code beside a capture are normal; a file named like a profile is not.
+
+    If such a file is empty or cut off, or its name says that it is a trace, a recording is lost.
+    """
+    name = shown.lower()
+    if not name.endswith(_PROFILE_SUFFIXES):
+        return "info"
+    return "error" if is_cut or name.endswith(_TRACE_SUFFIXES) else "warning"

@@ -28,7 +28,8 @@ class InputFile:
     `path` holds the bytes. `shown` is what a person is told: the path, running through the archive
     if there is one. `relative` is its place within what was given, and names the trace.
     `temporary` marks a copy that is gone after the ingest. For a member of an archive,
-    `packed_with` holds the members of its folder.
+    `packed_with` holds the members of its folder. A companion was not named, but lies beside a
+    file that was, and is read only if it belongs to that one.
     """
 
     path: Path
@@ -37,6 +38,7 @@ class InputFile:
     temporary: bool = False
     on_read: Callable[[int], None] | None = field(default=None, repr=False)
     packed_with: Sequence["InputFile"] | None = field(default=None, repr=False)
+    is_companion: bool = False
 
     @cached_property
     def size(self) -> int:

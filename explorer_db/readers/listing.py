@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from explorer_db.errors import InputError, NotFoundError
+from explorer_db.readers.companions import companions
 from explorer_db.readers.files import InputFile, as_text
 
 
@@ -15,19 +16,32 @@ def is_clutter(name: str) -> bool:
 
 
 def list_files(paths: Sequence[Path]) -> list[InputFile]:
-    """Return each file once, in a fixed order. A folder that cannot be listed stands as a file."""
+    """Return each file once, in a fixed order, and then the companions of files that were named.
+
+    A folder that cannot be listed stands as a file.
+    """
     roots = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (keeps a link's name)
     for given, root in zip(paths, roots, strict=True):
         _check(given, root)
     base = Path(os.path.commonpath([root.parent for root in roots]))
     seen: set[Path] = set()
-    return [
-        InputFile(
-            path, as_text(str(path)), PurePosixPath(as_text(path.relative_to(base).as_posix()))
-        )
+    named = [
+        path
         for root in roots
         for path in _walk(root, seen, set(Path(os.path.realpath(root)).parents))
     ]
+    beside = [
+        path
+        for each in companions([root for root in roots if root.is_file()])
+        if not is_clutter(each.name)
+        for path in _walk(each, seen, set())
+    ]
+
+    def file(path: Path, *, is_companion: bool = False) -> InputFile:
+        relative = PurePosixPath(as_text(path.relative_to(base).as_posix()))
+        return InputFile(path, as_text(str(path)), relative, is_companion=is_companion)
+
+    return [*map(file, named), *(file(path, is_companion=True) for path in beside)]
 
 
 def _check(given: Path, root: Path) -> None:

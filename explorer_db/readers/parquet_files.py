@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 
 from explorer_db.errors import InputError
-from explorer_db.readers.base import Context
+from explorer_db.readers.base import EXPORTED_FROM, Context
 from explorer_db.readers.faults import blaming
 from explorer_db.readers.files import InputFile
 from explorer_db.readers.table_files import column_types, named_table, table_of
@@ -81,3 +81,15 @@ def _check_ends(path: Path, shown: str) -> None:
         stream.seek(max(size - len(MAGIC), len(MAGIC)))
         if stream.read() != MAGIC:
             raise InputError(f"{shown} {_UNFINISHED}")
+
+
+def exported_from(
+    files: Iterable[ParquetFile], cursor: duckdb.DuckDBPyConnection
+) -> tuple[str, ...]:
+    """Return the ids of the recordings that we exported the files from, if all are of the same."""
+    listed = ", ".join(file_literal(file.path.absolute()) for file in files)
+    found = cursor.execute(
+        f"SELECT DISTINCT TRY(decode(value)) FROM parquet_kv_metadata([{listed}]) "
+        f"WHERE key = '{EXPORTED_FROM}'"
+    ).fetchall()
+    return tuple((found[0][0] or "").split()) if len(found) == 1 else ()

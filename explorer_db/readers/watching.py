@@ -13,13 +13,13 @@ class Watch:
         self._states = {file: _state(file) for file in files}
 
     def issues(self) -> list[Issue]:
-        """Return a warning for each file that has changed since."""
+        """Return an error for each file that has changed since."""
         message = (
             "The file changed while it was read, so its totals may be too low. "
             "Read it again once it is complete."
         )
         changed = [file for file, state in self._states.items() if _state(file) != state]
-        return [Issue("still_written", "warning", message, path=file.shown) for file in changed]
+        return [Issue("still_written", "error", message, path=file.shown) for file in changed]
 
 
 def _state(file: InputFile) -> tuple[int, int] | None:

@@ -29,7 +29,7 @@ _ENTRY = re.compile(rf"[0-9a-f]{{32}}\{SUFFIX}")
 
 
 def cached_profile(
-    capture: Path,
+    captures: Sequence[Path],
     memory_limit: str | int | None,
     progress: Progress,
     in_use: Collection[Path],
@@ -44,7 +44,7 @@ def cached_profile(
     the check that an existing entry is sound, for a caller that will find out by opening it.
     """
     folder = cache_folder()
-    files = [file for file in list_files([capture]) if folder not in file.path.parents]
+    files = [file for file in list_files(captures) if folder not in file.path.parents]
     entry = folder / f"{_key(files, filters, whole)}{SUFFIX}"
     if entry.is_dir():
         shutil.rmtree(entry, ignore_errors=True)
@@ -58,15 +58,15 @@ def cached_profile(
     size = os.environ.get("EXPLORER_DB_CACHE_SIZE") or _DEFAULT_SIZE
     bound = parse_size(size, "EXPLORER_DB_CACHE_SIZE")
     options = Options(
-        name_for(capture), memory_limit, progress, replace=True, for_cache=True, filters=filters
+        name_for(captures[0]), memory_limit, progress, replace=True, for_cache=True, filters=filters
     )
-    ingest([capture], files, entry, replace(options, may_postpone=not whole))
+    ingest(captures, files, entry, replace(options, may_postpone=not whole))
     _trim(folder, bound, [*in_use, entry])
     return entry
 
 
 def _key(files: Sequence[InputFile], filters: Filters, whole: bool) -> str:
-    names = [str(file.relative) for file in files]
+    names = [(str(file.relative), file.is_companion) for file in files]
     facts = (_release(), filters.arguments(), whole, names, _stamps(file.path for file in files))
     return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:32]
 

@@ -101,6 +101,11 @@ def _build(
             options.share.take(loader.traces, issues)
         if not loader.traces:
             raise nothing_loaded(captures, [issue.message for issue in issues])
+        if not options.share and not any(trace.has_records for trace in loader.traces):
+            of_traces = (issue for trace in loader.traces for issue in trace.issues)
+            errors = [each for each in (*issues, *of_traces) if each.is_loss]
+            if errors:
+                raise nothing_loaded(captures, [issue.message for issue in errors])
         date_logs(loader.traces, options.monitor_start_ns)
 
         options.progress("Deriving summaries", None)

@@ -3,8 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
+import duckdb
+
 from explorer_db.definitions.tables import all_tables
 from explorer_db.readers.base import Issue, TraceInfo
+from explorer_db.store.identity import EVENT_KEYS
 from explorer_db.store.layout import Link, current_columns
 from explorer_db.store.views import Part, rows_of
 
@@ -27,6 +30,11 @@ class LoadedTrace:
     is_filtered: bool = False
     window: tuple[int | None, int | None] = (None, None)
 
+    @property
+    def has_records(self) -> bool:
+        """Whether it holds anything of a run. A model, or a description of a process, does not."""
+        return not self.tables.isdisjoint(("Summary", "CcOp", *EVENT_KEYS))
+
     def report(self, issue: Issue) -> None:
         """Add an issue, or add its count to an equal one."""
         if issue.count and issue.loses_events:
@@ -38,3 +46,10 @@ class LoadedTrace:
         """Return SQL for this trace's rows of a table, as they stand."""
         part = Part(ALIAS, current_columns(), self.links, kept=[self.id])
         return f"({rows_of(all_tables()[table], [part])})"
+
+    def store_linked(self, connection: duckdb.DuckDBPyConnection, table: str) -> None:
+        """Copy in a table's rows from files that were left in place, so that they can be changed."""
+        for link in [link for link in self.links if link.table == table]:
+            rows = f"SELECT *, {self.id} AS trace_id FROM ({link.select})"
+            connection.execute(f"INSERT INTO {ALIAS}.{table} BY NAME {rows}")
+            self.links.remove(link)

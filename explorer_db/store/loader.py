@@ -12,18 +12,16 @@ from typing import TYPE_CHECKING, cast
 
 import duckdb
 
-from explorer_db.cancelling import fetch_all
 from explorer_db.errors import InputError
 from explorer_db.readers.base import Batch, Format, Issue, Recording, Scan, TraceInfo
 from explorer_db.readers.faults import blaming
 from explorer_db.readers.filters import Filters
 from explorer_db.readers.memo import Memo
-from explorer_db.sqltext import file_literal, literal
 from explorer_db.store import filtering
-from explorer_db.store.duplicates import Originals, only_in
+from explorer_db.store.dedupe.removal import remove_duplicates
 from explorer_db.store.inserting import Inserter
 from explorer_db.store.layout import Link
-from explorer_db.store.loaded import ALIAS, SPANS, LoadedTrace
+from explorer_db.store.loaded import SPANS, LoadedTrace
 from explorer_db.store.pooling import Pool, poolable
 from explorer_db.store.reading import Reading, Tools, readings
 
@@ -56,9 +54,7 @@ class Loader:
         self._threads = threads
         self._filters = filters
         self._link = link
-        self._originals = Originals(connection)
         self._pool = Pool(connection, partial(filtering.condition, filters, "device"))
-        self._spared: list[tuple[LoadedTrace, str, Path]] = []
         self._superseded: dict[tuple[str, str], str] = {}
         # By default five row groups of each table wait in memory for the commit.
         connection.execute("SET write_buffer_row_group_count = 1")
@@ -78,9 +74,11 @@ class Loader:
                     self._load(reading)
                 on_done(reading.recording)
         self._pool.flush()
+        self.traces, duplicates = remove_duplicates(self._writer, self.traces)
+        self.refusals += duplicates
 
     def _pooled(self, reading: Reading) -> bool:
-        """Take a small device trace whose summary shows it to be new, with no statement run."""
+        """Take a small device trace, with no statement run."""
         if not reading.is_whole or not reading.held or self._filters.cuts("device"):
             return False
         info, *items = reading.held
@@ -89,8 +87,6 @@ class Loader:
         if any(isinstance(item, TraceInfo) for item in items) or not (rows := poolable(items)):
             return False
         trace = self._begun(info, reading.format, [])
-        if not self._originals.is_new(trace, [own for table, own in rows if table == "Summary"]):
-            return False
         for item in items:
             if isinstance(item, Issue):
                 trace.report(item)
@@ -104,29 +100,25 @@ class Loader:
         first = recording[0]
         shown = first.shown + (" or a file read with it" if recording[1:] else "")
         if not reading.is_whole or any(isinstance(item, Batch) for item in reading.held):
-            self._pool.flush()  # The rows keep their order, and duplicates are sought among them.
+            self._pool.flush()  # The rows keep their order.
         self._writer.begin()
         try:
             with blaming(shown):
                 traces = self._read(reading)
                 if traces and not self._filters and not any(trace.tables for trace in traces):
                     raise InputError(f"{shown} holds no records.")
-                fresh = [trace for trace in traces if self._is_fresh(trace, alone=len(traces) == 1)]
             for name in format.supersedes(recording) if format.supersedes else ():
                 self._superseded[first.folder, name] = first.shown
         except InputError as error:
             self.refusals.append(
                 Issue("bad_file", "error", str(error), path=_place(recording, str(error)))
             )
-            fresh = []
-        if fresh:
+            traces = []
+        if traces:
             self._writer.commit()
-            self.traces += fresh
+            self.traces += traces
         else:
             self._writer.rollback()
-        while self._spared:
-            original, table, path = self._spared.pop()
-            self._store(original, Scan(table, f"FROM read_parquet({file_literal(path)})"))
 
     def _begun(self, info: TraceInfo, format: Format, before: list[LoadedTrace]) -> LoadedTrace:
         last = (before or self.traces)[-1:]
@@ -185,26 +177,6 @@ class Loader:
             count = inserter.select(item.select)
         if count:
             trace.tables.add(item.table)
-
-    def _is_fresh(self, trace: LoadedTrace, *, alone: bool) -> bool:
-        original = self._originals.find(trace)
-        if original is None:
-            return True
-        for table in only_in(trace, original):  # Set aside, to outlast the rollback.
-            path = self._scratch / f"spared-{original.id}-{table}.parquet"
-            rows = f"SELECT * EXCLUDE (trace_id) FROM {trace.rows(table)}"
-            fetch_all(self._writer, f"COPY ({rows}) TO {literal(str(path))}")
-            self._spared.append((original, table, path))
-            message = "The table comes from this form of the recording, as the other lacks it."
-            original.report(Issue("other_form", "info", message, 1, table, trace.info.path))
-        for table in () if alone else trace.tables:  # Alone, it is rolled back.
-            self._writer.execute(f"DELETE FROM {ALIAS}.{table} WHERE trace_id = {trace.id}")
-        message = f"It is the same recording as {original.info.path}, which was loaded instead."
-        self.refusals.append(Issue("same_recording", "info", message, path=trace.info.path))
-        for issue, count in trace.issues.items():
-            if issue.code == "dropped_events":  # True of the recording, in whichever form.
-                original.issues[issue] = max(original.issues[issue], count)
-        return False
 
 
 def _span_stage(writer: duckdb.DuckDBPyConnection) -> SpanStage:

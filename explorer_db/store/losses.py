@@ -9,6 +9,7 @@ from explorer_db.errors import warn
 INCOMPLETE = "Incomplete"
 """The category of the rows of Warning in which an export carries its source's losses."""
 SAMPLED = "Events may have been left out, so counts and totals are lower bounds."
+LOST_FILE = "A file of the capture could not be read, so part of the run is missing."
 
 _MOST_SHOWN = 20
 

@@ -2,10 +2,10 @@
 
 import glob
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
@@ -31,9 +31,12 @@ from explorer_db.store.selection import ProfileFile, Selection
 
 @dataclass(frozen=True)
 class _Source:
+    """A profile or a capture. `more` has the other paths of a capture that was named in pieces."""
+
     name: str
     path: Path
     is_capture: bool
+    more: tuple[Path, ...] = ()
 
 
 def open_source(
@@ -57,23 +60,74 @@ def open_source(
     if filters and (made := [one.name for one in sources if not one.is_capture]):
         raise UsageError(f"Filters apply to a capture as it is read, and {made[0]} is stored.")
 
+    patterns = [trace] if isinstance(trace, str) else trace or []
+    select = partial(_select, budget, memory_limit, progress, filters)
+    sources = _by_recording(sources)
+    selection = None
+    if sum(one.is_capture for one in sources) > 1:
+        with _closed_on_error(select(sources, [])) as selection:
+            joined = _without_copies(sources, selection)
+        if patterns or joined != sources:
+            selection.close()
+            selection, sources = None, joined
+    with _closed_on_error(selection or select(sources, patterns)) as selection:
+        warn_of(losses(selection.connection))
+    return selection
+
+
+def _by_recording(sources: list[_Source]) -> list[_Source]:
+    """Make one source of files that are read together, such as an NTFF and its NEFF."""
+    loose = {_absolute(one.path): one for one in sources if one.is_capture and one.path.is_file()}
+    if len(loose) < 2:
+        return sources
+    from explorer_db.store.dedupe.captures import recordings_among
+
+    return _joined(sources, [[loose[path] for path in each] for each in recordings_among([*loose])])
+
+
+def _without_copies(sources: list[_Source], selection: Selection) -> list[_Source]:
+    """Make one source of captures that repeat each other, as a raw trace and its export do."""
+    from explorer_db.store.dedupe.captures import overlapping
+
+    named = zip(_distinct_names(sources), sources, strict=True)
+    captures = {name: one for name, one in named if one.is_capture}
+    groups = overlapping(selection, [*captures])
+    return _joined(sources, [[captures[name] for name in group] for group in groups])
+
+
+def _joined(sources: list[_Source], groups: Sequence[Sequence[_Source]]) -> list[_Source]:
+    """Give the first source of each group the paths of the others, which go."""
+    grouped = {one for group in groups for one in group}
+    heads: dict[_Source, list[_Source]] = defaultdict(list)
+    for head, *others in groups:
+        more = (path for one in others for path in (one.path, *one.more))
+        heads[head].append(replace(head, more=(*head.more, *more)))
+    return [new for one in sources for new in (heads[one] if one in grouped else [one])]
+
+
+def _select(
+    budget: Budget,
+    memory_limit: str | int | None,
+    progress: Progress,
+    filters: Filters,
+    sources: Sequence[_Source],
+    patterns: Sequence[str],
+) -> Selection:
     files: list[ProfileFile] = []
     in_use: list[Path] = []
     entries = []
     for one, name in zip(sources, _distinct_names(sources), strict=True):
-        path = one.path
         if one.is_capture:
             from explorer_db.store.cache import cached_profile
 
-            entry = partial(cached_profile, path, memory_limit, progress, in_use, filters)
+            paths = [one.path, *one.more]
+            entry = partial(cached_profile, paths, memory_limit, progress, in_use, filters)
             entries.append(entry)
             path = entry(trusting=True)
             files.append(ProfileFile(name, path, cached=True, whole=partial(entry, whole=True)))
         else:
-            files.append(ProfileFile(name, path))
+            files.append(ProfileFile(name, one.path))
         in_use.append(files[-1].path)
-
-    patterns = [trace] if isinstance(trace, str) else trace or []
     try:
         return _opened(files, patterns, budget)
     except StoreError:
@@ -85,18 +139,28 @@ def open_source(
 
 
 def _opened(files: Sequence[ProfileFile], patterns: Sequence[str], budget: Budget) -> Selection:
-    selection = Selection(files, patterns, budget)
-    try:
-        with selection.naming_damage():
+    with _closed_on_error(Selection(files, patterns, budget)) as selection:
+        try:
             selection.expose(["IngestIssue"])
-            warn_of(losses(selection.connection))
-    except BaseException as error:
-        selection.close()
-        if isinstance(error, duckdb.CatalogException | duckdb.BinderException):
+            selection.connection.execute("FROM IngestIssue").fetchall()
+        except (duckdb.CatalogException, duckdb.BinderException):
             paths = " or ".join(str(file.path) for file in files)
             raise StoreError(f"{paths} lacks tables or columns that it lists.") from None
-        raise
     return selection
+
+
+@contextmanager
+def _closed_on_error(selection: Selection) -> Iterator[Selection]:
+    try:
+        with selection.naming_damage():
+            yield selection
+    except BaseException:
+        selection.close()
+        raise
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 (keeps a link's name)
 
 
 def _resolve(text: str, stored: dict[str, Path], workspace: Path) -> Iterator[_Source]:

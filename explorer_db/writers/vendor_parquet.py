@@ -8,8 +8,9 @@ import duckdb
 import pyarrow.parquet as pq
 
 from explorer_db.definitions.tables import Table, stored_tables
+from explorer_db.readers.base import EXPORTED_FROM
 from explorer_db.readers.conform import EXTRAS
-from explorer_db.sqltext import identifier, output_text
+from explorer_db.sqltext import identifier, literal, output_text
 from explorer_db.writers.presence import DISPLAY_KEYS, OWN_TABLES, filled_columns, has_rows
 
 _ROW_GROUP = 100_000
@@ -48,11 +49,15 @@ def write_parquet(
             _split(rows, folder / table.name, rows_per_file)
 
 
-def export_parquet(connection: duckdb.DuckDBPyConnection, folder: Path, kind: str) -> set[str]:
+def export_parquet(
+    connection: duckdb.DuckDBPyConnection, folder: Path, kind: str, recordings: Sequence[str]
+) -> set[str]:
     """Write a file for every table of that kind of trace, and return what is left out.
 
-    Scripts open files by name, so no table is split, and none is skipped for being empty.
+    Scripts open files by name, so no table is split, and none is skipped for being empty. Each
+    file's footer has the ids of the `recordings`.
     """
+    options = f"FORMAT parquet, KV_METADATA {{{EXPORTED_FROM}: {literal(' '.join(recordings))}}}"
     folder.mkdir(parents=True)
     # Merged spans are numbered again when read, so flows between them would join the wrong ones.
     dropped = ["Flow"] if kind in ("system", "framework") else []
@@ -62,7 +67,8 @@ def export_parquet(connection: duckdb.DuckDBPyConnection, folder: Path, kind: st
             # Where an event's own columns are not among its attributes, loading derives them.
             own = () if table.name == "SystemProfileEvents" else _OWN_COLUMNS.get(table.name, ())
             select = vendor_select(connection, table, filled_columns(connection, table, own))
-            connection.sql(select).to_parquet(output_text(folder / f"{table.name}.parquet"))
+            path = literal(output_text(folder / f"{table.name}.parquet"))
+            connection.execute(f"COPY ({select}) TO {path} ({options})")
     if has_rows(connection, "Trace WHERE is_sampled"):
         flag = connection.sql("SELECT 1 AS trace_id, true AS is_sampled")
         flag.to_parquet(output_text(folder / "Trace.parquet"))

@@ -14,5 +14,5 @@
 SELECT
     name AS trace, count(*) FILTER (severity = 'error') > 0 AS fired, NOT fired AS is_whole,
     string_agg(DISTINCT replace(code, '_', ' '), ', ' ORDER BY replace(code, '_', ' ')) FILTER (severity = 'error') AS place
-FROM Trace LEFT JOIN saved_checks ON trace = name
+FROM Trace LEFT JOIN saved_checks ON coalesce(trace, name) = name  -- A lost file may have belonged with any trace.
 GROUP BY name

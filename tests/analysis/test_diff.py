@@ -14,13 +14,16 @@ class Given:
     """A run whose traces are `{query: rows}`; `(query, 0)` has those of the first execution."""
 
     source = "run"
+    patterns = ()
 
     def __init__(self, *traces):
         self.setups = [each["setups"] for each in traces]
         self._traces = {each["setups"]["trace"]: each for each in traces}
 
     def rows(self, query, trace, execution=None):
-        rows = self._traces[trace].get(query if execution is None else (query, execution), [])
+        rows = self._traces.get(trace, {}).get(
+            query if execution is None else (query, execution), []
+        )
         return [defaultdict(lambda: None, row, trace=trace) for row in rows]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from explorer_db.analysis.diff.cautions import cautions
 from explorer_db.analysis.diff.changes import Change, Side, compare_amounts
+from explorer_db.analysis.diff.coverage import losses, subsets
 from explorer_db.analysis.diff.pairing import TRACE_KEYS, pair
 from explorer_db.analysis.diff.result import Diff
 from explorer_db.analysis.diff.run import Run
@@ -15,6 +16,8 @@ from explorer_db.analysis.results import Row
 from explorer_db.errors import some
 
 _KINDS = ("framework", "system", "device")  # From the whole job inwards.
+_MAX_LOSSES = 6
+_SIMULATED = "one run is simulated, and the other was recorded on hardware"
 
 
 def make_diff(before: Run, after: Run) -> Diff:
@@ -28,11 +31,20 @@ def make_diff(before: Run, after: Run) -> Diff:
     for each in paired.pairs:
         sides = Side(before, each.before), Side(after, each.after)
         place = _place(each.after, kinds)
-        timings += compare_times(sides[0].timings, sides[1].timings, place)
-        changes += compare_amounts(*sides, place)
+        times = compare_times(sides[0].timings, sides[1].timings, place)
+        if bool(each.before["is_synthetic"]) == bool(each.after["is_synthetic"]):
+            timings += times
+            changes += compare_amounts(*sides, place)
+        else:
+            timings += (
+                Timing(t.measure, t.place, t.before, t.after, problem=_SIMULATED) for t in times
+            )
         for caution in cautions(*sides):
             places[caution].append(place)
-    warnings = [
+    runs = ((before, "earlier"), (after, "later"))
+    lost = [text for run in runs for text in losses(*run)]
+    warnings = [text for run in runs for text in subsets(*run)] + lost[:_MAX_LOSSES]
+    warnings += [
         text if len(where) == len(paired.pairs) else f"In {some(where)}: {text}"
         for text, where in places.items()
     ]
@@ -55,6 +67,7 @@ def make_diff(before: Run, after: Run) -> Diff:
         pairs=[(each.before["trace"], each.after["trace"]) for each in paired.pairs],
         timings=timings,
         changes=changes,
+        losses=lost,
     )
 
 

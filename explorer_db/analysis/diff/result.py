@@ -16,7 +16,8 @@ from explorer_db.errors import InputError, UsageError
 class Diff(Document):
     """What changed between two runs. `pairs` names the traces that were compared.
 
-    `timings` come largest change first, and so do the `changes` of each section.
+    `timings` come largest change first, and so do the `changes` of each section. `losses` says
+    what is missing from either run.
     """
 
     before: str
@@ -26,18 +27,22 @@ class Diff(Document):
     pairs: Sequence[tuple[str, str]]
     timings: Sequence[Timing]
     changes: Sequence[Change]
+    losses: Sequence[str] = ()
 
     def regressions(self, over: float) -> list[Timing]:
         """Return the times whose median grew by more than a fraction, such as 0.05, worst first.
 
-        An empty list vouches for every time: if one cannot be compared, this raises `InputError`.
+        An empty list vouches for every time: if a run is incomplete or a time cannot be compared,
+        this raises `InputError`.
         """
         if not 0 <= over < math.inf:
             raise UsageError(f"The limit must be a fraction of 0 or more, not {over}.")
+        head = f"The times of {self.before} and {self.after} cannot be compared"
+        if self.losses:
+            raise InputError(f"{head}. {' '.join(self.losses[:2])}")
         worse = [each for each in self.timings if each.change is not None and each.change > over]
         if worse:
             return sorted(worse, key=lambda each: -(each.change or 0))
-        head = f"The times of {self.before} and {self.after} cannot be compared"
         if not self.timings:
             raise InputError(f"{head}: {NO_TIMES}.")
         if unknown := next((each for each in self.timings if each.problem), None):

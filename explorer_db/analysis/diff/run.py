@@ -1,7 +1,7 @@
 """One side of a diff: the rows of its saved queries, by trace."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from explorer_db.analysis.results import Results, Row, Window
@@ -13,26 +13,31 @@ class Run(Protocol):
     """What a diff reads of a profile."""
 
     source: str
+    patterns: Sequence[str]
+    """What `--trace` narrowed it by."""
 
     @property
     def setups(self) -> list[Row]:
         """The rows of the query `setups`: one for each trace."""
 
-    def rows(self, query: str, trace: str, execution: int | None = None) -> list[Row]:
+    def rows(self, query: str, trace: str | None, execution: int | None = None) -> list[Row]:
         """Return the rows of a trace or of one of its executions, none of them cut."""
 
 
 class QueriedRun:
     """Runs each saved query once for all traces, when it is first asked for."""
 
-    def __init__(self, source: str, open_results: Callable[[Window], Results]) -> None:
+    def __init__(
+        self, source: str, patterns: Sequence[str], open_results: Callable[[Window], Results]
+    ) -> None:
         self.source = source
+        self.patterns = patterns
         self._open_results = open_results
         self._results: dict[int | None, Results] = {}
-        self._rows: dict[tuple[str, int | None], dict[str, list[Row]]] = {}
+        self._rows: dict[tuple[str, int | None], dict[str | None, list[Row]]] = {}
         self.setups = self._select("setups", None)
 
-    def rows(self, query: str, trace: str, execution: int | None = None) -> list[Row]:
+    def rows(self, query: str, trace: str | None, execution: int | None = None) -> list[Row]:
         """Return the rows of a trace or of one of its executions, none of them cut."""
         if (query, execution) not in self._rows:
             by_trace = defaultdict(list)

@@ -71,7 +71,9 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
     if not count:
         causes = "".join(f" {issue.message}" for issue in (*packets.issues, *events.issues()))
         raise InputError(f"{file.shown} is a Perfetto trace without slices or counters.{causes}")
-    yield TraceInfo(file.trace_name, "framework", file.shown)
+    roots = events.tracks.recordings()
+    ids = tuple(dict.fromkeys(id for id, _ in roots))
+    yield TraceInfo(file.trace_name, "framework", file.shown, exported_from=ids, root_tracks=roots)
     timeline = _Timeline(events, context)
     yield from timeline.slices(halves)
     yield from timeline.counters(samples)

@@ -13,8 +13,11 @@ from explorer_db.readers.perfetto.state import integers
 UNITS = {1: "ns", 2: "count", 3: "bytes"}
 MOVED = "Not aligned with other traces: drawn {} ns later than on its own clock."
 """How an export describes a process that it moved. Reading moves it back."""
+RECORDING = "Exported from recording {}."
+"""How an export says what a top-level track shows."""
 
 _MOVED = re.compile(re.escape(MOVED).replace(r"\{\}", r"(-?\d{1,19})"))
+_RECORDING = re.compile(re.escape(RECORDING).replace(r"\{\}", "([0-9a-f]{32})"))
 _BUILT_IN = {1: "thread_time", 2: "thread_instruction_count"}
 _MAX_DEPTH = 100
 _TEXTS = ("process_name", "thread_name", "own_name", "owner", "unit")
@@ -33,6 +36,14 @@ class Tracks:
         """Take a block's descriptors. What a later one leaves out stays as it was."""
         for descriptor in descriptors.drop_null().to_pylist():
             _update(self._described.setdefault(descriptor["uuid"], {}), descriptor)
+
+    def recordings(self) -> tuple[tuple[str, str], ...]:
+        """Return the id of each recording that we exported to the file, with its track's name."""
+        return tuple(
+            (id, _name(track) or "")
+            for track in self._described.values()
+            for id in _RECORDING.findall(track.get("description", ""))
+        )
 
     def table(self) -> pa.Table:
         """Return a row for each track."""
@@ -54,7 +65,7 @@ class Tracks:
         pid = thread.get("pid", process.get("pid"))
         path = [_name(t) for t in reversed(line) if "process" not in t]
         counter = track.get("counter", {})
-        moved = _MOVED.fullmatch(line[-1].get("description", ""))
+        moved = _MOVED.match(line[-1].get("description", ""))
         process_name = process_names.get(pid) or next(
             (_name(t) for t in line if "process" in t), None
         )

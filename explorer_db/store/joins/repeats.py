@@ -1,7 +1,7 @@
 """Takes out of a vendor's export the events that the profile also has from their own file.
 
 The file is the one that stays, as it says more: an export has no steps, flows or ranks.
-`duplicates` has dealt with recordings that repeat another whole and to the nanosecond.
+`dedupe` has dealt with recordings that repeat another whole and to the nanosecond.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,12 @@ from explorer_db.store.joins.tracing import RAW_FORMAT, UNIX_NS, spans_of, with_
 from explorer_db.store.loaded import ALIAS, SPANS, LoadedTrace
 
 _ROUNDING_NS = 1000
-_SAMPLES = {"CpuUsage": "instance_id, cpu_id", "HostMemUsage": "instance_id"}
+_SAMPLES = {
+    "CpuUsage": "instance_id, cpu_id",
+    "HostMemUsage": "instance_id",
+    "SystemProfileHbmUsage": "device_idx, hbm_idx, total_bytes",
+    "CounterSample": "track, name, value",
+}
 
 # An export that counts from 0 is shifted by as much as most names' first events are.
 _SHIFT = f"""
@@ -89,11 +94,7 @@ def _delete(
         f"UPDATE {ALIAS}.{SPANS} SET parent_id = NULL WHERE {own} AND parent_id IN (FROM _repeated)"
     )
     for table in _SAMPLES.keys() & export.tables & original.tables:
-        for link in [link for link in export.links if link.table == table]:
-            # Rows cannot be taken from a file that was left in place, so they are copied in.
-            rows = f"SELECT *, {export.id} AS trace_id FROM ({link.select})"
-            connection.execute(f"INSERT INTO {ALIAS}.{table} BY NAME {rows}")
-            export.links.remove(link)
+        export.store_linked(connection, table)
         key = f'{_SAMPLES[table]}, "timestamp"'
         connection.execute(
             f"DELETE FROM {ALIAS}.{table} WHERE {own} "

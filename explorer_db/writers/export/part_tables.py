@@ -3,7 +3,7 @@
 import duckdb
 
 from explorer_db.definitions.tables import all_tables, stored_tables
-from explorer_db.store.losses import INCOMPLETE, SAMPLED
+from explorer_db.store.losses import INCOMPLETE, LOST_FILE, SAMPLED
 from explorer_db.store.views import given_rows
 from explorer_db.writers.export.parts import Part
 
@@ -42,6 +42,8 @@ def _losses(part: Part) -> str:
             ELSE concat_ws(': ', path, message) END AS message
         FROM ({_own("IngestIssue", part)} OR trace_id IS NULL) WHERE severity <> 'info'
         UNION SELECT '{SAMPLED}' FROM ({_own("Trace", part)}) WHERE is_sampled
+        UNION SELECT '{LOST_FILE}' FROM memory.main.IngestIssue
+        WHERE trace_id IS NULL AND severity = 'error'
         ORDER BY message"""
 
 

@@ -45,14 +45,6 @@ def export(
         for data in chain([tracks.news()], packets.slices(cursor, tracks), packets.samples(cursor)):
             progress(f"Writing {output}", None)
             file.write(data)
-    folders = {(path if path.is_dir() else path.parent).resolve() for path in sources}
-    # A file is known for its capture's by its slices, so counters alone would count twice.
-    [(spans,)] = fetch_all(cursor, "SELECT count(*) FROM _spans")
-    if not spans and output.expanduser().resolve().parent in folders:
-        warn(
-            f"{output} lies in the capture's folder. Move it before you open that folder as a "
-            "source, or its counters are loaded a second time."
-        )
     if adrift := [each.title for each in places if each.is_adrift]:
         warn(
             f"The offset from Unix time is unknown for {some(adrift)}. "

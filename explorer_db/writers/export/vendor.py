@@ -8,6 +8,7 @@ import duckdb
 from explorer_db.cancelling import Job
 from explorer_db.errors import some, warn
 from explorer_db.progress import Progress
+from explorer_db.store.identity import carried_ids
 from explorer_db.writers import vendor_json, vendor_parquet
 from explorer_db.writers.export import part_tables
 from explorer_db.writers.export.destination import replacing
@@ -53,14 +54,15 @@ def export(
 def _write(cursor: duckdb.DuckDBPyConnection, part: Part, layout: Layout, output: Path) -> set[str]:
     """Write a part, and return the names of what it leaves out."""
     part_tables.show(cursor, part)
+    recordings = sorted({id for own in carried_ids(cursor).values() for id in own})
     path = output if part.place is None else output / part.place
     if layout == Layout.PARQUET:
-        return vendor_parquet.export_parquet(cursor, path, part.kind)
+        return vendor_parquet.export_parquet(cursor, path, part.kind, recordings)
     if part.place is not None:
         path = path.with_name(f"{path.name}.json")
         path.parent.mkdir(parents=True, exist_ok=True)
-    write = (
-        vendor_json.write_device_json if part.kind == "device" else vendor_json.write_system_json
-    )
-    write(cursor, path)
+    if part.kind == "device":
+        vendor_json.write_device_json(cursor, path)
+    else:
+        vendor_json.write_system_json(cursor, path, recordings)
     return vendor_json.left_out(cursor, part.kind)

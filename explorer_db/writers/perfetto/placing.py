@@ -1,10 +1,12 @@
 """Puts traces on Perfetto's one clock, without making unrelated times look simultaneous."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import duckdb
 
 from explorer_db.cancelling import fetch_all
+from explorer_db.store.identity import carried_ids
 
 _GAP_SHARE = 20
 
@@ -26,11 +28,13 @@ class Place:
     shift: int
     is_adrift: bool
     """Whether there are other traces, whose times do not compare with its own."""
+    recordings: Sequence[str]
 
 
 def place(cursor: duckdb.DuckDBPyConnection) -> list[Place]:
     """Make `_shifts`. Traces in Unix time stay there, and each other follows after a gap."""
     extents = fetch_all(cursor, _EXTENTS)
+    recordings = carried_ids(cursor)
     places: list[Place] = []
     latest = 0
     for trace_id, clock, first, last, title in extents:
@@ -41,7 +45,8 @@ def place(cursor: duckdb.DuckDBPyConnection) -> list[Place]:
         else:
             shift = max(-first, 0)  # Perfetto has no negative times.
         latest = max(latest, last + shift)
-        places.append(Place(trace_id, clock, title, shift, clock != "epoch" and len(extents) > 1))
+        is_adrift = clock != "epoch" and len(extents) > 1
+        places.append(Place(trace_id, clock, title, shift, is_adrift, recordings.get(trace_id, ())))
     cursor.execute("CREATE TEMP TABLE _shifts (trace_id INTEGER, clock VARCHAR, shift BIGINT)")
     if rows := ", ".join(f"({p.trace_id}, '{p.clock}', {p.shift})" for p in places):
         cursor.execute(f"INSERT INTO _shifts VALUES {rows}")

@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer_db.cancelling import fetch_all
 from explorer_db.readers.messages.perfetto_pb2 import Counter, Frame, Packet, TrackDescriptor
-from explorer_db.readers.perfetto.tracks import MOVED
+from explorer_db.readers.perfetto.tracks import MOVED, RECORDING
 from explorer_db.writers.perfetto.lanes import Integers, Lanes
 from explorer_db.writers.perfetto.placing import Place
 
@@ -72,9 +72,11 @@ class Tracks:
 
 
 def _root(place: Place, uuid: int) -> TrackDescriptor:
+    notes = [MOVED.format(place.shift)] if place.shift else []
+    notes += map(RECORDING.format, place.recordings)
     return TrackDescriptor(
         uuid=uuid,
         name=f"{place.title} (own clock, not aligned)" if place.is_adrift else place.title,
-        description=MOVED.format(place.shift) if place.shift else None,
+        description=" ".join(notes) or None,
         child_ordering=_BY_NAME,
     )
