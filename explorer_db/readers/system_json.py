@@ -1,8 +1,10 @@
 """The vendor's system JSON: runtime, hardware and framework spans, and host samples."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from explorer_db.readers.base import Context, Format, Item, Recording
+from explorer_db.readers.base import EXPORTED_FROM, Context, Format, Item, Recording
 from explorer_db.readers.json_stream import walk
 from explorer_db.readers.json_tables import Converter, Fields, Section, Target
 from explorer_db.readers.traces import trace_of
@@ -77,8 +79,12 @@ _SECTIONS: dict[str, Section] = {
 
 def _read(recording: Recording, context: Context) -> Iterator[Item]:
     [file] = recording
-    yield trace_of(file, "system")
-    yield from Converter(file.shown, context, _SECTIONS).stream(walk(file))
+    carried = re.search(rf'"{EXPORTED_FROM}"\s*:\s*"([0-9a-f ]*)"', file.text_head)
+    yield replace(
+        trace_of(file, "system"), exported_from=tuple(carried[1].split() if carried else ())
+    )
+    parts = (part for part in walk(file) if part.key != EXPORTED_FROM)
+    yield from Converter(file.shown, context, _SECTIONS).stream(parts)
 
 
 FORMAT = Format("system-json", _read, json_keys=frozenset(_SECTIONS) - {"warnings"}, kind="system")

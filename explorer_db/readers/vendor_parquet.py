@@ -11,7 +11,13 @@ from explorer_db.readers.base import Context, Format, Issue, Item, Kind, Recordi
 from explorer_db.readers.conform import conform
 from explorer_db.readers.faults import blaming
 from explorer_db.readers.files import InputFile
-from explorer_db.readers.parquet_files import MAGIC, ParquetFile, inspect, read_parquet
+from explorer_db.readers.parquet_files import (
+    MAGIC,
+    ParquetFile,
+    exported_from,
+    inspect,
+    read_parquet,
+)
 from explorer_db.readers.table_files import (
     column_types,
     extra_section,
@@ -65,10 +71,12 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
         issues.append(Issue("missing_part", "error", message))
     lacking = _kinds_left_out(recording, files)
     traces = _traces(_with_tracking_ids(files), context.cursor)
+    recordings = exported_from(files, context.cursor)
     for trace_id, members in traces.items():
         kinds = _by_kind(members)
         for kind, tables in kinds.items():
             info = trace_info(recording, kind, is_sampled=partial or kind in lacking)
+            info = replace(info, exported_from=recordings)
             if trace_id is not None and len(traces) > 1:
                 info = replace(info, name=f"{info.name}/{trace_id}")
             if kind == "system" and len(kinds) > 1:

@@ -8,7 +8,7 @@ from explorer_db.definitions.tables import all_tables
 from explorer_db.readers.base import Issue, Severity
 from explorer_db.store.joins.tracing import RAW_FORMAT
 from explorer_db.store.loaded import SPANS, LoadedTrace
-from explorer_db.store.losses import INCOMPLETE, SAMPLED
+from explorer_db.store.losses import INCOMPLETE, LOST_FILE, SAMPLED
 from explorer_db.store.origins import unix_origins
 
 _Check = tuple[str, Severity, str, str]
@@ -45,9 +45,8 @@ def check(connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]) 
     if any("Warning" in trace.tables for trace in traces):
         query = f"SELECT trace_id, message FROM Warning WHERE category = '{INCOMPLETE}'"
         for trace_id, message in connection.execute(query).fetchall():
-            issue = Issue(
-                "exported_loss", "warning", message or "", loses_events=message == SAMPLED
-            )
+            severity: Severity = "error" if message == LOST_FILE else "warning"
+            issue = Issue("exported_loss", severity, message or "", loses_events=message == SAMPLED)
             by_id[trace_id].report(issue)
     for table in sorted({table for trace in traces for table in trace.tables}):
         for code, severity, condition, message in _checks_for(table):

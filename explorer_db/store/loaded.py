@@ -48,7 +48,7 @@ class LoadedTrace:
         return f"({rows_of(all_tables()[table], [part])})"
 
     def store_linked(self, connection: duckdb.DuckDBPyConnection, table: str) -> None:
-        """Copy in a table's rows from files that were left in place, so that they can be changed."""
+        """Copy in a table's rows from files that were left in place, to be changed here."""
         for link in [link for link in self.links if link.table == table]:
             rows = f"SELECT *, {self.id} AS trace_id FROM ({link.select})"
             connection.execute(f"INSERT INTO {ALIAS}.{table} BY NAME {rows}")

@@ -106,7 +106,11 @@ class Loader:
             with blaming(shown):
                 traces = self._read(reading)
                 if traces and not self._filters and not any(trace.tables for trace in traces):
-                    raise InputError(f"{shown} holds no records.")
+                    if not traces[0].info.exported_from:
+                        raise InputError(f"{shown} holds no records.")
+                    message = f"{shown} is an export whose layout has no place for its records."
+                    self.refusals.append(Issue("skipped_file", "info", message, path=first.shown))
+                    traces = []
             for name in format.supersedes(recording) if format.supersedes else ():
                 self._superseded[first.folder, name] = first.shown
         except InputError as error:

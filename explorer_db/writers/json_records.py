@@ -74,11 +74,14 @@ class Records:
 
 
 def write_object(
-    connection: duckdb.DuckDBPyConnection, path: Path, arrays: Mapping[str, Iterable[str]]
+    connection: duckdb.DuckDBPyConnection,
+    path: Path,
+    arrays: Mapping[str, Iterable[str]],
+    head: Mapping[str, str] | None = None,
 ) -> None:
     """Write an object, on one line. Each key holds the records of its SELECTs, then its others.
 
-    The others are the rows of ExtraRecord, which may bring keys of their own.
+    The others are the rows of ExtraRecord, which may bring keys of their own. `head` comes first.
     """
     selects = {key: list(own) for key, own in arrays.items()}
     for (key,) in connection.execute(
@@ -89,8 +92,9 @@ def write_object(
         )
         selects.setdefault(key, []).append(others)
     with path.open("wb") as file:
+        file.write(json.dumps(head or {}, separators=(",", ":")).removesuffix("}").encode())
         for position, (key, own) in enumerate(selects.items()):
-            file.write(f"{',' if position else '{'}{json.dumps(key)}:[".encode())
+            file.write(f"{',' if position or head else ''}{json.dumps(key)}:[".encode())
             for number, text in enumerate(_texts(connection, own)):
                 file.write(text if number else text[1:])
             file.write(b"]")

@@ -4,6 +4,7 @@ The connection has the schema's tables, or views of those names, with the rows o
 """
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import duckdb
 import numpy as np
 
 from explorer_db.definitions.tables import all_tables, stored_tables
+from explorer_db.readers.base import EXPORTED_FROM
 from explorer_db.readers.conform import EXTRAS
 from explorer_db.sqltext import literal
 from explorer_db.writers.device_records import ENGINES, SPAN, device_records
@@ -102,9 +104,16 @@ def write_device_json(connection: duckdb.DuckDBPyConnection, path: Path) -> None
     write_object(connection, path, arrays | {key: [] for key in DISPLAY_KEYS})
 
 
-def write_system_json(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
-    """Write a system trace."""
-    write_object(connection, path, {key: [records.select()] for key, records in _SYSTEM.items()})
+def write_system_json(
+    connection: duckdb.DuckDBPyConnection, path: Path, recordings: Sequence[str] = ()
+) -> None:
+    """Write a system trace. With no summary to be known by, it carries its recordings' ids."""
+    write_object(
+        connection,
+        path,
+        {key: [records.select()] for key, records in _SYSTEM.items()},
+        {EXPORTED_FROM: " ".join(recordings)} if recordings else {},
+    )
 
 
 def left_out(connection: duckdb.DuckDBPyConnection, kind: str) -> set[str]:

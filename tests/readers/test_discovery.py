@@ -96,7 +96,7 @@ def test_bad_files_in_a_folder_are_reported_and_stop_nothing(tmp_path, workspace
     assert ask("run", TOTAL) == [(7,)]
     assert ask("run", "SELECT parse_filename(path), severity FROM IngestIssue ORDER BY 1") == [
         ("cut.json", "error"),
-        ("empty.json", "warning"),
+        ("empty.json", "error"),
         ("gone.json", "error"),
         ("notes.md", "info"),
     ]

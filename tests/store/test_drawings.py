@@ -74,8 +74,11 @@ def test_our_export_of_a_window_is_left_out(windowed):
     assert codes == [("same_recording",)]
 
 
-def test_our_export_beside_a_part_of_its_capture_is_loaded_with_a_warning(windowed, tmp_path):
+def test_our_export_beside_a_part_of_its_capture_adds_only_the_rest(windowed, tmp_path):
     shutil.copytree(windowed, tmp_path / "run", ignore=shutil.ignore_patterns("*.pb", "*.json"))
-    of_device = "SELECT count(*) FROM SystemProfileEvents WHERE category IN ('instruction', 'dma')"
-    [(twice,)] = ask(tmp_path / "run", of_device)
-    assert ("repeated_events", "warning", twice) in losses(tmp_path / "run")
+    spans = "SELECT category, count(*) FROM SystemProfileEvents GROUP BY ALL"
+    alone = dict(ask(windowed / "part.pftrace", spans))
+    assert alone.keys() > {"instruction"}
+    of_host = {name: count for name, count in alone.items() if name not in ("instruction", "dma")}
+    assert dict(ask(tmp_path / "run", spans)) == of_host
+    assert losses(tmp_path / "run") == []

@@ -3,6 +3,8 @@ import json
 
 import pytest
 
+from explorer_db.cancelling import fetch_all
+from explorer_db.store.dedupe import containment
 from tests.readers.loaded import ask, losses
 from tests.store.exports import TOTAL, export, saved
 
@@ -43,13 +45,49 @@ def test_only_the_repeated_summary_of_a_file_is_left_out(tmp_path):
     assert ask(tmp_path, "SELECT count(*) FROM Summary") == [(2,)]
 
 
-@pytest.mark.parametrize(
-    ("cut", "spans", "codes"), [("a", 5, ["cut_off", "repeated_events"]), ("z", 3, [])]
-)
-def test_a_cut_off_copy_is_left_out_or_warned_of(tmp_path, cut, spans, codes):
+@pytest.mark.parametrize("cut", ["a", "z"])
+@pytest.mark.parametrize("base", [{}, {"baseTimeNanoseconds": 1_790_000_000 * 10**9}])
+def test_a_cut_off_copy_is_left_out_whichever_is_read_first(tmp_path, cut, base):
     events = [{"ph": "X", "name": "f", "pid": 1, "tid": 1, "ts": n, "dur": 1} for n in range(3)]
-    text = json.dumps({"traceEvents": events})
+    events[1:1] = [{"ph": "B", "name": "g", "pid": 1, "tid": 2, "ts": 0}]
+    events += [{"ph": "E", "pid": 1, "tid": 2, "ts": 9}]
+    text = json.dumps({"traceEvents": events} | base)
     (tmp_path / "m.json").write_text(text)
-    (tmp_path / f"{cut}.json").write_text(text[:-20])
-    assert ask(tmp_path, "SELECT count(*) FROM SystemProfileEvents") == [(spans,)]
-    assert sorted(code for code, *_ in losses(tmp_path)) == codes
+    (tmp_path / f"{cut}.json").write_text(text[: text.index('"ts": 2')])
+    spans = "SELECT count(*), sum(duration_ns)::INTEGER FROM SystemProfileEvents"
+    assert ask(tmp_path, spans) == [(4, 12_000)]
+    assert ask(tmp_path, "SELECT name FROM Trace") == [("m",)]
+    assert losses(tmp_path) == []
+
+
+def test_a_summary_that_comes_first_does_not_displace_the_events(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps({"summary": [SUMMARY]}))
+    saved(tmp_path / "b.json", 3, 4, summary=SUMMARY)
+    assert ask(tmp_path, "SELECT count(*) FROM Trace") == [(1,)]
+    assert ask(tmp_path, TOTAL) == [(7,)]
+
+
+def test_the_work_of_comparing_traces_does_not_grow_with_their_pairs(tmp_path, monkeypatch):
+    statements = []
+
+    def counted(connection, query):
+        statements.append(query)
+        return fetch_all(connection, query)
+
+    monkeypatch.setattr(containment, "fetch_all", counted)
+    for run in range(1, 13):
+        events = [{"ph": "X", "name": "f", "pid": 1, "ts": n * run, "dur": 1} for n in range(3)]
+        (tmp_path / f"{run}.json").write_text(json.dumps(events))
+    assert ask(tmp_path, "SELECT count(*) FROM Trace") == [(12,)]
+    assert len(statements) == 1
+
+
+@pytest.mark.parametrize("named", [str, lambda glob: sorted(glob.parent.glob("*"))])
+def test_forms_that_are_named_together_are_read_once(tmp_path, named):
+    saved(tmp_path / "ntff.json", 3, 4, summary=SUMMARY)
+    saved(tmp_path / "other.json", 5)
+    (tmp_path / "a-summary.json").write_text(json.dumps({"n_0a1b": SUMMARY}))
+    (tmp_path / "notes.md").write_text("Second try.")
+    source = named(tmp_path / "*")
+    assert ask(source, TOTAL) == [(12,)]
+    assert ask(source, "SELECT profile FROM Trace ORDER BY 1") == [("ntff",), ("other",)]

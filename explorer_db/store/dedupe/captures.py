@@ -25,7 +25,7 @@ _COLUMNS = ("name", "kind", "path", "instance_id", "process_id", "rank", "nc_idx
 def recordings_among(paths: Sequence[Path]) -> list[list[Path]]:
     """Group files by the recording that they make up, such as an NTFF and its NEFF.
 
-    A file that holds no recording goes with one from its folder, to be reported as it would be there.
+    A file that holds no recording goes with one from its folder, to be reported as usual.
     """
     files = list_files(paths)
     findings = discover(files, None)
@@ -92,7 +92,7 @@ def _traces(selection: Selection, names: Sequence[str]) -> tuple[list[LoadedTrac
 def _exports_beside_sources(
     traces: Sequence[LoadedTrace],
 ) -> Iterable[tuple[LoadedTrace, LoadedTrace]]:
-    """The vendor's system export rounds and shifts times, which only an ingest of both sees through."""
+    """The vendor's system export rounds and shifts times, which an ingest of both allows for."""
     sources = defaultdict(list)
     for trace in traces:
         if trace.info.kind == "framework" or trace.format == RAW_FORMAT:

@@ -72,7 +72,7 @@ def contained(
 
 
 def same_event(table: str, shift: int = 0) -> str:
-    """Return SQL that matches a row of `part` with one of `whole`. A cut leaves spans unfinished."""
+    """Return SQL that matches a row of `part` with one of `whole`. A cut leaves spans open."""
     time, keys = EVENT_KEYS[table]
     tests = [f"part.{time}::HUGEINT + {shift} IS NOT DISTINCT FROM whole.{time}"]
     tests += [
