@@ -75,6 +75,14 @@ def learn(
                 wants.add(f"pid {pid}")
             if info.rank is not None and info.instance_id is None:
                 wants.add(f"rank {info.rank}")
+    for trace in traces:
+        info = as_read[trace.id]
+        offers |= {"any", info.kind, f"{info.kind} of {info.process_id}"}
+        # Only a comparison of rows shows which recording a timeline or a fragment repeats.
+        if trace.format == "perfetto" and not info.exported_from:
+            wants.add("any")
+        elif info.is_sampled and not trace.is_filtered and info.rank is None:
+            wants.add(f"{info.kind} of {info.process_id}" if info.process_id else info.kind)
     facts.offers, facts.wants = sorted(offers | shared), sorted(wants | shared)
     facts.losses = [json.loads(text) for (text,) in connection.execute(_LOSSES).fetchall()]
     facts.has_executions = bool(connection.execute("SELECT 1 FROM Execution LIMIT 1").fetchall())

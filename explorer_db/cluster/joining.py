@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from explorer_db.cluster.facts import Facts
-from explorer_db.cluster.splitting import UNTOLD_FORMATS, Group, process_of
+from explorer_db.cluster.splitting import Group
 from explorer_db.readers.base import Issue, Recording
 from explorer_db.readers.discovery import Findings
 from explorer_db.store.joins.excuses import NO_PROCESS, not_aligned, not_linked, unseen
@@ -14,11 +14,6 @@ from explorer_db.store.parts import Contents, Member
 from explorer_db.store.places import short_names
 
 Trace = Mapping[str, Any]
-
-_NOT_COMPARED = (
-    "Its name tells no process, so it was compared only with the traces of its own part. "
-    "If it was made from one of the others, the profile has that recording twice."
-)
 
 
 def joined(findings: Findings, parts: Mapping[Group, tuple[str, Facts]]) -> Contents:
@@ -34,13 +29,10 @@ def joined(findings: Findings, parts: Mapping[Group, tuple[str, Facts]]) -> Cont
     issues = [issue for _, facts in parts.values() for issue in facts.issues]
     issues += map(asdict, findings.issues)
     members: dict[Group, Member] = {}
-    for id, (position, own, group, trace) in enumerate(placed, start=1):
+    for id, (_, own, group, trace) in enumerate(placed, start=1):
         key, facts = parts[group]
         members.setdefault(group, Member(key, [])).traces.append((own, id, names[id - 1]))
-        found = list(_unlinked(trace, everywhere - _systems([facts])))
-        format, files = findings.recordings[position]
-        if format.name in UNTOLD_FORMATS and not process_of(files) and len(parts) > 1:
-            found.append(Issue("not_compared", "info", _NOT_COMPARED))
+        found = _unlinked(trace, everywhere - _systems([facts]))
         issues += [asdict(issue) | {"trace_id": id, "path": trace["path"]} for issue in found]
     created = datetime.now(UTC).isoformat(timespec="seconds")
     return Contents(created, list(members.values()), issues)

@@ -11,9 +11,7 @@ Group = tuple[int, ...]
 
 BUNDLE_BYTES = 32 << 20
 """Loose NTFFs share a part up to this size, as a part for each small one would be slow to open."""
-UNTOLD_FORMATS = frozenset({"csv", "perfetto"})
-"""Only a comparison of rows shows which recording one of these repeats."""
-_OF_THEIR_FOLDER = UNTOLD_FORMATS | {"system-profile", "xplane"}
+_OF_THEIR_FOLDER = {"csv", "perfetto", "system-profile", "xplane"}
 
 
 def by_name(recordings: Sequence[tuple[Format, Recording]]) -> list[Group]:
@@ -22,7 +20,7 @@ def by_name(recordings: Sequence[tuple[Format, Recording]]) -> list[Group]:
     groups: dict[Hashable, list[int]] = defaultdict(list)
     bundle, filled = 0, 0
     for index, (format, files) in enumerate(recordings):
-        key: Hashable = process_of(files) or (files[0].folder in whole and files[0].folder)
+        key: Hashable = _process_of(files) or (files[0].folder in whole and files[0].folder)
         if not key and format.name == "ntff":
             if filled + files[0].size > BUNDLE_BYTES:
                 bundle, filled = bundle + 1, 0
@@ -31,7 +29,7 @@ def by_name(recordings: Sequence[tuple[Format, Recording]]) -> list[Group]:
     return [tuple(group) for group in groups.values()]
 
 
-def process_of(recording: Recording) -> Hashable:
+def _process_of(recording: Recording) -> Hashable:
     """Return a key for the process or rank that a recording's path names, or None."""
     named = identity(recording[0].relative)
     if named.process_id is not None:

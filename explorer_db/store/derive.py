@@ -123,7 +123,7 @@ def _trace_rows(
         asdict(trace.info)
         | {"trace_id": trace.id, "profile": profile, "name": name, "format": trace.format}
         | {"is_synthetic": trace.id in synthetic, "epoch_offset_ns": trace.epoch_offset_ns}
-        | {"is_filtered": trace.is_filtered}
+        | {"is_filtered": trace.is_filtered, "exported_from": trace.info.exported_from or None}
         | {"kept_from_ts": trace.window[0], "kept_to_ts": trace.window[1]}
         for trace, name in zip(traces, short_names([t.info.name for t in traces]), strict=True)
     ]

@@ -19,5 +19,5 @@ CREATE TABLE Trace (
     kept_from_ts BIGINT, -- [ns] The start of the window that the ingest kept; NULL if it kept the trace's start.
     kept_to_ts BIGINT, -- [ns] The end of that window; NULL if it kept the trace's end.
     extra_attributes_json VARCHAR, -- Further facts about the trace, as a JSON object.
-    exported_from VARCHAR[] -- For a file that explorer-db exported, the ids of the recordings in it, by which it is left out beside them. Empty for any other.
+    exported_from VARCHAR[] -- For a file that explorer-db exported, the ids of the recordings in it, by which it is left out beside them. NULL for any other.
 );

@@ -1,5 +1,6 @@
 """Runs read back from a partitioned data set as they were, and arrive whole or not at all."""
 
+import json
 import os
 import shutil
 import signal
@@ -19,6 +20,7 @@ from explorer_db.synth import captures
 from explorer_db.synth.raw.capture import write_raw
 from explorer_db.synth.workload import Workload
 from explorer_db.writers.export import data_set
+from explorer_db.writers.export import lake as lake_writer
 from explorer_db.writers.export.lake import partition
 
 ODD = "b c=50%25 測試"
@@ -225,3 +227,23 @@ def test_only_whole_runs_as_parquet_can_be_partitioned(profiles, tmp_path):
             profile.export(tmp_path, to="parquet", partitioned=True)
         with pytest.raises(UsageError, match="Only parquet"):
             profile.export(tmp_path, to="json", partitioned=True)
+
+
+def test_a_data_set_that_lacks_a_newer_column_is_added_to_in_its_own_schema(
+    profiles, tmp_path, monkeypatch
+):
+    def earlier(table):
+        return {name: type for name, type in schema(table).items() if name != "opcode"}
+
+    schema = lake_writer._schema
+    with monkeypatch.context() as patch:
+        patch.setattr(lake_writer, "_schema", earlier)
+        export(profiles["a"], tmp_path / "lake")
+    export(profiles[ODD], tmp_path / "lake")
+    first, second = (pq.read_schema(path) for path in tmp_path.glob("lake/Instruction/*/*"))
+    assert first == second
+    added = tmp_path / "lake/Instruction" / partition(ODD) / "data.parquet"
+    with explorer_db.open(profiles[ODD]) as profile:
+        expected = sorted(profile.sql("SELECT opcode FROM Instruction").opcode)
+    extras = pq.ParquetFile(added).read()["extra_attributes_json"].to_pylist()
+    assert sorted(json.loads(text)["opcode"] for text in extras) == expected

@@ -81,7 +81,9 @@ def _traces(selection: Selection, names: Sequence[str]) -> tuple[list[LoadedTrac
     traces = {}
     for id, format, exported_from, *values in fetch_all(selection.connection, query):
         info = TraceInfo(**dict(zip(_COLUMNS, values, strict=True)))
-        traces[id] = LoadedTrace(id, replace(info, exported_from=tuple(exported_from)), format)
+        traces[id] = LoadedTrace(
+            id, replace(info, exported_from=tuple(exported_from or ())), format
+        )
     filled = " UNION ALL ".join(f"SELECT DISTINCT trace_id, '{t}' FROM {t}" for t in EVENT_KEYS)
     for id, table in fetch_all(selection.connection, filled):
         if id in traces:

@@ -8,7 +8,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -21,26 +21,29 @@ from explorer_db.writers.export.exchange import exchange
 _MARKER = ".explorer-db-data-set"
 """Says what the folder is, and holds the schema of its files."""
 
+Schema = Mapping[str, Mapping[str, str]]
+
 
 class DataSet:
     """A data set, which need not exist yet, and the runs that are to be added to it.
 
-    `schema` has the types of each table's columns, and `runs` the name of each run's folders.
+    `schema` has the types of each table's columns, and `runs` the name of each run's folders. A data
+    set keeps the schema that it began with, so one that lacks some of these is added to without them.
     """
 
     def __init__(
         self,
         output: Path,
-        schema: Mapping[str, Mapping[str, str]],
+        schema: Schema,
         runs: Mapping[str, str],
         *,
         force: bool,
     ) -> None:
         self._output = output
-        self._schema = schema
         self._runs = runs
         self._force = force
         self._root = output.expanduser().resolve()
+        self.schema = _established(self._root, schema)
         self._work = self._root.parent / f".{self._root.name}.explorer-db"
         self._aside = self._work / "previous"
 
@@ -57,7 +60,7 @@ class DataSet:
                 new = scratch / "new"
                 new.mkdir()
                 yield new
-                (new / _MARKER).write_text(json.dumps(self._schema), encoding="utf-8")
+                (new / _MARKER).write_text(json.dumps(self.schema), encoding="utf-8")
                 _sync(new)
                 with self._alone():
                     self._check()  # Another export may have finished meanwhile.
@@ -99,7 +102,7 @@ class DataSet:
             raise UsageError(
                 f"{output} is not a partitioned export, so it is left alone. Name a new folder."
             )
-        if (root / _MARKER).read_bytes() != json.dumps(self._schema).encode():
+        if (root / _MARKER).read_bytes() != json.dumps(self.schema).encode():
             raise UsageError(
                 f"{output} has other columns than this release of explorer-db writes, and a data "
                 "set has one schema. Export all its runs to a new folder."
@@ -107,7 +110,7 @@ class DataSet:
         present = [
             run
             for run, folder in self._runs.items()
-            if any((root / table / folder).exists() for table in self._schema)
+            if any((root / table / folder).exists() for table in self.schema)
         ]
         if present and not self._force:
             raise UsageError(
@@ -119,9 +122,9 @@ class DataSet:
         if not self._root.exists():
             new.rename(self._root)
             return
-        replaced = {str(self._root / table): set(self._runs.values()) for table in self._schema}
+        replaced = {str(self._root / table): set(self._runs.values()) for table in self.schema}
         replaced[str(self._root)] = {_MARKER}
-        if linked := [table for table in self._schema if (self._root / table).is_symlink()]:
+        if linked := [table for table in self.schema if (self._root / table).is_symlink()]:
             raise UsageError(f"{self._output / linked[0]} is a link. Move the folder itself there.")
         shutil.copytree(
             self._root,
@@ -134,6 +137,15 @@ class DataSet:
         if not exchange(new, self._root):
             self._root.rename(self._aside)
             new.rename(self._root)
+
+
+def _established(root: Path, schema: Schema) -> Schema:
+    """Return the schema of an existing data set if it is a part of `schema`, and else `schema`."""
+    with suppress(OSError, ValueError, KeyError, AttributeError):  # `_check` refuses these.
+        stored: Schema = json.loads((root / _MARKER).read_bytes())
+        if "Trace" in stored and all(stored[t].items() <= schema[t].items() for t in stored):
+            return stored
+    return schema
 
 
 def _link(source: str, target: str) -> None:

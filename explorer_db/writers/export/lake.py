@@ -10,6 +10,7 @@ from explorer_db.cancelling import fetch_all
 from explorer_db.definitions.tables import Table, stored_tables
 from explorer_db.errors import UsageError
 from explorer_db.progress import Progress
+from explorer_db.readers.conform import EXTRAS
 from explorer_db.sqltext import identifier, literal, output_text
 from explorer_db.store.selection import Piece
 from explorer_db.store.views import rows_of
@@ -41,11 +42,11 @@ def export(
             prefix = f"{run}/" if len(runs) > 1 else ""
             names = {t.trace_id: t.name.removeprefix(prefix) for t in traces if t.profile == run}
             own = [piece.part for piece in pieces if piece.traces[0].profile == run]
-            for table in tables:
+            for table in (table for table in tables if table.name in data_set.schema):
                 path = new / table.name / folder / "data.parquet"
                 path.parent.mkdir(parents=True)
                 rows = f"SELECT *, random() < 2 AS _always FROM ({rows_of(table, own)})"
-                select = f"SELECT {_columns(table, run, names)} FROM ({rows})"
+                select = f"SELECT {_columns(table, data_set.schema[table.name], run, names)} FROM ({rows})"
                 try:
                     fetch_all(
                         cursor, f"COPY ({select}) TO {literal(output_text(path))} ({_OPTIONS})"
@@ -81,8 +82,11 @@ def _schema(table: Table) -> dict[str, str]:
     }
 
 
-def _columns(table: Table, run: str, names: Mapping[int, str]) -> str:
-    """Return a select list that has a lasting key in the place of each id of a trace."""
+def _columns(table: Table, schema: Mapping[str, str], run: str, names: Mapping[int, str]) -> str:
+    """Return a select list that has a lasting key in the place of each id of a trace.
+
+    Values of columns that `schema` lacks go among the extra attributes.
+    """
     # A slash in the run's name could give two traces one key.
     keys = {id: f"{_escaped(run, '[%/]')}/{name}" for id, name in names.items()}
     values = {
@@ -91,11 +95,15 @@ def _columns(table: Table, run: str, names: Mapping[int, str]) -> str:
     }
     if table.name == "Trace":
         values["name"] = _look_up("trace_id", names)
+    if later := [f"{literal(n)}, {values[n]}" for n in _schema(table) if n not in schema]:
+        known = f"json_merge_patch('{{}}', json_object({', '.join(later)}))"
+        values[EXTRAS] = f"""CASE WHEN {known} = '{{}}' THEN {EXTRAS}
+            ELSE json_merge_patch(coalesce({EXTRAS}, '{{}}'), {known})::VARCHAR END"""
     # DuckDB declares a column as required where it can prove that it has no NULL, so that runs
     # would differ in schema. It cannot see through a choice that is not made until the query runs.
     return ", ".join(
         f"CASE WHEN _always THEN ({values[name]})::{type} END AS {identifier(name)}"
-        for name, type in _schema(table).items()
+        for name, type in schema.items()
     )
 
 
