@@ -225,3 +225,11 @@ def test_names_stay_text_in_every_format():
     assert "&lt;script&gt;" in made.render("html")
     assert "<script>" not in made.render("html") + made._repr_html_()
     assert "\x1b" not in made.render() + made.render("markdown")
+
+
+def test_a_simulation_is_not_timed_against_hardware():
+    simulated = trace(timed(90), is_simulated=True, capture_type="perf-sim")
+    made = diff(trace(timed(100)), simulated)
+    assert [timing.change for timing in made.timings] == [None]
+    with pytest.raises(InputError, match="one run is simulated"):
+        made.regressions(0.05)

@@ -186,3 +186,19 @@ def test_a_file_of_the_first_release_gives_the_same_answers(tmp_path):
     assert ask(path, f"SELECT epoch_offset_ns FROM Trace {own}") == [(ORIGIN,), (None,)]
     assert ask(path, f"SELECT total_bytes FROM SystemProfileHbmUsage {own}") == [(5000,)]
     assert ask(path, f"FROM ExtraRecord {own}") == []
+
+
+def test_system_traces_that_count_from_zero_are_exported_on_one_clock(tmp_path):
+    for second in (1, 2):
+        content = {
+            "system_profile_metadata": [
+                {"first_ts": f"2026-01-01T00:00:0{second}Z", "first_ts_ns": 0}
+            ],
+            "trace_event": [{"name": "nrt_execute", "timestamp": 5, "duration": second}],
+        }
+        (tmp_path / f"{second}.json").write_text(json.dumps(content))
+    with explorer_db.open(tmp_path) as profile, pytest.warns(match="merged"):
+        profile.export(tmp_path / "out", to="parquet")
+    new_year = 1_767_225_600 * 10**9
+    starts = ask(tmp_path / "out", "SELECT start_ts FROM Event ORDER BY 1")
+    assert starts == [(new_year + 10**9 + 5,), (new_year + 2 * 10**9 + 5,)]

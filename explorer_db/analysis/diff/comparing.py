@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from explorer_db.analysis.diff.cautions import cautions
+from explorer_db.analysis.diff.cautions import cautions, incomparable
 from explorer_db.analysis.diff.changes import Change, Side, compare_amounts
 from explorer_db.analysis.diff.coverage import losses, subsets
 from explorer_db.analysis.diff.pairing import TRACE_KEYS, pair
@@ -17,7 +17,7 @@ from explorer_db.errors import some
 
 _KINDS = ("framework", "system", "device")  # From the whole job inwards.
 _MAX_LOSSES = 6
-_SIMULATED = "one run is simulated, and the other was recorded on hardware"
+_SIMULATED = "one run is simulated, and the other is from hardware or from another simulator"
 
 
 def make_diff(before: Run, after: Run) -> Diff:
@@ -32,7 +32,7 @@ def make_diff(before: Run, after: Run) -> Diff:
         sides = Side(before, each.before), Side(after, each.after)
         place = _place(each.after, kinds)
         times = compare_times(sides[0].timings, sides[1].timings, place)
-        if bool(each.before["is_synthetic"]) == bool(each.after["is_synthetic"]):
+        if not incomparable(each.before, each.after):
             timings += times
             changes += compare_amounts(*sides, place)
         else:

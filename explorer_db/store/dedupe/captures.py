@@ -55,7 +55,7 @@ def overlapping(selection: Selection, names: Sequence[str]) -> list[list[str]]:
     copies = set()
     pairs = [(each.trace, each.original) for each in duplicates(selection.connection, traces)]
     for copy, original in (*pairs, *_exports_beside_sources(traces)):
-        if owners[copy.id] != owners[original.id]:
+        if owners[copy.id] != owners[original.id] and _are_one_run(copy, original):
             related[copy.id].add(owners[original.id])
             related[original.id].add(owners[copy.id])
             copies.add(owners[copy.id])
@@ -68,6 +68,13 @@ def overlapping(selection: Selection, names: Sequence[str]) -> list[list[str]]:
                 groups |= dict.fromkeys(merged, merged)
     joined = [group for name, group in groups.items() if group[1:] and group[0] == name]
     return [sorted(group, key=lambda name: name in copies) for group in joined]
+
+
+def _are_one_run(copy: LoadedTrace, original: LoadedTrace) -> bool:
+    """Whoever names two folders that are equal in form means two runs, as with stored profiles."""
+    first, second = Path(copy.info.path), Path(original.info.path)
+    is_beside = first == second or (first.is_file() and first.parent == second.parent)
+    return is_beside or copy.format != original.format
 
 
 def _traces(selection: Selection, names: Sequence[str]) -> tuple[list[LoadedTrace], dict[int, str]]:

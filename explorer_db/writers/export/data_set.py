@@ -27,8 +27,8 @@ Schema = Mapping[str, Mapping[str, str]]
 class DataSet:
     """A data set, which need not exist yet, and the runs that are to be added to it.
 
-    `schema` has the types of each table's columns, and `runs` the name of each run's folders. A data
-    set keeps the schema that it began with, so one that lacks some of these is added to without them.
+    `schema` has the types of each table's columns, and `runs` the name of each run's folders. A
+    data set keeps the schema that it began with, even if that lacks newer columns.
     """
 
     def __init__(

@@ -1,11 +1,21 @@
 """Shows a cursor the rows of one part alone, under the tables' own names."""
 
+from collections.abc import Sequence
+
 import duckdb
 
 from explorer_db.definitions.tables import all_tables, stored_tables
 from explorer_db.store.losses import INCOMPLETE, LOST_FILE, SAMPLED
 from explorer_db.store.views import given_rows
 from explorer_db.writers.export.parts import Part
+
+_TIMES = {
+    "SystemProfileEvents": ("start_ts", "end_ts"),
+    "SystemProfileMetadata": ("first_ts_ns", "last_ts_ns"),
+    **dict.fromkeys(
+        ("CpuUsage", "HostMemUsage", "SystemProfileHbmUsage", "CounterSample"), ('"timestamp"',)
+    ),
+}
 
 
 def show(cursor: duckdb.DuckDBPyConnection, part: Part) -> None:
@@ -19,6 +29,7 @@ def show(cursor: duckdb.DuckDBPyConnection, part: Part) -> None:
     if part.devices is not None:
         rows["DeviceProfileList"] = _listing(part, rows["DeviceProfileList"])
     if len(part.traces) > 1:
+        rows |= {table: _in_unix_time(rows[table], times) for table, times in _TIMES.items()}
         rows["SystemProfileMetadata"] = _spanning(rows["SystemProfileMetadata"])
     views = (f"CREATE OR REPLACE TEMP VIEW {name} AS {select}" for name, select in rows.items())
     cursor.execute("; ".join(views))
@@ -56,6 +67,17 @@ def _listing(part: Part, recorded: str) -> str:
         FROM ({given_rows("DeviceProfileList", part.devices or ())}) ours
         LEFT JOIN (SELECT DISTINCT ON ({name}) * FROM ({recorded})) theirs USING ({name})
         ORDER BY {name}"""
+
+
+def _in_unix_time(rows: str, times: Sequence[str]) -> str:
+    """Traces that count from zeros of their own need one clock to be merged."""
+    shifted = ", ".join(
+        f"cast_to_type(TRY_CAST({time} AS BIGINT) + coalesce(_offset, 0), {time}) AS {time}"
+        for time in times
+    )
+    offsets = "SELECT trace_id, epoch_offset_ns AS _offset FROM memory.main.Trace"
+    return f"""SELECT * EXCLUDE (_offset) REPLACE ({shifted})
+        FROM ({rows}) LEFT JOIN ({offsets}) USING (trace_id)"""
 
 
 def _spanning(rows: str) -> str:
