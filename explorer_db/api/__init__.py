@@ -22,6 +22,7 @@ from explorer_db.query.limits import Cancellation, Limits
 from explorer_db.query.session import Session
 from explorer_db.readers.filters import EVERYTHING, Filters
 from explorer_db.store.engine import query_bytes
+from explorer_db.store.overwrite import Inputs
 from explorer_db.store.profiles import (
     ProfileInfo,
     create_profile,
@@ -128,6 +129,7 @@ def diff(
     from explorer_db.analysis.diff.comparing import make_diff
     from explorer_db.analysis.diff.run import QueriedRun
 
+    sources: list[Path] = []
     with ExitStack() as stack:
 
         def opened(source: Locations) -> Profile:
@@ -145,13 +147,14 @@ def diff(
             if isinstance(source, Profile) and trace:
                 raise UsageError("`trace` cannot narrow an open profile. Give it to `open`.")
             profile = source if isinstance(source, Profile) else opened(source)
+            sources.extend(profile._inputs.named + profile._inputs.matched)
             return QueriedRun(
                 profile._origin.source,
                 profile._origin.patterns,
                 lambda window: stack.enter_context(profile._results(window)),
             )
 
-        return make_diff(run(before), run(after))
+        return make_diff(run(before), run(after))._reading(Inputs().plus(*sources))
 
 
 def ingest(

@@ -76,7 +76,6 @@ class Order:
         self._check()
         if share.traces:
             share.learn_from(path, budget_for(limit, 0))
-            path.chmod(0o644)
             publish(path, self.folder / path.name, replace=True)
         note = path.with_suffix(".json")
         note.write_text(json.dumps(asdict(share.facts)), encoding="utf-8")

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from explorer_db.readers.arrays import to_arrow
-from explorer_db.readers.base import Batch, Context, Format, Issue, Item, Recording
+from explorer_db.readers.base import EXPORTED_FROM, Batch, Context, Format, Issue, Item, Recording
 from explorer_db.readers.device_sections import SECTION_TABLES, SECTIONS
 from explorer_db.readers.json_stream import Piece, Value, look_ahead, walk
 from explorer_db.readers.json_tables import Converter
 from explorer_db.readers.summary_fields import split_summary, undecoded_text
-from explorer_db.readers.traces import trace_of
+from explorer_db.readers.traces import exported_trace_of
 
 _ABOUT = ("summary", "metadata", "profile_info", "model_info")
 _METADATA_NAMES = {
@@ -28,7 +28,7 @@ _METADATA_NAMES = {
 
 def _read(recording: Recording, context: Context) -> Iterator[Item]:
     [file] = recording
-    yield trace_of(file, "device")
+    yield exported_trace_of(file, "device")
     converter = Converter(file.shown, context, SECTIONS)
     about: dict[str, list[dict[str, Any]]] = {key: [] for key in _ABOUT}
 
@@ -41,7 +41,7 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
         for part in walk(file):
             if part.key in about:
                 about[part.key] += converter.parsed(part)
-            elif is_wanted(part.key):
+            elif part.key != EXPORTED_FROM and is_wanted(part.key):
                 yield part
 
     @cache

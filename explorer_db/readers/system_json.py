@@ -1,13 +1,11 @@
 """The vendor's system JSON: runtime, hardware and framework spans, and host samples."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from explorer_db.readers.base import EXPORTED_FROM, Context, Format, Item, Recording
 from explorer_db.readers.json_stream import walk
 from explorer_db.readers.json_tables import Converter, Fields, Section, Target
-from explorer_db.readers.traces import trace_of
+from explorer_db.readers.traces import exported_trace_of
 from explorer_db.sqltext import literal
 
 HARDWARE_EVENTS = (
@@ -79,10 +77,7 @@ _SECTIONS: dict[str, Section] = {
 
 def _read(recording: Recording, context: Context) -> Iterator[Item]:
     [file] = recording
-    carried = re.search(rf'"{EXPORTED_FROM}"\s*:\s*"([0-9a-f ]*)"', file.text_head)
-    yield replace(
-        trace_of(file, "system"), exported_from=tuple(carried[1].split() if carried else ())
-    )
+    yield exported_trace_of(file, "system")
     parts = (part for part in walk(file) if part.key != EXPORTED_FROM)
     yield from Converter(file.shown, context, _SECTIONS).stream(parts)
 

@@ -83,9 +83,10 @@ def create_profile(
     folder = target.with_suffix(PARTS_SUFFIX)
     if not replace and os.path.exists(folder / MANIFEST):  # noqa: PTH110 (never raises)
         raise name_taken(name)
+    is_taken = name in stored_profiles(target.parent)
     lost = (in_parts or ingest)(captures, list_files(captures), target, options)
-    # Source code that came with an earlier profile of this name is not this one's.
-    shutil.rmtree(source_folder(target.parent, name), ignore_errors=True)
+    if not is_taken:  # Source code that a deleted profile of this name left is not this one's.
+        shutil.rmtree(source_folder(target.parent, name), ignore_errors=True)
     warn_of(lost)
     if not in_parts:
         with suppress(StoreError, OSError):  # The new file hides whatever is left.

@@ -207,7 +207,7 @@ class Selection:
             rows = self.connection.execute(query).fetchall()
         except duckdb.Error as error:
             raise self._damaged([file.path]) from error
-        known = member.traces if member else [(id, id, name) for id, name, _ in rows]
+        known = member.traces if member else _numbered(rows)
         if [own for own, *_ in known] != [own for own, *_ in rows]:
             raise StoreError(f"{file.path} is not the part that its manifest describes.")
         traces = [
@@ -236,6 +236,11 @@ class Selection:
                 traces = [trace for trace in piece.traces if trace in chosen]
                 narrowed.append(replace(piece, part=part, traces=traces))
         self.pieces = narrowed
+
+
+def _numbered(rows: Sequence[tuple[int, str, str]]) -> list[tuple[int, int, str]]:
+    """Close the gaps that duplicates left among a file's ids."""
+    return [(own, id, name) for id, (own, name, _) in enumerate(rows, start=1)]
 
 
 def matching(traces: Sequence[TraceRef], pattern: str) -> list[TraceRef]:

@@ -151,7 +151,6 @@ class Upload:
         try:
             name, source = self.status["name"], self._folder / "source"
             is_taken = name in stored_profiles(self._library.workspace)
-            notes = self._inherit_source(name, source) if is_taken else []
             with collected_warnings() as warnings:
                 explorer_db.ingest(
                     self._captures(),
@@ -163,25 +162,27 @@ class Upload:
                 )
             self.status["replaced"] = is_taken
             try:
-                if source.is_dir():
-                    source.rename(source_folder(self._library.workspace, name))
+                notes = self._store_source(name, source)
             except OSError as error:  # The profile is stored, so the upload has not failed.
                 notes = [f"The source code could not be stored: {error.strerror}."]
         finally:
             self._turn.release()
         return [*map(self._as_sent, warnings), *notes]
 
-    def _inherit_source(self, name: str, source: Path) -> list[str]:
-        """Take over the source code of the profile that is replaced, unless other code came."""
-        if not (earlier := source_folder(self._library.workspace, name)).is_dir():
-            return []
+    def _store_source(self, name: str, source: Path) -> list[str]:
+        """A profile that is replaced keeps its source code, unless other code came."""
+        stored = source_folder(self._library.workspace, name)
+        had_source = stored.is_dir()
         if source.is_dir():
-            return [f"This source code has replaced what was uploaded with {name} before."]
-        shutil.copytree(earlier, source)
-        return [
-            f"The source code that was uploaded with {name} before is kept. "
-            "If this capture is of other code, upload it again with that code."
-        ]
+            shutil.rmtree(stored, ignore_errors=True)
+            source.rename(stored)
+            note = f"This source code has replaced what was uploaded with {name} before."
+        else:
+            note = (
+                f"The source code that was uploaded with {name} before is kept. "
+                "If this capture is of other code, upload it again with that code."
+            )
+        return [note] if had_source else []
 
     def _progress(self, activity: str, fraction: float | None) -> None:
         if self._problem:

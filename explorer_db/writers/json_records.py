@@ -1,7 +1,7 @@
 """Turns rows into JSON records inside DuckDB, and streams them into one object of arrays."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from explorer_db.definitions.tables import all_tables
+from explorer_db.readers.base import EXPORTED_FROM
 from explorer_db.readers.conform import EXTRAS
 from explorer_db.sqltext import identifier, literal
 
@@ -77,11 +78,12 @@ def write_object(
     connection: duckdb.DuckDBPyConnection,
     path: Path,
     arrays: Mapping[str, Iterable[str]],
-    head: Mapping[str, str] | None = None,
+    recordings: Sequence[str],
 ) -> None:
     """Write an object, on one line. Each key holds the records of its SELECTs, then its others.
 
-    The others are the rows of ExtraRecord, which may bring keys of their own. `head` comes first.
+    The others are the rows of ExtraRecord, which may bring keys of their own. The ids of the
+    `recordings` come first.
     """
     selects = {key: list(own) for key, own in arrays.items()}
     for (key,) in connection.execute(
@@ -91,8 +93,9 @@ def write_object(
             f"SELECT coalesce({EXTRAS}, '{{}}') FROM ExtraRecord WHERE section = {literal(key)}"
         )
         selects.setdefault(key, []).append(others)
+    head = {EXPORTED_FROM: " ".join(recordings)} if recordings else {}
     with path.open("wb") as file:
-        file.write(json.dumps(head or {}, separators=(",", ":")).removesuffix("}").encode())
+        file.write(json.dumps(head, separators=(",", ":")).removesuffix("}").encode())
         for position, (key, own) in enumerate(selects.items()):
             file.write(f"{',' if position or head else ''}{json.dumps(key)}:[".encode())
             for number, text in enumerate(_texts(connection, own)):

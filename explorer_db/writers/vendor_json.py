@@ -12,7 +12,6 @@ import duckdb
 import numpy as np
 
 from explorer_db.definitions.tables import all_tables, stored_tables
-from explorer_db.readers.base import EXPORTED_FROM
 from explorer_db.readers.conform import EXTRAS
 from explorer_db.sqltext import literal
 from explorer_db.writers.device_records import ENGINES, SPAN, device_records
@@ -81,7 +80,9 @@ _SYSTEM = {
 }
 
 
-def write_device_json(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
+def write_device_json(
+    connection: duckdb.DuckDBPyConnection, path: Path, recordings: Sequence[str] = ()
+) -> None:
     """Write a device trace. Tables that the format has no key for are left out."""
     metadata = _first(connection, _METADATA)
     elsewhere = {*_IN_SUMMARY, *_IN_PROFILE_INFO, "model_info", "neuroncore_idx", "summary_nc_idx"}
@@ -101,18 +102,18 @@ def write_device_json(connection: duckdb.DuckDBPyConnection, path: Path) -> None
     }
     for key, own in device_records(one_core=metadata.get("num_physical_cores") == 1).items():
         arrays[key] = [records.select() for records in own]
-    write_object(connection, path, arrays | {key: [] for key in DISPLAY_KEYS})
+    write_object(connection, path, arrays | {key: [] for key in DISPLAY_KEYS}, recordings)
 
 
 def write_system_json(
     connection: duckdb.DuckDBPyConnection, path: Path, recordings: Sequence[str] = ()
 ) -> None:
-    """Write a system trace. With no summary to be known by, it carries its recordings' ids."""
+    """Write a system trace."""
     write_object(
         connection,
         path,
         {key: [records.select()] for key, records in _SYSTEM.items()},
-        {EXPORTED_FROM: " ".join(recordings)} if recordings else {},
+        recordings,
     )
 
 

@@ -12,8 +12,9 @@ from tests.readers.loaded import ask, ask_afresh
 pytestmark = pytest.mark.real
 
 COUNTS = """
-    SELECT (SELECT count(*) FROM Trace), (SELECT count(*) FROM Event), (SELECT count(*) FROM Counter),
-        (SELECT count(*) FROM TensorInfo), (SELECT sum(hbm_read_bytes)::BIGINT FROM Instruction)
+    SELECT (SELECT count(*) FROM Trace), (SELECT count(*) FROM Event),
+        (SELECT count(*) FROM Counter), (SELECT count(*) FROM TensorInfo),
+        (SELECT sum(hbm_read_bytes)::BIGINT FROM Instruction)
 """
 FUSED = "device/trn2-v6/fused_fp32_s512"
 

@@ -55,6 +55,7 @@ _BY_ORDER = """
     QUALIFY bool_and(coalesce(abs(end_ts - start_ts - length) <= length // 20, false)) OVER own
         AND max(shift) OVER own - min(shift) OVER own <= 100_000 + max(since) OVER own // 10_000
 """
+_SIMULATED = "FROM Metadata WHERE trace_id = ? AND is_simulation AND capture_type <> 'hardware'"
 _AGREED = "SELECT trace_id, min(start_ts), quantile_disc(shift, 0.5) FROM _pairs GROUP BY 1, core"
 _UNAMBIGUOUS = """
     DELETE FROM _traced WHERE (trace_id, id) IN (
@@ -81,6 +82,8 @@ def _pair(connection: duckdb.DuckDBPyConnection, device: LoadedTrace) -> str | N
     info = device.info
     if info.instance_id is None or info.process_id is None:
         return NO_PROCESS
+    if connection.execute(_SIMULATED, [device.id]).fetchall():
+        return "it was simulated, so its executions are not those of the system trace"
     place = {"host": info.instance_id, "pid": info.process_id, "core": info.nc_idx}
     connection.execute(_SIDES, place)
     connection.execute(_RECORDED.format(id=device.id))

@@ -12,7 +12,7 @@ import explorer_db
 from explorer_db.analysis.charts.gallery import charts
 from explorer_db.analysis.diff.outline import outline
 from explorer_db.analysis.report import by_stake
-from explorer_db.analysis.sources import SourceFile, SourceRoot
+from explorer_db.analysis.sources import RECORDED_FUNCTIONS, SourceFile, SourceRoot, checked
 from explorer_db.errors import collected_warnings
 from explorer_db.hosting.work import Lane
 from explorer_db.web.messages import Body, reply
@@ -21,7 +21,7 @@ from explorer_db.web.services import services_of
 _NO_ROOT = "there is no source code: upload it with the profile, or give `view` --source-root"
 _MOST_LINES = 1_000_000
 
-_recorded: WeakKeyDictionary[explorer_db.Profile, set[str]] = WeakKeyDictionary()
+_recorded: WeakKeyDictionary[explorer_db.Profile, dict[str, set[int]]] = WeakKeyDictionary()
 
 
 async def _report(request: Request) -> Response:
@@ -64,8 +64,14 @@ async def _source(request: Request) -> Response:
         with services.pool.lend(name) as profile:
             roots = services.library.source_roots(name)
             # A file of the root that fits another of the trace's paths better is not this one.
-            paths = {path, *_recorded_files(profile)} if roots else set()
-        found = [_find(root, paths, path) for root in roots]
+            lines = _recorded_lines(profile) if roots else {}
+            with collected_warnings():
+                frames = profile.page_sql(RECORDED_FUNCTIONS, limit=_MOST_LINES).rows
+        functions = [function for _, file, function in frames if file == path]
+        found = [
+            checked(_find(root, {path, *lines}, path), lines.get(path, ()), functions)
+            for root in roots
+        ]
         best = min(found, key=lambda file: file.name is None, default=SourceFile(problem=_NO_ROOT))
         return reply(vars(best))
 
@@ -80,12 +86,15 @@ def _find(root: Path, paths: set[str], path: str) -> SourceFile:
         return SourceFile(problem=str(error))
 
 
-def _recorded_files(profile: explorer_db.Profile) -> set[str]:
+def _recorded_lines(profile: explorer_db.Profile) -> dict[str, set[int]]:
     if profile not in _recorded:
         with collected_warnings():
             page = profile.page_run("source_lines", {"top": _MOST_LINES}, limit=_MOST_LINES)
         at = [column.name for column in page.columns].index("source_line")
-        _recorded[profile] = {row[at].rpartition(":")[0] for row in page.rows if row[at]}
+        lines: dict[str, set[int]] = {}
+        for file, _, number in (row[at].rpartition(":") for row in page.rows if row[at]):
+            lines.setdefault(file, set()).add(int(number) if number.isdecimal() else 0)
+        _recorded[profile] = lines
     return _recorded[profile]
 
 

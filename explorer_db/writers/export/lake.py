@@ -46,7 +46,8 @@ def export(
                 path = new / table.name / folder / "data.parquet"
                 path.parent.mkdir(parents=True)
                 rows = f"SELECT *, random() < 2 AS _always FROM ({rows_of(table, own)})"
-                select = f"SELECT {_columns(table, data_set.schema[table.name], run, names)} FROM ({rows})"
+                columns = _columns(table, data_set.schema[table.name], run, names)
+                select = f"SELECT {columns} FROM ({rows})"
                 try:
                     fetch_all(
                         cursor, f"COPY ({select}) TO {literal(output_text(path))} ({_OPTIONS})"

@@ -61,8 +61,8 @@ def _write(cursor: duckdb.DuckDBPyConnection, part: Part, layout: Layout, output
     if part.place is not None:
         path = path.with_name(f"{path.name}.json")
         path.parent.mkdir(parents=True, exist_ok=True)
-    if part.kind == "device":
-        vendor_json.write_device_json(cursor, path)
-    else:
-        vendor_json.write_system_json(cursor, path, recordings)
+    write = (
+        vendor_json.write_device_json if part.kind == "device" else vendor_json.write_system_json
+    )
+    write(cursor, path, recordings)
     return vendor_json.left_out(cursor, part.kind)

@@ -104,11 +104,9 @@ function listing(file, text, current) {
   const problem = text.problem ?? "the file is empty";
   // The server's advice on a missing root would repeat ours.
   const reason = `The code is not shown${problem.includes("--source-root") ? "" : `: ${problem}`}.`;
-  const isShort = hasText && file.lines.some((line) => line.number > written.length);
   return [
     el("header", {}, el("h2", { class: "mono" }, file.path)),
     !hasText && notice(`${reason} ${HOW}`),
-    isShort && notice("This is not the version that ran: the trace has later lines.", "warning"),
     !isWhole && notice("This file is long, so only the lines with a cost are shown."),
     el("div", { class: "grid" }, el("table", { "aria-label": "Source lines" }, head, body)),
   ];
