@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from explorer_db.definitions.tables import Table, all_tables
 from explorer_db.readers.conform import EXTRAS, simulated
+from explorer_db.readers.work_class import work_class_sql
 from explorer_db.sqltext import identifier, literal
 from explorer_db.store.origins import unix_origins
 
@@ -22,7 +23,7 @@ def stored_rows(table: Table, alias: str, columns: Mapping[str, Sequence[str]]) 
         values = (f"{_extra(table, name)} AS {identifier(name)}" for name in added)
         rows = f"(SELECT *, {', '.join(values)} FROM {rows})"
     if "capture_type" not in columns.get("Metadata", ["capture_type"]):
-        rows = _with_schema_12(table, rows, f"{alias}.main")
+        rows = _from_first_release(table, rows, f"{alias}.main")
     return rows if rows.endswith(table.name) else f"{rows} AS {table.name}"
 
 
@@ -30,8 +31,8 @@ def _extra(table: Table, name: str) -> str:
     return f"TRY_CAST(TRY({EXTRAS} ->> {literal(name)}) AS {table.types[name]})"
 
 
-def _with_schema_12(table: Table, rows: str, schema: str) -> str:
-    """Apply what loading does for the vendor's schema 12 to a file that was loaded without it."""
+def _from_first_release(table: Table, rows: str, schema: str) -> str:
+    """Apply what loading does today, but did not then: the rules of schema 12, kinds of kernel."""
     match table.name:
         case "Metadata":
             flag = simulated("capture_type", "is_simulation")
@@ -57,6 +58,11 @@ def _with_schema_12(table: Table, rows: str, schema: str) -> str:
             return f"""(FROM {rows} UNION ALL BY NAME
                 SELECT trace_id, unnest(TRY({fields}))
                 FROM {schema}.ExtraRecord WHERE section = {_HBM_SECTION})"""
+        case "SystemProfileEvents":
+            known = f"""CASE WHEN work_class = 'compute' OR category = 'collective_comm'
+                THEN coalesce({work_class_sql("category", "name")}, work_class)
+                ELSE work_class END"""
+            return f"(SELECT * REPLACE ({known} AS work_class) FROM {rows})"
         case "ExtraRecord":
             return f"(FROM {rows} WHERE section IS DISTINCT FROM {_HBM_SECTION})"
     return rows

@@ -9,7 +9,6 @@ from itertools import groupby
 import duckdb
 
 from explorer_db.definitions.tables import Table, all_tables
-from explorer_db.readers.work_class import work_class_sql
 from explorer_db.sqltext import identifier, literal, words
 from explorer_db.store.layout import Link, view_definition
 from explorer_db.store.upgrade import stored_rows
@@ -107,9 +106,6 @@ def _selects(table: Table, part: Part) -> Iterable[str]:
         values |= {n: _pointer(values[n], part) for n in values if n.endswith("_trace_id")}
         if table.name == "Trace":
             values |= part.labels
-        if table.name == "SystemProfileEvents" and "id" not in part.columns.get("CcOp", ["id"]):
-            # A file from before CcOp.id knows fewer kinds of kernel.
-            values["work_class"] = f"coalesce({work_class_sql('category', 'name')}, work_class)"
         where = ""
         if part.kept is not None:
             where = f" WHERE trace_id IN ({_kept(part)})"

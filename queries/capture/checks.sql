@@ -94,7 +94,7 @@ found AS (
     UNION ALL
     SELECT
         trace_id, 'missing_ranks', 'info', world_size - ranks,
-        format('The job has {} ranks, of which {} here. A rank that holds it back may be among the others.',
+        format('The job has {} ranks, of which {} open. A rank that holds it back may be among the others.',
             world_size, ranks || if(ranks = 1, ' is', ' are')), NULL
     FROM _worlds(), (SELECT greatest(count(DISTINCT rank), 1) AS ranks FROM Trace) WHERE world_size > ranks
     UNION ALL

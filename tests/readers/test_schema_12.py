@@ -178,6 +178,8 @@ def test_a_file_of_the_first_release_gives_the_same_answers(tmp_path):
                 VALUES (90, 4, '{{"function_line_number":17}}'), (90, 20, NULL);
             INSERT INTO SystemProfileMetadata (trace_id, first_ts, first_ts_ns)
                 VALUES (91, '{DATE}', '0');
+            INSERT INTO SystemProfileEvents (trace_id, category, name, work_class)
+                VALUES (91, 'kernel', '__amd_rocclr_copyBuffer', 'compute');
             INSERT INTO ExtraRecord VALUES (91, 'device_mem_usage', '{{"total_bytes":"5000"}}')""")
     own = "WHERE trace_id >= 90 ORDER BY ALL"
     assert ask(path, f"{SIMULATED} {own}") == [(True, True)]
@@ -186,6 +188,7 @@ def test_a_file_of_the_first_release_gives_the_same_answers(tmp_path):
     assert ask(path, f"SELECT epoch_offset_ns FROM Trace {own}") == [(ORIGIN,), (None,)]
     assert ask(path, f"SELECT total_bytes FROM SystemProfileHbmUsage {own}") == [(5000,)]
     assert ask(path, f"FROM ExtraRecord {own}") == []
+    assert ask(path, f"SELECT work_class FROM SystemProfileEvents {own}") == [("memory",)]
 
 
 def test_system_traces_that_count_from_zero_are_exported_on_one_clock(tmp_path):

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+import explorer_db
 from explorer_db.cancelling import fetch_all
 from explorer_db.store.dedupe import containment
 from tests.readers.loaded import ask, losses
@@ -91,3 +92,9 @@ def test_forms_that_are_named_together_are_read_once(tmp_path, named):
     source = named(tmp_path / "*")
     assert ask(source, TOTAL) == [(12,)]
     assert ask(source, "SELECT profile FROM Trace ORDER BY 1") == [("ntff",), ("other",)]
+
+
+def test_our_export_gives_way_to_its_source_though_it_is_read_first(tmp_path):
+    with explorer_db.open(saved(tmp_path / "kernel.json", 3, 4, summary=SUMMARY)) as profile:
+        profile.export(tmp_path / "a.json", to="json")
+    assert ask(tmp_path, "SELECT name FROM Trace") == [("kernel",)]
