@@ -29,7 +29,7 @@ WITH chosen AS (
 -- The instants are the multiples of the step. Only the instructions that hold one are sorted.
 sampled AS NOT MATERIALIZED (
     SELECT
-        trace_id, hash(trace_id, pcore_idx, coalesce(engine_instance_idx, 0)) AS lane, place, start_ts, end_ts, opcode,
+        trace_id, _instance_key(hash(trace_id, pcore_idx), engine_instance_idx) AS lane, place, start_ts, end_ts, opcode,
         (least(end_ts, window_end) - 1) // step_ns AS last_instant
     FROM _placed_instructions() JOIN chosen USING (trace_id, engine)
     WHERE clip_ns(start_ts, end_ts, window_start, window_end) > 0

@@ -7,8 +7,11 @@ CREATE OR REPLACE MACRO in_window(ts, window_start, window_end) AS
 -- The length of the part of one interval that lies in the window. A NULL bound is open. It is 0
 -- for a reversed interval, and NULL for one that lacks a start or an end.
 CREATE OR REPLACE MACRO clip_ns(span_start, span_end, window_start, window_end) AS
-    CASE WHEN span_start IS NOT NULL AND span_end IS NOT NULL THEN
-        greatest(least(span_end, window_end) - greatest(span_start, window_start), 0)
+    CASE
+        -- The commonest case is far quicker without `least` and `greatest`.
+        WHEN window_start IS NULL AND window_end IS NULL AND span_end >= span_start THEN span_end - span_start
+        WHEN span_start IS NOT NULL AND span_end IS NOT NULL THEN
+            greatest(least(span_end, window_end) - greatest(span_start, window_start), 0)
     END;
 
 -- The rows of `spans` that have some length in the window, with start_ts and end_ts cut to it.

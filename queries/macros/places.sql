@@ -83,6 +83,10 @@ CREATE OR REPLACE MACRO _place_work(from_ts, to_ts, execution, with_bytes := tru
     FROM _amounts
     GROUP BY ALL;
 
+-- A key for one instance of an engine, given the engine's. NULL means instance 0.
+CREATE OR REPLACE MACRO _instance_key(engine_key, instance) AS
+    xor(engine_key, greatest(instance, 0)::UBIGINT);
+
 -- Gives each row of `spans` an `own_ts`, from which no earlier span of its `lane` covers it. The spans
 -- must not be clipped yet: the order is that of the true starts, so that adjacent windows add up.
 CREATE OR REPLACE MACRO _with_own_start(spans) AS TABLE
@@ -100,7 +104,7 @@ CREATE OR REPLACE MACRO _with_own_start(spans) AS TABLE
 CREATE OR REPLACE MACRO _places(from_ts, to_ts, execution) AS TABLE
     WITH _place_windows AS (FROM _windows(from_ts, to_ts, execution)),
     _lanes AS NOT MATERIALIZED (
-        SELECT trace_id, hash(trace_id, engine, pcore_idx, coalesce(engine_instance_idx, 0)) AS lane, place, start_ts, end_ts
+        SELECT trace_id, _instance_key(hash(trace_id, engine, pcore_idx), engine_instance_idx) AS lane, place, start_ts, end_ts
         FROM _placed_instructions() JOIN _place_windows USING (trace_id)
         WHERE engine IS NOT NULL AND clip_ns(start_ts, end_ts, window_start, window_end) > 0
     ),
