@@ -42,17 +42,11 @@ held AS (
     FROM _with_own_start('sampled') JOIN chosen USING (trace_id)
     GROUP BY ALL
 ),
-places AS (
-    SELECT DISTINCT
-        trace_id, place, _source_line(nki_source_location, bir_debug_info_source_location) AS source_line,
-        _known_name(layer) AS layer
-    FROM _placed_instructions() SEMI JOIN chosen USING (trace_id, engine)
-),
 by_opcode AS (
     SELECT
         trace_id, source_line, if(source_line IS NULL, _without_indices(layer), NULL) AS layer, opcode,
         sum(instants) AS instants
-    FROM held JOIN places USING (place)
+    FROM held JOIN _place_work($start_ts, $end_ts, $execution) USING (place)
     WHERE instants > 0
     GROUP BY ALL
 ),

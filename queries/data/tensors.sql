@@ -84,7 +84,7 @@ totals AS (
         trace_id, payload_bytes - coalesce(named_bytes, 0) AS nameless,
         if(nameless <= 0.05 * payload_bytes AND executions > 0, 0, NULL) AS none,
         if(executions = 1 OR coalesce(models, 1) <= 1, executions, NULL) AS runs
-    FROM windows LEFT JOIN _payload('windows') USING (trace_id)
+    FROM windows LEFT JOIN _payload($start_ts, $end_ts, $execution) USING (trace_id)
     LEFT JOIN (SELECT trace_id, count(*) AS executions FROM _frames($start_ts, $end_ts, $execution) GROUP BY ALL) USING (trace_id)
     LEFT JOIN (SELECT trace_id, sum(moved) AS named_bytes FROM named GROUP BY ALL) USING (trace_id)
     LEFT JOIN (SELECT trace_id, count(DISTINCT neff_name) AS models FROM ExecutionInfo GROUP BY ALL) USING (trace_id)

@@ -57,5 +57,5 @@ SELECT
     greatest(time_ns - coalesce(busiest_engine_ns, 0) - coalesce(lead_in_idle_ns, 0), 0) AS slack_ns,
     peak_bandwidth * sustained_share AS sustained_bandwidth, code_fetch_ns
 FROM _work($start_ts, $end_ts, $execution)
-LEFT JOIN _payload('windows') USING (trace_id) LEFT JOIN listed USING (trace_id)
+LEFT JOIN _payload($start_ts, $end_ts, $execution) USING (trace_id) LEFT JOIN listed USING (trace_id)
 ORDER BY trace

@@ -37,13 +37,12 @@
 -- @per_trace
 -- @needs Instruction, DmaPacket, Summary
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
-WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
-work AS (
+WITH work AS (
     SELECT
         *, if(cores = 2, hbm_peak, if(cores = 1, dma_peak, NULL)) AS peak,
         -- A burst can pass the peak, and a floor is never above what was measured.
         if(peak > 0, greatest(peak, _ratio(payload_bytes * 1e9, data_dma_ns)), NULL) AS rate
-    FROM _work($start_ts, $end_ts, $execution, with_bytes := false) LEFT JOIN _payload('windows') USING (trace_id)
+    FROM _work($start_ts, $end_ts, $execution) LEFT JOIN _payload($start_ts, $end_ts, $execution) USING (trace_id)
 )
 SELECT
     trace, time_ns,

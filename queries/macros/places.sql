@@ -34,7 +34,7 @@ CREATE OR REPLACE MACRO _placed_instructions() AS TABLE
     WHERE NOT is_wait(opcode);
 
 -- For each place, the instructions that started in the window and the work done in it. It needs no sort.
-CREATE OR REPLACE MACRO _place_work(from_ts, to_ts, execution, with_bytes := true) AS TABLE
+CREATE OR REPLACE MACRO _place_work(from_ts, to_ts, execution) AS TABLE
     WITH _work_windows AS (FROM _windows(from_ts, to_ts, execution)),
     _grouped AS (
         SELECT
@@ -42,7 +42,7 @@ CREATE OR REPLACE MACRO _place_work(from_ts, to_ts, execution, with_bytes := tru
             opcode = 'MATMUL' AS is_matmul, _is_setup(opcode) AS is_setup, is_transpose, undecoded, is_start,
             count(*) AS row_count, count(raw_flops) < count(*) AS lacks_flops, sum(raw_flops) AS flops,
             sum(hbm_read_bytes) AS read_bytes, sum(hbm_write_bytes) AS write_bytes
-        FROM _window_instructions('_work_windows', with_bytes)
+        FROM _window_instructions('_work_windows')
         WHERE NOT is_wait(opcode)
         GROUP BY ALL
     ),

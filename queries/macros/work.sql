@@ -16,17 +16,18 @@ CREATE OR REPLACE MACRO _data_transfers(windows) AS TABLE
     FROM _window_transfers(windows) WHERE queue_type IS DISTINCT FROM 'instruction' AND counted;
 
 -- For each trace, the data that DMA moved in a window, and how many cores' worth of DMA engines shared it.
-CREATE OR REPLACE MACRO _payload(windows) AS TABLE
-    WITH _by_core AS (
+CREATE OR REPLACE MACRO _payload(from_ts, to_ts, execution) AS TABLE
+    WITH _payload_windows AS (FROM _windows(from_ts, to_ts, execution)),
+    _by_core AS (
         SELECT
             trace_id,
             _total(_window_part(transfer_bytes, start_ts, end_ts, window_start, window_end), _is_payload(queue_type, transfer_bytes))
                 AS moved
-        FROM _kernel_packets() JOIN query_table(windows) USING (trace_id) GROUP BY trace_id, pcore_idx
+        FROM _kernel_packets() JOIN _payload_windows USING (trace_id) GROUP BY trace_id, pcore_idx
     ),
     _stated AS (
         SELECT trace_id, max(static_dma_size + software_dynamic_dma_size + hardware_dynamic_dma_size) AS stated_bytes
-        FROM _own_summary() JOIN query_table(windows) USING (trace_id) WHERE _is_whole(window_start, window_end)
+        FROM _own_summary() JOIN _payload_windows USING (trace_id) WHERE _is_whole(window_start, window_end)
         GROUP BY trace_id
     )
     SELECT trace_id, coalesce(sum(moved), max(stated_bytes))::BIGINT AS payload_bytes, _ratio(sum(moved), max(moved)) AS dma_cores
@@ -118,14 +119,14 @@ CREATE OR REPLACE MACRO _work_totals(windows, with_bytes := true) AS TABLE
     FROM _totals;
 
 -- For each device trace, its activity with its hardware and the work done in the window.
-CREATE OR REPLACE MACRO _work(from_ts, to_ts, execution, with_bytes := true) AS TABLE
+CREATE OR REPLACE MACRO _work(from_ts, to_ts, execution) AS TABLE
     WITH _work_windows AS (FROM _windows(from_ts, to_ts, execution)),
     _done AS (
         SELECT
             trace_id, hardware_flops AS raw_flops, transpose_flops AS raw_transpose_flops,
             adjusted_hardware_flops AS adjusted_flops, adjusted_transpose_flops,
             hbm_read_bytes, hbm_write_bytes, sbuf_read_bytes, sbuf_write_bytes, spill_save_bytes, spill_reload_bytes
-        FROM _work_totals('_work_windows', with_bytes)
+        FROM _work_totals('_work_windows')
     ),
     _summaries AS (
         FROM _own_summary() JOIN _work_windows USING (trace_id) WHERE _is_whole(window_start, window_end)

@@ -27,7 +27,7 @@ WITH origins AS (
             contains(layer, 'custom-call'),
             source_line IS NULL
         ) AS is_unknown
-    FROM _place_work($start_ts, $end_ts, $execution, with_bytes := false)
+    FROM _place_work($start_ts, $end_ts, $execution)
     WHERE engine IN ('Tensor', 'Vector', 'Scalar', 'GpSimd') AND counted > 0
 ),
 counts AS (

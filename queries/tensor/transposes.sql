@@ -23,7 +23,7 @@ WITH places AS (
         trace_id, source_line, _without_indices(layer) AS layer,
         _complete_sum(transpose_flops) AS transpose_flops,
         sum(transposes)::BIGINT AS transposes, _complete_sum(flops) AS flops
-    FROM _place_work($start_ts, $end_ts, $execution, with_bytes := false)
+    FROM _place_work($start_ts, $end_ts, $execution)
     GROUP BY ALL
 ),
 totals AS (SELECT trace_id, _complete_sum(flops) AS hardware_flops FROM places GROUP BY trace_id)
