@@ -19,11 +19,11 @@ WITH instructions AS (
         trace_id, count(*) AS held,
         bool_or(coalesce(_source_line(nki_source_location, bir_debug_info_source_location), _known_name(layer)) IS NOT NULL)
             AS has_places
-    FROM Instruction GROUP BY trace_id
+    FROM _real_instructions() GROUP BY trace_id
 ),
 packets AS (
     SELECT trace_id, sum(transfer_bytes) FILTER (queue_type IS DISTINCT FROM 'instruction') AS payload_bytes
-    FROM DmaPacket GROUP BY trace_id
+    FROM _kernel_packets() GROUP BY trace_id
 ),
 transfers AS (
     SELECT trace_id, sum(transfer_bytes) AS listed_bytes FROM DmaPacketAggregated GROUP BY trace_id

@@ -25,7 +25,8 @@
 -- @column mbu: [fraction] HBM traffic over the peak of its stack.
 -- @column intensity: [ratio] Raw FLOPs without transposes, for each byte of HBM traffic.
 -- @column ridge: [ratio] The intensity at which both peaks are reached together.
--- @column bound: `memory` below the ridge, else `compute`.
+-- @column bound: `memory` below the ridge, else `compute`. FLOPs are weighed here where types are known,
+--     since the ridge is that of BF16.
 -- @column mfu_limit: [fraction] The best mfu_raw at this intensity.
 -- @column active_efficiency: [fraction] Adjusted FLOPs without transposes, over what each core's Tensor
 --     engine could have done while it was active.
@@ -57,7 +58,9 @@ SELECT
     _ratio(hbm_bytes, hbm_peak * time_ns / 1e9) AS mbu,
     _ratio(raw_flops - raw_transpose_flops, hbm_bytes) AS intensity,
     _ratio(peak_flops, hbm_peak) AS ridge,
-    CASE WHEN intensity < ridge THEN 'memory' WHEN intensity >= ridge THEN 'compute' END AS bound,
+    CASE coalesce(_ratio(adjusted_flops - adjusted_transpose_flops, hbm_bytes), intensity) < ridge
+        WHEN true THEN 'memory' WHEN false THEN 'compute'
+    END AS bound,
     _roofline_limit(raw_flops - raw_transpose_flops, hbm_bytes, ridge) AS mfu_limit,
     _ratio(adjusted_flops - adjusted_transpose_flops, core_peak * tensor_core_ns / 1e9) AS active_efficiency,
     busiest_engine, _ratio(busiest_engine_ns, time_ns) AS busiest_share,

@@ -107,7 +107,10 @@ CREATE OR REPLACE MACRO _activity(from_ts, to_ts, execution) AS TABLE
                 SELECT trace_id FROM ActiveTime GROUP BY ALL UNION ALL SELECT trace_id FROM Instruction GROUP BY ALL
             ), 1, NULL) AS engines,
             if(trace_id IN (SELECT trace_id FROM _kernel_packets() GROUP BY ALL), 1, NULL) AS packets,
-            if(trace_id IN (SELECT trace_id FROM IngestIssue WHERE code = 'collectives_undecoded'), NULL, 1) AS collectives
+            if(trace_id IN (
+                SELECT trace_id FROM IngestIssue WHERE code = 'collectives_undecoded'
+                UNION ALL SELECT trace_id FROM _own_summary() ANTI JOIN CcOp USING (trace_id) WHERE cc_op_time > 0
+            ), NULL, 1) AS collectives
         FROM Trace WHERE kind = 'device'
     ),
     _counts AS (

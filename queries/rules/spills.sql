@@ -6,6 +6,7 @@
 -- @query tensors
 -- @param reload_share DOUBLE = 0.25: [fraction] It fires when reloads of spilled data are over this share of HBM reads.
 -- @param sbuf_share DOUBLE = 0.3: [fraction] Or when saves are over this share of SBUF reads, or reloads of SBUF writes.
+--     This test is left out for raw traces and for exports of tools before 2.32, whose SBUF bytes count one partition.
 -- @column spill_save_bytes: [bytes] Spilled.
 -- @column spill_reload_bytes: [bytes] Brought back.
 -- @column read_share: [fraction] That, over HBM reads.
@@ -21,12 +22,17 @@ SELECT
     trace, time_ns, spill_save_bytes, spill_reload_bytes,
     _ratio(spill_reload_bytes, hbm_read_bytes) AS read_share,
     CASE WHEN spill_save_bytes + spill_reload_bytes IS NOT NULL THEN
-        (read_share > $reload_share OR spill_save_bytes > $sbuf_share * sbuf_read_bytes
-            OR spill_reload_bytes > $sbuf_share * sbuf_write_bytes) IS TRUE
+        (read_share > $reload_share OR counts_one_partition IS NULL AND (
+            spill_save_bytes > $sbuf_share * sbuf_read_bytes OR spill_reload_bytes > $sbuf_share * sbuf_write_bytes
+        )) IS TRUE
     END AS fired,
     _saving(dma_ns * _ratio(spill_save_bytes + spill_reload_bytes, payload_bytes), slack_ns) AS recoverable_ns,
     tensor, source_line, _place('tensor ' || tensor, source_line) AS place
 FROM saved_traffic
+LEFT JOIN (
+    SELECT DISTINCT name AS trace, true AS counts_one_partition FROM Trace LEFT JOIN Metadata USING (trace_id)
+    WHERE format = 'ntff' OR TRY_CAST(regexp_extract(explorer_version, '^2\.(\d+)', 1) AS INTEGER) < 32
+) USING (trace)
 LEFT JOIN (
     FROM saved_tensors WHERE type = 'SPILL'
     QUALIFY row_number() OVER (PARTITION BY trace ORDER BY moved_bytes DESC, tensor) = 1

@@ -1,4 +1,4 @@
-"""The rules `hot_spot` and `nki_coverage`, on given results of their saved queries."""
+"""The rules `hot_spot`, `nki_coverage` and `spills`, on given results of their saved queries."""
 
 import pytest
 
@@ -9,7 +9,7 @@ from tests.queries.database import execute, records
 RULES = load_rules()
 
 
-def check(name, **saved):
+def check(name, stored=None, **saved):
     """Run a rule on results given as `query=(column names, row, ...)`, all of one trace."""
     tables = [
         f"saved_{query} AS (SELECT 'a' AS trace, * FROM (VALUES {str(rows)[1:-1]}) t({header}))"
@@ -17,7 +17,7 @@ def check(name, **saved):
     ]
     rule = RULES[name].definition
     sql = f"WITH {', '.join(tables).replace('None', 'NULL')} FROM ({rule.sql})"
-    return records(execute(sql, {}, rule.bind({})))
+    return records(execute(sql, stored or {}, rule.bind({})))
 
 
 @pytest.mark.parametrize(
@@ -70,3 +70,23 @@ def test_nki_coverage(active_share, nki, unknown, outcome):
         ),
     )
     assert (row["fired"], row["place"]) == outcome
+
+
+@pytest.mark.parametrize(
+    ("format", "version", "fired"),
+    [("parquet", "2.32.1", True), ("device-json", "2.28.23.0", False), ("ntff", None, False)],
+)
+def test_spills_are_not_held_against_the_bytes_of_one_partition(format, version, fired):
+    stored = {
+        "Trace": ("trace_id name format", (1, "a", format)),
+        "Metadata": ("trace_id explorer_version", (1, version)),
+    }
+    columns = "spill_save_bytes, spill_reload_bytes, hbm_read_bytes, sbuf_read_bytes"
+    columns += ", sbuf_write_bytes, payload_bytes, time_ns, dma_ns, slack_ns"
+    [row] = check(
+        "spills",
+        stored,
+        traffic=(columns, (10, 10, 100, 20, 120, 110, 50, 40, 40)),
+        tensors=("type, tensor, source_line, moved_bytes", ("SPILL", "t", "k.py:1", 20)),
+    )
+    assert row["fired"] is fired

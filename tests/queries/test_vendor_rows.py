@@ -120,3 +120,22 @@ def test_a_burst_past_the_sustained_rate_leaves_no_negative_gap():
     }
     expected = {"ideal_bandwidth": 272e9, "memory_ideal_ns": 100, "dma_inefficiency_ns": 0}
     assert figures("bounds", tables, "a", expected) == expected
+
+
+def test_fp32_work_is_compute_bound_at_a_quarter_of_the_ridge():
+    """The peak is 10 FLOPs a byte in BF16. 5 a byte in FP32 take as long as 20 would."""
+    tables = {
+        "Trace": ("trace_id name kind", (1, "a", "device")),
+        "Metadata": (
+            "trace_id tensor_engine_num_rows tensor_engine_num_cols tensor_engine_clock_freq "
+            "num_physical_cores hbm_ddr_bandwidth",
+            (1, 5, 1, 1.0, 1, 10**9),
+        ),
+        "Instruction": (
+            "trace_id engine opcode start_ts end_ts duration_ns raw_flops adjusted_flops "
+            "hbm_read_bytes hbm_write_bytes",
+            (1, "Tensor", "MATMUL", 0, 100, 100, 250, 1000, 50, 0),
+        ),
+    }
+    found = figures("roofline", tables, "a", ["intensity", "ridge", "bound"])
+    assert found == {"intensity": 5.0, "ridge": 10.0, "bound": "compute"}
