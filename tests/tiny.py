@@ -18,5 +18,6 @@ def write_tiny(path, instructions=INSTRUCTIONS):
         | {"timestamp": start, "duration": duration}
         for at, (engine, opcode, start, duration) in enumerate(instructions, start=1)
     ]
+    path.parent.mkdir(exist_ok=True)
     path.write_text(json.dumps({"instruction": records, "dma": []}))
     return path

@@ -78,7 +78,7 @@ def discover(files: Sequence[InputFile], scratch: Path | None) -> Findings:
     for file in files:
         visit(file)
     only_parquet = claimed.keys() <= {vendor_parquet.FORMAT.name}
-    ntffs = [file for file in claimed["ntff"] if file.name.lower().endswith(".ntff")]
+    ntffs = [file for file in claimed["ntff"] if not file.name.lower().endswith(".neff")]
     for file in failed_captures(ntffs, claimed["system-profile"]):
         claimed["ntff"].remove(file)
         message = f"{file.shown} is empty: the capture failed, or the file was not copied whole."

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,7 @@ from explorer_db.store.derive import derive
 from explorer_db.store.engine import Budget, budget_for, connect, ingest_limit
 from explorer_db.store.loaded import ALIAS, LoadedTrace
 from explorer_db.store.loader import Loader
-from explorer_db.store.losses import losses, summarised
+from explorer_db.store.losses import losses, summarised, with_path
 from explorer_db.store.monitor_logs import date_logs
 from explorer_db.store.places import name_taken, writable_by_duckdb
 from explorer_db.store.publish import publish
@@ -102,7 +102,11 @@ def _build(
         if not loader.traces:
             raise nothing_loaded(captures, [issue.message for issue in issues])
         if not options.share and not any(trace.has_records for trace in loader.traces):
-            of_traces = (issue for trace in loader.traces for issue in trace.issues)
+            of_traces = (
+                replace(issue, message=with_path(issue.path or trace.info.path, issue.message))
+                for trace in loader.traces
+                for issue in trace.issues
+            )
             errors = [each for each in (*issues, *of_traces) if each.is_loss]
             if errors:
                 raise nothing_loaded(captures, [issue.message for issue in errors])

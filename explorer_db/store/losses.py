@@ -37,7 +37,12 @@ def summarised(lines: Sequence[str]) -> str:
     return "\n".join(lines[:5]) + more
 
 
+def with_path(path: str, message: str) -> str:
+    """Name the file that a message is about, unless it does so itself."""
+    return message if path in message else f"{path}: {message}"
+
+
 def _line(path: str, location: str | None, count: int, message: str) -> str:
     details = ", ".join(filter(None, [location, f"{count:,} times" if count > 1 else None]))
-    line = message if path in message else f"{path}: {message}"
+    line = with_path(path, message)
     return f"{line} ({details})" if details else line

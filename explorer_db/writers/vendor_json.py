@@ -144,6 +144,8 @@ def summary_record(connection: duckdb.DuckDBPyConnection) -> dict[str, Any]:
         record["nc_idx"] = core
     first = metadata.get("neuroncore_idx", 0)
     for row in _all(connection, Records("ThrottleSummary")):
+        if row.get("throttle_type", "all") != "all":
+            row.setdefault("avg_util_limit_percent", None)
         cause = row.get("throttle_type", "all")
         prefix = "throttle" if cause == "all" else f"throttle_{cause}"
         for column, key in _THROTTLE_KEYS.items():

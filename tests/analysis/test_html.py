@@ -181,7 +181,7 @@ def test_of_many_traces_those_at_stake_are_drawn_and_sampled_ones_are_not():
 def test_timelines_are_binned_and_the_work_after_a_long_wait_is_magnified(tmp_path):
     work = [("Vector", "COPY", 239_040 + 4 * at, 2) for at in range(239)]
     ends = [("Sync", "NOP", 0, 10), ("Vector", "COPY", 239_998, 2)]
-    paths = [write_tiny(tmp_path / f"t{at}.json", work + ends) for at in range(4)]
+    paths = [write_tiny(tmp_path / f"t{at}/t.json", work + ends) for at in range(4)]
     with explorer_db.open(paths) as profile, profile._results(WHOLE) as results:
         gathered = chart_tables(results, results.traces)
     assert len({row["trace"] for row in gathered["timeline"]}) == 3

@@ -133,8 +133,8 @@ def test_fp32_work_is_compute_bound_at_a_quarter_of_the_ridge():
         ),
         "Instruction": (
             "trace_id engine opcode start_ts end_ts duration_ns raw_flops adjusted_flops "
-            "hbm_read_bytes hbm_write_bytes",
-            (1, "Tensor", "MATMUL", 0, 100, 100, 250, 1000, 50, 0),
+            "hbm_read_bytes hbm_write_bytes tensor_instruction_type",
+            (1, "Tensor", "MATMUL", 0, 100, 100, 250, 1000, 50, 0, "REGULAR"),
         ),
     }
     found = figures("roofline", tables, "a", ["intensity", "ridge", "bound"])

@@ -181,7 +181,7 @@ def test_a_file_of_the_first_release_gives_the_same_answers(tmp_path):
             INSERT INTO SystemProfileEvents (trace_id, category, name, work_class)
                 VALUES (91, 'kernel', '__amd_rocclr_copyBuffer', 'compute');
             INSERT INTO ExtraRecord VALUES (91, 'device_mem_usage', '{{"total_bytes":"5000"}}')""")
-    own = "WHERE trace_id >= 90 ORDER BY ALL"
+    own = "WHERE trace_id >= (SELECT trace_id FROM Trace WHERE name = 'device') ORDER BY ALL"
     assert ask(path, f"{SIMULATED} {own}") == [(True, True)]
     assert ask(path, f"SELECT is_host_device_dma FROM DmaPacket {own}") == [(True,)]
     assert ask(path, f"{FRAMES} {own}") == [(17, 4), (20, 20)]

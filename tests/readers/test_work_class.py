@@ -38,7 +38,7 @@ KERNELS = {
 
 def class_of(category, name):
     sql = f"SELECT {work_class_sql('category', 'name')} FROM (VALUES (?, ?)) AS t(category, name)"
-    return duckdb.execute(sql, [category, name]).fetchone()[0]
+    return duckdb.execute(sql, [category, name]).fetchall()[0][0]
 
 
 @pytest.mark.parametrize("expected", KERNELS)

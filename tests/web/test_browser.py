@@ -12,6 +12,7 @@ import explorer_db
 from explorer_db.analysis.wording import shown
 from explorer_db.web.uploads import Upload
 from tests.captures import CAPTURES
+from tests.readers.loaded import ask
 from tests.web.browsing import viewer_of
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold"
@@ -53,11 +54,18 @@ def viewer(shared):
     assert shared.faults == []
 
 
+FUNCTION_IN_SOURCE = """
+    SELECT min(fully_qualified_function_name) FROM KernelStackFrames
+    WHERE file_path LIKE '%v6_ultimate.py'
+"""
+
+
 @pytest.mark.real
 def test_from_an_upload_to_a_source_line_and_a_csv(viewer, tmp_path):
     page, capture = viewer.page, CAPTURES / "device/trn2-v6/attention_decode"
     source = tmp_path / "v6_ultimate.py"
-    source.write_text("".join(f"statement_{number}()\n" for number in range(1, 701)))
+    [(function,)] = ask(capture, FUNCTION_IN_SOURCE)
+    source.write_text("".join(f"statement_{number}()\n" for number in range(1, 701)) + function)
 
     viewer.visit("Profiles")
     page.get_by_label("Capture: folder").set_input_files(capture)

@@ -151,8 +151,8 @@ def test_a_missing_or_damaged_file_is_named(tmp_path):
         events(tmp_path / "no_info", "id")
     with pytest.raises(InputError, match=r"trace_info.pb is cut off or damaged"):
         events(tmp_path / "damaged", "id")
-    assert losses(tmp_path / "no_events") == [("missing_file", "error", 1)]
-    assert ask(tmp_path / "no_events", "SELECT is_sampled FROM Trace") == [(True,)]
+    with pytest.raises(InputError, match=r"no_events.*There is no ntrace.pb"):
+        events(tmp_path / "no_events", "id")
 
 
 def test_both_layouts_and_many_hosts_in_a_folder_or_an_archive(tmp_path):
