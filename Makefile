@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt
-PROTOC := $(BIN)/python -m grpc_tools.protoc -Iexplorer_db/readers/messages=schemas/protos
+PROTOC := $(BIN)/python -m grpc_tools.protoc -Iexplorer_db/codecs/protobuf/messages=schemas/protos
 
 # Modules are compiled on first import, rather than all of them at install.
 unexport PYTHONDONTWRITEBYTECODE

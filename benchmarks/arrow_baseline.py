@@ -10,9 +10,9 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
+from explorer_db.common.connection import budget_for, connect, ingest_limit
 from explorer_db.definitions.tables import stored_tables
 from explorer_db.store import layout
-from explorer_db.store.engine import budget_for, connect, ingest_limit
 
 _BATCH_ROWS = 122_880  # One of DuckDB's row groups.
 

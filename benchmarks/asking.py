@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow.parquet  # noqa: F401 (pandas would import it on the clock)
 
 import explorer_db
-import explorer_db.analysis.reporting
+import explorer_db.analysis.report.build
 import explorer_db.api
 
 _PASS = """

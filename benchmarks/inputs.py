@@ -8,8 +8,8 @@ from typing import Any
 
 from benchmarks import ntff_inputs, pytorch_inputs
 from benchmarks.harness import MB
-from explorer_db.synth.captures import write_device_json
 from explorer_db.synth.workload import Workload
+from tests.simulation.exports import write_device_json
 
 _TIMES = ("timestamp", "start_ts", "end_ts", "trigger", "completion")
 _IDS = ("id", "packet_aggregation_id")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer_db.readers.messages import ntff_pb2 as pb
+from explorer_db.codecs.protobuf.messages import ntff_pb2 as pb
 from explorer_db.synth.raw.neff import write_neff
 from explorer_db.synth.raw.ntff import preamble, write_ntff
 from explorer_db.synth.raw.records import RECORD

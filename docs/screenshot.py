@@ -8,12 +8,12 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import explorer_db
+from explorer_db.server.http.server import address_of, listen, serving
+from explorer_db.server.http.settings import Settings
 from explorer_db.synth import write_demo
-from explorer_db.web.serving import address_of, listen, serving
-from explorer_db.web.settings import Settings
 
 PICTURE = Path(__file__).resolve().with_name("viewer.png")
-MOST_BYTES = 250_000
+MAX_BYTES = 250_000
 
 
 def ingest_demo(folder: Path) -> Path:
@@ -44,8 +44,8 @@ def main() -> None:
         settings = Settings(workspace=ingest_demo(Path(scratch)))
         with serving(settings, [listening]):
             picture = photograph(address_of(listening), chromium)
-    if len(picture) > MOST_BYTES:
-        sys.exit(f"The picture has {len(picture):,} bytes, and may have {MOST_BYTES:,}.")
+    if len(picture) > MAX_BYTES:
+        sys.exit(f"The picture has {len(picture):,} bytes, and may have {MAX_BYTES:,}.")
     PICTURE.write_bytes(picture)
 
 

@@ -63,11 +63,11 @@ def without_summary(request, monkeypatch):
 
     It must not reach a capture that other tests find in the cache, as a real one is.
     """
-    from explorer_db.store import derive
+    from explorer_db.ingestion import rollups
 
     if not request.node.get_closest_marker("real"):
-        others = [each for each in derive._ROLLUPS if each[0] != "Summary"]
-        monkeypatch.setattr(derive, "_ROLLUPS", others)
+        others = [each for each in rollups._ROLLUPS if each[0] != "Summary"]
+        monkeypatch.setattr(rollups, "_ROLLUPS", others)
 
 
 @pytest.hookimpl(tryfirst=True)

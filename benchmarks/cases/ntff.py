@@ -11,8 +11,8 @@ from tests.captures import CAPTURES
 
 _USUAL_MB, _LARGE_MB = 500, 5000
 _PEAK_MB = 1500
-_LEAST_RATE = 0.6
-_MOST_SLOWDOWN = 1.3
+_MIN_RATE = 0.6
+_MAX_SLOWDOWN = 1.3
 _REAL = CAPTURES / "device/trn2-v6/attention_decode"
 _BASELINE = (PYTHON, "-m", "benchmarks.arrow_baseline")
 
@@ -33,8 +33,8 @@ def run(bench: Bench) -> Iterator[Row]:
         large = maker.input("real-ntff", _LARGE_MB, _REAL.resolve(), suffix="")
         cost, size = _ingest(large, Path(scratch))[0], _megabytes(large)
     ratio = (cost.wall_s / size) / (ours.cost.wall_s / _megabytes(usual))
-    text = f"{ratio:.2f}x the smaller file's time per byte, at most {_MOST_SLOWDOWN}x"
-    targets = Target(text, ratio <= _MOST_SLOWDOWN), memory_under(_PEAK_MB, cost)
+    text = f"{ratio:.2f}x the smaller file's time per byte, at most {_MAX_SLOWDOWN}x"
+    targets = Target(text, ratio <= _MAX_SLOWDOWN), memory_under(_PEAK_MB, cost)
     contender = f"explorer-db ingest, {size / cost.wall_s:.1f} MB/s"
     yield Row(f"real, repeated, {size:.0f} MB", contender, cost, targets)
 
@@ -59,8 +59,8 @@ def _compare(bench: Bench, kind: str, folder: Path) -> tuple[Row, Row]:
         baseline = measure([*_BASELINE, "store", scratch, copy, str(round(size * MB))])
         baseline = replace(baseline, stored_bytes=copy.stat().st_size)
     label, rate = f"{kind}, {size:.0f} MB", baseline.wall_s / ours.wall_s
-    text = f"{rate:.0%} of the baseline's rate, at least {_LEAST_RATE:.0%}"
-    targets = Target(text, rate >= _LEAST_RATE), memory_under(_PEAK_MB, ours)
+    text = f"{rate:.0%} of the baseline's rate, at least {_MIN_RATE:.0%}"
+    targets = Target(text, rate >= _MIN_RATE), memory_under(_PEAK_MB, ours)
     return (
         Row(label, f"DuckDB from Arrow, {size / baseline.wall_s:.1f} MB/s", baseline),
         Row(label, f"explorer-db ingest, {size / ours.wall_s:.1f} MB/s", ours, targets),

@@ -13,7 +13,7 @@ _REAL = CAPTURES / "system/trn2-moe"
 _SECOND_CORE_BYTES = 2_000_000  # In this trace, only second physical cores hold less.
 _LOOP = """
 import gc, os, struct, sys
-from explorer_db.readers.messages.system_pb2 import Event
+from explorer_db.codecs.protobuf.messages.system_pb2 import Event
 gc.disable()  # It would only look through the rows again and again.
 with open(sys.argv[1], "rb") as file:
     data = file.read()
@@ -73,8 +73,8 @@ def _write(folder: Path, count: int) -> None:
     """Repeat the real events: later and slower or faster, with fresh ids, sizes and addresses."""
     import random
 
-    from explorer_db.readers.messages.system_pb2 import Event, TraceInfo
-    from explorer_db.readers.system.frames import first_records
+    from explorer_db.codecs.protobuf.messages.system_pb2 import Event, TraceInfo
+    from explorer_db.readers.neuron.system.frames import first_records
 
     [original] = _REAL.iterdir()
     records = list(first_records((original / "ntrace.pb").read_bytes()))

@@ -18,7 +18,7 @@ _COPY = """
 import sys
 import duckdb
 from explorer_db.definitions.tables import all_tables
-from explorer_db.writers.vendor_parquet import vendor_select
+from explorer_db.writers.vendor.parquet import vendor_select
 profile, folder, *tables = sys.argv[1:]
 connection = duckdb.connect(profile, read_only=True, config={"memory_limit": "2GB"})
 connection.execute("SET enable_progress_bar = false")

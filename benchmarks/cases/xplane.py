@@ -47,9 +47,9 @@ def run(bench: Bench) -> Iterator[Row]:
 
 def _write(path: Path, copies: int) -> None:
     """Repeat each line's events: later, and slower or faster."""
-    from explorer_db.readers.messages.xplane_pb2 import Events
-    from explorer_db.readers.xplane.wire import Extent, Wire
-    from tests.readers.xplane.spaces import field
+    from explorer_db.codecs.protobuf.messages.xplane_pb2 import Events
+    from explorer_db.codecs.protobuf.wire import Extent, Wire
+    from tests.readers.framework.xplane.spaces import field
 
     def repeated(line: bytes) -> bytes:
         parts = []

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from explorer_db.writers.printable import pastable
+from explorer_db.common.escape import shell_command
 
 
 @dataclass(frozen=True)
@@ -30,4 +30,4 @@ class Origin:
         words += [word for folder in self.folders for word in ("--queries", str(folder))]
         if self.workspace is not None:
             words += ["--workspace", str(self.workspace)]
-        return pastable(words)
+        return shell_command(words)

@@ -8,17 +8,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from explorer_db.cancelling import Job
+from explorer_db.common.cancellation import CancellableCall
+from explorer_db.common.progress import Progress
+from explorer_db.common.sql import identifier, words
 from explorer_db.definitions.macros import macros_for
 from explorer_db.definitions.rules import load_rules
 from explorer_db.definitions.saved import RULES, SavedQuery, find_files, find_query
 from explorer_db.errors import QueryError
-from explorer_db.progress import Progress
-from explorer_db.query.failures import explained
+from explorer_db.query.errors import query_errors
 from explorer_db.query.rows import portable
 from explorer_db.query.session import Runner, Session
 from explorer_db.query.statements import code, split
-from explorer_db.sqltext import identifier, words
 from explorer_db.store.selection import UNNARROWED
 
 if TYPE_CHECKING:
@@ -112,7 +112,7 @@ class Results:
         if query.subject == RULES and self._lacks_input(query):
             return []  # Planning the queries that it reads would cost more than running them.
         self._prepare(query, params)
-        with explained(query.sql, f"{query.path}: "):
+        with query_errors(query.sql, f"{query.path}: "):
             if query.subject == RULES or len(statements := split(query.sql)) != 1:
                 return self.fetch(query.sql, values)
             # DuckDB binds a SELECT twice, and this once.
@@ -124,7 +124,7 @@ class Results:
         values = query.bind({**self.window_of(query), **params})
         if self.window:
             self._prepare(query, params)
-        with explained(query.sql, f"Saved query {query.name}: "):
+        with query_errors(query.sql, f"Saved query {query.name}: "):
             return self._run(query.sql, values).converted(portable).to_arrow_table()
 
     def window_of(self, query: SavedQuery) -> dict[str, int | None]:
@@ -162,7 +162,7 @@ class Results:
             return
         self._progress(f"Running {name}", None)
         self._prepare(query, {})
-        with explained(query.sql, f"Saved query {name}: "):
+        with query_errors(query.sql, f"Saved query {name}: "):
             table = f"CREATE TEMP TABLE {identifier(_PREFIX + name)} AS {statements[0]}"
             self._run(table, query.bind(self.window_of(query)))
         self._made.add(name)
@@ -207,7 +207,7 @@ class Results:
     def _share(self, name: str) -> None:
         """Hide a macro behind a TEMP one that gives the window's rows, whatever its arguments."""
         call = f"{name}($start_ts::BIGINT, $end_ts::BIGINT, $execution::BIGINT)"
-        with explained(call):
+        with query_errors(call):
             if name not in self._made:
                 self._run(f"CREATE TEMP TABLE shared{name} AS FROM {call}", self.window)
                 self._made.add(name)
@@ -223,7 +223,7 @@ class Results:
                 n: float(v) if isinstance(v, Decimal) else v
                 for n, v in zip(rows.names, record, strict=True)
             }
-            for record in Job(rows.cursor, rows.relation.fetchall).result()
+            for record in CancellableCall(rows.cursor, rows.relation.fetchall).result()
         ]
 
 

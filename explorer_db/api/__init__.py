@@ -13,27 +13,22 @@ from typing import TYPE_CHECKING
 from explorer_db.analysis.origin import Origin
 from explorer_db.api.profile import Location, Profile
 from explorer_db.assist.model import Model
+from explorer_db.common.connection import query_bytes
+from explorer_db.common.progress import Progress, silent
 from explorer_db.definitions.rules import Rule, load_rules
 from explorer_db.definitions.saved import SavedQuery, find_query, load_queries
 from explorer_db.definitions.tables import Table, all_tables, find_table
 from explorer_db.errors import UsageError
-from explorer_db.progress import Progress, silent
 from explorer_db.query.limits import Cancellation, Limits
 from explorer_db.query.session import Session
-from explorer_db.readers.filters import EVERYTHING, Filters
-from explorer_db.store.engine import query_bytes
-from explorer_db.store.overwrite import Inputs
-from explorer_db.store.profiles import (
-    ProfileInfo,
-    create_profile,
-    list_profiles,
-    remove_profile,
-)
+from explorer_db.readers.filters import NO_FILTERS, Filters
+from explorer_db.store.output_guard import Inputs
 from explorer_db.store.sources import open_source
+from explorer_db.store.workspace import ProfileInfo, create_profile, list_profiles, remove_profile
 
 if TYPE_CHECKING:
-    from explorer_db.analysis.diff.result import Diff
     from explorer_db.cluster.workers import Scheduler
+    from explorer_db.render.diff import Diff
 
 __all__ = [
     "Cancellation",
@@ -59,7 +54,7 @@ def open(
     source: Locations,
     *,
     trace: str | Sequence[str] | None = None,
-    filters: Filters = EVERYTHING,
+    filters: Filters = NO_FILTERS,
     workspace: Location | None = None,
     memory_limit: str | int | None = None,
     queries: Locations = (),
@@ -105,10 +100,12 @@ def open(
 
             return Profile(ConfinedSession(selection, limits, folders), progress, origin, opening)
         if scheduler is not None:
-            from explorer_db.cluster.querying import Spread
+            from explorer_db.cluster.query import DistributedQueries
             from explorer_db.cluster.workers import Workers
 
-            spread = Spread(Workers(scheduler, progress), selection.whole_pieces(), memory_limit)
+            spread = DistributedQueries(
+                Workers(scheduler, progress), selection.complete_files(), memory_limit
+            )
     except BaseException:
         selection.close()
         raise
@@ -126,8 +123,8 @@ def diff(
     progress: Progress = silent,
 ) -> Diff:
     """Compare two runs, each an open `Profile`, or a source that is opened with these options."""
-    from explorer_db.analysis.diff.comparing import make_diff
     from explorer_db.analysis.diff.run import QueriedRun
+    from explorer_db.render.diff import make_diff
 
     sources: list[Path] = []
     with ExitStack() as stack:
@@ -164,7 +161,7 @@ def ingest(
     replace: bool = False,
     strict: bool = False,
     monitor_start: str | float | datetime | None = None,
-    filters: Filters = EVERYTHING,
+    filters: Filters = NO_FILTERS,
     workspace: Location | None = None,
     memory_limit: str | int | None = None,
     scheduler: Scheduler | None = None,
@@ -180,7 +177,7 @@ def ingest(
     """
     in_parts = None
     if scheduler is not None:
-        from explorer_db.cluster.ingesting import ingest_in_parts
+        from explorer_db.cluster.ingest import ingest_in_parts
 
         in_parts = partial(ingest_in_parts, scheduler)
     return create_profile(

@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from explorer_db.analysis.origin import Origin
-from explorer_db.assist.recommending import BUDGET
+from explorer_db.assist.recommend import BUDGET
+from explorer_db.common.progress import Progress
 from explorer_db.definitions.saved import SavedQuery, find_query
-from explorer_db.progress import Progress
 from explorer_db.query.listings import row_counts_sql
+from explorer_db.query.page_cache import Prefix, fetch_prefix
 from explorer_db.query.pages import Page, Pages, is_volatile
-from explorer_db.query.prefix import Prefix, fetch_prefix
 from explorer_db.query.rows import Rows
 from explorer_db.query.session import Session
 from explorer_db.query.statements import Parameters
-from explorer_db.store.overwrite import Inputs, check_output
+from explorer_db.store.output_guard import Inputs, check_output
 from explorer_db.writers.export.layouts import (
     Layout,
     check_partitioned,
@@ -34,15 +34,15 @@ if TYPE_CHECKING:
     import pandas
     import pyarrow
 
-    from explorer_db.analysis.report import Report
     from explorer_db.analysis.results import Results
     from explorer_db.assist.answer import Answer
     from explorer_db.assist.model import Model
-    from explorer_db.assist.recommending.recommendations import Recommendations
-    from explorer_db.cluster.querying import Spread
+    from explorer_db.assist.recommend.recommendations import Recommendations
+    from explorer_db.cluster.query import DistributedQueries
     from explorer_db.notebook.plots import Plots
     from explorer_db.query.limits import Limits
-    from explorer_db.store.selection import Piece
+    from explorer_db.render.report import Report
+    from explorer_db.store.selection import AttachedFile
 
 Location = str | os.PathLike[str]
 
@@ -63,7 +63,7 @@ class Profile:
         progress: Progress,
         origin: Origin,
         opening: Mapping[str, Any],
-        spread: Spread | None = None,
+        spread: DistributedQueries | None = None,
     ) -> None:
         self._session = session
         self._spread = spread
@@ -135,7 +135,7 @@ class Profile:
         `params` sets thresholds, as in `{"spills.reload_share": 0.4}`. `source_root` is a folder
         or archive of the source code. Without `charts`, the data that only HTML draws is spared.
         """
-        from explorer_db.analysis.reporting import make_report
+        from explorer_db.render.report import make_report
 
         window = {"start_ts": start_ts, "end_ts": end_ts, "execution": execution}
         with self._results(window) as results:
@@ -155,7 +155,7 @@ class Profile:
 
         That SQL is confined, within `limits`. Without `run`, the answer has no rows.
         """
-        from explorer_db.api.asking import ask
+        from explorer_db.api.ask import ask
 
         opening = {**self._opening, "confined": limits or self._opening["confined"]}
         return replace(ask(self._session, opening, question, model, run), _inputs=self._inputs)
@@ -175,7 +175,7 @@ class Profile:
 
         The prompt has at most `budget` characters. A `dry_run` makes it, and sends nothing.
         """
-        from explorer_db.assist.recommending.making import consult, prepare
+        from explorer_db.assist.recommend.build import consult, prepare
 
         given = [source_root] if isinstance(source_root, str | os.PathLike) else source_root or ()
         roots = [Path(root).expanduser() for root in given]
@@ -251,7 +251,7 @@ class Profile:
         check_output(output, self._export_inputs(), is_export=True)
         if partitioned:
             check_partitioned(layout, is_narrowed=self._origin.is_narrowed)
-            pieces = self._pieces()
+            pieces = self._files()
             with self._session.ad_hoc("SELECT 1", None, spare=True) as rows:
                 lake.export(rows.cursor, pieces, Path(output), self._progress, force=force)
             return
@@ -302,8 +302,8 @@ class Profile:
         with self._session.ad_hoc(sql, params) as rows:
             return fetch_prefix(rows, before, wanted)
 
-    def _pieces(self) -> list[Piece]:
-        return self._session.whole_pieces()
+    def _files(self) -> list[AttachedFile]:
+        return self._session.complete_files()
 
     def _results(self, window: Mapping[str, int | None]) -> AbstractContextManager[Results]:
         from explorer_db.analysis.results import open_results

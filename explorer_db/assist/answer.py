@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 
 import duckdb
 
+from explorer_db.common.escape import printable
 from explorer_db.definitions.queryfile import SavedQuery
 from explorer_db.errors import UsageError, collected_warnings
 from explorer_db.query.rows import Rows
-from explorer_db.store.overwrite import NO_INPUTS, Inputs
+from explorer_db.store.output_guard import NO_INPUTS, Inputs
 from explorer_db.writers.formats import MAX_ROWS, Output, choose_format
-from explorer_db.writers.printable import printable
 from explorer_db.writers.rows import check_writable, write_rows
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from explorer_db.assist import endpoints
 from explorer_db.errors import UsageError, did_you_mean
 
 PROVIDERS = ("bedrock", "openai")
-_MOST_SECONDS = 86_400
-_MOST_TOKENS = 1_000_000
+_MAX_SECONDS = 86_400
+_MAX_TOKENS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,12 @@ class Model:
             raise UsageError(f"The provider must be {' or '.join(PROVIDERS)}.{hint}")
         if not (isinstance(self.name, str) and self.name.strip() and self.name.isprintable()):
             raise UsageError("The model's name must be one line of text, and not empty.")
-        if not _within(self.timeout, (int, float), _MOST_SECONDS):
+        if not _within(self.timeout, (int, float), _MAX_SECONDS):
             raise UsageError(
-                f"The model's time-out must be over 0 and at most {_MOST_SECONDS:,} seconds."
+                f"The model's time-out must be over 0 and at most {_MAX_SECONDS:,} seconds."
             )
-        if not _within(self.max_tokens, (int,), _MOST_TOKENS):
-            raise UsageError(f"The longest reply must be from 1 to {_MOST_TOKENS:,} whole tokens.")
+        if not _within(self.max_tokens, (int,), _MAX_TOKENS):
+            raise UsageError(f"The longest reply must be from 1 to {_MAX_TOKENS:,} whole tokens.")
         if self.region is not None:
             _check_region(self.provider, self.region)
         if self.base_url is not None:
@@ -107,7 +107,7 @@ def _check_base_url(provider: str, url: str) -> None:
 
 def reply(model: Model, prompt: Prompt) -> str:
     """Return the model's whole reply, which is untrusted, or raise `ModelError`."""
-    from explorer_db.assist.providers.calling import call
+    from explorer_db.assist.providers.request import call
 
     if not isinstance(model, Model):
         raise UsageError('`model` must be a Model, as in explorer_db.Model("openai", "NAME").')

@@ -6,13 +6,13 @@ Nothing here imports DuckDB until a command runs, so that `--help` is quick.
 import sys
 from collections.abc import Sequence
 
-from explorer_db.cli.streams import standard_streams
+from explorer_db.cli.terminal.streams import standard_streams
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit code."""
     try:
-        from explorer_db.cli.shortcut import run_if_plain
+        from explorer_db.cli.fast_path import run_if_plain
 
         with standard_streams():
             if not run_if_plain(sys.argv[1:] if arguments is None else arguments):

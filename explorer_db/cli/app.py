@@ -8,24 +8,23 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from explorer_db.cli import (
-    agents,
-    asking,
+from explorer_db.cli import options
+from explorer_db.cli.commands import (
+    ask,
+    catalog,
     demo,
-    describing,
-    diffing,
+    diff,
     export,
-    options,
-    querying,
-    recommending,
-    reporting,
-    vendor_flags,
-    viewing,
+    mcp,
+    query,
+    recommend,
+    report,
     workspace,
 )
+from explorer_db.cli.commands.view import command, vendor_flags
 from explorer_db.cli.context import Shared
-from explorer_db.cli.ending import clean_ending
-from explorer_db.cli.terminal import Terminal
+from explorer_db.cli.exit_codes import clean_ending
+from explorer_db.cli.terminal.console import Terminal
 from explorer_db.version import __version__
 
 
@@ -90,22 +89,22 @@ def _before_command(
 
 for _command in (
     demo.demo,
-    reporting.report,
-    diffing.diff,
-    viewing.view,
-    asking.ask,
-    recommending.recommend,
-    agents.mcp,
-    querying.sql,
-    querying.run,
-    querying.shell,
-    querying.tables,
+    report.report,
+    diff.diff,
+    command.view,
+    ask.ask,
+    recommend.recommend,
+    mcp.mcp,
+    query.sql,
+    query.run,
+    query.shell,
+    query.tables,
     export.export,
-    describing.schema,
-    describing.queries,
-    describing.rules,
+    catalog.schema,
+    catalog.queries,
+    catalog.rules,
     workspace.ingest,
     workspace.profiles,
     workspace.remove,
 ):
-    app.command(cls=vendor_flags.Tolerant if _command is viewing.view else None)(_command)
+    app.command(cls=vendor_flags.Tolerant if _command is command.view else None)(_command)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import explorer_db
-from explorer_db.cli.terminal import Terminal
+from explorer_db.cli.terminal.console import Terminal
 from explorer_db.writers import formats
 
 
@@ -64,7 +64,7 @@ class Shared:
         """Return where rows go: the file named, unless it must be kept, else standard output."""
         if path is None or str(path) == "-":
             return self.terminal.results
-        from explorer_db.store.overwrite import Inputs
+        from explorer_db.store.output_guard import Inputs
         from explorer_db.writers.rows import check_writable
 
         check_writable(path, Inputs().plus(*inputs))

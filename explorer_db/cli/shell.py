@@ -7,10 +7,10 @@ from inspect import signature
 from pathlib import Path
 
 import explorer_db
-from explorer_db.cli.ending import terminated
-from explorer_db.cli.listings import show_queries, show_schema
+from explorer_db.cli.exit_codes import terminated
 from explorer_db.cli.options import assignments
-from explorer_db.cli.terminal import Terminal
+from explorer_db.cli.terminal.console import Terminal
+from explorer_db.cli.terminal.listings import show_queries, show_schema
 from explorer_db.errors import ExplorerError, NotFoundError, UsageError, did_you_mean
 from explorer_db.query.listings import row_counts_sql
 from explorer_db.query.statements import is_blank, is_complete, split
@@ -54,7 +54,7 @@ class Shell:
 
     def converse(self) -> None:
         """Prompt until the user leaves. An error or Ctrl-C ends only the statement."""
-        from explorer_db.cli.prompt import make_prompt
+        from explorer_db.cli.terminal.line_editor import make_prompt
 
         self.terminal.mute()
         self.terminal.say("End SQL with a semicolon. Tab completes; .help lists the commands.")

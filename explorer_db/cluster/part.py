@@ -9,17 +9,18 @@ from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from explorer_db.cluster.facts import Facts, known_facts, learn
+from explorer_db.cluster.part_summary import Facts, known_facts, learn
 from explorer_db.cluster.workers import memory_share
+from explorer_db.common.connection import Budget, budget_for, connect, ingest_limit
+from explorer_db.common.issues import Issue
 from explorer_db.errors import ClusterError
-from explorer_db.readers.base import Issue, Recording, TraceInfo
-from explorer_db.readers.discovery import Findings
+from explorer_db.ingestion.loaded_trace import LoadedTrace
+from explorer_db.readers.base import Recording, TraceInfo
+from explorer_db.readers.detection import Findings
 from explorer_db.readers.registry import FORMATS
 from explorer_db.store import layout
-from explorer_db.store.engine import Budget, budget_for, connect, ingest_limit
-from explorer_db.store.ingest import Options, ingest
-from explorer_db.store.loaded import LoadedTrace
-from explorer_db.store.places import SUFFIX
+from explorer_db.store.build import Options, ingest
+from explorer_db.store.paths import SUFFIX
 from explorer_db.store.publish import publish
 from explorer_db.store.selection import stamp_of
 

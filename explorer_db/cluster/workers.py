@@ -16,10 +16,10 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
-from explorer_db.cluster.release import release
+from explorer_db.cluster.code_version import release
+from explorer_db.common.connection import SMALLEST_LIMIT
+from explorer_db.common.progress import Progress
 from explorer_db.errors import ClusterError, ExplorerError, UsageError, warn
-from explorer_db.progress import Progress
-from explorer_db.store.engine import SMALLEST_LIMIT
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -158,7 +158,7 @@ def _guarded(wanted: str) -> Callable[[bytes], bytes | str]:
 
         where = f"The worker on {socket.gethostname()}"
         try:
-            from explorer_db.cluster.release import release
+            from explorer_db.cluster.code_version import release
             from explorer_db.errors import ExplorerError
         except ImportError:
             return f"{where} cannot import explorer-db {wanted}. Install it there."

@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
+from explorer_db.common.sql import words
 from explorer_db.definitions.folders import QUERIES
-from explorer_db.sqltext import words
 
 MACROS = QUERIES / "macros"
 

@@ -19,11 +19,11 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 
+from explorer_db.common.sql import literal
 from explorer_db.definitions.parameters import TYPES, Parameter, convert
 from explorer_db.definitions.tables import find_table
-from explorer_db.encoding import encoding_of
 from explorer_db.errors import NotFoundError, QueryError, UsageError, did_you_mean
-from explorer_db.sqltext import literal
+from explorer_db.io.encoding import encoding_of
 
 MAX_BYTES = 1 << 20
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import plotly.graph_objects
 
-from explorer_db.analysis.charts.gallery import Chart
-from explorer_db.analysis.html.page import framed
-from explorer_db.analysis.html.report import chart_page
+from explorer_db.render.charts.gallery import Chart
+from explorer_db.render.html.page import framed
+from explorer_db.render.html.report import chart_page
 
 _CAPTION_PIXELS = 130
 _PLOTLY_PIXELS = 450  # The height of a figure that sets none.

@@ -11,10 +11,10 @@ from contextlib import AbstractContextManager, nullcontext
 from keyword import iskeyword
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol
 
+from explorer_db.common.escape import printable
 from explorer_db.errors import ExplorerError, UsageError
-from explorer_db.query.failures import explained
+from explorer_db.query.errors import query_errors
 from explorer_db.query.statements import parse
-from explorer_db.writers.printable import printable
 
 if TYPE_CHECKING:
     import pandas
@@ -94,7 +94,7 @@ class SqlMagic:
         return opened
 
     def _values(self, sql: str) -> dict[str, object]:
-        with explained(sql):
+        with query_errors(sql):
             names = {name for statement in parse(sql) for name in statement.named_parameters}
         values = {}
         for name in sorted(names):

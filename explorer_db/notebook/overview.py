@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from explorer_db.analysis.html.page import markup, text
-from explorer_db.analysis.prose import Block, Grid, Heading, Paragraph
-from explorer_db.analysis.wording import counted
-from explorer_db.cancelling import Job
+from explorer_db.analysis.templates import counted
+from explorer_db.common.cancellation import CancellableCall
 from explorer_db.errors import ExplorerError
-from explorer_db.query.failures import explained
+from explorer_db.query.errors import query_errors
 from explorer_db.query.listings import row_counts_sql
 from explorer_db.query.session import Session
+from explorer_db.render.blocks import Block, Grid, Heading, Paragraph
+from explorer_db.render.html.page import markup, text
 
-_MOST_TRACES = 20
+_MAX_TRACES = 20
 _TRACES = """
     SELECT name, kind, format, rank, concat_ws(
         ', ', if(is_synthetic, 'synthetic', NULL), if(is_sampled, 'events missing', NULL)
@@ -54,7 +54,7 @@ def overview(session: Session) -> str | None:
 def _blocks(
     traces: Sequence[Sequence[Any]], tables: Sequence[Sequence[Any]], losses: int
 ) -> Iterator[Block]:
-    cells = [["" if cell is None else str(cell) for cell in row] for row in traces[:_MOST_TRACES]]
+    cells = [["" if cell is None else str(cell) for cell in row] for row in traces[:_MAX_TRACES]]
     yield Grid(("trace", "kind", "format", "rank", "notes"), cells, [False] * 5)
     if more := len(traces) - len(cells):
         yield Paragraph(f"And {more:,} more, in the table Trace.")
@@ -66,6 +66,6 @@ def _blocks(
 
 
 def _fetch(session: Session, sql: str) -> list[tuple[Any, ...]]:
-    with session.scratch({}) as run, explained(sql):
+    with session.scratch({}) as run, query_errors(sql):
         rows = run(sql, {})
-        return Job(rows.cursor, rows.relation.fetchall).result()
+        return CancellableCall(rows.cursor, rows.relation.fetchall).result()

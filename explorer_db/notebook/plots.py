@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import NoReturn, TypedDict, Unpack
 
-from explorer_db.analysis.charts.gallery import charts
 from explorer_db.analysis.results import Results, Row, Window
 from explorer_db.errors import NotFoundError, UsageError, warn
 from explorer_db.notebook.figure import Figure
 from explorer_db.notebook.timeline import choices, timeline_chart
+from explorer_db.render.charts.gallery import charts
 from explorer_db.store.selection import TraceRef, matching
 
 _WINDOW = ("start_ts", "end_ts", "execution")

@@ -6,21 +6,21 @@ from collections.abc import Sequence
 from itertools import cycle
 from pathlib import Path
 
-from explorer_db.analysis.charts import style
-from explorer_db.analysis.charts.gallery import Chart
-from explorer_db.analysis.charts.style import Spec, figure, label, names_axis
-from explorer_db.analysis.charts.timelines import Clock
 from explorer_db.analysis.results import Results, Row
-from explorer_db.analysis.wording import shown
+from explorer_db.analysis.templates import format_value
 from explorer_db.definitions.queryfile import read_query
 from explorer_db.errors import UsageError
+from explorer_db.render.charts import style
+from explorer_db.render.charts.gallery import Chart
+from explorer_db.render.charts.style import Spec, figure, label, names_axis
+from explorer_db.render.charts.timelines import Clock
 
 _NOTE = (
     "A span lies under the one that it is inside. Semaphore waits and instants are left out. "
     "Events within a pixel are one bar: give a shorter window to part them."
 )
 _LETTERS_ACROSS = 130
-_LEAST_LETTERS = 6
+_MIN_LETTERS = 6
 _STEP_NUMBER = re.compile(r"#\d+$")
 
 
@@ -69,7 +69,7 @@ def _figure(rows: Sequence[Row], lanes: dict[tuple[str, str, int], int]) -> Spec
         "width": 0.84,
         "marker": {"color": [colours[kind] for kind in kinds], "line": {"width": 0}},
         "text": [
-            label(row["name"], room) if room >= _LEAST_LETTERS else ""
+            label(row["name"], room) if room >= _MIN_LETTERS else ""
             for row, room in zip(rows, rooms, strict=True)
         ],
         "textposition": "inside",
@@ -99,4 +99,4 @@ def _lane_names(lanes: Sequence[tuple[str, str, int]], traces: Sequence[Row]) ->
 
 def _hover(row: Row) -> str:
     among = f", the longest of {row['events']:,}" if row["events"] > 1 else ""
-    return f"{label(row['name'])}{among}<br>{shown(row['longest_ns'], 'ns')}"
+    return f"{label(row['name'])}{among}<br>{format_value(row['longest_ns'], 'ns')}"

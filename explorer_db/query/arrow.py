@@ -6,9 +6,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from explorer_db.cancelling import Job
+from explorer_db.common.cancellation import CancellableCall
 from explorer_db.errors import QueryError
-from explorer_db.query.failures import explain
+from explorer_db.query.errors import explain
 from explorer_db.query.rows import portable
 from explorer_db.query.session import Session
 from explorer_db.query.statements import Parameters
@@ -32,9 +32,13 @@ def _schema_then_batches(
     with session.ad_hoc(sql, params, spare=spare) as rows:
         try:
             relation = rows.bounded().converted(portable)
-            with Job(rows.cursor, lambda: relation.to_arrow_reader(_BATCH_ROWS)).result() as reader:
+            with CancellableCall(
+                rows.cursor, lambda: relation.to_arrow_reader(_BATCH_ROWS)
+            ).result() as reader:
                 yield reader.schema
-                while (batch := Job(rows.cursor, lambda: next(reader, None)).result()) is not None:
+                while (
+                    batch := CancellableCall(rows.cursor, lambda: next(reader, None)).result()
+                ) is not None:
                     yield batch
         except OSError as error:  # How DuckDB's errors come out of Arrow.
             raise QueryError(explain(str(error), sql)) from None

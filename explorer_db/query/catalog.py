@@ -3,11 +3,11 @@
 import re
 import threading
 
+from explorer_db.common.sql import words
 from explorer_db.definitions.macros import Macro, all_macros, macros_for
 from explorer_db.definitions.saved import SavedQuery
 from explorer_db.query.saved_views import view_sql
 from explorer_db.query.statements import code
-from explorer_db.sqltext import words
 from explorer_db.store.selection import Selection
 
 # These reach tables that they do not name. A transaction sees no view made after it began.

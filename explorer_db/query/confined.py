@@ -15,18 +15,18 @@ from typing import Any
 
 import duckdb
 
+from explorer_db.common.sql import literal, words
 from explorer_db.definitions.macros import all_macros
 from explorer_db.definitions.saved import SavedQuery
 from explorer_db.errors import QueryError, UsageError
-from explorer_db.query.failures import explained
+from explorer_db.query.errors import query_errors
 from explorer_db.query.limits import Limits, Watch
 from explorer_db.query.rows import Rows
 from explorer_db.query.session import Cursor, Session
 from explorer_db.query.statements import Parameters, code
-from explorer_db.sqltext import literal, words
 from explorer_db.store.selection import Selection
 
-MOST_CHARACTERS = 100_000
+MAX_CHARACTERS = 100_000
 
 _TABLE_FUNCTIONS = frozenset(
     {"range", "generate_series", "unnest", "repeat", "repeat_row", "json_each", "json_tree"}
@@ -53,7 +53,7 @@ class ConfinedSession(Session):
     @contextmanager
     def ad_hoc(self, sql: str, params: Parameters | None, *, spare: bool = False) -> Iterator[Rows]:
         """Run one SELECT, and refuse anything else."""
-        with self._cursor(sql) as cursor, explained(sql):
+        with self._cursor(sql) as cursor, query_errors(sql):
             _check_select(cursor, sql)
         with super().ad_hoc(sql, params) as rows:
             yield replace(rows, most=self._limits.rows, spill_bytes=self._limits.spill_bytes)
@@ -91,7 +91,7 @@ class ConfinedSession(Session):
 def _lock(selection: Selection, limits: Limits) -> None:
     """No file can be attached afterwards, so roll-ups that the cache postponed are made now."""
     connection = selection.connection
-    links = [link.select for piece in selection.whole_pieces() for link in piece.part.links]
+    links = [link.select for piece in selection.complete_files() for link in piece.part.links]
     paths = {path for select in links for path in _files_read(connection, select)}
     connection.execute(
         f"""SET GLOBAL python_enable_replacements = false;
@@ -115,8 +115,8 @@ def _files_read(cursor: Cursor, select: str) -> Iterator[str]:
 
 
 def _check_select(cursor: Cursor, sql: str) -> None:
-    if len(sql) > MOST_CHARACTERS:
-        raise UsageError(f"The SQL is longer than {MOST_CHARACTERS:,} characters.")
+    if len(sql) > MAX_CHARACTERS:
+        raise UsageError(f"The SQL is longer than {MAX_CHARACTERS:,} characters.")
     statements = cursor.extract_statements(sql)
     if not statements:
         raise QueryError("There is no SQL statement to run.")

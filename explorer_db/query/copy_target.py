@@ -4,8 +4,8 @@ from pathlib import Path
 
 import duckdb
 
+from explorer_db.common.sql import words
 from explorer_db.query.statements import Parameters, code, parameters_for
-from explorer_db.sqltext import words
 
 
 def replaced_by(

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from duckdb.sqltypes import DuckDBPyType
 
-from explorer_db.cancelling import Job
+from explorer_db.common.cancellation import CancellableCall
 from explorer_db.query.rows import Rows, portable
 
 _AS_TEXT = ("uhugeint", "bignum")  # Arrow has no type that holds all their values.
@@ -17,7 +17,7 @@ _AS_TEXT = ("uhugeint", "bignum")  # Arrow has no type that holds all their valu
 
 def to_frame(rows: Rows) -> pd.DataFrame:
     """Fetch all the rows."""
-    table = Job(rows.cursor, rows.converted(_fetched).to_arrow_table).result()
+    table = CancellableCall(rows.cursor, rows.converted(_fetched).to_arrow_table).result()
     columns = zip(rows.names, table.columns, rows.relation.types, strict=True)
     return pd.DataFrame({name: _series(values, kind) for name, values, kind in columns})
 

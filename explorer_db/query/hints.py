@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import duckdb
 
+from explorer_db.common.sql import identifier, words
 from explorer_db.definitions.saved import SavedQuery
 from explorer_db.errors import warn
-from explorer_db.query.engines import ENGINE_NAMES, respelled
+from explorer_db.query.engine_names import ENGINE_NAMES, respelled
 from explorer_db.query.statements import Parameters, code, tables_read, text_values
-from explorer_db.sqltext import identifier, words
 
 _DEVICE_KINDS = frozenset({"timeline", "samples", "rollups", "hierarchy", "reference"})
 
@@ -24,7 +24,7 @@ def engine_case(sql: str, params: Parameters) -> None:
     values = [*text_values(sql), *(text for texts in bound.values() for text in texts)]
     if len(tables) > 1 or any(respelled(value, tables[0]) for value in values):
         # Only now is the parser worth loading: it takes longer than a small query.
-        from explorer_db.query.comparisons import wrong_case
+        from explorer_db.query.engine_filters import wrong_case
 
         for message in dict.fromkeys(wrong_case(sql, bound)):
             warn(message)

@@ -10,8 +10,8 @@ from typing import Self
 
 import duckdb
 
+from explorer_db.common.connection import parse_size
 from explorer_db.errors import StoppedError, UsageError
-from explorer_db.store.engine import parse_size
 
 POLL_SECONDS = 0.05
 

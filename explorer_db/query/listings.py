@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 import duckdb
 
+from explorer_db.common.sql import identifier, literal
 from explorer_db.definitions.tables import all_tables
 from explorer_db.query.rows import Rows
-from explorer_db.sqltext import identifier, literal
 
 
 def row_counts_sql(*, empty: bool = True) -> str:

@@ -9,12 +9,12 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from explorer_db.common.sql import words
 from explorer_db.errors import QueryError, UsageError, collected_warnings, warn
-from explorer_db.query.prefix import PageColumn, Prefix
+from explorer_db.query.page_cache import PageColumn, Prefix
 from explorer_db.query.statements import code
-from explorer_db.sqltext import words
 
-MOST_CHARACTERS = 32_000_000
+MAX_CHARACTERS = 32_000_000
 """A page ends early once it has this much text."""
 
 MAX_RESULTS = 32
@@ -67,11 +67,11 @@ class _Result:
         for part in self._parts(offset, limit + 1):
             for record, length in self.prefix.records(part):
                 size += length
-                if size > MOST_CHARACTERS and not records:
+                if size > MAX_CHARACTERS and not records:
                     raise QueryError(
-                        f"One row has over {MOST_CHARACTERS:,} characters. Select less of it."
+                        f"One row has over {MAX_CHARACTERS:,} characters. Select less of it."
                     )
-                if size > MOST_CHARACTERS or len(records) == limit:
+                if size > MAX_CHARACTERS or len(records) == limit:
                     return Page(list(self.prefix.columns), records, True)
                 records.append(record)
         return Page(list(self.prefix.columns), records, False) if self.prefix.is_whole else None

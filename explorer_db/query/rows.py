@@ -7,7 +7,7 @@ from functools import cached_property
 import duckdb
 from duckdb.sqltypes import DuckDBPyType
 
-from explorer_db.sqltext import identifier
+from explorer_db.common.sql import identifier
 
 INTEGERS = frozenset(
     sign + size

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import duckdb
 
+from explorer_db.common.sql import identifier
 from explorer_db.definitions.queryfile import with_values
 from explorer_db.definitions.saved import Folders, SavedQuery, find_files, read_last
 from explorer_db.errors import QueryError
 from explorer_db.query.statements import code, parse, unterminated
-from explorer_db.sqltext import identifier
 
 SCHEMA = "saved"
 ALL_ROWS = 999_999

@@ -9,14 +9,15 @@ from pathlib import Path
 
 import duckdb
 
-from explorer_db.cancelling import Job
+from explorer_db.common.cancellation import CancellableCall
+from explorer_db.common.progress import Progress, silent
+from explorer_db.common.sql import words
 from explorer_db.definitions.saved import SavedQuery
 from explorer_db.errors import QueryError, UsageError, warn
-from explorer_db.progress import Progress, silent
 from explorer_db.query import hints
 from explorer_db.query.catalog import Catalog
 from explorer_db.query.copy_target import replaced_by
-from explorer_db.query.failures import explained
+from explorer_db.query.errors import query_errors
 from explorer_db.query.rows import Rows
 from explorer_db.query.saved_views import queries_named
 from explorer_db.query.statements import (
@@ -26,8 +27,7 @@ from explorer_db.query.statements import (
     parameters_for,
     unterminated,
 )
-from explorer_db.sqltext import words
-from explorer_db.store.overwrite import NO_INPUTS, check_output
+from explorer_db.store.output_guard import NO_INPUTS, check_output
 from explorer_db.store.selection import Selection
 
 Cursor = duckdb.DuckDBPyConnection
@@ -53,7 +53,7 @@ class Session:
         self.folders = folders
         self.inputs = NO_INPUTS  # What COPY must not replace.
         self.traces = selection.traces
-        self.whole_pieces = selection.whole_pieces
+        self.complete_files = selection.complete_files
         self._selection = selection
         self._progress = progress
         self._catalog = Catalog(selection)
@@ -69,7 +69,7 @@ class Session:
         `spare` leaves the main cursor free, for rows that are fetched at the caller's leisure.
         """
         params = {} if params is None else params
-        with self._cursor(sql, spare) as cursor, explained(sql):
+        with self._cursor(sql, spare) as cursor, query_errors(sql):
             statements = cursor.extract_statements(sql)
             check_parameters(statements, params)
             for query in self._prepare_views(sql):
@@ -92,7 +92,10 @@ class Session:
         `elsewhere` runs one that is marked `@per_trace` in our place, and gives an Arrow table.
         """
         values = query.bind(params)
-        with self._cursor(query.sql) as cursor, explained(query.sql, f"Saved query {query.name}: "):
+        with (
+            self._cursor(query.sql) as cursor,
+            query_errors(query.sql, f"Saved query {query.name}: "),
+        ):
             self._check_execution(cursor, values)
             self._prepare_views(query.sql, (query.name,))
             if elsewhere and query.merged_by:
@@ -176,10 +179,10 @@ class Session:
             cursor.sql, unterminated(statement), params=parameters_for(statement, params)
         )
         try:
-            relation = Job(cursor, start).result()
+            relation = CancellableCall(cursor, start).result()
         except duckdb.CatalogException:
             self._catalog.expose_all()
-            relation = Job(cursor, start).result()
+            relation = CancellableCall(cursor, start).result()
         for name in _TEMPORARY.findall(code(statement.query)) if cursor is self._main else ():
             self._state_words |= words(name)
         return relation

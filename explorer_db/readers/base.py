@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Literal
 
 import duckdb
 
-from explorer_db.readers.files import InputFile
-from explorer_db.readers.filters import EVERYTHING, Filters
-from explorer_db.readers.memo import Memo
+from explorer_db.common.issues import Issue
+from explorer_db.common.lru import LruCache
+from explorer_db.io.files import InputFile
+from explorer_db.readers.filters import NO_FILTERS, Filters
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 EXPORTED_FROM = "explorer_db_exported_from"
 """The key under which our exports carry the ids of their recordings, separated by spaces."""
 
-Severity = Literal["info", "warning", "error"]
 Kind = Literal["device", "system", "model", "framework", "monitor"]
 
 
@@ -66,28 +66,6 @@ class Scan:
     in_place: bool = False
 
 
-@dataclass(frozen=True)
-class Issue:
-    """Something skipped, repaired or doubted. The loader adds up the counts of equal issues.
-
-    `message` is a sentence without the count or the path; `path` is the trace's unless given.
-    With `loses_events` the trace's totals are lower bounds, and it is marked `is_sampled`.
-    """
-
-    code: str
-    severity: Severity
-    message: str
-    count: int = 1
-    location: str | None = None
-    path: str | None = None
-    loses_events: bool = False
-
-    @property
-    def is_loss(self) -> bool:
-        """Whether part of the capture is missing because of it."""
-        return self.severity == "error" or self.loses_events
-
-
 Item = TraceInfo | Batch | Scan | Issue
 
 
@@ -97,14 +75,14 @@ class Context:
 
     The cursor's current schema is private to the recording and spills to disk. The loader
     applies `filters` to whatever is yielded, so a reader looks at them only to spare itself work.
-    `memo` is shared with the other recordings, which may be read at the same time.
+    `cache` is shared with the other recordings, which may be read at the same time.
     """
 
     cursor: duckdb.DuckDBPyConnection
     scratch: Path
     threads: int = 1
-    filters: Filters = EVERYTHING
-    memo: Memo = field(default_factory=Memo)
+    filters: Filters = NO_FILTERS
+    cache: LruCache = field(default_factory=LruCache)
 
 
 Recording = Sequence[InputFile]

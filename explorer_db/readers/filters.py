@@ -145,4 +145,4 @@ def _stored_name(name: object) -> str:
     return table.name
 
 
-EVERYTHING = Filters()
+NO_FILTERS = Filters()

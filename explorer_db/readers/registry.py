@@ -1,34 +1,30 @@
 """Every format that can be read."""
 
-from explorer_db.readers import (
-    device_json,
-    runtime_json,
-    summary_json,
-    summary_text,
-    system_json,
-    vendor_csv,
-    vendor_parquet,
-)
-from explorer_db.readers.chrome import reader as chrome_trace
-from explorer_db.readers.monitor import reader as monitor
-from explorer_db.readers.ntff import reader as ntff
-from explorer_db.readers.perfetto import reader as perfetto
-from explorer_db.readers.system import reader as system_profile
-from explorer_db.readers.xplane import reader as xplane
+from explorer_db.readers.framework.chrome import reader as chrome_trace
+from explorer_db.readers.framework.perfetto import reader as perfetto
+from explorer_db.readers.framework.xplane import reader as xplane
+from explorer_db.readers.neuron.monitor import reader as monitor
+from explorer_db.readers.neuron.ntff import reader as ntff
+from explorer_db.readers.neuron.system import reader as system_profile
+from explorer_db.readers.neuron.system import runtime_json
+from explorer_db.readers.vendor.csv import reader
+from explorer_db.readers.vendor.json import device, system
+from explorer_db.readers.vendor.parquet import reader as vendor_parquet
+from explorer_db.readers.vendor.summary import json, text
 
 FORMATS = (
     vendor_parquet.FORMAT,
-    device_json.FORMAT,
+    device.FORMAT,
     ntff.FORMAT,
     xplane.FORMAT,
     monitor.FORMAT,
-    system_json.FORMAT,
+    system.FORMAT,
     system_profile.FORMAT,
     runtime_json.FORMAT,
     chrome_trace.FORMAT,
-    vendor_csv.FORMAT,
+    reader.FORMAT,
     perfetto.FORMAT,
-    summary_json.FORMAT,
-    summary_text.FORMAT,
+    json.FORMAT,
+    text.FORMAT,
 )
 """Fullest first: of one recording in two forms, the earlier is kept."""

@@ -12,19 +12,20 @@ from pathlib import Path
 
 import duckdb
 
+from explorer_db.common.connection import parse_size
+from explorer_db.common.progress import Progress
 from explorer_db.definitions.folders import QUERIES, SCHEMAS
 from explorer_db.errors import StoreError
-from explorer_db.progress import Progress
-from explorer_db.readers.files import InputFile
-from explorer_db.readers.filters import EVERYTHING, Filters
-from explorer_db.readers.listing import list_files
+from explorer_db.io.discovery import list_files
+from explorer_db.io.files import InputFile
+from explorer_db.readers.filters import NO_FILTERS, Filters
 from explorer_db.store import layout
-from explorer_db.store.engine import parse_size
-from explorer_db.store.places import SUFFIX, cache_folder, name_for
+from explorer_db.store.paths import SUFFIX, cache_folder, name_for
 from explorer_db.store.publish import delete
 from explorer_db.version import __version__
 
 _DEFAULT_SIZE = "10GB"
+_WRITING_CODE = ("codecs", "common", "ingestion", "io", "readers", "store")
 _ENTRY = re.compile(rf"[0-9a-f]{{32}}\{SUFFIX}")
 
 
@@ -33,7 +34,7 @@ def cached_profile(
     memory_limit: str | int | None,
     progress: Progress,
     in_use: Collection[Path],
-    filters: Filters = EVERYTHING,
+    filters: Filters = NO_FILTERS,
     *,
     whole: bool = False,
     trusting: bool = False,
@@ -53,7 +54,7 @@ def cached_profile(
             os.utime(entry)
         return entry
 
-    from explorer_db.store.ingest import Options, ingest
+    from explorer_db.store.build import Options, ingest
 
     size = os.environ.get("EXPLORER_DB_CACHE_SIZE") or _DEFAULT_SIZE
     bound = parse_size(size, "EXPLORER_DB_CACHE_SIZE")
@@ -75,7 +76,7 @@ def _key(files: Sequence[InputFile], filters: Filters, whole: bool) -> str:
 def _release() -> object:
     """Two installs from git can share a version number, so the code's own files count too."""
     package = Path(__file__).resolve().parents[1]
-    code = [*package.glob("readers/**/*.py"), *package.glob("store/**/*.py")]
+    code = [path for folder in _WRITING_CODE for path in package.glob(f"{folder}/**/*.py")]
     return __version__, _stamps(sorted([*code, *SCHEMAS.glob("*/*"), *QUERIES.glob("macros/*")]))
 
 

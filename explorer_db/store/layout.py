@@ -9,9 +9,9 @@ from pathlib import Path
 
 import duckdb
 
+from explorer_db.common.sql import identifier, literal, unspellable
 from explorer_db.definitions.tables import Table, stored_tables
 from explorer_db.errors import StoreError
-from explorer_db.sqltext import identifier, literal, unspellable
 
 FORMAT_VERSION = 1
 """Raised when a file would be misread by the release before. Added tables and columns are not."""

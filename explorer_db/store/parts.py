@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from explorer_db.errors import StoreError
-from explorer_db.store.places import BEGUN, MANIFEST, SUFFIX, is_in_parts
+from explorer_db.io.temporary import staging
+from explorer_db.store.paths import BEGUN, MANIFEST, SUFFIX, is_in_parts
 from explorer_db.store.publish import delete, publish
-from explorer_db.store.temporary import staging
 
 FORMAT_VERSION = 1
 _LOCK = ".lock"

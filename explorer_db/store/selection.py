@@ -9,15 +9,15 @@ from pathlib import Path
 
 import duckdb
 
+from explorer_db.common.connection import Budget, connect
+from explorer_db.common.sql import literal
 from explorer_db.definitions.tables import stored_tables
 from explorer_db.errors import NotFoundError, StoreError, did_you_mean
-from explorer_db.sqltext import literal
 from explorer_db.store import layout
-from explorer_db.store.engine import Budget, connect
 from explorer_db.store.parts import Contents, Member, read_contents
-from explorer_db.store.places import spill_folder
+from explorer_db.store.paths import spill_folder
 from explorer_db.store.publish import delete
-from explorer_db.store.views import Part, Views, rows_of
+from explorer_db.store.views import Views, ViewSource, rows_of
 
 BAD_BLOCK = "Corrupt database file"
 UNNARROWED = "_unnarrowed"
@@ -48,12 +48,12 @@ class TraceRef:
 
 
 @dataclass(frozen=True)
-class Piece:
+class AttachedFile:
     """One file of a selection, with all that another process needs to show the same rows of it."""
 
     path: Path
     stamp: tuple[int, int] | None
-    part: Part
+    part: ViewSource
     traces: Sequence[TraceRef]
 
 
@@ -64,11 +64,11 @@ class Selection:
     """
 
     def __init__(
-        self, files: Sequence[ProfileFile] | Piece, traces: Sequence[str], budget: Budget
+        self, files: Sequence[ProfileFile] | AttachedFile, traces: Sequence[str], budget: Budget
     ) -> None:
         self.connection = connect(budget, spill_folder())
         self.traces: list[TraceRef] = []
-        self.pieces: list[Piece] = []
+        self.files: list[AttachedFile] = []
         self.created: list[str] = []
         self._manifests: dict[str, layout.Manifest] = {}  # Of every file attached, shown or not.
         self._stamps: dict[Path, tuple[int, int] | None] = {}
@@ -78,24 +78,24 @@ class Selection:
         self._unnarrowed: set[str] | None = None
         self._lock = threading.Lock()
         try:
-            if isinstance(files, Piece):
+            if isinstance(files, AttachedFile):
                 layout.attach(self.connection, files.path, files.part.alias)
-                self.pieces, self.traces = [files], list(files.traces)
+                self.files, self.traces = [files], list(files.traces)
             else:
                 self._add_all(files)
-            self._all_parts = [piece.part for piece in self.pieces]
+            self._all_parts = [piece.part for piece in self.files]
             if traces:
                 self._narrow(traces)
         except BaseException:
             self.close()
             raise
-        self._views = Views(self.connection, [piece.part for piece in self.pieces])
+        self._views = Views(self.connection, [piece.part for piece in self.files])
 
     def expose(self, names: Iterable[str] | None) -> None:
         """Make the views that have these names, in any case; None means all."""
         wanted = None if names is None else {name.lower() for name in names}
         if wanted is None or wanted & self._postponed:
-            self.whole_pieces()
+            self.complete_files()
         self._views.expose(wanted)
         if wanted and (UNNARROWED in wanted or self._unnarrowed is not None):
             self._expose_unnarrowed(wanted)
@@ -111,10 +111,10 @@ class Selection:
                     cursor.execute(f"CREATE OR REPLACE VIEW {UNNARROWED}.{table.name} AS {rows}")
                     self._unnarrowed.add(table.name)
 
-    def whole_pieces(self) -> list[Piece]:
+    def complete_files(self) -> list[AttachedFile]:
         """Return the pieces, after computing any roll-ups that the cache has postponed."""
         with self._lock:
-            for place, piece in enumerate(self.pieces):
+            for place, piece in enumerate(self.files):
                 if whole := self._unfinished.get(piece.part.alias):
                     path, alias = whole(), f"_profile_{len(self._manifests)}"
                     with self.connection.cursor() as cursor:
@@ -127,9 +127,9 @@ class Selection:
                         replace(each, alias=alias) if each.alias == piece.part.alias else each
                         for each in self._all_parts
                     ]
-                    self.pieces[place] = replace(piece, path=path, part=part)
-                    self._views = Views(self.connection, [each.part for each in self.pieces])
-        return self.pieces
+                    self.files[place] = replace(piece, path=path, part=part)
+                    self._views = Views(self.connection, [each.part for each in self.files])
+        return self.files
 
     @contextmanager
     def naming_damage(self) -> Iterator[None]:
@@ -139,7 +139,7 @@ class Selection:
         except Exception as error:
             if BAD_BLOCK not in str(error):
                 raise
-            raise self._damaged([piece.path for piece in self.pieces]) from None
+            raise self._damaged([piece.path for piece in self.files]) from None
 
     def _damaged(self, suspects: Sequence[Path]) -> StoreError:
         """Entries of the cache are deleted, so that the next command makes them again."""
@@ -180,21 +180,21 @@ class Selection:
             self.traces += piece.traces
             return
         self.created.append(contents.created)
-        first = len(self.pieces)
+        first = len(self.files)
         for member in contents.members:
             self._add_piece(replace(file, path=member.path(file.path)), prefix, offset, member)
-        pieces = self.pieces[first:]
+        pieces = self.files[first:]
         self.traces += sorted((t for p in pieces for t in p.traces), key=lambda t: t.trace_id)
         issues = [
             issue | {"trace_id": issue["trace_id"] and issue["trace_id"] + offset}
             for issue in contents.issues
         ]
-        self.pieces[first] = replace(pieces[0], part=replace(pieces[0].part, issues=issues))
+        self.files[first] = replace(pieces[0], part=replace(pieces[0].part, issues=issues))
 
     def _add_piece(
         self, file: ProfileFile, prefix: str, offset: int, member: Member | None
-    ) -> tuple[layout.Manifest, Piece]:
-        alias = f"_profile_{len(self.pieces)}"
+    ) -> tuple[layout.Manifest, AttachedFile]:
+        alias = f"_profile_{len(self.files)}"
         stamp = None if file.cached else self._stamps[file.path]  # The cache touches its entries.
         manifest = self._manifests[alias]
         if manifest.links and not file.cached:
@@ -218,9 +218,9 @@ class Selection:
         stored = f"CASE Trace.trace_id {names} END" if member else "name"
         labels = {"profile": literal(file.name), "name": f"{literal(prefix)} || {stored}"}
         ids = {own: id + offset for own, id, _ in known}
-        part = Part(alias, manifest.columns, manifest.links, ids, labels=labels)
-        self.pieces.append(Piece(file.path, stamp, part, traces))
-        return manifest, self.pieces[-1]
+        part = ViewSource(alias, manifest.columns, manifest.links, ids, labels=labels)
+        self.files.append(AttachedFile(file.path, stamp, part, traces))
+        return manifest, self.files[-1]
 
     def _narrow(self, patterns: Sequence[str]) -> None:
         chosen = {trace for pattern in patterns for trace in matching(self.traces, pattern)}
@@ -228,14 +228,14 @@ class Selection:
         ids = {trace.trace_id for trace in chosen}
         profiles = {trace.profile for trace in chosen}
         narrowed = []
-        for piece in self.pieces:
+        for piece in self.files:
             kept = [own for own, id in piece.part.ids.items() if id in ids]
             issues = [each for each in piece.part.issues if each["trace_id"] in (None, *ids)]
             if kept or (issues and piece.traces[0].profile in profiles):
                 part = replace(piece.part, kept=kept, issues=issues)
                 traces = [trace for trace in piece.traces if trace in chosen]
                 narrowed.append(replace(piece, part=part, traces=traces))
-        self.pieces = narrowed
+        self.files = narrowed
 
 
 def _numbered(rows: Sequence[tuple[int, str, str]]) -> list[tuple[int, int, str]]:

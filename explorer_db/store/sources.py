@@ -12,17 +12,17 @@ from pathlib import Path
 
 import duckdb
 
+from explorer_db.common.connection import Budget, budget_for, query_limit
+from explorer_db.common.names import numbered
+from explorer_db.common.progress import Progress, silent
 from explorer_db.errors import NotFoundError, StoreError, UsageError, did_you_mean, warn
-from explorer_db.progress import Progress, silent
-from explorer_db.readers.filters import EVERYTHING, Filters
-from explorer_db.store.engine import Budget, budget_for, query_limit
-from explorer_db.store.losses import losses, warn_of
-from explorer_db.store.places import (
+from explorer_db.ingestion.losses import losses, warn_of
+from explorer_db.readers.filters import NO_FILTERS, Filters
+from explorer_db.store.paths import (
     SUFFIX,
     PathLike,
     is_in_parts,
     name_for,
-    numbered,
     stored_profiles,
     workspace_folder,
 )
@@ -43,7 +43,7 @@ def open_source(
     source: PathLike | Sequence[PathLike],
     *,
     trace: str | Sequence[str] | None = None,
-    filters: Filters = EVERYTHING,
+    filters: Filters = NO_FILTERS,
     workspace: PathLike | None = None,
     memory_limit: str | int | None = None,
     progress: Progress = silent,
@@ -80,14 +80,14 @@ def _by_recording(sources: list[_Source]) -> list[_Source]:
     loose = {_absolute(one.path): one for one in sources if one.is_capture and one.path.is_file()}
     if len(loose) < 2:
         return sources
-    from explorer_db.store.dedupe.captures import recordings_among
+    from explorer_db.store.capture_groups import recordings_among
 
     return _joined(sources, [[loose[path] for path in each] for each in recordings_among([*loose])])
 
 
 def _without_copies(sources: list[_Source], selection: Selection) -> list[_Source]:
     """Make one source of captures that repeat each other, as a raw trace and its export do."""
-    from explorer_db.store.dedupe.captures import overlapping
+    from explorer_db.store.capture_groups import overlapping
 
     named = zip(_distinct_names(sources), sources, strict=True)
     captures = {name: one for name, one in named if one.is_capture}

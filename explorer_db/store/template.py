@@ -11,11 +11,11 @@ from pathlib import Path
 
 import duckdb
 
+from explorer_db.common.sql import identifier, literal
 from explorer_db.definitions.tables import all_tables
-from explorer_db.sqltext import identifier, literal
+from explorer_db.io.temporary import staging
 from explorer_db.store import layout
-from explorer_db.store.places import cache_folder
-from explorer_db.store.temporary import staging
+from explorer_db.store.paths import cache_folder
 from explorer_db.store.views import schema_fields
 
 _ALIAS = "_template"

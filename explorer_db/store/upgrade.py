@@ -3,11 +3,11 @@
 import json
 from collections.abc import Mapping, Sequence
 
+from explorer_db.common.sql import identifier, literal
 from explorer_db.definitions.tables import Table, all_tables
-from explorer_db.readers.conform import EXTRAS, simulated
-from explorer_db.readers.work_class import work_class_sql
-from explorer_db.sqltext import identifier, literal
-from explorer_db.store.origins import unix_origins
+from explorer_db.ingestion.time_origin import unix_origins
+from explorer_db.readers.common.conform import EXTRAS, simulated
+from explorer_db.readers.common.work_class import work_class_sql
 
 _HBM_SECTION = "'device_mem_usage'"
 

@@ -8,14 +8,14 @@ from itertools import groupby
 
 import duckdb
 
+from explorer_db.common.sql import identifier, literal, words
 from explorer_db.definitions.tables import Table, all_tables
-from explorer_db.sqltext import identifier, literal, words
 from explorer_db.store.layout import Link, view_definition
 from explorer_db.store.upgrade import stored_rows
 
 
 @dataclass(frozen=True)
-class Part:
+class ViewSource:
     """An attached file. `ids` gives its traces other ids; `kept` narrows it to some of them.
 
     `labels` is SQL for columns of Trace that depend on the selection. `issues` has more rows for
@@ -34,7 +34,7 @@ class Part:
 class Views:
     """Makes each view when it is first needed, as hundreds of files make them slow to bind."""
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection, parts: Sequence[Part]) -> None:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, parts: Sequence[ViewSource]) -> None:
         self._connection = connection
         self._parts = parts
         self._made: set[str] = set()
@@ -58,7 +58,7 @@ class Views:
         return f"CREATE OR REPLACE VIEW {table.name} AS {rows}"
 
 
-def rows_of(table: Table, parts: Sequence[Part]) -> str:
+def rows_of(table: Table, parts: Sequence[ViewSource]) -> str:
     """Return a query for a table's rows in all the parts."""
     selects = [select for part in parts for select in _selects(table, part)]
     return _balanced_union(selects) if selects else _nothing(table)
@@ -99,7 +99,7 @@ def _with_inputs(wanted: set[str] | None) -> list[Table]:
     return [table for table in tables if table.name.lower() in wanted]
 
 
-def _selects(table: Table, part: Part) -> Iterable[str]:
+def _selects(table: Table, part: ViewSource) -> Iterable[str]:
     if part.columns.get(table.name):
         values = {name: identifier(name) for name in table.types}
         values["trace_id"] = _renumbered("trace_id", part)
@@ -121,18 +121,18 @@ def _selects(table: Table, part: Part) -> Iterable[str]:
             yield f"SELECT {_listed(typed)} FROM ({_nothing(table)} UNION ALL BY NAME {rows})"
 
 
-def _kept(part: Part) -> str:
+def _kept(part: ViewSource) -> str:
     return ", ".join(map(str, part.kept or ())) or "NULL"
 
 
-def _pointer(column: str, part: Part) -> str:
+def _pointer(column: str, part: ViewSource) -> str:
     """Shift a column that names another trace. One that is not kept may have lent its id."""
     if part.kept is not None:
         column = f"CASE WHEN {column} IN ({_kept(part)}) THEN {column} END"
     return _renumbered(column, part)
 
 
-def _renumbered(column: str, part: Part) -> str:
+def _renumbered(column: str, part: ViewSource) -> str:
     """Ids that follow each other share a shift. With only one, DuckDB can still skip blocks."""
     runs = groupby(sorted(part.ids.items()), lambda pair: pair[1] - pair[0])
     ends = [(max(run)[0], shift) for shift, run in runs]

@@ -249,3 +249,8 @@ def _store(code: Assembler, tile: int, after: int) -> int:
     size = TILE_M * TILE_N * ELEMENT_BYTES
     store = trigger(STORES, OUTPUTS, after, 19)._replace(row=tile * TILE_M, m=TILE_M, n=TILE_N)
     return code.add(store._replace(layer="silu", hbm_write_bytes=size, sbuf_read_bytes=size))
+
+
+def multiply_adds(program: Program) -> NDArray[np.int64]:
+    """Return the multiply-adds of each instruction."""
+    return np.where(program["opcode"] == "MATMUL", program["k"] * program["m"] * program["n"], 0)

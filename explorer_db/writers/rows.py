@@ -7,12 +7,12 @@ from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from explorer_db.cancelling import Job
+from explorer_db.common.cancellation import CancellableCall
+from explorer_db.common.sql import output_text
 from explorer_db.errors import UsageError, warn
+from explorer_db.io.temporary import staging
 from explorer_db.query.rows import Rows, portable
-from explorer_db.sqltext import output_text
-from explorer_db.store.overwrite import NO_INPUTS, Inputs, check_output
-from explorer_db.store.temporary import staging
+from explorer_db.store.output_guard import NO_INPUTS, Inputs, check_output
 from explorer_db.writers import text
 from explorer_db.writers.formats import Format, Output
 from explorer_db.writers.table import table
@@ -36,7 +36,9 @@ def write_rows(rows: Rows, output: Output, format: Format, max_rows: int) -> Non
     elif format == Format.PARQUET and isinstance(output, str | os.PathLike):
         with _replacing(Path(output)) as path:
             write = partial(rows.converted(portable).write_parquet, compression="zstd")
-            Job(rows.cursor, lambda: write(output_text(path), use_tmp_file=False)).result()
+            CancellableCall(
+                rows.cursor, lambda: write(output_text(path), use_tmp_file=False)
+            ).result()
     else:
         with closing(_pieces(rows, format)) as pieces:
             write_text(pieces, output)

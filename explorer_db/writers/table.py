@@ -7,24 +7,24 @@ from itertools import zip_longest
 
 from duckdb.sqltypes import DuckDBPyType
 
-from explorer_db.cancelling import Job
+from explorer_db.common.cancellation import CancellableCall
+from explorer_db.common.escape import one_line, printable
+from explorer_db.common.units import quantity
 from explorer_db.query.rows import NUMBERS, Rows
-from explorer_db.writers.printable import one_line, printable
-from explorer_db.writers.quantities import quantity
 
 _GAP = "  "
 _PAGE_WIDTH = 120  # Taken for the screen's when the output is not a terminal.
 _NARROWEST = 24  # Text is not wrapped into a column narrower than this.
-_MOST_ROWS = 2**62  # The largest LIMIT that DuckDB takes.
+_MAX_ROWS = 2**62  # The largest LIMIT that DuckDB takes.
 _PLAN_COLUMNS = ["explain_key", "explain_value"]
 
 
 def table(rows: Rows, max_rows: int, width: int | None) -> tuple[str, str | None]:
     """Return the table, fitted to `width` if there is one, and a notice if rows were left out."""
     relation = rows.converted(_fetched)
-    if max_rows < _MOST_ROWS:
+    if max_rows < _MAX_ROWS:
         relation = relation.limit(max_rows + 1)
-    records = Job(rows.cursor, relation.fetchall).result()
+    records = CancellableCall(rows.cursor, relation.fetchall).result()
     if rows.names == _PLAN_COLUMNS:
         return "".join(printable(plan) + "\n" for _, plan in records), None
     names = [one_line(name) for name in rows.names]

@@ -10,12 +10,12 @@ from typing import BinaryIO
 import duckdb
 from duckdb.sqltypes import DuckDBPyType
 
-from explorer_db.cancelling import Job
+from explorer_db.common.cancellation import CancellableCall
+from explorer_db.common.escape import one_line, printable
+from explorer_db.common.sql import identifier, literal
+from explorer_db.io.temporary import staging
 from explorer_db.query.rows import FLOATS, NESTED, NUMBERS, Rows
-from explorer_db.sqltext import identifier, literal
-from explorer_db.store.places import cache_folder
-from explorer_db.store.temporary import staging
-from explorer_db.writers.printable import one_line, printable
+from explorer_db.store.paths import cache_folder
 
 # Python and DuckDB both read these patterns: one for the header, the other for the rows.
 _SIGN = "[-=+@\uff0d\uff1d\uff0b\uff20]"  # With their full-width forms.
@@ -179,7 +179,9 @@ def _fetched_blocks(
             for cell in cells
         ]
     lines = relation.project(f"concat({f', {literal(separator)}, '.join(cells)}, chr(10))")
-    with Job(rows.cursor, lambda: lines.to_arrow_reader(_BATCH_ROWS)).result() as reader:
+    with CancellableCall(
+        rows.cursor, lambda: lines.to_arrow_reader(_BATCH_ROWS)
+    ).result() as reader:
 
         def fetch() -> list[str]:
             try:
@@ -187,7 +189,7 @@ def _fetched_blocks(
             except OSError as error:  # How DuckDB's errors come out of Arrow.
                 raise duckdb.Error(str(error)) from None
 
-        while block := Job(rows.cursor, fetch).result():
+        while block := CancellableCall(rows.cursor, fetch).result():
             yield printable("".join(block))
 
 
@@ -204,7 +206,7 @@ def _through_pipe(
         finally:
             os.close(write_end)
 
-    job = Job(cursor, produce)
+    job = CancellableCall(cursor, produce)
     try:
         # Closing the pipe frees a writer that is waiting on it, and cancelling one that is not.
         with os.fdopen(read_end, "rb") as pipe:
@@ -222,6 +224,6 @@ def _through_file(
     """Give what was written once it is all on disk, where a pipe has no path, as on Windows."""
     with staging(cache_folder()) as folder:
         path = Path(folder, "rows")
-        Job(cursor, lambda: write(str(path))).result()
+        CancellableCall(cursor, lambda: write(str(path))).result()
         with path.open("rb") as stream:
             yield stream

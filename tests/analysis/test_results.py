@@ -4,7 +4,7 @@ import duckdb
 import pytest
 
 import explorer_db
-from explorer_db.query.failures import explained
+from explorer_db.query.errors import query_errors
 from tests.tiny import write_tiny
 
 
@@ -22,5 +22,5 @@ def test_a_query_can_have_a_window_of_its_own(tmp_path):
 
 
 def test_an_interrupt_is_a_stop_and_not_the_failure_of_a_rule():
-    with pytest.raises(explorer_db.StoppedError), explained("SELECT 1"):
+    with pytest.raises(explorer_db.StoppedError), query_errors("SELECT 1"):
         raise duckdb.InterruptException("INTERRUPT Error: Interrupted!")

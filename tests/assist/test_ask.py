@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import explorer_db
-from explorer_db.assist.vetting import sql_in, vet
+from explorer_db.assist.sql_check import sql_in, vet
 from explorer_db.cli import main
 from tests.assist.standins import StandIn
+from tests.server.http.clients import client_of
 from tests.tiny import HOSTILE, INSTRUCTIONS, write_tiny
-from tests.web.clients import client_of
 
 QUESTION = "For how long is the Tensor engine active?"
 RIGHT = "SELECT active_ns FROM saved.engines WHERE engine = 'Tensor'"
@@ -87,7 +87,7 @@ def test_sql_is_not_run_on_what_has_replaced_the_open_profile(stored, tmp_path, 
 def test_confinement_alone_refuses_a_reply_that_writes_attaches_or_reads_a_file(
     profile, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("explorer_db.assist.vetting.vet", lambda *_: None)
+    monkeypatch.setattr("explorer_db.assist.sql_check.vet", lambda *_: None)
     (secret := tmp_path / "own.csv").write_text("word\nswordfish\n")
     replies = [
         f"COPY Instruction TO '{tmp_path}/out.csv'",

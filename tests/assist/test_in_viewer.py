@@ -7,11 +7,11 @@ import pytest
 from playwright.sync_api import expect
 
 import explorer_db
-from explorer_db.hosting import work
+from explorer_db.server.common import executor
 from tests.assist.standins import StandIn
-from tests.web.browsing import viewer_of
-from tests.web.clients import assert_refused, client_of
-from tests.web.test_browser import write_trace
+from tests.server.http.browsing import viewer_of
+from tests.server.http.clients import assert_refused, client_of
+from tests.server.http.test_browser import write_trace
 
 CHANGE = "<img src=x onerror=alert()><b>Fuse"
 REPLY = json.dumps([{"finding": "hot_operator", "change": CHANGE, "gain": "90%, or 90 ms"}])
@@ -32,7 +32,7 @@ def test_a_server_without_a_model_says_so(stored):
 
 
 def test_waiting_for_a_model_holds_up_no_report(stored, monkeypatch):
-    monkeypatch.setitem(work._AT_ONCE, work.Lane.LONG, 1)
+    monkeypatch.setitem(executor._AT_ONCE, executor.Lane.LONG, 1)
     with ThreadPoolExecutor(1) as pool, StandIn() as server:
         with client_of(workspace=stored, model=server.model("openai")) as client:
 

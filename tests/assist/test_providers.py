@@ -13,7 +13,7 @@ import pytest
 
 from explorer_db.assist import endpoints
 from explorer_db.assist.model import PROVIDERS, Message, Prompt, reply
-from explorer_db.assist.providers import calling
+from explorer_db.assist.providers import request
 from explorer_db.errors import ModelError
 from tests.assist.certificates import self_signed
 from tests.assist.standins import Error, Hang, Raw, Reply, StandIn
@@ -156,7 +156,7 @@ def test_a_pause_that_would_pass_the_time_out_is_not_begun(server, provider):
 
 def test_pauses_are_the_servers_or_else_grow(server, monkeypatch):
     pauses = []
-    monkeypatch.setattr(calling.time, "sleep", pauses.append)
+    monkeypatch.setattr(request.time, "sleep", pauses.append)
     answer(server, "openai", Error(429, retry_after="7"), Raw(PAGE, 502), "Yes.")
     assert pauses == [7, 3]
 

@@ -8,9 +8,9 @@ import pytest
 
 import explorer_db
 from explorer_db import UsageError
-from explorer_db.analysis.findings import Finding
-from explorer_db.assist.recommending import making
-from explorer_db.assist.recommending.evidence import gather
+from explorer_db.analysis.report.findings import Finding
+from explorer_db.assist.recommend import build
+from explorer_db.assist.recommend.evidence import gather
 from explorer_db.cli import main
 from explorer_db.synth import blocked
 from explorer_db.synth.faults import Fault, Tuned
@@ -57,15 +57,15 @@ def with_report(prepared, monkeypatch):
 
     def recommend(**changes):
         report = replace(prepared.report, **changes)
-        monkeypatch.setattr(making, "make_report", lambda *_, **__: report)
-        return making.prepare(None, None, (), None)
+        monkeypatch.setattr(build, "make_report", lambda *_, **__: report)
+        return build.prepare(None, None, (), None)
 
     return recommend
 
 
 def answered(prepared, *items):
     with StandIn([json.dumps(items)]) as server:
-        return making.consult(prepared, server.model("openai"))
+        return build.consult(prepared, server.model("openai"))
 
 
 def test_without_a_model_it_is_the_reports_advice(with_report, prepared, capsys):
@@ -107,7 +107,7 @@ def test_a_healthy_kernel_gets_no_advice_and_asks_no_model(stored):
 
 
 def test_a_dry_run_prints_what_is_sent(stored, root, prepared, capsys, monkeypatch):
-    monkeypatch.setattr(making, "make_report", lambda *_, **__: prepared.report)
+    monkeypatch.setattr(build, "make_report", lambda *_, **__: prepared.report)
     command = ["recommend", str(stored), "--trace", "spilled", "--source-root", str(root)]
     with StandIn(['{"finding": "spills", "change": "Fuse."}']) as server:
         assert main([*command, *server.options(), "--dry-run"]) == 0
@@ -133,8 +133,8 @@ def test_code_and_names_cannot_close_the_block(prepared):
 
 def test_a_link_out_of_the_source_root_is_not_read(root, tmp_path):
     (tmp_path / "matmul_silu.py").symlink_to(root / "matmul_silu.py")
-    assert making._Roots([tmp_path]).find([SOURCE_FILE])[SOURCE_FILE].lines == ()
-    assert making._Roots([tmp_path, root]).find([SOURCE_FILE])[SOURCE_FILE].lines[0] == "step_1()"
+    assert build._Roots([tmp_path]).find([SOURCE_FILE])[SOURCE_FILE].lines == ()
+    assert build._Roots([tmp_path, root]).find([SOURCE_FILE])[SOURCE_FILE].lines[0] == "step_1()"
 
 
 def test_the_prompt_keeps_to_its_budget_and_says_what_is_left_out(prepared):

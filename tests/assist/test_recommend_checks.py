@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer_db import ModelError
-from explorer_db.analysis.findings import Finding
-from explorer_db.assist.recommending.checking import BORROWED, UNSUPPORTED, facts_in, flagged
-from explorer_db.assist.recommending.replies import proposals
+from explorer_db.analysis.report.findings import Finding
+from explorer_db.assist.recommend.fact_check import BORROWED, UNSUPPORTED, facts_in, flagged
+from explorer_db.assist.recommend.replies import proposals
 
 FACTS = facts_in(
     [

@@ -12,8 +12,8 @@ import unicodedata
 import pytest
 
 import explorer_db
-from explorer_db.analysis.prose import Bullets, Paragraph, markdown
-from explorer_db.writers.printable import pastable, printable
+from explorer_db.common.escape import printable, shell_command
+from explorer_db.render.blocks import Bullets, Paragraph, markdown
 
 CONTROLS = "\x1b[2J\x07\x9b1m\u202e\u2066\r\n"
 TEXT = f"=1+1{CONTROLS}<img src=x>![a](b)|`'\""
@@ -128,7 +128,7 @@ def test_commands_and_their_complaints(cli, capture, tmp_path):
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 def test_a_shell_reads_a_printed_command_back():
     words = [TEXT, "a b", "\x1b7", "\udcff", "$(x)!\\\t"]
-    line = pastable(["printf", r"%s\0", *words])
+    line = shell_command(["printf", r"%s\0", *words])
     assert line.isprintable()
     printed = subprocess.run(["bash", "-c", line], capture_output=True, check=True).stdout
     assert printed.split(b"\0")[:-1] == list(map(os.fsencode, words))

@@ -10,8 +10,8 @@ import pytest
 
 import explorer_db
 from explorer_db.errors import UsageError
-from explorer_db.store.overwrite import Inputs, check_output
-from explorer_db.store.places import BEGUN
+from explorer_db.store.output_guard import Inputs, check_output
+from explorer_db.store.paths import BEGUN
 from tests.captures import CAPTURES
 from tests.tiny import write_tiny
 

@@ -5,9 +5,9 @@ from prompt_toolkit.input import create_pipe_input
 from prompt_toolkit.output import DummyOutput
 
 import explorer_db
-from explorer_db.cli.prompt import Names
 from explorer_db.cli.shell import Shell
-from explorer_db.cli.terminal import Terminal
+from explorer_db.cli.terminal.console import Terminal
+from explorer_db.cli.terminal.line_editor import Names
 from explorer_db.writers.formats import Format
 
 

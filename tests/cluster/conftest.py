@@ -9,12 +9,12 @@ import time
 import pytest
 from distributed import Client
 
-from explorer_db.synth.captures import write_device_json
 from explorer_db.synth.faults import Fault, Tuned
 from explorer_db.synth.job import Job, JobFault
 from explorer_db.synth.job_files import write_job, write_monitor_log
 from explorer_db.synth.raw.capture import write_raw
 from explorer_db.synth.workload import Workload
+from tests.simulation.exports import write_device_json
 
 DASK = (sys.executable, "-m", "dask")
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")

@@ -11,9 +11,9 @@ import pandas
 import pytest
 
 import explorer_db
-from explorer_db.cluster import splitting, workers
-from explorer_db.readers import json_stream
-from explorer_db.store.places import MANIFEST
+from explorer_db.cluster import partition, workers
+from explorer_db.codecs.json import stream
+from explorer_db.store.paths import MANIFEST
 from explorer_db.synth.faults import Tuned
 from explorer_db.synth.job import SLOW_RANK, Job
 from explorer_db.synth.job_files import write_job
@@ -164,7 +164,7 @@ def test_ctrl_c_leaves_the_old_profile_whole(pair, client, workspace):
 
 @pytest.mark.filterwarnings("ignore::explorer_db.ExplorerWarning")
 def test_a_flat_folder_is_split_and_a_copy_is_found(pair, tmp_path, client, workspace, monkeypatch):
-    monkeypatch.setattr(splitting, "BUNDLE_BYTES", 0)
+    monkeypatch.setattr(partition, "BUNDLE_BYTES", 0)
     shutil.rmtree(min(pair.iterdir()))
     raw = write_raw([Tuned(executions=1, tiles=2)], tmp_path / "raw")
     next(raw.glob("*.ntff")).rename(pair / "a.ntff")
@@ -217,8 +217,8 @@ def test_a_scheduler_that_cannot_be_used_is_refused(pair, tmp_path, workspace, m
 
 
 def test_json_is_read_while_a_profiler_holds_on_to_frames(pair, monkeypatch):
-    held, scan = [], json_stream.find_brackets
-    monkeypatch.setattr(json_stream, "find_brackets", lambda view: held.append(view) or scan(view))
+    held, scan = [], stream.find_brackets
+    monkeypatch.setattr(stream, "find_brackets", lambda view: held.append(view) or scan(view))
     assert explorer_db.ingest(min(pair.glob("*/system_profile.json"))).issues == 0
     assert held
 

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from explorer_db.cluster import workers
+from explorer_db.common.progress import silent
 from explorer_db.errors import ClusterError
-from explorer_db.progress import silent
 
 OURS = f"{sys.version_info.major}.{sys.version_info.minor}"
 

@@ -13,12 +13,9 @@ import typer
 
 import explorer_db
 from docs.generate import DOCS
-from explorer_db.agents.toolbox import TOOLS
-from explorer_db.analysis.diff.result import Diff
-from explorer_db.analysis.findings import Finding
-from explorer_db.analysis.report import Report
+from explorer_db.analysis.report.findings import Finding
 from explorer_db.assist.answer import Answer
-from explorer_db.assist.recommending.recommendations import Recommendation, Recommendations
+from explorer_db.assist.recommend.recommendations import Recommendation, Recommendations
 from explorer_db.cli.app import app
 from explorer_db.cli.shell import DOT_COMMANDS
 from explorer_db.definitions.macros import all_macros
@@ -28,7 +25,10 @@ from explorer_db.definitions.rules import Rule
 from explorer_db.definitions.tables import Column, Table
 from explorer_db.notebook.plots import Plots
 from explorer_db.query.pages import Page, PageColumn
-from explorer_db.web.app import ROUTES
+from explorer_db.render.diff import Diff
+from explorer_db.render.report import Report
+from explorer_db.server.http.app import ROUTES
+from explorer_db.server.mcp.dispatch import TOOLS
 from explorer_db.writers.export.layouts import Layout
 from explorer_db.writers.formats import Format
 

@@ -1,7 +1,7 @@
 import re
 
+from explorer_db.common.sql import words
 from explorer_db.definitions.macros import MACROS, all_macros, macros_for
-from explorer_db.sqltext import words
 
 
 def names(macros):

@@ -13,12 +13,13 @@ import duckdb
 import pyarrow as pa
 
 import explorer_db
+from explorer_db.common.issues import Issue
 from explorer_db.definitions.tables import all_tables
 from explorer_db.errors import ExplorerError, InputError, collected_warnings
-from explorer_db.readers.base import Batch, Context, Issue, Scan
-from explorer_db.readers.discovery import discover
-from explorer_db.readers.faults import blaming
-from explorer_db.readers.listing import list_files
+from explorer_db.io.discovery import list_files
+from explorer_db.io.errors import input_errors
+from explorer_db.readers.base import Batch, Context, Scan
+from explorer_db.readers.detection import discover
 
 ALLOWED = ("loaded", "losses", "refused")
 _INTEGERS = {"INTEGER": pa.int32(), "BIGINT": pa.int64()}
@@ -75,7 +76,7 @@ def _read(folder, scratch):
     for format, recording in findings.recordings:
         rows = 0
         try:
-            with closing(_database().cursor()) as cursor, blaming(recording[0].shown):
+            with closing(_database().cursor()) as cursor, input_errors(recording[0].shown):
                 cursor.execute("DETACH DATABASE IF EXISTS private")
                 cursor.execute("ATTACH ':memory:' AS private; USE private")
                 for item in format.read(recording, Context(cursor, scratch)):

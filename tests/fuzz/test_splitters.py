@@ -8,12 +8,12 @@ from decimal import Decimal
 
 import pytest
 
+from explorer_db.codecs.json import stream
+from explorer_db.codecs.json.repair import mend_records
+from explorer_db.codecs.json.stream import Chunk, Walker
 from explorer_db.errors import InputError
-from explorer_db.readers import json_stream
-from explorer_db.readers.chrome import splitting
-from explorer_db.readers.chrome.findings import Tally
-from explorer_db.readers.chrome.mending import mend_records
-from explorer_db.readers.json_stream import Piece, Walker
+from explorer_db.readers.framework.chrome import splitter
+from explorer_db.readers.framework.chrome.issues import Tally
 from tests.fuzz.harness import targets
 
 COUNT = 100
@@ -29,7 +29,7 @@ def mutants(name, count):
 
 
 def records(parts):
-    pieces = (part for part in parts if isinstance(part, Piece))
+    pieces = (part for part in parts if isinstance(part, Chunk))
     return [piece.record(index).strip() for piece in pieces for index in range(len(piece))]
 
 
@@ -41,7 +41,7 @@ def strictly(data):
 def mending(data):
     tally = Tally()
     with contextlib.suppress(InputError):
-        found = records(splitting.TraceWalker(io.BytesIO(data), "mutant", tally).document())
+        found = records(splitter.TraceWalker(io.BytesIO(data), "mutant", tally).document())
         return [event for text in found for event in mend_records(text, tally)], +tally
     return None, tally
 
@@ -55,7 +55,7 @@ def parsed(data):
 def test_the_size_of_a_piece_changes_no_record():
     for data, size in mutants("device-json", COUNT):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(json_stream, "PIECE_BYTES", size)
+            patch.setattr(stream, "CHUNK_BYTES", size)
             found = strictly(data)
         assert found == strictly(data), data
         if found and (value := parsed(data)):
@@ -67,8 +67,8 @@ def test_the_size_of_a_piece_changes_no_record():
 def test_an_event_is_kept_or_its_loss_is_counted():
     for data, size in mutants("chrome-trace", COUNT):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(splitting, "_PIECE_BYTES", size)
-            patch.setattr(splitting, "_LEAST_WINDOW", size)
+            patch.setattr(splitter, "_PIECE_BYTES", size)
+            patch.setattr(splitter, "_MIN_WINDOW", size)
             found, tally = mending(data)
         events = [json.loads(event, parse_int=Decimal) for event in found or ()]
         if events and not tally:

@@ -4,10 +4,10 @@ from functools import cache
 
 import duckdb
 
+from explorer_db.common.sql import identifier
 from explorer_db.definitions.macros import macros_for
 from explorer_db.definitions.saved import find_query
 from explorer_db.definitions.tables import all_tables, stored_tables
-from explorer_db.sqltext import identifier
 from explorer_db.store.layout import view_definition
 
 

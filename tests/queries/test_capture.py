@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 import explorer_db
-from explorer_db.analysis.cautions import cautions
+from explorer_db.analysis.report.limitations import cautions
 from tests.captures import each_capture
 from tests.queries.database import records, run
 

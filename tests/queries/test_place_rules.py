@@ -2,7 +2,7 @@
 
 import pytest
 
-from explorer_db.analysis.wording import fill
+from explorer_db.analysis.templates import fill
 from explorer_db.definitions.rules import load_rules
 from tests.queries.database import execute, records
 

@@ -4,11 +4,11 @@ import duckdb
 import pytest
 
 import explorer_db
-from explorer_db.synth.captures import write_parquet
 from explorer_db.synth.workload import Workload
 from tests.queries.database import execute, figures, records, run
 from tests.queries.test_data import THROTTLED
 from tests.queries.test_device import KERNEL
+from tests.simulation.exports import write_parquet
 
 QUERIES = "summary opcodes dma timeline source_lines critical_path"  # The report runs the others.
 # Each is added to the file of its table.

@@ -10,10 +10,10 @@ import pytest
 import explorer_db
 from explorer_db import Cancellation, Limits, QueryError, StoppedError
 from explorer_db.query import pages
-from explorer_db.store import ingest
+from explorer_db.store import build
 from explorer_db.store.parts import Contents, Member, write_contents
+from tests.server.http.clients import ENDLESS, TOTAL
 from tests.tiny import HOSTILE, write_tiny
-from tests.web.clients import ENDLESS, TOTAL
 
 
 @pytest.fixture(scope="module")
@@ -123,7 +123,7 @@ def test_rows_past_the_limit_are_an_error_or_another_page(confined):
 
 
 def test_a_page_of_long_text_ends_early(confined, monkeypatch):
-    monkeypatch.setattr(pages, "MOST_CHARACTERS", 25)
+    monkeypatch.setattr(pages, "MAX_CHARACTERS", 25)
     page = confined.page_sql("SELECT repeat('x', 10) FROM range(5)")
     assert (len(page.rows), page.truncated) == (2, True)
     with pytest.raises(QueryError, match="One row"):
@@ -177,7 +177,7 @@ def test_memory_and_spill_are_bounded(folder):
 
 def test_parquet_in_place_with_postponed_rollups(tmp_path, monkeypatch):
     """Ten instructions of 30 ns, 20 ns apart, keep an engine busy for 210 ns."""
-    monkeypatch.setattr(ingest, "POSTPONED_FROM_BYTES", 0)
+    monkeypatch.setattr(build, "POSTPONED_FROM_BYTES", 0)
     (run := tmp_path / "it's [1]").mkdir()
     rows = "SELECT 'Tensor' engine, range * 20 start_ts, 30::BIGINT duration_ns FROM range(10)"
     duckdb.sql(rows).to_parquet(str(run / "Instruction.parquet"))

@@ -5,8 +5,8 @@ import json
 import pytest
 
 import explorer_db
-from explorer_db.encoding import encoding_of
 from explorer_db.errors import InputError
+from explorer_db.io.encoding import encoding_of
 from tests.readers.loaded import ask, losses
 
 SUMMARY = {"total_time": 2.5e-05, "hbm_read_bytes": 2048000}

@@ -16,7 +16,8 @@ import pytest
 
 import explorer_db
 from explorer_db.cli import main
-from explorer_db.store import parts, places, temporary
+from explorer_db.io import temporary
+from explorer_db.store import parts, paths
 from tests.tiny import write_tiny
 
 pytestmark = pytest.mark.usefixtures("without_summary")
@@ -182,7 +183,7 @@ def test_a_cache_that_cannot_be_made_gives_way_to_the_temporary_folder(tmp_path,
     (tmp_path / "file").touch()
     monkeypatch.setenv("EXPLORER_DB_CACHE", str(tmp_path / "file" / "cache"))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    assert places.cache_folder().parent.match(f"{tmp_path}/{LEFT}")
+    assert paths.cache_folder().parent.match(f"{tmp_path}/{LEFT}")
 
 
 @pytest.mark.parametrize("damage", DAMAGES)

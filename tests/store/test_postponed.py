@@ -8,7 +8,7 @@ import duckdb
 import pytest
 
 import explorer_db
-from explorer_db.store import ingest
+from explorer_db.store import build
 
 BUSY = "SELECT sum(duration_ns) FROM ActiveTime"
 
@@ -16,7 +16,7 @@ BUSY = "SELECT sum(duration_ns) FROM ActiveTime"
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """Ten instructions of 30 ns, 20 ns apart, keep an engine busy for 210 ns."""
-    monkeypatch.setattr(ingest, "POSTPONED_FROM_BYTES", 0)
+    monkeypatch.setattr(build, "POSTPONED_FROM_BYTES", 0)
     monkeypatch.setenv("EXPLORER_DB_CACHE", str(tmp_path / "cache"))
     (tmp_path / "run").mkdir()
     duckdb.sql(

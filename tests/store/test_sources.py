@@ -1,7 +1,7 @@
 import pytest
 
 import explorer_db
-from explorer_db.store import ingest
+from explorer_db.store import build
 from tests.readers.loaded import ask_afresh
 from tests.store.exports import TOTAL, saved
 
@@ -72,7 +72,7 @@ def test_a_capture_is_read_once_until_it_changes(tmp_path, cache, workspace, mon
     path = saved(tmp_path / "ntff.json", 1)
     assert ask_afresh(path, TOTAL) == [(1,)]
     with monkeypatch.context() as patch:
-        patch.delattr(ingest, "ingest")
+        patch.delattr(build, "ingest")
         assert ask_afresh(path, TOTAL) == [(1,)]
     assert ask_afresh(saved(path, 2), TOTAL) == [(2,)]
     assert (len(list(cache.glob("[!.]*"))), list(workspace.iterdir())) == (2, [])

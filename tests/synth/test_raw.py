@@ -9,9 +9,9 @@ from explorer_db.errors import UsageError
 from explorer_db.synth import device, write_demo
 from explorer_db.synth.raw.capture import write_raw
 from explorer_db.synth.session import Session
-from explorer_db.synth.totals import Totals
 from explorer_db.synth.workload import Workload
 from tests.readers.loaded import ask, losses
+from tests.simulation.summary import Totals
 
 SMALL = Workload(executions=3, tiles=2, steps=2)
 OTHER = Workload(executions=2, tiles=1, steps=3)

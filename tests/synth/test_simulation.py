@@ -11,8 +11,8 @@ from explorer_db.errors import UsageError
 from explorer_db.synth import device, host
 from explorer_db.synth.device import Spans, execute
 from explorer_db.synth.program import ENGINES, NONE, compile_kernel
-from explorer_db.synth.totals import merged
 from explorer_db.synth.workload import Workload
+from tests.simulation.summary import merged
 
 workloads = st.builds(
     Workload,

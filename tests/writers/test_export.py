@@ -11,13 +11,13 @@ import explorer_db
 from explorer_db.cli import main
 from explorer_db.definitions.tables import stored_tables
 from explorer_db.errors import ExplorerWarning, UsageError
-from explorer_db.synth import captures
-from explorer_db.synth.system_rows import DEVICE_PROFILE
 from explorer_db.synth.workload import Workload
-from explorer_db.writers import vendor_json
-from explorer_db.writers.export.parts import Trace, plan
+from explorer_db.writers.export.outputs import Trace, plan
+from explorer_db.writers.vendor import json as vendor_json
 from tests.captures import CAPTURES
 from tests.readers.loaded import ask, losses
+from tests.simulation import exports
+from tests.simulation.system_rows import DEVICE_PROFILE
 from tests.tiny import write_tiny
 
 WORKLOAD = Workload(executions=2, tiles=1, steps=1)
@@ -28,8 +28,8 @@ ABOUT_LOADING = {"Trace", "IngestIssue", "SchemaFields", "DmaActiveTime", "Engin
 @pytest.fixture(scope="module")
 def capture(tmp_path_factory):
     folder = tmp_path_factory.mktemp("capture")
-    captures.write_system_json(WORKLOAD, folder / "system_profile.json")
-    captures.write_device_json(WORKLOAD, folder / f"{DEVICE_PROFILE}.json")
+    exports.write_system_json(WORKLOAD, folder / "system_profile.json")
+    exports.write_device_json(WORKLOAD, folder / f"{DEVICE_PROFILE}.json")
     return folder
 
 
@@ -41,7 +41,7 @@ def tiny(tmp_path_factory):
 @pytest.fixture(scope="module")
 def tables(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tables")
-    captures.write_parquet(WORKLOAD, folder, rows_per_file=1000)
+    exports.write_parquet(WORKLOAD, folder, rows_per_file=1000)
     return folder / DEVICE_PROFILE
 
 

@@ -16,12 +16,12 @@ import explorer_db
 from explorer_db.cli import main
 from explorer_db.definitions.tables import stored_tables
 from explorer_db.errors import UsageError
-from explorer_db.synth import captures
 from explorer_db.synth.raw.capture import write_raw
 from explorer_db.synth.workload import Workload
 from explorer_db.writers.export import data_set
 from explorer_db.writers.export import lake as lake_writer
 from explorer_db.writers.export.lake import partition
+from tests.simulation import exports
 
 ODD = "b c=50%25 測試"
 TABLES = [table.name for table in stored_tables() if table.name != "SchemaFields"]
@@ -37,7 +37,7 @@ def profiles(tmp_path_factory):
         if name == ODD:
             write_raw([workload], capture)
         else:
-            captures.write_device_json(workload, capture / "core.json")
+            exports.write_device_json(workload, capture / "core.json")
             (capture / "notes.bin").write_bytes(b"\x01\x02 not a profile")
         explorer_db.ingest(capture, name, workspace=folder)
     return {name: folder / f"{name}.duckdb" for name in ("a", ODD)}

@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer_db import ExplorerWarning, UsageError
+from explorer_db.common.units import quantity
 from explorer_db.query.rows import Rows
 from explorer_db.writers.formats import Format, choose_format
-from explorer_db.writers.quantities import quantity
 from explorer_db.writers.rows import write_rows
 from explorer_db.writers.table import table
 from tests.tiny import HOSTILE

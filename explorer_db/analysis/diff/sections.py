@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from explorer_db.analysis.results import Row
-from explorer_db.analysis.wording import shown
+from explorer_db.analysis.templates import format_value
 
 FLOPS = "FLOPs"
 HBM_TRAFFIC = "HBM traffic"
 
 # With more of the traffic nameless than this, the figures of named tensors are lower bounds.
-_MOST_NAMELESS = 0.05
+_MAX_NAMELESS = 0.05
 _NUMBER = re.compile(r"(?<=[_.])\d+(?=( \(spill\))?$)")
 _ACTIVITIES = {
     "tensor": "Tensor engine",
@@ -94,7 +94,7 @@ def _opcodes(rows: Sequence[Row]) -> Iterator[Amount]:
 
 def _tensors(rows: Sequence[Row]) -> Iterator[Amount]:
     nameless = sum(row["moved_bytes"] or 0 for row in rows if row["tensor"] is None)
-    if nameless <= _MOST_NAMELESS * sum(row["moved_bytes"] or 0 for row in rows):
+    if nameless <= _MAX_NAMELESS * sum(row["moved_bytes"] or 0 for row in rows):
         for row in rows:
             if row["tensor"] is not None and row["moved_bytes"] is not None:
                 key = row["tensor"] + (" (spill)" if row["type"] == "SPILL" else "")
@@ -116,7 +116,9 @@ def _places(
 def _collectives(rows: Sequence[Row]) -> Iterator[Amount]:
     for row in rows:
         size = "unknown size" if row["size_bytes"] is None else f"{row['size_bytes']:,} B"
-        yield Amount(f"{shown(row['operation'], None)} of {size}", row["time_ns"], may_wait=True)
+        yield Amount(
+            f"{format_value(row['operation'], None)} of {size}", row["time_ns"], may_wait=True
+        )
 
 
 def _spans(side: str) -> Callable[[Sequence[Row]], Iterator[Amount]]:

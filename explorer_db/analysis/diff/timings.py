@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 
-from explorer_db.analysis.diff.pairing import TIMING_KEYS, pair
+from explorer_db.analysis.diff.pairs import TIMING_KEYS, pair
 from explorer_db.analysis.results import Row
 
 WHOLE = "whole trace"

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 
 from explorer_db.assist.model import Message, Model, Prompt
-from explorer_db.assist.providers.failures import Cause, Failure
+from explorer_db.assist.providers.errors import Cause, Failure
 
 _NO_SYSTEM = re.compile(r"\bsystem\b|roles must alternate", re.IGNORECASE)
 

@@ -11,7 +11,7 @@ from botocore.config import Config
 from explorer_db.assist import endpoints
 from explorer_db.assist.model import Model, Prompt
 from explorer_db.assist.providers.base import Request, check_key
-from explorer_db.assist.providers.failures import Cause, Failure, http_failure
+from explorer_db.assist.providers.errors import Cause, Failure, http_failure
 
 _API_KEY = "AWS_BEARER_TOKEN_BEDROCK"
 _ENDINGS = {

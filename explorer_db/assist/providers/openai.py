@@ -12,9 +12,9 @@ import openai
 from explorer_db.assist import endpoints
 from explorer_db.assist.model import Model, Prompt
 from explorer_db.assist.providers.base import Request, check_key
-from explorer_db.assist.providers.failures import Cause, Failure, http_failure, summary
+from explorer_db.assist.providers.errors import Cause, Failure, http_failure, summary
 
-_MOST_BYTES = 16 * 2**20
+_MAX_BYTES = 16 * 2**20
 _ENDINGS = {
     "length": Cause.CUT,
     "model_length": Cause.TOO_LONG,
@@ -114,12 +114,12 @@ class ChatRequest(Request):
             try:
                 for piece in response.iter_bytes():
                     body += piece
-                    if len(body) > _MOST_BYTES or time.monotonic() > deadline:
+                    if len(body) > _MAX_BYTES or time.monotonic() > deadline:
                         break
             except Exception as error:  # Of the HTTP library, which differs between SDK versions.
                 raise Failure(Cause.UNREACHABLE, error) from None
-        if len(body) > _MOST_BYTES:
-            raise Failure(Cause.MALFORMED, f"over {_MOST_BYTES >> 20} MiB")
+        if len(body) > _MAX_BYTES:
+            raise Failure(Cause.MALFORMED, f"over {_MAX_BYTES >> 20} MiB")
         return bytes(body)
 
 

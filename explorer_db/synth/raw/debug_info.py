@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from explorer_db.readers.messages import debug_info_pb2 as pb
+from explorer_db.codecs.protobuf.messages import debug_info_pb2 as pb
 from explorer_db.synth.program import NONE, SOURCE_FILE, Operation, Program, operations
 from explorer_db.synth.raw.instructions import ENGINE_NAMES, QUEUE_NAMES
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer_db.synth.program import QUEUES, SEMAPHORES, tensors
+from explorer_db.synth.program import QUEUES, SEMAPHORES, multiply_adds, tensors
 from explorer_db.synth.raw.debug_info import engine_levels, model_levels
 from explorer_db.synth.raw.instructions import (
     ENGINE_NAMES,
@@ -21,7 +21,6 @@ from explorer_db.synth.raw.instructions import (
     compiled_code,
 )
 from explorer_db.synth.session import Model
-from explorer_db.synth.totals import multiply_adds
 from explorer_db.synth.workload import DMA_ENGINES, Tensor
 
 _HEADER = struct.Struct("<5Q128xI32s16s256sI64sQI468x")

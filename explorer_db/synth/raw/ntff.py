@@ -8,14 +8,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
-from explorer_db.readers.messages import ntff_pb2 as pb
+from explorer_db.codecs.protobuf.messages import ntff_pb2 as pb
 from explorer_db.synth import host
-from explorer_db.synth.description import NTFF_VERSION
 from explorer_db.synth.program import INSTRUCTION_BYTES, MODEL_NAME
 from explorer_db.synth.raw import records
 from explorer_db.synth.raw.instructions import ENGINE_NAMES, QUEUE_NAMES, loaded_code
 from explorer_db.synth.session import DEVICE_CLOCK_PS, Model, Session
-from explorer_db.synth.workload import ARCH, DMA_ENGINES, INSTANCE_TYPE
+from explorer_db.synth.workload import ARCH, DMA_ENGINES, INSTANCE_TYPE, NTFF_VERSION
 
 _HEADER = struct.Struct("<BQ119x")
 _INSERT, _DELETE = 0, 2

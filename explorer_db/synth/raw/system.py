@@ -5,7 +5,7 @@ from pathlib import Path
 
 from google.protobuf.message import Message
 
-from explorer_db.readers.messages import system_pb2 as pb
+from explorer_db.codecs.protobuf.messages import system_pb2 as pb
 from explorer_db.synth import host
 from explorer_db.synth.raw.events import Event, events
 from explorer_db.synth.session import Session

@@ -14,7 +14,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from explorer_db.errors import UsageError, some
-from explorer_db.store.temporary import staging
+from explorer_db.io.temporary import staging
 from explorer_db.writers.export.destination import is_empty
 from explorer_db.writers.export.exchange import exchange
 

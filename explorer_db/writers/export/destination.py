@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from explorer_db.errors import UsageError
-from explorer_db.store.overwrite import Inputs, check_output
-from explorer_db.store.temporary import staging
+from explorer_db.io.temporary import staging
+from explorer_db.store.output_guard import Inputs, check_output
 from explorer_db.writers.export.exchange import exchange
 
 _CONTENTS = ".explorer-db-export"

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import duckdb
 
-from explorer_db.cancelling import fetch_all
+from explorer_db.common.cancellation import fetch_all
+from explorer_db.common.progress import Progress
+from explorer_db.common.sql import identifier, literal, output_text
 from explorer_db.definitions.tables import Table, stored_tables
 from explorer_db.errors import UsageError
-from explorer_db.progress import Progress
-from explorer_db.readers.conform import EXTRAS
-from explorer_db.sqltext import identifier, literal, output_text
-from explorer_db.store.selection import Piece
+from explorer_db.readers.common.conform import EXTRAS
+from explorer_db.store.selection import AttachedFile
 from explorer_db.store.views import rows_of
 from explorer_db.writers.export.data_set import DataSet
 
@@ -23,7 +23,7 @@ _OPTIONS = "FORMAT parquet, PARQUET_VERSION v1, COMPRESSION zstd, ROW_GROUP_SIZE
 
 def export(
     cursor: duckdb.DuckDBPyConnection,
-    pieces: Sequence[Piece],
+    pieces: Sequence[AttachedFile],
     output: Path,
     progress: Progress,
     *,

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import duckdb
 
-from explorer_db.cancelling import fetch_all
+from explorer_db.common.cancellation import fetch_all
+from explorer_db.common.progress import Progress
 from explorer_db.errors import UsageError, some, warn
-from explorer_db.progress import Progress
 from explorer_db.writers.export.destination import replacing
-from explorer_db.writers.export.parts import read_traces
-from explorer_db.writers.perfetto import flows, packets, staging
-from explorer_db.writers.perfetto.placing import place
+from explorer_db.writers.export.outputs import read_traces
+from explorer_db.writers.perfetto import flows, packets, stage
+from explorer_db.writers.perfetto.clock import place
 from explorer_db.writers.perfetto.tracks import Tracks
 
 _EXTENTS = """
@@ -35,12 +35,12 @@ def export(
     sources = {Path(trace.path) for trace in read_traces(cursor) if trace.path}
     with replacing(output, sources, force=force) as new, new.open("wb") as file:
         progress("Sorting the spans", None)
-        staging.find_tracks(cursor, window)
+        stage.find_tracks(cursor, window)
         if not (places := place(cursor)):
             raise UsageError(_why_empty(cursor))
-        staging.gather(cursor)
+        stage.gather(cursor)
         backward = flows.mark(cursor)
-        unplaceable = staging.count_unplaceable(cursor)
+        unplaceable = stage.count_unplaceable(cursor)
         tracks = Tracks(cursor, places)
         for data in chain([tracks.news()], packets.slices(cursor, tracks), packets.samples(cursor)):
             progress(f"Writing {output}", None)

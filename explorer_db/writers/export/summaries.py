@@ -6,11 +6,11 @@ from typing import Any
 
 import duckdb
 
+from explorer_db.common.escape import one_line
 from explorer_db.errors import some, warn
-from explorer_db.writers.export import part_tables
-from explorer_db.writers.export.parts import plan, read_traces
-from explorer_db.writers.printable import one_line
-from explorer_db.writers.vendor_json import summary_record
+from explorer_db.writers.export import output_views
+from explorer_db.writers.export.outputs import plan, read_traces
+from explorer_db.writers.vendor.json import summary_record
 
 _SYSTEM = """SELECT max(end_ts) - min(start_ts), count(*),
     (SELECT count(*) FROM CpuUsage), (SELECT count(*) FROM HostMemUsage) FROM SystemProfileEvents"""
@@ -21,14 +21,14 @@ def summaries(cursor: duckdb.DuckDBPyConnection) -> dict[str, dict[str, Any]]:
     """Return a record for each device trace, and one for the rest. The cursor has every view."""
     records, incomplete = {}, []
     for part in plan(read_traces(cursor)):
-        part_tables.show(cursor, part)
+        output_views.show(cursor, part)
         is_device = part.kind == "device"
         if record := summary_record(cursor) if is_device else _system_record(cursor):
             names = [trace.name for trace in part.traces]
             digest = hashlib.sha256("\n".join(names).encode()).hexdigest()[:40]
             label = {"trace": names[0]} if is_device else {}
             records[f"{'n' if is_device else 's'}_{digest}"] = label | record
-            incomplete += names if part_tables.losses(cursor, part) else []
+            incomplete += names if output_views.losses(cursor, part) else []
     if incomplete:
         warn(f"The summary is as incomplete as its source, for {some(incomplete)}.")
     return records

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import duckdb
 
-from explorer_db.cancelling import Job
+from explorer_db.common.cancellation import CancellableCall
+from explorer_db.common.progress import Progress
 from explorer_db.errors import some, warn
-from explorer_db.progress import Progress
-from explorer_db.store.identity import carried_ids
-from explorer_db.writers import vendor_json, vendor_parquet
-from explorer_db.writers.export import part_tables
+from explorer_db.ingestion.dedupe.identity import carried_ids
+from explorer_db.writers.export import output_views
 from explorer_db.writers.export.destination import replacing
 from explorer_db.writers.export.layouts import Layout
-from explorer_db.writers.export.parts import Part, plan, read_traces
+from explorer_db.writers.export.outputs import OutputPart, plan, read_traces
+from explorer_db.writers.vendor import json, parquet
 
 
 def export(
@@ -34,8 +34,8 @@ def export(
     ) as new:
         for done, part in enumerate(parts):
             progress(f"Writing {part.place or output}", done / len(parts) if parts[1:] else None)
-            left_out |= Job(cursor, partial(_write, cursor, part, layout, new)).result()
-            if part_tables.losses(cursor, part):
+            left_out |= CancellableCall(cursor, partial(_write, cursor, part, layout, new)).result()
+            if output_views.losses(cursor, part):
                 incomplete += [trace.name for trace in part.traces]
     if left_out:
         advice = " Parquet has them." if layout == Layout.JSON else ""
@@ -51,18 +51,18 @@ def export(
         warn(f"{len(part.traces)} system traces are merged into {part.place}, as the vendor does.")
 
 
-def _write(cursor: duckdb.DuckDBPyConnection, part: Part, layout: Layout, output: Path) -> set[str]:
+def _write(
+    cursor: duckdb.DuckDBPyConnection, part: OutputPart, layout: Layout, output: Path
+) -> set[str]:
     """Write a part, and return the names of what it leaves out."""
-    part_tables.show(cursor, part)
+    output_views.show(cursor, part)
     recordings = sorted({id for own in carried_ids(cursor).values() for id in own})
     path = output if part.place is None else output / part.place
     if layout == Layout.PARQUET:
-        return vendor_parquet.export_parquet(cursor, path, part.kind, recordings)
+        return parquet.export_parquet(cursor, path, part.kind, recordings)
     if part.place is not None:
         path = path.with_name(f"{path.name}.json")
         path.parent.mkdir(parents=True, exist_ok=True)
-    write = (
-        vendor_json.write_device_json if part.kind == "device" else vendor_json.write_system_json
-    )
+    write = json.write_device_json if part.kind == "device" else json.write_system_json
     write(cursor, path, recordings)
-    return vendor_json.left_out(cursor, part.kind)
+    return json.left_out(cursor, part.kind)

@@ -2,7 +2,7 @@
 
 import duckdb
 
-from explorer_db.cancelling import fetch_all
+from explorer_db.common.cancellation import fetch_all
 
 _EVENTS = "'SystemProfileEvents'"
 

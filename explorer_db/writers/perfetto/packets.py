@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from google.protobuf.message import Message
 
-from explorer_db.cancelling import Job, fetch_all
-from explorer_db.readers.arrays import texts, to_arrow, to_numpy
-from explorer_db.readers.messages.perfetto_pb2 import EventFrame, TrackEvent
-from explorer_db.readers.perfetto.events import BEGIN, COUNTER, END, INSTANT
+from explorer_db.codecs.protobuf.messages.perfetto_pb2 import EventFrame, TrackEvent
+from explorer_db.common.arrays import texts, to_arrow, to_numpy
+from explorer_db.common.cancellation import CancellableCall, fetch_all
+from explorer_db.readers.framework.perfetto.events import BEGIN, COUNTER, END, INSTANT
 from explorer_db.writers.perfetto.tracks import LANE_BITS, SEQUENCE, Tracks
 
 CHUNK_ROWS = 1 << 16
@@ -72,7 +72,7 @@ def _chunks(
 def _fetched(cursor: duckdb.DuckDBPyConnection, select: str, key: str, chunk: range) -> Columns:
     """The tables are in order of the key, and so is the result."""
     query = f"{select} WHERE {key} >= {chunk.start} AND {key} < {chunk.stop}"
-    rows = Job(cursor, lambda: cursor.sql(query).to_arrow_table()).result()
+    rows = CancellableCall(cursor, lambda: cursor.sql(query).to_arrow_table()).result()
     return {name: pa.concat_arrays(rows[name].chunks) for name in rows.column_names if len(rows)}
 
 

@@ -6,11 +6,16 @@ from itertools import count, groupby
 import duckdb
 import numpy as np
 
-from explorer_db.cancelling import fetch_all
-from explorer_db.readers.messages.perfetto_pb2 import Counter, Frame, Packet, TrackDescriptor
-from explorer_db.readers.perfetto.tracks import MOVED, RECORDING
+from explorer_db.codecs.protobuf.messages.perfetto_pb2 import (
+    Counter,
+    Frame,
+    Packet,
+    TrackDescriptor,
+)
+from explorer_db.common.cancellation import fetch_all
+from explorer_db.readers.framework.perfetto.tracks import MOVED, RECORDING
+from explorer_db.writers.perfetto.clock import Place
 from explorer_db.writers.perfetto.lanes import Integers, Lanes
-from explorer_db.writers.perfetto.placing import Place
 
 SEQUENCE = 1
 LANE_BITS = 32

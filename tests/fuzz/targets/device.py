@@ -8,8 +8,8 @@ import struct
 import tarfile
 from contextlib import suppress
 
-from explorer_db.readers.messages.debug_info_pb2 import Level
-from explorer_db.readers.messages.ntff_pb2 import Root
+from explorer_db.codecs.protobuf.messages.debug_info_pb2 import Level
+from explorer_db.codecs.protobuf.messages.ntff_pb2 import Root
 from explorer_db.synth.faults import Fault, Tuned
 from explorer_db.synth.raw.neff import write_neff
 from explorer_db.synth.raw.ntff import write_ntff
@@ -17,8 +17,8 @@ from explorer_db.synth.session import Session
 from tests.captures import CAPTURES
 from tests.fuzz import mutators
 from tests.fuzz.harness import Mutant, Target, files_in
-from tests.readers.neff import neffs
-from tests.readers.ntff import built
+from tests.readers.neuron.neff import neffs
+from tests.readers.neuron.ntff import built
 
 _LARGEST_REAL = 250_000
 

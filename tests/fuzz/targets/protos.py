@@ -9,17 +9,17 @@ import tarfile
 import zlib
 from functools import partial
 
-from explorer_db.readers.xplane.wire import varint
-from explorer_db.synth.captures import write_parquet
+from explorer_db.codecs.protobuf.wire import varint
 from explorer_db.synth.raw.capture import write_raw
 from explorer_db.synth.workload import Workload
 from tests.captures import CAPTURES
 from tests.fuzz import mutators
 from tests.fuzz.harness import Mutant, Target, files_in
-from tests.readers.perfetto.test_perfetto import GOOD, built, packet
-from tests.readers.test_discovery import tar_of, tgz_of, zip_of
-from tests.readers.xplane import spaces
-from tests.readers.xplane.spaces import field, number
+from tests.readers.framework.perfetto.test_perfetto import GOOD, built, packet
+from tests.readers.framework.xplane import spaces
+from tests.readers.framework.xplane.spaces import field, number
+from tests.readers.test_detection import tar_of, tgz_of, zip_of
+from tests.simulation.exports import write_parquet
 
 _WORKLOAD = Workload(executions=2, tiles=1, steps=1)
 _TEXTS = (b"", b"\0", b"\xff", b'"\\', b"{", b"-1", b"1e9", b"x" * 70_000, b"9" * 30)

@@ -1,0 +1,1 @@
+"""The report: rules, findings, key figures and annotated source."""

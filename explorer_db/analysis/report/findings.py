@@ -1,0 +1,226 @@
+"""Checks each rule on each trace, then folds and ranks the outcomes."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from explorer_db.analysis.origin import Origin
+from explorer_db.analysis.results import Results, Row
+from explorer_db.analysis.templates import counted, fields, fill, format_value
+from explorer_db.definitions.rules import Rule
+from explorer_db.errors import (
+    ExplorerError,
+    StoppedError,
+    StoreError,
+    UsageError,
+    did_you_mean,
+    warn,
+)
+
+Status = Literal["fired", "passed", "unknown"]
+
+MINOR_SHARE = 0.01
+"""A finding that can recover less than this share of its trace's time is shown in brief."""
+
+_PARTS = ("source_line", "tensor", "layer")
+_CONTRACT = ("trace", "fired", "recoverable_ns", "time_ns", "place", "reason", *_PARTS)
+_SAMPLED = "Events are missing from the trace, so its totals and shares would be wrong."
+_FILTERED = "Filters left out events, so totals and shares would be wrong. Ingest it whole."
+_ORDER = {"fired": 0, "passed": 1, "unknown": 2}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The outcome of a rule on `traces`. The figures are those of `trace`, the worst of them.
+
+    `recoverable_ns` is an estimate of what mending it alone can save, and `share` is that
+    over the trace's time. `evidence` gives the reason if the status is unknown. `source_line`,
+    `tensor` and `layer` are what `place` puts in words.
+    """
+
+    rule: str
+    title: str
+    status: Status
+    trace: str | None
+    evidence: str
+    traces: tuple[str, ...] = ()
+    recoverable_ns: int | None = None
+    share: float | None = None
+    place: str | None = None
+    advice: str = ""
+    query: str | None = None
+    command: str | None = None
+    figures: Mapping[str, Any] = field(default_factory=dict)
+    verdict: str = ""
+    effort: str = ""
+    trade_off: str = ""
+    source_line: str | None = None
+    tensor: str | None = None
+    layer: str | None = None
+
+    @property
+    def is_minor(self) -> bool:
+        """Whether it can recover too little to be worth the work."""
+        return self.share is not None and self.share < MINOR_SHARE
+
+
+def check(
+    rules: Mapping[str, Rule], params: Mapping[str, object], results: Results, origin: Origin
+) -> list[Finding]:
+    """Return a finding for each rule and trace. The fired come first, by recoverable time."""
+    thresholds = _by_rule(params, rules)
+    findings = [
+        finding
+        for rule in rules.values()
+        for finding in _check(rule, thresholds[rule.name], results, origin)
+    ]
+    if results.has("device") and results.has("system") and not results.has_window:
+        repeats = {row["trace"]: row for row in results.rows("repeats") if row["is_typical"]}
+        findings = [_repeated(finding, repeats.get(finding.trace)) for finding in findings]
+    return sorted(findings, key=_rank)
+
+
+def ranked(findings: Iterable[Finding]) -> list[Finding]:
+    """Fold those that differ only in their trace. The fired come first, by recoverable time."""
+    groups: dict[tuple[str | None, ...], list[Finding]] = defaultdict(list)
+    for finding in sorted(findings, key=_rank):
+        detail = {"fired": finding.place, "passed": None, "unknown": finding.evidence}
+        groups[finding.rule, finding.status, detail[finding.status]].append(finding)
+    return [
+        replace(group[0], traces=tuple(each.trace for each in group if each.trace is not None))
+        for group in groups.values()
+    ]
+
+
+def _rank(finding: Finding) -> tuple[int, int, bool, str]:
+    saving = -1 if finding.recoverable_ns is None else finding.recoverable_ns
+    return _ORDER[finding.status], -saving, finding.place is None, finding.rule
+
+
+def _by_rule(
+    params: Mapping[str, object], rules: Mapping[str, Rule]
+) -> dict[str, dict[str, object]]:
+    thresholds: dict[str, dict[str, object]] = defaultdict(dict)
+    known = [f"{rule.name}.{each.name}" for rule in rules.values() for each in rule.parameters]
+    for key, value in params.items():
+        if key not in known:
+            advice = did_you_mean(key, known) or " `explorer-db rules` lists them."
+            raise UsageError(f"There is no threshold {key}. Write RULE.NAME.{advice}")
+        rule, _, name = key.rpartition(".")
+        thresholds[rule][name] = value
+    for rule, values in thresholds.items():
+        rules[rule].definition.bind(values)
+    return thresholds
+
+
+def _check(
+    rule: Rule, thresholds: Mapping[str, object], results: Results, origin: Origin
+) -> Iterator[Finding]:
+    traces = [trace for trace in results.traces if trace["kind"] in rule.kinds]
+    if not traces:
+        yield _unknown(rule, None, f"There is no {' or '.join(rule.kinds)} trace.")
+        return
+    missing = rule.definition.if_empty or "The rule has no row for this trace."
+    if results.has_window:
+        missing = f"The window may hold nothing of this trace. {missing}"
+    rows: dict[str, list[Row]] = defaultdict(list)
+    try:
+        for row in _rows(rule, thresholds, results):
+            rows[row["trace"]].append(row)
+    except (StoppedError, StoreError):
+        raise
+    except ExplorerError as error:
+        warn(f"The rule {rule.name} failed. {error}")
+        missing = f"The rule failed. {error}"
+    for trace in traces:
+        if trace["is_filtered"]:
+            yield _unknown(rule, trace["name"], _FILTERED)
+        elif trace["is_sampled"] and rule.kinds == ("device",):
+            yield _unknown(rule, trace["name"], _SAMPLED)
+        elif trace["name"] not in rows:
+            yield _unknown(rule, trace["name"], missing)
+        else:
+            command = _command(rule, trace, traces, results, origin)
+            yield from (_finding(rule, row, missing, command) for row in rows[trace["name"]])
+
+
+def _rows(rule: Rule, thresholds: Mapping[str, object], results: Results) -> list[Row]:
+    if rule.query:
+        results.query(rule.query)
+    rows = results.select(rule.definition, thresholds)
+    templates = rule.evidence + rule.advice + rule.effort + rule.trade_off + rule.verdict
+    needed = {"trace", "fired"} | fields(templates)
+    if rows and (lacking := needed - rows[0].keys()):
+        raise UsageError(f"{rule.definition.path} gives no column {', '.join(sorted(lacking))}.")
+    amounts = (row.get(name) for row in rows for name in ("recoverable_ns", "time_ns"))
+    if not all(isinstance(amount, int | float | None) for amount in amounts):
+        raise UsageError(f"{rule.definition.path}: recoverable_ns and time_ns must be numbers.")
+    return [{name: _known(value) for name, value in row.items()} for row in rows]
+
+
+def _known(value: object) -> object:
+    """DuckDB divides by zero without an error."""
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _command(
+    rule: Rule, trace: Row, traces: Sequence[Row], results: Results, origin: Origin
+) -> str | None:
+    """Device traces stand alone, but what is said of a rank or process may rest on the others."""
+    if rule.query is None:
+        return None
+    is_narrowed = origin.is_narrowed and not results.reads_peers(rule.query)
+    names = [each["name"] for each in results.traces] if is_narrowed else []
+    if rule.kinds == ("device",) and (origin.is_narrowed or len(traces) > 1):
+        names = [trace["name"]]
+    return origin.command(rule.query, names, results.window_of(results.query(rule.query)))
+
+
+def _finding(rule: Rule, row: Row, missing: str, command: str | None) -> Finding:
+    units = {column.name: column.unit for column in rule.definition.columns}
+    units |= {"recoverable_ns": "ns", "time_ns": "ns"}
+    verdict = fill(rule.verdict, row, units)
+    if row["fired"] is None:
+        return replace(_unknown(rule, row["trace"], row.get("reason") or missing), verdict=verdict)
+    saving = row.get("recoverable_ns") if row["fired"] else None
+    saving = None if saving is None else max(round(saving), 0)
+    parts: Row = {name: str(row[name]) for name in _PARTS if row["fired"] and row.get(name)}
+    return Finding(
+        rule.name,
+        rule.title,
+        "fired" if row["fired"] else "passed",
+        row["trace"],
+        evidence=fill(rule.evidence, row, units),
+        recoverable_ns=saving,
+        share=saving / row["time_ns"] if saving is not None and row.get("time_ns") else None,
+        place=str(row["place"]) if row["fired"] and row.get("place") else None,
+        advice=fill(rule.advice, row, units) if row["fired"] else "",
+        query=rule.query,
+        command=command,
+        figures={name: value for name, value in row.items() if name not in _CONTRACT},
+        verdict=verdict,
+        effort=fill(rule.effort, row, units) if row["fired"] else "",
+        trade_off=fill(rule.trade_off, row, units) if row["fired"] else "",
+        **parts,
+    )
+
+
+def _unknown(rule: Rule, trace: str | None, reason: str) -> Finding:
+    return Finding(rule.name, rule.title, "unknown", trace, reason, query=rule.query)
+
+
+def _repeated(finding: Finding, repeats: Row | None) -> Finding:
+    """Count a saving for each execution of the run, so that it ranks fairly with the host's."""
+    if repeats is None or not finding.recoverable_ns or repeats["executions"] <= repeats["traced"]:
+        return finding
+    note = (
+        f"That is {format_value(finding.recoverable_ns, 'ns')} in the "
+        f"{counted(repeats['traced'], 'execution')} traced; the run has {repeats['executions']:,}."
+    )
+    return replace(
+        finding,
+        recoverable_ns=finding.recoverable_ns * repeats["executions"] // repeats["traced"],
+        evidence=f"{finding.evidence} {note}",
+    )

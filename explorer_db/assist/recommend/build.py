@@ -1,0 +1,137 @@
+"""Makes recommendations from a report, in its own words or in a model's."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from explorer_db.analysis.origin import Origin
+from explorer_db.analysis.report.data import worst_first
+from explorer_db.analysis.report.findings import Finding
+from explorer_db.analysis.report.source_files import SourceFile, SourceRoot
+from explorer_db.analysis.report.source_lines import annotate
+from explorer_db.analysis.results import Results
+from explorer_db.analysis.templates import counted
+from explorer_db.assist.model import Model, reply
+from explorer_db.assist.recommend import MOST
+from explorer_db.assist.recommend.evidence import Evidence, gain, gather
+from explorer_db.assist.recommend.fact_check import flagged
+from explorer_db.assist.recommend.recommendations import Recommendation, Recommendations
+from explorer_db.assist.recommend.replies import TEXTS, proposals
+from explorer_db.render.report import Report, make_report
+from explorer_db.render.report_blocks import headline, where
+
+_ABOUT_THE_CAPTURE = "capture"
+_UNKNOWN = "unknown"
+_OVERLAP = " Savings are estimates that overlap, so do not add them."
+
+
+def prepare(
+    results: Results, origin: Origin, roots: Sequence[Path], budget: int | None
+) -> Recommendations:
+    """Return the report's own advice or, given a `budget`, the prompt for a model. Send nothing."""
+    finder = _Roots(roots)
+    report = make_report(results, {}, origin, None, charts=False)
+    findings, cautions = _worth_acting_on(report), _cautions(report)
+    if not findings:
+        return Recommendations(report, _why_none(report, is_for_model=budget is not None), cautions)
+    traces = worst_first(report.traces, findings)
+    code = annotate(results, finder, traces, findings) if roots or budget is not None else []
+    report = replace(report, code=code if roots else None)
+    if budget is None:
+        items = [_own(finding, report) for finding in findings[:MOST]]
+        notice = "No model was used: this is the report's own advice." + _OVERLAP * (len(items) > 1)
+        rest = ", ".join(finding.rule for finding in findings[MOST:])
+        left_out = [f"Lesser findings, which the report has: {rest}."] if rest else []
+        return Recommendations(report, notice, cautions, items, left_out=left_out)
+    evidence = gather(report, findings, cautions, code, budget)
+    notice = f"Nothing was sent. The prompt has {len(str(evidence.prompt)):,} characters."
+    return Recommendations(report, notice, cautions, left_out=evidence.left_out, evidence=evidence)
+
+
+def consult(prepared: Recommendations, model: Model) -> Recommendations:
+    """Send the prompt, if there is one, and check the reply against it."""
+    if (evidence := prepared.evidence) is None:
+        return prepared
+    usable, dropped = proposals(reply(model, evidence.prompt), evidence.findings, str(model))
+    items = [_checked(rule, texts, evidence, prepared.report) for rule, texts in usable]
+    flags = sum(len(item.unsupported) for item in items)
+    checks = (
+        f"Flagged as unsupported: {counted(flags, 'figure')} or source line{'s' * (flags > 1)}."
+        if flags
+        else "Any figures and source lines in it are in the evidence."
+    )
+    notice = f"{model} wrote this from the report's findings. {checks} Its reasoning is unchecked."
+    return replace(
+        prepared,
+        notice=notice + _OVERLAP * (len(items) > 1),
+        items=items,
+        model=str(model),
+        left_out=[*prepared.left_out, *dropped],
+    )
+
+
+def _worth_acting_on(report: Report) -> list[Finding]:
+    """Take each rule's worst finding, since its advice is the same for the others."""
+    worst: dict[str, Finding] = {}
+    for finding in report.fired:
+        if not finding.is_minor and finding.rule != _ABOUT_THE_CAPTURE:
+            worst.setdefault(finding.rule, finding)
+    return list(worst.values())
+
+
+def _cautions(report: Report) -> list[str]:
+    losses = (f"{f.evidence} {f.advice}" for f in report.fired if f.rule == _ABOUT_THE_CAPTURE)
+    return [*dict.fromkeys(losses), *report.cautions]
+
+
+def _why_none(report: Report, *, is_for_model: bool) -> str:
+    notice = "There is nothing to recommend: no rule finds anything worth the work."
+    told = {finding.rule for finding in report.findings if finding.status != "unknown"}
+    if untold := {each.rule for each in report.findings if each.trace is not None} - told:
+        notice += f" {counted(len(untold), 'rule')} could not tell; the report says why."
+    return f"{notice} {'Nothing is sent to a model.' if is_for_model else 'No model was used.'}"
+
+
+def _own(finding: Finding, report: Report) -> Recommendation:
+    return Recommendation(
+        title=finding.title,
+        place=where(finding, report) or None,
+        symptom=finding.evidence or _UNKNOWN,
+        change=finding.advice or _UNKNOWN,
+        effort=finding.effort or _UNKNOWN,
+        trade_off=finding.trade_off or _UNKNOWN,
+        gain=gain(finding),
+        rule=finding.rule,
+        trace=finding.trace,
+        finding=headline(finding),
+        recoverable_ns=finding.recoverable_ns,
+        command=finding.command,
+    )
+
+
+def _checked(
+    rule: str, texts: Mapping[str, str], evidence: Evidence, report: Report
+) -> Recommendation:
+    said: dict[str, Any] = {}
+    unsupported = []
+    for name in TEXTS:
+        own = evidence.facts_of(rule) if name == "gain" else None
+        said[name], flags = flagged(texts.get(name) or _UNKNOWN, evidence.facts, own)
+        unsupported += flags
+    return replace(_own(evidence.findings[rule], report), **said, unsupported=unsupported)
+
+
+class _Roots:
+    """Any number of source roots. The first that has a file gives it."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._roots = [SourceRoot(path) for path in paths]
+
+    def find(self, paths: Collection[str]) -> dict[str, SourceFile]:
+        found = [root.find(paths) for root in self._roots]
+        lacking = SourceFile(problem="no source root was given")
+        return {
+            path: min((each[path] for each in found), key=lambda f: f.name is None, default=lacking)
+            for path in paths
+        }

@@ -1,0 +1,42 @@
+"""The ask command."""
+
+from typing import Annotated
+
+import typer
+
+from explorer_db.assist.model import Model
+from explorer_db.cli import model_options, options
+from explorer_db.cli.exit_codes import FAILED
+from explorer_db.writers.formats import MAX_ROWS, choose_format
+
+
+@model_options.with_model
+def ask(
+    ctx: typer.Context,
+    source: options.Source,
+    question: Annotated[str, typer.Argument(metavar="QUESTION", help="In English, in quotes.")],
+    model: Model | None = None,
+    time_limit: Annotated[
+        float, typer.Option("--time-limit", metavar="SECONDS", help="For a model's SQL.")
+    ] = 30,
+    queries: options.Queries = None,
+    trace: options.Trace = None,
+    format: options.Format = None,
+    output: options.Output = None,
+    max_rows: options.MaxRows = MAX_ROWS,
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+) -> None:
+    """Ask in plain language: find the saved query, or have a model write SQL."""
+    from explorer_db import Limits
+
+    shared = options.shared(ctx, workspace, memory_limit)
+    limits = Limits(time_limit=time_limit)
+    target = shared.output(output, source, *queries or ())
+    format = choose_format(target, format)
+    with shared.open(source, trace, queries) as profile:
+        answer = profile.ask(question, model, limits=limits)
+    shared.terminal.say(answer.explanation)
+    if not answer.is_answered:
+        raise SystemExit(FAILED)
+    answer.write(target, format, max_rows)

@@ -1,0 +1,70 @@
+"""The diff command."""
+
+import re
+from typing import Annotated
+
+import typer
+
+import explorer_db
+from explorer_db.cli import options
+from explorer_db.errors import UsageError
+from explorer_db.render.document import choose_format
+
+GATE_FAILED = 1
+
+
+def diff(
+    ctx: typer.Context,
+    before: Annotated[str, typer.Argument(metavar="BEFORE", help="The earlier run: any source.")],
+    after: Annotated[str, typer.Argument(metavar="AFTER", help="The later run.")],
+    fail_over: Annotated[
+        str | None,
+        typer.Option(
+            "--fail-over",
+            metavar="PERCENT",
+            help="Exit with 1 if a time grew by more than this, such as 5%, "
+            "or with 2 if one cannot be compared.",
+        ),
+    ] = None,
+    trace: options.Trace = None,
+    format: options.DocumentFormat = None,
+    output: options.DocumentOutput = None,
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Say what changed between two runs."""
+    from explorer_db.analysis.diff.verdict import describe_change
+
+    shared = options.shared(ctx, workspace, memory_limit, scheduler)
+    limit = None if fail_over is None else _fraction(fail_over)
+    target = shared.output(output, before, after)
+    format = choose_format(target, format)
+    made = explorer_db.diff(
+        before,
+        after,
+        trace=trace or None,
+        workspace=shared.workspace,
+        memory_limit=shared.memory_limit,
+        scheduler=scheduler,
+        progress=shared.terminal.progress,
+    )
+    try:
+        made.write(target, format)
+    except BrokenPipeError:  # A reader that has had enough must not open the gate.
+        if limit is None or not made.regressions(limit):
+            raise
+    if limit is None:
+        return
+    if worse := made.regressions(limit):
+        said = [f"Over the limit of {fail_over}.", describe_change(worse[0]), *made.warnings]
+        shared.terminal.say(" ".join(said))
+        raise typer.Exit(GATE_FAILED)
+    shared.terminal.say(" ".join([f"No time grew by more than {fail_over}.", *made.warnings]))
+
+
+def _fraction(percentage: str) -> float:
+    """The sign is required, since 0.05 could mean either 5% or a hundredth of that."""
+    if (match := re.fullmatch(r"(\d{1,9}(\.\d*)?|\.\d+) ?%", percentage.strip())) is None:
+        raise UsageError(f"--fail-over takes a percentage such as 5%, not {percentage}.")
+    return float(f"{match[1]}e-2")

@@ -1,0 +1,151 @@
+"""The commands that read a source: sql, run, shell and tables."""
+
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from explorer_db.assist.model import Model
+from explorer_db.cli import model_options, options
+from explorer_db.errors import UsageError
+from explorer_db.io.encoding import encoding_of
+from explorer_db.writers.formats import MAX_ROWS, Format, choose_format
+
+_LARGEST_SQL = 16 << 20
+
+
+def sql(
+    ctx: typer.Context,
+    source: options.Source,
+    statement: Annotated[
+        str | None,
+        typer.Argument(metavar="SQL", help="The SQL. By default --file, else standard input."),
+    ] = None,
+    file: Annotated[
+        Path | None, typer.Option("--file", metavar="FILE", help="Read the SQL from this file.")
+    ] = None,
+    param: options.Param = None,
+    trace: options.Trace = None,
+    format: options.Format = None,
+    output: options.Output = None,
+    max_rows: options.MaxRows = MAX_ROWS,
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+) -> None:
+    """Run SQL on a capture or on stored profiles."""
+    shared = options.shared(ctx, workspace, memory_limit)
+    text = _read_sql(statement, file)
+    params = {name: _typed(value) for name, value in options.assignments(param).items()}
+    target = shared.output(output, source, file or "/dev/stdin")
+    format = choose_format(target, format)
+    with shared.open(source, trace) as profile:
+        profile.write_sql(text, params, output=target, format=format, max_rows=max_rows)
+
+
+def run(
+    ctx: typer.Context,
+    source: options.Source,
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="A name that `queries` lists.")],
+    param: options.Param = None,
+    queries: options.Queries = None,
+    trace: options.Trace = None,
+    format: options.Format = None,
+    output: options.Output = None,
+    max_rows: options.MaxRows = MAX_ROWS,
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Run a saved query, such as summary or engines."""
+    shared = options.shared(ctx, workspace, memory_limit, scheduler)
+    params = options.assignments(param)
+    target = shared.output(output, source, *queries or ())
+    format = choose_format(target, format)
+    with shared.open(source, trace, queries) as profile:
+        profile.write_run(query, params, output=target, format=format, max_rows=max_rows)
+
+
+@model_options.with_model
+def shell(
+    ctx: typer.Context,
+    source: options.Source,
+    model: Model | None = None,
+    queries: options.Queries = None,
+    trace: options.Trace = None,
+    format: options.Format = None,
+    max_rows: options.MaxRows = MAX_ROWS,
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+) -> None:
+    """Type SQL at a prompt, with completion and history."""
+    from explorer_db.cli.shell import Shell
+
+    shared = options.shared(ctx, workspace, memory_limit)
+    format = choose_format(shared.terminal.results, format)
+    with shared.open(source, trace, queries) as profile:
+        session = Shell(profile, shared.terminal, queries or [], format, max_rows, model)
+        if sys.stdin.isatty():
+            session.converse()
+        else:
+            session.play(_decoded(line, "Standard input") for line in sys.stdin.buffer)
+
+
+def tables(
+    ctx: typer.Context,
+    source: options.Source,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Show empty tables too, as the other formats do.")
+    ] = False,
+    trace: options.Trace = None,
+    format: options.Format = None,
+    output: options.Output = None,
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+) -> None:
+    """Count the rows of each table."""
+    from explorer_db.query.listings import row_counts_sql
+
+    shared = options.shared(ctx, workspace, memory_limit)
+    target = shared.output(output, source)
+    format = choose_format(target, format)
+    empty = everything or format != Format.TABLE
+    with shared.open(source, trace) as profile:
+        profile.write_sql(row_counts_sql(empty=empty), output=target, format=format, max_rows=0)
+    if not empty:
+        shared.terminal.say("Empty tables are left out; --all shows them.")
+
+
+def _read_sql(statement: str | None, file: Path | None) -> str:
+    if statement is not None and file is not None:
+        raise UsageError("Give the SQL as an argument or with --file, not both.")
+    if statement not in (None, "-"):
+        return _decoded(statement.encode(errors="surrogateescape"), "The argument")
+    if file is None or str(file) == "-":
+        if statement is None and sys.stdin.isatty():
+            raise UsageError("Give the SQL as an argument, with --file, or on standard input.")
+        return _decoded(sys.stdin.buffer.read(_LARGEST_SQL + 1), "Standard input")
+    try:
+        with file.open("rb") as stream:
+            return _decoded(stream.read(_LARGEST_SQL + 1), str(file))
+    except OSError as error:
+        raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
+
+
+def _decoded(data: bytes, origin: str) -> str:
+    if len(data) > _LARGEST_SQL:
+        raise UsageError(f"{origin} is over {_LARGEST_SQL >> 20} MiB, too long to be SQL.")
+    try:
+        return data.decode(encoding_of(data))
+    except UnicodeDecodeError:
+        raise UsageError(f"{origin} is not SQL in UTF-8.") from None
+
+
+def _typed(text: str) -> object:
+    """Ad-hoc SQL declares no types, so a value is a number if it looks like one."""
+    if re.fullmatch(r"0|-?[1-9]\d{0,37}", text, re.ASCII):
+        return int(text)
+    if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+|(\.\d+)?[eE][+-]?\d+)", text, re.ASCII):
+        return float(text)
+    return text[1:-1] if re.fullmatch(r"'.*'", text, re.DOTALL) else text

@@ -1,0 +1,59 @@
+"""The recommend command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from explorer_db.assist.model import Model
+from explorer_db.assist.recommend import BUDGET
+from explorer_db.cli import model_options, options
+from explorer_db.common.escape import one_line
+from explorer_db.render.document import choose_format
+
+
+@model_options.with_model
+def recommend(
+    ctx: typer.Context,
+    source: options.Source,
+    source_root: Annotated[
+        Path | None,
+        typer.Option(
+            "--source-root", metavar="PATH", help="The source code, whose costly lines are sent."
+        ),
+    ] = None,
+    start: options.Start = None,
+    end: options.End = None,
+    execution: options.Execution = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print what a model would be sent, and send nothing.")
+    ] = False,
+    budget: Annotated[
+        int, typer.Option("--budget", metavar="N", help="The most characters in the prompt.")
+    ] = BUDGET,
+    model: Model | None = None,
+    queries: options.Queries = None,
+    trace: options.Trace = None,
+    format: options.DocumentFormat = None,
+    output: options.DocumentOutput = None,
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+) -> None:
+    """Give the two or three best optimisations, by the report or by a language model."""
+    shared = options.shared(ctx, workspace, memory_limit)
+    target = shared.output(output, source, source_root, *queries or ())
+    format = choose_format(target, format)
+    with shared.open(source, trace, queries) as profile:
+        made = profile.recommend(
+            model,
+            source_root,
+            budget=budget,
+            dry_run=dry_run,
+            start_ts=start,
+            end_ts=end,
+            execution=execution,
+        )
+    if not dry_run or made.prompt is not None or format != "text":
+        made.write(target, format)
+    for note in (made.notice, *made.left_out) if dry_run else ():
+        shared.terminal.say(one_line(note))

@@ -1,0 +1,52 @@
+"""The report command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from explorer_db.cli import options
+from explorer_db.render.document import choose_format
+
+
+def report(
+    ctx: typer.Context,
+    source: options.Source,
+    source_root: Annotated[
+        Path | None,
+        typer.Option(
+            "--source-root", metavar="PATH", help="A folder or archive of the source code to show."
+        ),
+    ] = None,
+    start: options.Start = None,
+    end: options.End = None,
+    execution: options.Execution = None,
+    param: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--param", "-p", metavar="RULE.NAME=VALUE", help="A rule's threshold. Repeatable."
+        ),
+    ] = None,
+    queries: options.Queries = None,
+    trace: options.Trace = None,
+    format: options.DocumentFormat = None,
+    output: options.DocumentOutput = None,
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Say what limits the workload, where, and what to try."""
+    shared = options.shared(ctx, workspace, memory_limit, scheduler)
+    params = options.assignments(param)
+    target = shared.output(output, source, source_root, *queries or ())
+    format = choose_format(target, format)
+    with shared.open(source, trace, queries) as profile:
+        made = profile.report(
+            params,
+            start_ts=start,
+            end_ts=end,
+            execution=execution,
+            source_root=source_root,
+            charts=format == "html",
+        )
+    made.write(target, format)

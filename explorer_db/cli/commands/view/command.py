@@ -1,0 +1,166 @@
+"""The view command, which also takes the flags of Neuron Explorer's."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import explorer_db
+from explorer_db.assist.model import Model
+from explorer_db.cli import filter_options, model_options, options
+from explorer_db.cli.commands.view import vendor_flags as vendor
+from explorer_db.cli.commands.view.vendor_flags import OutputFormat
+from explorer_db.errors import UsageError
+
+PAGE_PORT = 3001
+
+
+@model_options.with_model
+def view(
+    ctx: typer.Context,
+    source: Annotated[
+        str | None,
+        typer.Argument(metavar="[SOURCE]", help="What to open first; without it, the workspace."),
+    ] = None,
+    port: Annotated[
+        int,
+        typer.Option("--port", "-p", metavar="PORT", min=0, max=65535, help="0 for any free one."),
+    ] = PAGE_PORT,
+    host: Annotated[
+        str, typer.Option("--host", metavar="ADDRESS", help="Any but loopback needs a token.")
+    ] = "127.0.0.1",
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Open no browser.")] = False,
+    source_roots: Annotated[
+        list[Path] | None,
+        typer.Option(
+            *(
+                "--source-root",
+                "--source-code-root",
+                "--nki-source-root",
+                "--framework-source-root",
+            ),
+            metavar="PATH",
+            help="A folder or archive of the source code to show. Repeatable.",
+        ),
+    ] = None,
+    time_limit: options.TimeLimit = 30,
+    max_upload: Annotated[
+        str, typer.Option("--max-upload", metavar="SIZE", help="The largest upload.")
+    ] = "20GB",
+    model: Model | None = None,
+    queries: options.Queries = None,
+    session_dir: vendor.SessionDir = None,
+    neff_path: vendor.NeffPath = None,
+    session_file: vendor.SessionFile = None,
+    display_name: vendor.DisplayName = None,
+    ingest_only: vendor.IngestOnly = False,
+    data_path: vendor.DataPath = None,
+    force: vendor.Force = False,
+    disable_ui: vendor.DisableUi = False,
+    api_port: vendor.ApiPort = None,
+    output_file: vendor.OutputFile = None,
+    output_format: vendor.Format = OutputFormat.PARQUET,
+    pretty: vendor.PrettyPrint = False,
+    status_file: vendor.StatusFile = None,
+    primary_group: vendor.PrimaryGroup = None,
+    secondary_group: vendor.SecondaryGroup = None,
+    cores: vendor.FilterCores = None,
+    instances: vendor.FilterInstances = None,
+    ignore_cpu: vendor.IgnoreCpu = False,
+    ignore_memory: vendor.IgnoreMemory = False,
+    ignore_device_profile: filter_options.IgnoreDevice = False,
+    ignore_system_profile: filter_options.IgnoreSystem = False,
+    ignore_dma_trace: filter_options.IgnoreDma = False,
+    ignore_instruction_trace: filter_options.IgnoreInstructions = False,
+    ignore_events: vendor.IgnoreEvents = False,
+    ignore_buffers: vendor.IgnoreBuffers = False,
+    ignore_hierarchy: vendor.IgnoreHierarchy = False,
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+) -> None:
+    """Look at profiles in a browser. It takes the flags of `neuron-explorer view` too."""
+    from explorer_db.cli.commands.view import load, serve
+    from explorer_db.common.connection import budget_for, parse_size, query_limit
+    from explorer_db.server.http.settings import Settings
+    from explorer_db.store.output_guard import Inputs
+
+    shared = options.shared(ctx, workspace, memory_limit)
+    format = OutputFormat.PARQUET if output_format == OutputFormat.DB else output_format
+    serves = format == OutputFormat.PARQUET and not ingest_only
+    notices = {
+        "--system-trace-filter-neuron-core chooses device traces; system events are kept.": cores,
+        "--json-pretty-print indents only summary-json.": pretty
+        and format != OutputFormat.SUMMARY_JSON,
+        "The --system-trace-*-group flags arrange only the browser's timeline.": not serves
+        and (primary_group or secondary_group),
+        "Nothing is written under --data-path: only Parquet without --output-file is.": data_path
+        and (output_file or format != OutputFormat.PARQUET),
+        "--output-format db is taken as parquet.": output_format == OutputFormat.DB,
+    }
+    for notice in (notice for notice, is_due in notices.items() if is_due):
+        shared.terminal.say(f"warning: {notice}")
+    skipped = {
+        ("SemaphoreUpdate",): ignore_events,
+        ("SbufUsage", "PsumUsage", "SbufAllocation"): ignore_buffers,
+        tuple(t.name for t in explorer_db.schema() if t.kind == "hierarchy"): ignore_hierarchy,
+        ("CpuUsage",): ignore_cpu,
+        ("HostMemUsage",): ignore_memory,
+    }
+    if not all(core.isdecimal() for core in _listed(cores)):
+        raise UsageError(f"--system-trace-filter-neuron-core takes numbers, not {cores}.")
+    filters = explorer_db.Filters(
+        instances=_listed(instances),
+        cores=[int(core) for core in _listed(cores)],
+        skip_tables=[name for names, is_asked in skipped.items() if is_asked for name in names],
+        ignore_device_profile=ignore_device_profile,
+        ignore_system_profile=ignore_system_profile,
+        ignore_dma_trace=ignore_dma_trace,
+        ignore_instruction_trace=ignore_instruction_trace,
+    )
+    options.check_time_limit(time_limit)
+    max_upload_bytes = parse_size(max_upload, "--max-upload")
+    budget_for(shared.memory_limit, query_limit())  # Refuse a bad limit before any request does.
+    order = load.Order(
+        source=source,
+        captures=[path for path in (session_dir, session_file, neff_path) if path],
+        name=display_name,
+        filters=filters,
+        format=format,
+        output=output_file,
+        data_path=data_path,
+        serves=serves,
+        force=force,
+        pretty=pretty,
+        inputs=Inputs().plus(
+            source, session_dir, session_file, neff_path, *source_roots or (), *queries or ()
+        ),
+    )
+    with ExitStack() as stack:
+        # Both come before the load, which may take long.
+        serve.check_folders(source_roots or (), queries or ())
+        ports = (None if disable_ui else port, api_port)
+        sockets = serve.listening(stack, shared.terminal, host, *ports) if serves else []
+        with load.status_in(status_file, display_name, order.inputs):
+            given = load.prepare(stack, shared, order)
+        if not serves:
+            return
+        settings = Settings(
+            given=given,
+            workspace=shared.workspace,
+            data_path=data_path,
+            memory_limit=shared.memory_limit,
+            queries=queries or (),
+            source_roots=[root.expanduser() for root in source_roots or ()],
+            primary_group=primary_group,
+            secondary_group=secondary_group,
+            seconds=time_limit,
+            max_upload_bytes=max_upload_bytes,
+            has_page=not disable_ui,
+            model=model,
+        )
+        serve.serve(shared.terminal, settings, sockets, opens_browser=not no_browser)
+
+
+def _listed(text: str | None) -> list[str]:
+    return [word for word in map(str.strip, (text or "").split(",")) if word]

@@ -1,0 +1,76 @@
+"""The part of `view` that serves: its ports, what it prints, and the browser."""
+
+import os
+import socket
+import sys
+import threading
+import webbrowser
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from explorer_db.analysis.report.source_files import SourceRoot
+from explorer_db.cli.terminal.console import Terminal
+from explorer_db.definitions.saved import find_files
+from explorer_db.errors import ExplorerError, UsageError
+from explorer_db.server.http.guard import is_loopback
+from explorer_db.server.http.server import address_of, listen, serving, token_for
+from explorer_db.server.http.settings import Settings
+
+API_PORT = 3002
+
+
+def check_folders(source_roots: Sequence[Path], queries: Sequence[Path]) -> None:
+    """Refuse now what would fail every request later."""
+    for root in source_roots:
+        SourceRoot(root.expanduser())
+    find_files(queries)
+
+
+def listening(
+    stack: ExitStack, terminal: Terminal, host: str, page_port: int | None, api_port: int | None
+) -> list[socket.socket]:
+    """Listen on the page's port, then on the API's. Only the API's default may be done without."""
+    sockets = [] if page_port is None else [stack.enter_context(listen(host, page_port))]
+    port = API_PORT if api_port is None else api_port
+    if port == 0 or port != page_port:
+        try:
+            sockets.append(stack.enter_context(listen(host, port, "--api-server-port")))
+        except UsageError:
+            if api_port is not None or not sockets:
+                raise
+            terminal.say(f"warning: Port {port} is in use, so the API is on the page's port only.")
+    return sockets
+
+
+def serve(
+    terminal: Terminal, settings: Settings, sockets: Sequence[socket.socket], *, opens_browser: bool
+) -> None:
+    """Serve until Ctrl-C. The address is the one line of standard output."""
+    host = sockets[0].getsockname()[0]
+    token = token_for(host)
+    address = address_of(sockets[0], token)
+    terminal.mute()
+    with suppress(KeyboardInterrupt), serving(replace(settings, token=token), sockets) as thread:
+        terminal.results.write(f"{address}\n")
+        for other in sockets[1:]:
+            terminal.say(f"The API is also at {address_of(other)}")
+        if not is_loopback(host):
+            terminal.say("Other machines can connect, without encryption. Keep the token private.")
+        terminal.say("Press Ctrl-C to stop.")
+        # Other users could read a token in the browser's command line.
+        if opens_browser and settings.has_page and not token and is_desktop():
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        while thread.is_alive():
+            thread.join(0.5)
+        raise ExplorerError("The server stopped unexpectedly.")
+    terminal.say("Stopped.")
+
+
+def is_desktop() -> bool:
+    """Tell whether a person is at this machine's screen, and not in a script or over SSH."""
+    has_screen = sys.platform in ("darwin", "win32") or any(
+        os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY")
+    )
+    return has_screen and sys.stdout.isatty() and not os.environ.get("SSH_CONNECTION")

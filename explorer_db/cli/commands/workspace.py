@@ -1,0 +1,108 @@
+"""The commands that manage the workspace: ingest, profiles and remove."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import explorer_db
+from explorer_db.cli import filter_options, options
+from explorer_db.cli.context import Shared
+from explorer_db.common.escape import one_line, shell_command
+
+
+def ingest(
+    ctx: typer.Context,
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="PATH...", readable=False, help="Capture files, folders or archives."
+        ),
+    ],
+    name: Annotated[
+        str | None,
+        typer.Option("--name", metavar="NAME", help="By default, taken from the first path."),
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace a profile that has this name.")
+    ] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Refuse a load with losses, and store nothing.")
+    ] = False,
+    monitor_start: Annotated[
+        str | None,
+        typer.Option(
+            "--monitor-start",
+            metavar="TIME",
+            help="When neuron-monitor was started, in ISO 8601 or Unix seconds.",
+        ),
+    ] = None,
+    instances: filter_options.Instances = None,
+    cores: filter_options.Cores = None,
+    tables: filter_options.Tables = None,
+    skip_tables: filter_options.SkipTables = None,
+    start_ts: filter_options.StartTs = None,
+    end_ts: filter_options.EndTs = None,
+    ignore_device_profile: filter_options.IgnoreDevice = False,
+    ignore_system_profile: filter_options.IgnoreSystem = False,
+    ignore_dma_trace: filter_options.IgnoreDma = False,
+    ignore_instruction_trace: filter_options.IgnoreInstructions = False,
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Store captures in the workspace as one named profile."""
+    shared = options.shared(ctx, workspace, memory_limit, scheduler)
+    filters = explorer_db.Filters(
+        instances=instances or (),
+        cores=cores or (),
+        tables=tables or (),
+        skip_tables=skip_tables or (),
+        start_ts=start_ts,
+        end_ts=end_ts,
+        ignore_device_profile=ignore_device_profile,
+        ignore_system_profile=ignore_system_profile,
+        ignore_dma_trace=ignore_dma_trace,
+        ignore_instruction_trace=ignore_instruction_trace,
+    )
+    made = shared.ingest(paths, name, replace, strict, monitor_start, filters)
+    traces = f"{made.traces} trace{'' if made.traces == 1 else 's'}"
+    shared.terminal.results.write(f"Stored {one_line(made.name)}: {traces}.\n")
+    # A path wins over a name, and a folder's profile has the folder's name.
+    source = str(made.path) if Path(made.name).exists() else made.name
+    shared.terminal.say(f"Next: {command_line(shared, 'tables', source)}")
+
+
+def profiles(
+    ctx: typer.Context,
+    format: options.Format = None,
+    output: options.Output = None,
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+) -> None:
+    """List the profiles in the workspace."""
+    from explorer_db.cli.terminal.listings import show_profiles
+
+    shared = options.shared(ctx, workspace, memory_limit)
+    found = explorer_db.profiles(workspace=shared.workspace)
+    show_profiles(found, shared.output(output), format)
+    if not found:
+        shared.terminal.say("No profiles yet. Make one with `ingest PATH`, or with `demo`.")
+
+
+def remove(
+    ctx: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A name that `profiles` lists.")],
+    workspace: options.Workspace = None,
+    memory_limit: options.MemoryLimit = None,
+) -> None:
+    """Delete a profile. Its capture files are not touched."""
+    shared = options.shared(ctx, workspace, memory_limit)
+    explorer_db.remove(name, workspace=shared.workspace)
+    shared.terminal.say(f"Removed {name}.")
+
+
+def command_line(shared: Shared, *arguments: str) -> str:
+    """Spell out a command that can be pasted, and that uses the same workspace."""
+    workspace = [] if shared.workspace is None else ["--workspace", str(shared.workspace)]
+    return shell_command(["explorer-db", *workspace, *arguments])

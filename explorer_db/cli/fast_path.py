@@ -1,0 +1,43 @@
+"""Runs the plainest `sql` and `run` commands without loading Typer.
+
+Typer, with the pydantic that it imports, takes as long to start as DuckDB and a small query
+together. Anything less plain, and every mistake in usage, is left to it.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from explorer_db.cli.context import Shared
+from explorer_db.cli.exit_codes import clean_ending
+from explorer_db.cli.terminal.console import Terminal
+from explorer_db.writers.formats import Format
+
+_TEXT_FORMATS = set(Format) - {Format.PARQUET}
+
+
+def run_if_plain(arguments: Sequence[str]) -> bool:
+    """Run `sql|run SOURCE TEXT`, with `--format` or `--workspace` at most. Tell whether it was."""
+    words: list[str] = []
+    format, workspace = None, None
+    rest = iter(arguments)
+    for argument in rest:
+        if argument in ("--format", "-f") and words:
+            if (format := next(rest, "")) not in _TEXT_FORMATS:
+                return False
+        elif argument == "--workspace" and (folder := next(rest, "")):
+            workspace = Path(folder)
+        elif argument.startswith("-") or not argument.isascii():
+            return False
+        else:
+            words.append(argument)
+    if len(words) != 3 or words[0] not in ("sql", "run"):
+        return False
+    command, source, text = words
+    with (
+        Terminal() as terminal,
+        clean_ending(terminal),
+        Shared(terminal, workspace).open(source) as profile,
+    ):
+        write = profile.write_sql if command == "sql" else profile.write_run
+        write(text, output=terminal.results, format=format)
+    return True

@@ -1,0 +1,1 @@
+"""All that knows of terminals: the console, the streams and the line editor."""

@@ -1,0 +1,145 @@
+"""Shows tables, saved queries and profiles, for the commands and for the shell."""
+
+import os
+import textwrap
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+
+import explorer_db
+from explorer_db.common.escape import printable
+from explorer_db.definitions.saved import SavedQuery
+from explorer_db.query.errors import query_errors
+from explorer_db.query.listings import listing
+from explorer_db.writers.formats import Format, Output, choose_format
+from explorer_db.writers.rows import write_rows, write_text
+
+_PROSE_WIDTH = 100
+_PARAMETER = ("name", "type", "default", "required", "description")
+_COLUMN = ("name", "unit", "description")
+
+
+def show_schema(name: str | None, output: Output, format: str | None) -> None:
+    """List the tables, or the columns of one."""
+    tables = explorer_db.schema(name)
+    if name is None:
+        _show_fields(tables, ("name", "kind", "description"), output, format)
+        return
+    if choose_format(output, format) == Format.TABLE and not isinstance(output, str | os.PathLike):
+        output.write(_prose(f"{tables[0].name}: {tables[0].description}") + "\n\n")
+    _show_fields(tables[0].columns, ("name", "type", "unit", "description"), output, format)
+
+
+def show_queries(
+    name: str | None, folders: Sequence[Path], output: Output, format: str | None
+) -> None:
+    """List the saved queries, or show one in full."""
+    queries = explorer_db.queries(name, queries=folders)
+    if name is None:
+        _show_fields(queries, ("name", "subject", "question"), output, format)
+    elif choose_format(output, format) == Format.TABLE:
+        write_text([printable(_page(queries[0]))], output)
+    else:
+        _show_query_record(queries[0], output, format)
+
+
+def show_rules(folders: Sequence[Path], output: Output, format: str | None) -> None:
+    """List the rules, each with the defaults of its parameters."""
+    records = [
+        [rule.name, rule.question, " ".join(f"{p.name}={p.default}" for p in rule.parameters)]
+        for rule in explorer_db.rules(queries=folders)
+    ]
+    _show(dict.fromkeys(("name", "question", "parameters"), "VARCHAR"), records, output, format)
+
+
+def show_profiles(
+    profiles: Sequence["explorer_db.ProfileInfo"], output: Output, format: str | None
+) -> None:
+    """List profiles. The table leaves out what a person seldom needs."""
+    types = {
+        "name": "VARCHAR",
+        "traces": "BIGINT",
+        "size_bytes": "BIGINT",
+        "created": "TIMESTAMPTZ",
+        "issues": "BIGINT",
+        "synthetic": "BOOLEAN",
+        "problem": "VARCHAR",
+        "path": "VARCHAR",
+    }
+    if choose_format(output, format) == Format.TABLE:
+        del types["path"]
+        if not any(profile.problem for profile in profiles):
+            del types["problem"]
+    records = [[_plain(getattr(profile, field)) for field in types] for profile in profiles]
+    _show(types, records, output, format, {"size_bytes": "bytes"})
+
+
+def _show_query_record(query: SavedQuery, output: Output, format: str | None) -> None:
+    types = dict.fromkeys(("name", "subject", "question", "notes", "sql", "path"), "VARCHAR")
+    record = [_plain(getattr(query, field)) for field in types]
+    for field, parts in (("parameters", _PARAMETER), ("columns", _COLUMN)):
+        members = (f'"{part}" {"BOOLEAN" if part == "required" else "VARCHAR"}' for part in parts)
+        types[field] = f"STRUCT({', '.join(members)})[]"
+        record.append(
+            [{part: _text(getattr(item, part)) for part in parts} for item in getattr(query, field)]
+        )
+    _show(types | {"needs": "VARCHAR[]"}, [[*record, list(query.needs)]], output, format)
+
+
+def _page(query: SavedQuery) -> str:
+    parameters = []
+    for parameter in query.parameters:
+        default = "optional" if parameter.default is None else f"default {parameter.default}"
+        terms = f"{parameter.type}, {'required' if parameter.required else default}"
+        parameters.append(_entry(f"{parameter.name} ({terms})", parameter.description))
+    columns = [
+        _entry(item.name + (f" [{item.unit}]" if item.unit else ""), item.description)
+        for item in query.columns
+    ]
+    sections = [
+        _prose(f"{query.name}: {query.question}"),
+        _prose(query.notes or ""),
+        "\n".join(["Parameters (--param NAME=VALUE):", *parameters]) if parameters else "",
+        "\n".join(["Columns:", *columns]) if columns else "",
+        f"SQL, from {query.path}:\n{textwrap.indent(query.sql.strip(), '  ')}",
+    ]
+    return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _entry(label: str, description: str) -> str:
+    return textwrap.fill(
+        f"{label}: {description}", _PROSE_WIDTH, initial_indent="  ", subsequent_indent="      "
+    )
+
+
+def _prose(text: str) -> str:
+    return "\n\n".join(textwrap.fill(part, _PROSE_WIDTH) for part in text.split("\n\n"))
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.replace(microsecond=0)
+    return str(value) if isinstance(value, Path) else value
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else str(value)
+
+
+def _show_fields(
+    items: Sequence[object], fields: Sequence[str], output: Output, format: str | None
+) -> None:
+    absent = "" if choose_format(output, format) == Format.TABLE else None
+    records = [[getattr(item, field) or absent for field in fields] for item in items]
+    _show(dict.fromkeys(fields, "VARCHAR"), records, output, format)
+
+
+def _show(
+    types: Mapping[str, str],
+    records: Sequence[Sequence[object]],
+    output: Output,
+    format: str | None,
+    units: Mapping[str, str] | None = None,
+) -> None:
+    with query_errors(""), listing(types, records, units) as rows:
+        write_rows(rows, output, choose_format(output, format), max_rows=0)

@@ -1,0 +1,1 @@
+"""JSON, protobuf and CSV, one reader of each, shared by all formats."""

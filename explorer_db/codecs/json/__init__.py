@@ -1,0 +1,1 @@
+"""Streams JSON of any size, and repairs what is damaged."""

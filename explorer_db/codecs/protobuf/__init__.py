@@ -1,0 +1,1 @@
+"""Protobuf: the generated messages, a decoder of columns, and the wire format."""

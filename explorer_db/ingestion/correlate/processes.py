@@ -1,0 +1,132 @@
+"""Works out which host and process a framework trace is of, as its file names no host."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+import duckdb
+
+from explorer_db.ingestion.correlate.issues import not_linked
+from explorer_db.ingestion.loaded_trace import LoadedTrace
+from explorer_db.ingestion.span_sql import PLACE, RAW_FORMAT, UNIX_NS, only, spans_of, with_spans
+from explorer_db.readers.common.file_names import identity
+
+_Place = tuple[str | None, int | None]
+
+
+@dataclass(frozen=True)
+class Owner:
+    """The process of a system trace, by its key `place`, in which a framework trace was taken."""
+
+    framework: LoadedTrace
+    place: int
+
+
+@dataclass(frozen=True)
+class _Process:
+    trace_id: int
+    instance_id: str | None
+    process_id: int | None
+    place: int
+    worker_gid: int | None
+    start: int | None
+    end: int | None
+
+
+def by_folder(traces: Sequence[LoadedTrace]) -> None:
+    """Give each framework trace the host and process of its folder.
+
+    A file with another pid is not believed to be the folder's if there are signs of a mix-up:
+    its pid is a known process's, or the folder has the traces of several processes.
+    """
+    raw = {
+        PurePosixPath(trace.info.path): _place(trace)
+        for trace in traces
+        if trace.format == RAW_FORMAT
+    }
+    claims: dict[_Place, list[LoadedTrace]] = defaultdict(list)
+    for trace in with_spans(traces, "framework"):
+        path = PurePosixPath(trace.info.path)
+        named = identity(path.parent)
+        claims[raw.get(path.parent, (named.instance_id, named.process_id))].append(trace)
+    known = {pid for _, pid in raw.values()}
+    for (host, pid), claimants in claims.items():
+        is_alone = len({(each.info.process_id, each.info.rank) for each in claimants}) == 1
+        for trace in claimants if host and pid else ():
+            own = trace.info.process_id
+            if own == pid or (is_alone and own not in known):
+                trace.info = replace(trace.info, instance_id=host, process_id=pid)
+            else:
+                trace.info = replace(trace.info, instance_id=None)
+
+
+def among_processes(
+    connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]
+) -> list[Owner]:
+    """Find each framework trace's process among those that the system traces saw at the time."""
+    frameworks, systems = with_spans(traces, "framework"), with_spans(traces, "system")
+    if not (frameworks and systems):
+        return []
+    rows = connection.execute(
+        f"SELECT trace_id, instance_id, process_id, {PLACE}, {only('worker_gid')}, min(start_ts), "
+        f"max(end_ts) FROM {spans_of(systems)} WHERE trace_event_source <> 'framework' "
+        "GROUP BY trace_id, instance_id, process_id"
+    ).fetchall()
+    query = f"SELECT trace_id, [min(start_ts), max(end_ts)] FROM {spans_of(frameworks)} GROUP BY 1"
+    extents = dict(connection.execute(query).fetchall())
+    processes = [_Process(*row) for row in rows]
+    ranks = {trace.id: trace.info.rank for trace in systems}
+    owners = []
+    for trace in frameworks:
+        meanwhile = [each for each in processes if _may_overlap(each, *extents[trace.id])]
+        match _candidates(trace, meanwhile, ranks):
+            case [process]:
+                trace.info = replace(
+                    trace.info, instance_id=process.instance_id, process_id=process.process_id
+                )
+                owners.append(Owner(trace, process.place))
+            case found:
+                trace.report(not_linked(is_ambiguous=bool(found)))
+    return owners
+
+
+def share_ranks(traces: Sequence[LoadedTrace]) -> None:
+    """Tell the traces of a process its rank, if those that know it agree."""
+    ranks: dict[_Place, set[int]] = defaultdict(set)
+    for trace in traces:
+        if trace.info.rank is not None and None not in _place(trace):
+            ranks[_place(trace)].add(trace.info.rank)
+    for trace in traces:
+        if len(agreed := ranks[_place(trace)]) == 1:
+            trace.info = replace(trace.info, rank=min(agreed))
+
+
+def _candidates(
+    trace: LoadedTrace, processes: Sequence[_Process], ranks: dict[int, int | None]
+) -> list[_Process]:
+    """Go by pid, then by rank. A process that drives one core has that core's number as rank."""
+    info = trace.info
+    same_pid = [
+        each
+        for each in processes
+        if each.process_id == info.process_id and info.instance_id in (None, each.instance_id)
+    ]
+    if info.instance_id or info.rank is None:
+        return same_pid
+    named = [each for each in same_pid or processes if ranks[each.trace_id] == info.rank]
+    unnamed = [each for each in same_pid or processes if ranks[each.trace_id] is None]
+    if named or len(same_pid) == 1:
+        return named or unnamed
+    return [each for each in unnamed if each.worker_gid == info.rank]
+
+
+def _may_overlap(process: _Process, start: int | None, end: int | None) -> bool:
+    """Only times on the Unix clock can show that two traces are of different runs."""
+    if process.start is None or process.end is None or start is None or end is None:
+        return True
+    return min(start, process.start) < UNIX_NS or (start <= process.end and process.start <= end)
+
+
+def _place(trace: LoadedTrace) -> _Place:
+    return trace.info.instance_id, trace.info.process_id

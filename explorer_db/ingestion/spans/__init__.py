@@ -1,0 +1,1 @@
+"""Gives host spans their ids, parents, depths and self times."""

@@ -1,0 +1,257 @@
+"""Gathers a trace's host spans, and gives them back numbered and nested."""
+
+import tempfile
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, suppress
+from itertools import chain, islice, pairwise
+from pathlib import Path
+from typing import TypeVar
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from explorer_db.common.arrays import to_numpy
+from explorer_db.common.cancellation import CancellableCall, fetch_all
+from explorer_db.common.connection import quiet
+from explorer_db.common.issues import Issue
+from explorer_db.common.sql import identifier, words
+from explorer_db.definitions.tables import all_tables
+from explorer_db.ingestion.loaded_trace import SPANS
+from explorer_db.ingestion.spans.presorted import Nests
+from explorer_db.io.prefetch import prefetch
+from explorer_db.readers.base import Batch, Scan
+from explorer_db.readers.filters import UNIX_TIME
+
+CHUNK_ROWS = 1 << 16
+SORT_ROWS = 1_500_000
+"""A sort that spills still needs memory for each run, so more are sorted in parts."""
+
+T = TypeVar("T")
+
+_COMMIT_ROWS = 1 << 17
+_COPIED = {"model_id": "VARCHAR", "exec_id": "BIGINT"}  # From the attributes.
+_RENUMBERED = "1 + position"
+_TIMED = "start_ts IS NOT NULL AND end_ts >= start_ts"
+# Hardware spans lie on their core, whichever thread happened to report them.
+_TRACK = """hash(
+    trace_event_source, instance_id, process_id,
+    CASE WHEN trace_event_source = 'neuron_hw' THEN NULL ELSE thread_id END,
+    CASE WHEN trace_event_source = 'neuron_hw' THEN [nc_idx, pcore_idx] END,
+    framework_stream_id
+)"""
+# Temporary tables would be compressed as they grow, and hidden from other cursors.
+_TABLES = """
+    CREATE SCHEMA span_stage; USE span_stage;
+    CREATE TABLE places (id BIGINT, start_ts BIGINT, end_ts BIGINT, track BIGINT)
+"""
+
+
+class _Seen:
+    """What a glance at each batch tells, to spare work on every row later."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.ids_rise = True
+        self.copied: set[str] = set()  # The keys of `_COPIED` that some attributes may have.
+        self._last_id = -1
+
+    def note(self, rows: pa.Table) -> None:
+        self.count += len(rows)
+        if "id" in rows.column_names and self.ids_rise:
+            ids = np.append(self._last_id, to_numpy(rows["id"], missing=-1))
+            self.ids_rise, self._last_id = bool((ids[1:] > ids[:-1]).all()), ids[-1]
+        if "extra_attributes_json" in rows.column_names:
+            for texts in rows["extra_attributes_json"].chunks:
+                unseen = _COPIED.keys() - self.copied
+                if unseen and texts.type == pa.string():
+                    text = bytes(texts.buffers()[2] or b"")
+                    unseen = {name for name in unseen if f'"{name}"'.encode() in text}
+                self.copied |= unseen
+
+
+class SpanStage:
+    """Holds spans until all are there, since nesting needs them in order.
+
+    Only their places in time are sorted, in a table that spills. The rows wait in a file.
+    The stage's cursor belongs to the calling thread. A stream or another thread has one of its own.
+    """
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._connection = connection
+        self._open = ExitStack()
+        self._batches = 0
+
+    def add(self, item: Batch | Scan) -> None:
+        """Take more spans."""
+        for rows in (
+            [item.rows] if isinstance(item, Batch) else _chunks(self._connection, item.select)
+        ):
+            if not len(rows):
+                continue
+            if not self._batches:
+                self._start()
+            self._batches += 1
+            with pa.ipc.new_stream(self._file, rows.schema) as writer:
+                writer.write_table(rows)
+            self._seen.note(rows)
+            places = _select(self._cursor, rows, f"id, start_ts, end_ts, {_TRACK} >> 1")
+            self._cursor.execute(f"INSERT INTO places {places}")
+            # A commit pins version records until the load ends, and a transaction its batches.
+            if self._seen.count % _COMMIT_ROWS < len(rows):
+                self._cursor.commit().begin()
+
+    def drain(self) -> Iterator[Batch | Issue]:
+        """Yield every span taken so far, and forget them."""
+        if not self._batches:
+            return
+        self._cursor.commit()
+        values, issues = _repairs(self._cursor, self._seen)
+        yield from issues
+        own = (f"{values.get(name, name)} AS {name}" for name in ("id", "start_ts", "end_ts"))
+        numbered = "(SELECT *, rowid AS position FROM span_stage.places)"
+        ready = f"(SELECT {', '.join(own)}, track, position FROM {numbered})"
+        order = "track, start_ts, end_ts DESC, position"
+        nests = Nests(self._folder, self._seen.count)
+        timed = f"FROM {ready} WHERE {_TIMED}"
+        parts = _ranges(self._cursor, timed, self._seen.count)
+        sorts = (self._stream(f"{timed} AND {part} ORDER BY {order}") for part in parts)
+        nests.fill(chain.from_iterable(map(self._ahead, sorts)))
+        self._cursor.execute("DROP TABLE places")
+        self._file.close()
+        cursor = self._open.enter_context(quiet(self._connection.cursor()))
+        yield from self._ahead(self._completed(cursor, iter(nests), values))
+        self.close()
+
+    def close(self) -> None:
+        """Free the table and the files."""
+        self._batches = 0
+        self._open.close()
+
+    def _start(self) -> None:
+        self._cursor = self._open.enter_context(quiet(self._connection.cursor()))
+        self._cursor.execute(_TABLES)
+        self._open.callback(self._drop)
+        self._cursor.begin()
+        [(spill,)] = self._cursor.execute("SELECT current_setting('temp_directory')").fetchall()
+        folder = self._open.enter_context(tempfile.TemporaryDirectory(dir=Path(spill).parent))
+        self._folder = Path(folder)
+        self._file = self._open.enter_context(pa.OSFile(str(self._folder / "rows"), "wb"))
+        self._seen = _Seen()
+
+    def _drop(self) -> None:
+        with suppress(duckdb.TransactionException):
+            self._cursor.rollback()
+        with suppress(duckdb.Error):  # The error that ended the work says more.
+            self._cursor.execute("USE main; DROP SCHEMA span_stage CASCADE")
+
+    def _ahead(self, items: Iterator[T]) -> Iterator[T]:
+        """Work ahead in a thread that `close` ends before it frees what the thread uses."""
+        return self._open.enter_context(closing(prefetch(items)))
+
+    def _stream(self, query: str) -> Iterator[pa.Table]:
+        """Start the query in this thread, where Ctrl-C reaches it. Any thread may read on."""
+        chunks = self._open.enter_context(closing(_chunks(self._connection, query)))
+        return chain(list(islice(chunks, 1)), chunks)
+
+    def _completed(
+        self, cursor: duckdb.DuckDBPyConnection, further: Iterator[pa.Table], values: dict[str, str]
+    ) -> Iterator[Batch]:
+        """Read the rows back, beside their nesting, which comes in the same order."""
+        nests = next(further)
+        file = self._open.enter_context(pa.OSFile(str(self._folder / "rows")))
+        for _ in range(self._batches):
+            rows = pa.ipc.open_stream(file).read_all()
+            while len(nests) < len(rows):
+                nests = pa.concat_tables([nests, next(further)])
+            rows, nests = _with(rows, **_columns(nests[: len(rows)])), nests[len(rows) :]
+            if needed := [f"{values[n]} AS {n}" for n in values if _is_needed(n, values, rows)]:
+                repaired = cursor.sql(_select(cursor, rows, ", ".join(needed)))
+                rows = _with(rows, **_columns(repaired.to_arrow_table()))
+            yield Batch(SPANS, rows.drop_columns({"position", "trace_id"} & {*rows.column_names}))
+
+
+def _chunks(connection: duckdb.DuckDBPyConnection, query: str) -> Generator[pa.Table, None, None]:
+    with quiet(connection.cursor()) as cursor:
+        for rows in CancellableCall(
+            cursor, lambda: cursor.sql(query).to_arrow_reader(CHUNK_ROWS)
+        ).result():
+            yield pa.Table.from_batches([rows])
+
+
+def _ranges(cursor: duckdb.DuckDBPyConnection, spans: str, count: int) -> list[str]:
+    """Return conditions that cut spans, in order of track and start, into parts of a like size."""
+    if count <= SORT_ROWS:
+        return ["true"]
+    parts, step = -(-count // SORT_ROWS), max(SORT_ROWS // 1000, 1)
+    sample = fetch_all(
+        cursor, f"SELECT track, start_ts {spans} AND hash(position) % {step} = 0 ORDER BY ALL"
+    )
+    cuts = sorted({sample[len(sample) * at // parts] for at in range(1, parts) if sample})
+    past = [f"(track > {track} OR track = {track} AND start_ts >= {ts})" for track, ts in cuts]
+    return [f"{first} AND NOT {last}" for first, last in pairwise(["true", *past, "false"])]
+
+
+def _select(cursor: duckdb.DuckDBPyConnection, rows: pa.Table, values: str) -> str:
+    """Return a query for values that may use any of the table's columns, in its types."""
+    types, used = all_tables()[SPANS].types | {"position": "BIGINT"}, words(values)
+    cursor.register("batch", rows)
+    columns = (
+        f"{identifier(name) if name in rows.column_names else 'NULL'}::{type} AS {identifier(name)}"
+        for name, type in types.items()
+        if name in used
+    )
+    return f"SELECT {values} FROM (SELECT {', '.join(columns)} FROM batch)"
+
+
+def _is_needed(name: str, values: dict[str, str], rows: pa.Table) -> bool:
+    """Spare rows the repairs that only fill in what their reader has filled in itself."""
+    if name not in rows.column_names:
+        return True
+    if name == "id":
+        return values[name] == _RENUMBERED or rows[name].null_count > 0
+    return name not in _COPIED or rows[name].null_count == len(rows)
+
+
+def _repairs(cursor: duckdb.DuckDBPyConnection, seen: _Seen) -> tuple[dict[str, str], list[Issue]]:
+    """Return SQL for the columns that change, so that every span has an id of its own, say."""
+    [(given, distinct, last_id, at_zero, latest)] = fetch_all(
+        cursor,
+        f"SELECT count(id), count({'' if seen.ids_rise else 'DISTINCT'} id), max(id), "
+        "count(*) FILTER (start_ts = 0), max(start_ts) FROM places",
+    )
+    values, issues = {"id": f"coalesce(id, position + 1 + {last_id or 0})"}, []
+    if distinct < given or (last_id or 0) > 2**63 - 2**40:
+        values["id"] = _RENUMBERED
+        values["extra_attributes_json"] = (
+            "CASE WHEN id IS NULL OR NOT json_valid(coalesce(extra_attributes_json, '{}')) "
+            "THEN extra_attributes_json ELSE json_merge_patch("
+            "coalesce(extra_attributes_json, '{}'), json_object('id', id))::VARCHAR END"
+        )
+        message = "Event ids were not unique, so they are numbered anew and kept among the extras."
+        issues.append(Issue("renumbered", "info", message, given))
+    if at_zero and latest > UNIX_TIME:
+        values["start_ts"] = "nullif(start_ts, 0)"
+        values["end_ts"] = "CASE WHEN start_ts IS DISTINCT FROM 0 THEN end_ts END"
+        values["duration_ns"] = (
+            f"CASE WHEN start_ts <> 0 OR duration_ns < {UNIX_TIME} THEN duration_ns END"
+        )
+        issues.append(
+            Issue("zero_time", "warning", "Events stamped 0 have unknown times.", at_zero)
+        )
+    for name in sorted(seen.copied):
+        type = _COPIED[name]
+        values[name] = (
+            f"coalesce({name}, CASE WHEN contains(extra_attributes_json, '\"{name}\"') "
+            f"THEN TRY(nullif(extra_attributes_json ->> '{name}', '')::{type}) END)"
+        )
+    return values, issues
+
+
+def _columns(rows: pa.Table) -> dict[str, pa.ChunkedArray]:
+    return dict(zip(rows.column_names, rows.columns, strict=True))
+
+
+def _with(rows: pa.Table, **columns: pa.Array) -> pa.Table:
+    merged = _columns(rows) | columns
+    return pa.Table.from_arrays(list(merged.values()), names=list(merged))

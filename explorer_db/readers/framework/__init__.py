@@ -1,0 +1,1 @@
+"""The traces of PyTorch, JAX and other frameworks."""

@@ -1,0 +1,52 @@
+"""What can be repaired, skipped or doubted in a trace."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from explorer_db.common.issues import Issue
+
+Tally = Counter[str]
+"""How often each code below was met."""
+
+_REPAIRS = {
+    "control_character": "Raw control characters in text were kept as they are.",
+    "invalid_utf8": "Bytes or escapes that are not Unicode text were replaced.",
+    "lone_backslash": "Backslashes that were not escaped were kept as they are.",
+    "unescaped_quote": "Quotes that were not escaped were kept as part of the text.",
+    "not_a_number": "Values such as nan and inf, which JSON lacks, were stored as null.",
+    "time_as_text": "Times that were written as text were read as numbers.",
+    "stray_comma": "Trailing, doubled or missing commas were put right.",
+    "bad_argument": "Arguments that are not JSON were kept as text, or as null if empty.",
+    "bad_value": "Top-level values that could not be read were skipped.",
+    "bad_duration": "Spans with a negative or unreadable duration have no end.",
+    "unclosed_span": "Spans that were never closed have no end.",
+}
+_UNFINISHED = "The file is cut off after its events, so a time base there may be lost."
+_LOSSES = {
+    "bad_record": "Records that could not be mended were skipped.",
+    "bad_time": "Events without a readable time are kept in ExtraRecord only.",
+    "no_phase": "Records without a phase are kept in ExtraRecord only.",
+    "unmatched_end": "End events without a beginning were skipped.",
+    "cut_off": "The file is cut off. The whole events before the cut were kept.",
+    "event_cap": "JAX's limit of 1,000,000 events was reached. Load the .xplane.pb instead.",
+    "dropped_events": "The profiler says that it dropped device events. Capture fewer steps.",
+}
+_NOTES = {
+    "unknown_phase": "Records of a phase that has no table are kept in ExtraRecord.",
+    "empty_record": "Empty records were passed over.",
+    "whole_trace_span": "The span that covers the whole trace is not work, and was left out.",
+    "unlinked_flow": "Flow events without a partner, or outside any span, link nothing.",
+}
+
+
+def issues(tally: Tally) -> Iterator[Issue]:
+    """Yield an issue for each code that was met."""
+    for code, count in (+tally).items():
+        if code in _NOTES:
+            yield Issue(code, "info", _NOTES[code], count)
+        elif code in _REPAIRS:
+            yield Issue(code, "warning", _REPAIRS[code], count)
+        elif code == "unfinished_file":
+            yield Issue(code, "error", _UNFINISHED, count)
+        else:
+            yield Issue(code, "error", _LOSSES[code], count, loses_events=True)

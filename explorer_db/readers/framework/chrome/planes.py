@@ -1,0 +1,49 @@
+"""Classes the device events of a JAX trace, which has an XSpace's planes for its processes."""
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from explorer_db.common.arrays import coded, flags, texts, to_arrow, to_numpy
+from explorer_db.readers.framework.plane_work import CLASSES, Work
+from explorer_db.readers.framework.planes import Line, Plane
+
+Columns = dict[str, pa.Array | pa.ChunkedArray]
+
+
+def device_planes(processes: pa.Table, threads: pa.Table) -> dict[str, Plane]:
+    """Return the devices by pid. The first line of each stands for those without a name."""
+    named = ((row["key"], Plane(row["name"], [Line()])) for row in processes.to_pylist())
+    planes = {pid: plane for pid, plane in named if plane.is_device}
+    for row in threads.to_pylist() if planes else ():
+        if plane := planes.get(row["key"].rpartition("/")[0]):
+            plane.lines.append(Line(name=row["name"]))
+    return planes
+
+
+def classed(rows: Columns, planes: dict[str, Plane], cursor: duckdb.DuckDBPyConnection) -> Columns:
+    """Return the columns that change. A device's lines would count each step again."""
+    classes = np.zeros(len(rows["pid"]), np.int64)
+    on_device = np.zeros(len(classes), bool)
+    for pid, plane in planes.items():
+        own = flags(pc.equal(rows["pid"], texts([pid])[0]))
+        if own.any():
+            names, threads = (rows[name].filter(to_arrow(own)) for name in ("name", "thread_name"))
+            kinds = pc.unique(names)
+            lines = pc.index_in(threads.cast(pa.string()), texts(line.name for line in plane.lines))
+            classes[own] = Work(plane, kinds, cursor).of(
+                to_numpy(lines, missing=0), to_numpy(pc.index_in(names, kinds))
+            )
+            on_device |= own
+    device = to_arrow(on_device)
+    return {
+        "work_class": pc.coalesce(rows["work_class"], coded(classes, CLASSES).cast(pa.string())),
+        "step": pc.if_else(device, pa.nulls(len(classes), pa.int64()), rows["step"]),
+        "framework_stream_id": pc.coalesce(
+            rows["framework_stream_id"],
+            pc.if_else(
+                device, rows["thread_id"].cast(pa.string()), pa.nulls(len(classes), pa.string())
+            ),
+        ),
+    }

@@ -1,0 +1,176 @@
+"""Holds a trace's events until its end, where names and the time base may come."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from explorer_db.common.arrays import coded, table_of, texts, to_arrow, to_numpy
+from explorer_db.common.cancellation import fetch_all
+from explorer_db.readers.base import Context
+from explorer_db.readers.common.spool import Spool
+from explorer_db.readers.framework.chrome.issues import Tally
+from explorer_db.readers.framework.chrome.planes import classed, device_planes
+
+SPAN_COLUMNS = (
+    *("id", "name", "category", "start_ts", "duration_ns", "process_id", "thread_id", "pid"),
+    *("track", "framework_stream_id", "extra_attributes_json", "work_class", "correlation_id"),
+    *("external_id", "sequence_id", "step"),
+)
+
+_KEPT = ("no_phase", "unknown_phase", "bad_time")
+_COUNTED = (*_KEPT, "empty_record", "whole_trace_span")
+# What each table takes of the parsed events. Whole spans are many, and wait in a file instead.
+_TABLES = {
+    "metadata": """SELECT id, name, pid, track, extra_attributes_json AS args, record
+        FROM events WHERE kind = 'metadata'""",
+    "extras": f"SELECT id, record FROM events WHERE kind IN {_KEPT}",
+    "halves": "SELECT * EXCLUDE (kind, record, binds_next) FROM events WHERE kind = 'half'",
+    "points": """SELECT id, ph = 's' AS starts, ph = 'f' AS finishes, category, start_ts,
+            CASE WHEN link IS NOT NULL THEN hash(category, link) END AS flow,
+            TRY_CAST(link AS BIGINT) AS number, hash(track) AS track, binds_next
+        FROM events WHERE kind = 'flow'""",
+    # A span with a `bind_id` is itself a point of a flow. With both flags, it is a step.
+    "ties": """SELECT id, NOT takes AS starts, NOT gives AS finishes, category, start_ts,
+            hash(record ->> 'bind_id') AS flow
+        FROM (
+            SELECT *, TRY_CAST(record ->> 'flow_in' AS BOOLEAN) IS TRUE AS takes,
+                TRY_CAST(record ->> 'flow_out' AS BOOLEAN) IS TRUE AS gives
+            FROM events WHERE kind IN ('span', 'half')
+        ) WHERE takes OR gives""",
+    "counters": """SELECT id, name, link, pid, process_id, start_ts, extra_attributes_json AS args
+        FROM events WHERE kind = 'counter'""",
+    "allocations": """SELECT id, process_id, start_ts, extra_attributes_json AS args
+        FROM events WHERE kind = 'span' AND name = '[memory]'""",
+}
+_KIND_OF = {"metadata": {"metadata"}, "extras": set(_KEPT), "halves": {"half"}, "ties": {"tie"}}
+_KIND_OF |= {"points": {"flow"}, "counters": {"counter"}, "allocations": {"allocation"}}
+# Within a phase's track, a beginning pairs with the next event at its level if that is an end.
+_PAIRS = """
+    CREATE TABLE pairs AS
+    WITH keyed AS (
+        SELECT *, ph IN ('B', 'b') AS opens,
+            CASE WHEN ph IN ('B', 'E') THEN [track]
+                ELSE [CASE WHEN NOT is_global THEN pid END, framework_stream_id] END AS lane
+        FROM halves
+    ),
+    named AS (
+        SELECT *, CASE WHEN bool_and(ph IN ('b', 'e') AND coalesce(name, '') <> '')
+            OVER (PARTITION BY lane) THEN name END AS label
+        FROM keyed
+    ),
+    levelled AS (
+        SELECT *, (NOT opens)::INT + sum(CASE WHEN opens THEN 1 ELSE -1 END)
+            OVER (PARTITION BY lane, label ORDER BY start_ts, id ROWS UNBOUNDED PRECEDING) AS level
+        FROM named
+    )
+    SELECT *, lead(start_ts) OVER turns AS end_ts, lag(opens) OVER turns AS was_open,
+        lead(extra_attributes_json) OVER turns AS end_args
+    FROM levelled WINDOW turns AS (PARTITION BY lane, label, level ORDER BY start_ts, id)
+"""
+_PAIRED = """
+    SELECT * REPLACE (
+        end_ts - start_ts AS duration_ns,
+        CASE WHEN end_args IS NULL OR extra_attributes_json IS NULL
+            THEN coalesce(extra_attributes_json, end_args)
+            ELSE json_merge_patch(extra_attributes_json, end_args)::VARCHAR
+        END AS extra_attributes_json
+    ) FROM pairs WHERE opens ORDER BY id
+"""
+
+
+class Stage:
+    """Sorts parsed events into tables of the context's schema, and `spans`.
+
+    An event's id is its place in the file, so that events at one time keep their order.
+    """
+
+    def __init__(self, context: Context, tally: Tally) -> None:
+        self.spans = Spool(context, "spans")
+        self.records = 0
+        self.kinds = Tally()
+        self._cursor = context.cursor
+        self._tally = tally
+
+    def add(self, events: pa.Table) -> None:
+        """Take the next events of the file."""
+        if not len(events):
+            return
+        is_first = not self.records
+        events = events.append_column("id", to_arrow(self.records + 1 + np.arange(len(events))))
+        self.records += len(events)
+        kinds = {
+            row["values"]: row["counts"] for row in pc.value_counts(events["kind"]).to_pylist()
+        }
+        kept_whole = sum(kinds.get(kind, 0) for kind in ("metadata", *_KEPT))
+        if ties := len(events) - events["record"].null_count - kept_whole:
+            kinds["tie"] = ties
+        self.kinds.update(kinds)
+        self._tally.update({code: kinds.get(code, 0) for code in _COUNTED})
+        self._tally["bad_record"] += kinds.get("invalid", 0)
+        if pc.any(pc.equal(events["name"], texts(["[memory]"])[0])).as_py():
+            kinds["allocation"] = 1
+        self._cursor.register("events", events)
+        for table, select in _TABLES.items():
+            if is_first:
+                self._cursor.execute(f"CREATE TABLE {table} AS {select}")
+            elif kinds.keys() & _KIND_OF[table]:
+                self._cursor.execute(f"INSERT INTO {table} {select}")
+        self._cursor.unregister("events")
+        spans = events.select(SPAN_COLUMNS).filter(pc.equal(events["kind"], texts(["span"])[0]))
+        self._tally["bad_duration"] += spans["duration_ns"].null_count
+        if len(spans):
+            self.spans.add(spans.combine_chunks())
+
+    def pair(self) -> None:
+        """Make spans of the beginnings and ends."""
+        if not self.kinds["half"]:
+            return
+        fetch_all(self._cursor, _PAIRS)
+        [(unclosed, unmatched)] = fetch_all(
+            self._cursor,
+            "SELECT count(*) FILTER (opens AND end_ts IS NULL), "
+            "count(*) FILTER (NOT opens AND was_open IS NOT TRUE) FROM pairs",
+        )
+        self._tally.update(unclosed_span=unclosed, unmatched_end=unmatched)
+        for rows in self._cursor.sql(_PAIRED).to_arrow_reader(1 << 16):
+            self.spans.add(pa.Table.from_batches([rows]).select(SPAN_COLUMNS))
+
+    def host_process(self) -> int | None:
+        """Return the process of the work on the host, if there is just one."""
+        found: set[int] = set()
+        for spans in self.spans:
+            on_host = spans["process_id"].filter(pc.is_null(spans["framework_stream_id"]))
+            found.update(pc.unique(on_host).drop_null().to_pylist())
+        found.discard(-1)  # The profiler's own overhead.
+        return found.pop() if len(found) == 1 else None
+
+    def finished_spans(self, base: int) -> Iterator[pa.Table]:
+        """Yield rows of SystemProfileEvents."""
+        processes = self._names("process_name", "pid")
+        threads = self._names("thread_name", "track")
+        planes = device_planes(processes, threads)
+        for spans in self.spans:
+            starts = to_arrow(to_numpy(spans["start_ts"]) + base)
+            rows = dict(zip(spans.column_names, spans.columns, strict=True)) | {
+                "start_ts": starts,
+                "end_ts": pc.add(starts, spans["duration_ns"]),
+                "process_name": _looked_up(spans["pid"], processes),
+                "thread_name": _looked_up(spans["track"], threads),
+                "trace_event_source": coded(np.zeros(len(spans), np.int64), ["framework"]),
+            }
+            if planes:
+                rows |= classed(rows, planes, self._cursor)
+            yield table_of(rows).drop_columns(["pid", "track"])
+
+    def _names(self, kind: str, key: str) -> pa.Table:
+        return self._cursor.sql(
+            f"SELECT {key} AS key, arg_max(args ->> 'name', id) AS name FROM metadata "
+            f"WHERE name = '{kind}' AND (args ->> 'name') IS NOT NULL GROUP BY key"
+        ).to_arrow_table()
+
+
+def _looked_up(keys: pa.ChunkedArray, names: pa.Table) -> pa.Array:
+    places = pc.index_in(keys, names["key"].combine_chunks()).combine_chunks()
+    return pa.DictionaryArray.from_arrays(places, names["name"].combine_chunks(), safe=False)

@@ -1,0 +1,1 @@
+"""The files that the Neuron runtime, compiler and monitor write."""

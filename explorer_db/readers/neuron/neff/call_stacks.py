@@ -1,0 +1,143 @@
+"""Call stacks: the framework's, and those of NKI kernels with their loop iterations."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+
+from explorer_db.codecs.protobuf.messages.debug_info_pb2 import Level
+from explorer_db.readers.neuron.neff.archive import Archive
+from explorer_db.readers.neuron.neff.columns import from_rows
+
+_FRAMES = "debug_info/debug_info_stack_frame_index.dbg"
+_KERNELS = "kernel_debug_info.json"
+
+Row = dict[str, Any]
+
+
+def read_stack_frames(archive: Archive) -> dict[str, pa.Table]:
+    """Return the four StackFrame tables, or none."""
+    if _FRAMES in archive.names():
+        with archive.optional(_FRAMES, "stack frames"):
+            return _frame_tables(Level.FromString(archive.read(_FRAMES)).frame_table)
+    return {}
+
+
+def _frame_tables(table: Any) -> dict[str, pa.Table]:
+    def numbered(rows: list[Row], **types: type) -> pa.Table:
+        return from_rows(
+            [{"id": str(at), **row} for at, row in enumerate(rows, 1)], id=str, **types
+        )
+
+    def names(values: list[bytes]) -> pa.Table:
+        return numbered([{"name": value.decode(errors="replace")} for value in values], name=str)
+
+    places = [
+        {"file_name_id": at.file, "function_name_id": at.function, "line_number": at.line}
+        for at in table.locations
+    ]
+    frames = [
+        {"file_location_id": frame.location, "parent_frame_id": str(frame.caller)}
+        for frame in table.frames
+    ]
+    return {
+        "StackFrameFileName": names(table.files),
+        "StackFrameFunctionName": names(table.functions),
+        "StackFrameFileLocation": numbered(
+            places, file_name_id=int, function_name_id=int, line_number=int
+        ),
+        "StackFrame": numbered(frames, file_location_id=int, parent_frame_id=str),
+    }
+
+
+@dataclass
+class _Kernels:
+    """The rows found so far. Frames and iterations are numbered from 1 across all kernels."""
+
+    instructions: list[Row] = field(default_factory=list)
+    frames: list[Row] = field(default_factory=list)
+    iterations: list[Row] = field(default_factory=list)
+
+    def walk(self, nodes: list[Row], operation: int, within: Row) -> None:
+        """Add a tree. `within` has the columns that an instruction at this depth gets."""
+        for node in nodes:
+            ((kind, body),) = node.items()
+            here = within | {"line_number": body.get("line") or None}
+            if kind == "inst":
+                name = f"{body['name']}:{operation}"
+                self.instructions.append(here | {"kernel_instruction_name": name})
+            elif kind == "func":
+                self.walk(body.get("children", []), operation, self._call(body, here))
+            elif kind == "iter":
+                self.walk(body.get("children", []), operation, self._iteration(body, here))
+
+    def _call(self, body: Row, outer: Row) -> Row:
+        inner = outer | {
+            "stack_frame_id": len(self.frames) + 1,
+            "stack_frame_depth": outer["stack_frame_depth"] + 1,
+            "file_path": body.get("file"),
+        }
+        caller = {"parent_stack_frame_id": outer.get("stack_frame_id")}
+        # A function's line is that of its definition. The line that called it is not recorded.
+        function = {
+            "fully_qualified_function_name": body["name"],
+            "function_line_number": outer["line_number"],
+        }
+        self.frames.append(inner | caller | function)
+        return inner
+
+    def _iteration(self, body: Row, outer: Row) -> Row:
+        number, value = len(self.iterations) + 1, str(body["val"])
+        is_number = value.removeprefix("-").isdecimal() and len(value) < 19
+        row = {
+            "iteration_variable_id": number,
+            "parent_iteration_variable_id": outer.get("iteration_variables_id"),
+            "variable_name": body["var"],
+            "variable_value": int(value) if is_number else None,
+        }
+        self.iterations.append(outer | row)
+        depth = outer["iteration_variable_depth"] + 1
+        return outer | {"iteration_variables_id": number, "iteration_variable_depth": depth}
+
+    def tables(self) -> dict[str, pa.Table]:
+        place = {"pcore_idx": int, "file_path": str, "line_number": int}
+        return {
+            "KernelInstructions": from_rows(
+                self.instructions,
+                kernel_instruction_name=str,
+                stack_frame_id=int,
+                stack_frame_depth=int,
+                iteration_variables_id=int,
+                iteration_variable_depth=int,
+                **place,
+            ),
+            "KernelStackFrames": from_rows(
+                self.frames,
+                stack_frame_id=int,
+                fully_qualified_function_name=str,
+                parent_stack_frame_id=int,
+                function_line_number=int,
+                **place,
+            ),
+            "KernelIterationVariables": from_rows(
+                self.iterations,
+                iteration_variable_id=int,
+                variable_name=str,
+                variable_value=int,
+                parent_iteration_variable_id=int,
+                **place,
+            ),
+        }
+
+
+def read_kernels(archive: Archive) -> dict[str, pa.Table]:
+    """Return the three Kernel tables, or none."""
+    if _KERNELS in archive.names():
+        with archive.optional(_KERNELS, "the call stacks and loops of kernels"):
+            kernels = _Kernels()
+            for entry in archive.json(_KERNELS)["debug_info_files"]:
+                for core, tree in enumerate(archive.json(entry["file_name"])):
+                    top = {"pcore_idx": core, "stack_frame_depth": 0, "iteration_variable_depth": 0}
+                    kernels.walk(tree["info"], entry["parent_tensorizer_id"], top)
+            return kernels.tables()
+    return {}

@@ -1,0 +1,113 @@
+"""Pairs start records with end records, slice by slice."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer_db.errors import InputError
+from explorer_db.readers.neuron.programs import Integers
+
+MAX_OPEN = 1 << 20
+"""Hardware has some hundreds of things under way at once, so more than this is damage."""
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Spans, by key and then in the order of their starts. `order` sorts them as they started."""
+
+    key: Integers
+    start: Integers
+    end: Integers
+    start_data: Integers
+    end_data: Integers
+    order: Integers
+
+
+class Pairer:
+    """Gives each end the oldest unpaired start of its key.
+
+    `period` numbers the executions by time. A start that is followed by the same key's next start
+    in a later period has lost its end, and must not shift every pair after it.
+    """
+
+    def __init__(self, shown: str, period: Callable[[Integers], Integers] | None = None) -> None:
+        self._shown = shown
+        self._period = period
+        self._open: tuple[Integers, ...] = (np.empty(0, np.int64),) * 3
+        self._alone: list[Integers] = []
+
+    @property
+    def unpaired_times(self) -> Integers:
+        """The times of the starts and ends that have found no partner so far."""
+        return np.concatenate([*self._alone, self._open[1]])
+
+    def feed(
+        self, key: Integers, is_start: NDArray[np.bool_], time: Integers, data: Integers
+    ) -> Pairs:
+        """Return the spans that end in this slice. Keys are below 2^31."""
+        is_start = np.concatenate([np.ones(len(self._open[0]), bool), is_start])
+        key, time, data = map(np.concatenate, zip(self._open, (key, time, data), strict=True))
+        # Sorting keys with their positions is a stable sort, and far faster than argsort.
+        at = np.sort(key << 32 | np.arange(len(key))) & 0xFFFFFFFF
+        if self._period:
+            at = self._without(at, _stale(key[at], is_start[at], time[at], self._period), time)
+        unpaired_before, balance = _balances(key[at], is_start[at])
+        if len(at) and balance.min() < 0:
+            at = self._without(at, _orphans(key[at], balance), time)
+            unpaired_before, _ = _balances(key[at], is_start[at])
+
+        opens = is_start[at]
+        starts, ends = at[opens], at[~opens]
+        partners = np.arange(len(ends)) + unpaired_before[~opens]
+        left = np.sort(np.delete(starts, partners))
+        self._open = (key[left], time[left], data[left])
+        if len(left) + sum(map(len, self._alone)) > MAX_OPEN:
+            raise InputError(f"{self._shown} is damaged: its start and end records do not pair.")
+        starts = starts[partners]
+        order = np.sort(starts << 32 | np.arange(len(starts))) & 0xFFFFFFFF
+        return Pairs(key[ends], time[starts], time[ends], data[starts], data[ends], order)
+
+    def _without(self, at: Integers, dropped: Integers, time: Integers) -> Integers:
+        if not len(dropped):
+            return at
+        self._alone.append(time[at[dropped]])
+        return np.delete(at, dropped)
+
+
+def group_starts(*keys: Integers) -> tuple[Integers, Integers]:
+    """Return where each run of equal keys begins, and its length."""
+    changes = np.ones(len(keys[0]), bool)
+    changes[1:] = np.logical_or.reduce([key[1:] != key[:-1] for key in keys])
+    first = np.flatnonzero(changes)
+    return first, np.diff(first, append=len(changes))
+
+
+def _balances(key: Integers, is_start: NDArray[np.bool_]) -> tuple[Integers, Integers]:
+    """Return, for each record, the starts that earlier keys left open, and those of its own key."""
+    steps = is_start * 2 - 1
+    total = np.cumsum(steps)
+    first, lengths = group_starts(key)
+    before = np.repeat((total - steps)[first], lengths)
+    return before, total - before
+
+
+def _orphans(key: Integers, balance: Integers) -> Integers:
+    """An end has no start where it takes its key's balance to a new low."""
+    shift = key * (2 * len(key) + 2)  # Puts each key below all that came before.
+    low = np.minimum.accumulate(np.minimum(balance, 0) - shift) + shift
+    earlier = np.roll(low, 1)
+    earlier[group_starts(key)[0]] = 0
+    return np.flatnonzero(low < earlier)
+
+
+def _stale(
+    key: Integers,
+    is_start: NDArray[np.bool_],
+    time: Integers,
+    period: Callable[[Integers], Integers],
+) -> Integers:
+    twice = np.flatnonzero(is_start[:-1] & is_start[1:] & (key[:-1] == key[1:]))
+    stale: Integers = twice[period(time[twice]) != period(time[twice + 1])]
+    return stale

@@ -1,0 +1,92 @@
+"""Turns the compiler's dependencies between slots into edges between the rows of each execution."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from explorer_db.codecs.json.brackets import spread
+from explorer_db.common.arrays import coded, table_of, to_numpy
+from explorer_db.common.issues import Issue
+from explorer_db.readers.base import Batch
+from explorer_db.readers.neuron.ntff.begin_end import group_starts
+from explorer_db.readers.neuron.ntff.core_decoder import Decoding
+from explorer_db.readers.neuron.ntff.instructions import Ran
+from explorer_db.readers.neuron.programs import EDGE_KINDS, Integers
+
+_EDGES_A_BATCH = 1 << 18
+_REPEATED = 0  # In place of an id.
+
+
+def flow_rows(
+    in_id: Integers, out_id: Integers, out_table: str, kind: Integers, gap_ns: Integers
+) -> Batch:
+    """Make rows of Flow whose first ends are instructions."""
+    same = np.zeros(len(in_id), np.int8)
+    columns = {"in_id": in_id, "out_id": out_id, "gap_time": gap_ns}
+    names = {
+        "in_table": coded(same, ["Instruction"]),
+        "out_table": coded(same, [out_table]),
+        "dependency_type": coded(kind, EDGE_KINDS),
+    }
+    return Batch("Flow", table_of(columns | names))
+
+
+class Edges:
+    """Holds the instructions that have edges until their execution is over.
+
+    The compiler does not say which turn of a loop depends on which, so a slot that runs more than
+    once in an execution gets no edges there.
+    """
+
+    def __init__(self, decoding: Decoding) -> None:
+        self._decoding = decoding
+        self._slots = len(decoding.slots)
+        edges = [np.empty((3, 0), np.int64)]
+        for part in decoding.slots.parts.values():
+            if part.compiled:
+                given = [to_numpy(part.compiled.edges[n]) for n in ("after", "before", "kind")]
+                edges.append(np.array(given) + np.array([[part.first], [part.first], [0]]))
+        listed = np.concatenate(edges, axis=1)
+        after, self._before, self._kind = listed[:, np.argsort(listed[0], kind="stable")]
+        self._first_edge = np.searchsorted(after, np.arange(self._slots + 1))
+        self._has_edges = np.zeros(self._slots, bool)
+        self._has_edges[after] = self._has_edges[self._before] = True
+        self._held = Ran.joined([])
+        self._repeats = 0
+
+    def add(self, ran: Ran) -> Iterator[Batch]:
+        """Take more instructions, and yield the edges of the executions before theirs."""
+        held = Ran.joined([self._held, ran[np.flatnonzero(self._has_edges[ran.slot])]])
+        keys = held.execution * self._slots + held.slot
+        order = np.argsort(keys, kind="stable")
+        first, lengths = group_starts(keys[order])
+        held = held[order[first]]
+        held.id[lengths > 1] = _REPEATED
+        over = int(np.searchsorted(held.execution, ran.execution.min()))
+        self._held = held[over:]
+        yield from self._edges(held[:over])
+
+    def finish(self) -> Iterator[Batch | Issue]:
+        """Yield the remaining edges."""
+        yield from self._edges(self._held)
+        message = "Instructions that run more than once in an execution have no edges in Flow."
+        yield Issue("loop_edges", "info", message, self._repeats, "Flow")
+
+    def _edges(self, ran: Ran) -> Iterator[Batch]:
+        self._repeats += int(np.count_nonzero(ran.id == _REPEATED))
+        ran = ran[np.flatnonzero(ran.id != _REPEATED)]
+        keys = ran.execution * self._slots + ran.slot
+        span = self._decoding.span(ran.start, ran.end)
+        low, high = self._first_edge[ran.slot], self._first_edge[ran.slot + 1]
+        for first, length in zip(
+            *group_starts(np.cumsum(high - low) // _EDGES_A_BATCH), strict=True
+        ):
+            own = slice(first, first + length)
+            edge = spread(low[own], high[own])
+            after = np.repeat(np.arange(first, first + length), (high - low)[own])
+            wanted = ran.execution[after] * self._slots + self._before[edge]
+            before = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+            found = keys[before] == wanted
+            before, after, edge = before[found], after[found], edge[found]
+            gaps = span["start_ts"][after] - span["end_ts"][before]
+            yield flow_rows(ran.id[before], ran.id[after], "Instruction", self._kind[edge], gaps)

@@ -1,0 +1,82 @@
+"""Gives each packet to an expected transfer, and keeps the transfers that add up."""
+
+import numpy as np
+
+from explorer_db.readers.neuron.ntff.core_decoder import Decoding
+from explorer_db.readers.neuron.ntff.executions import FOREVER
+from explorer_db.readers.neuron.ntff.expected_transfers import SIGNAL_BYTES, Descriptions, Plan
+from explorer_db.readers.neuron.ntff.instructions import Ran
+from explorer_db.readers.neuron.ntff.packets import LaneCounter, Packets, packets
+from explorer_db.readers.neuron.ntff.queues import Queues
+from explorer_db.readers.neuron.ntff.slots import NOWHERE
+from explorer_db.readers.neuron.programs import Integers
+
+_SIGNAL_CRC = 0x75E5
+
+
+class Grouping:
+    """A plan, held against the DMA stream. Each array ends with an entry for "no transfer".
+
+    A transfer has `passed` if its queue had exactly the expected packets in that execution, and if
+    its own bytes are those of its instruction or of the NEFF.
+    """
+
+    def __init__(self, decoding: Decoding, queues: Queues, plan: Plan) -> None:
+        self.plan = plan
+        self._is_dynamic = queues.is_dynamic
+        self.size = np.zeros(len(plan) + 1, np.int64)
+        self.start = np.full(len(plan) + 1, FOREVER)
+        self.end = np.full(len(plan) + 1, -FOREVER)
+        self.passed = np.zeros(len(plan) + 1, bool)
+        if len(plan):
+            self._check(decoding, queues)
+
+    def transfers(self, found: Packets, counter: LaneCounter) -> Integers:
+        """Return each packet's transfer, or NOWHERE. `counter` lasts for one pass."""
+        if not len(self.plan):
+            return np.full(len(found.lane), NOWHERE)
+        transfer = self._place(found, counter)[0]
+        return np.where(self.passed[transfer], transfer, NOWHERE)
+
+    def _place(self, found: Packets, counter: LaneCounter) -> tuple[Integers, Integers, Integers]:
+        """Return each packet's transfer and group, or NOWHERE, and what it adds to the count."""
+        plan, dynamic = self.plan, self._is_dynamic[found.queue]
+        signals = (found.size == SIGNAL_BYTES) & (found.crc == _SIGNAL_CRC)
+        amount = np.where(plan.by_bytes[found.queue], found.size, signals | ~dynamic)
+        turn = counter.before(found.lane, found.execution, amount)
+        static = np.flatnonzero(~dynamic)
+        turn[static] = plan.static_turn(found.queue[static], found.lane[static], turn[static])
+        group = plan.group_of(found.queue, found.execution)
+        fits = (group != NOWHERE) & (turn != NOWHERE) & (turn < plan.group_size[group])
+        return np.where(fits, plan.group_first[group] + turn, NOWHERE), group, amount
+
+    def _check(self, decoding: Decoding, queues: Queues) -> None:
+        plan, expected = self.plan, self.plan.expected
+        amounts = np.zeros(len(plan) + 1, np.int64)
+        spoiled = np.zeros(len(plan.group_first) + 1, bool)
+        counter = LaneCounter()
+        for found in packets(decoding, queues, [], counted=False):
+            transfer, group, amount = self._place(found, counter)
+            spoiled[group[transfer == NOWHERE]] = True
+            np.add.at(amounts, transfer, amount)
+            np.add.at(self.size, transfer, found.size)
+            np.minimum.at(self.start, transfer, found.start)
+            np.maximum.at(self.end, transfer, found.end)
+        size = self.size[:-1]
+        size -= SIGNAL_BYTES * expected.signals
+        whole = np.logical_and.reduceat(amounts[:-1] == expected.amount, plan.group_first)
+        right = np.where(expected.size == NOWHERE, size >= 0, size == expected.size)
+        self.passed[:-1] = np.repeat(whole & ~spoiled[:-1], plan.group_size) & right
+
+
+def grouped(
+    decoding: Decoding, queues: Queues, descriptions: Descriptions, triggers: Ran
+) -> Grouping:
+    """Group by counts of packets, and again by bytes for the static queues where that fails."""
+    first = Grouping(decoding, queues, Plan(decoding, queues, descriptions, triggers))
+    queue, sized = first.plan.queue, first.plan.expected.size != NOWHERE
+    failed = set(np.unique(queue[~queues.is_dynamic[queue]]).tolist())
+    failed -= set(np.unique(queue[first.passed[:-1] | ~sized]).tolist())
+    if not failed:
+        return first
+    return Grouping(decoding, queues, Plan(decoding, queues, descriptions, triggers, failed))

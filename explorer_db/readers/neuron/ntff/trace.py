@@ -1,0 +1,174 @@
+"""Decodes one NTFF, with the NEFFs of its models where they are at hand."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from explorer_db.common.arrays import coded, table_of, to_arrow
+from explorer_db.common.issues import Issue
+from explorer_db.common.lru import LruCache
+from explorer_db.errors import InputError
+from explorer_db.readers.base import Batch, Context, Item
+from explorer_db.readers.common.typed_rows import few_rows
+from explorer_db.readers.filters import DMA_TABLES, INSTRUCTION_TABLES
+from explorer_db.readers.neuron.neff.model import Neff
+from explorer_db.readers.neuron.neff.tables import model_tables
+from explorer_db.readers.neuron.ntff import metadata, notifications, rollups
+from explorer_db.readers.neuron.ntff.clocks import PS_PER_NS
+from explorer_db.readers.neuron.ntff.container import RECORD_BYTES, Container, export_advice
+from explorer_db.readers.neuron.ntff.core_decoder import Decoding, Totals
+from explorer_db.readers.neuron.ntff.cores import (
+    CHECKED_CHIPS,
+    CHIPS,
+    INSTRUCTIONS,
+    THROTTLING,
+    PhysicalCore,
+    has_collectives,
+    models,
+    physical_cores,
+)
+from explorer_db.readers.neuron.ntff.dma import Dma
+from explorer_db.readers.neuron.ntff.executions import Executions, listed_executions
+from explorer_db.readers.neuron.ntff.expected_transfers import Descriptions
+from explorer_db.readers.neuron.ntff.flow import Edges
+from explorer_db.readers.neuron.ntff.instructions import Ran, instructions, marked_start
+from explorer_db.readers.neuron.ntff.interval_union import Coverage
+from explorer_db.readers.neuron.ntff.slot_totals import Tally
+from explorer_db.readers.neuron.ntff.slots import NOWHERE, Slots
+from explorer_db.readers.neuron.ntff.summary import summary
+
+_SPOOLED_BYTES = 4 << 20
+
+
+def decode(
+    container: Container, neffs: Mapping[int, Neff], names: Sequence[str], context: Context
+) -> Iterator[Item]:
+    """Yield the tables of a trace. `neffs` is by the index of the model."""
+    root, file = container.root, container.file
+    if root.arch not in CHIPS:
+        raise InputError(f"{file.shown} is of an unknown chip ({root.arch}). {export_advice(file)}")
+    cores = physical_cores(root, file.shown)
+    slots, mismatches = _slots(container, cores, neffs, context.cache)
+    listed, issues = listed_executions(root)
+    yield from [*issues, *_doubts(container), *mismatches]
+    runs = [listed or _marked(container, *pair) for pair in zip(cores, slots, strict=True)]
+    zero = min(int(each.start[0]) for each in runs)
+    total_ps = max(int(each.end.max() - each.start[0]) for each in runs)
+
+    rows = partial(few_rows, shown=file.shown, context=context)
+    with tempfile.SpooledTemporaryFile(_SPOOLED_BYTES, dir=str(context.scratch)) as spill:
+        totals = Totals(Coverage(spill), last_time=zero)
+        tallies = [
+            Tally(Decoding(container, *own, zero, totals, context.filters))
+            for own in zip(cores, slots, runs, strict=True)
+        ]
+        for tally in tallies:
+            # Transfers are found by the instructions, as is the end of a trace that lists none.
+            if context.filters.wants(*INSTRUCTION_TABLES, *DMA_TABLES) or not listed:
+                yield from _work(tally)
+            else:
+                totals.incomplete.add(INSTRUCTIONS)
+            if context.filters.wants("SemaphoreUpdate"):
+                yield from notifications.semaphores(tally.decoding)
+            yield from notifications.errors(tally.decoding)
+        for tally in tallies:
+            yield from notifications.throttling(tally.decoding)
+        yield from rollups.active_time(totals, zero)
+        yield from rows("OpcodeSummary", rollups.opcode_summary(totals, total_ps))
+        yield from rows("Summary", [summary(tallies, total_ps)])
+    if THROTTLING not in totals.incomplete:
+        yield from rows("ThrottleSummary", rollups.throttle_summary(totals, total_ps))
+
+    used = {model: part.neff for s in slots for model, part in s.parts.items() if part.neff}
+    last = max(totals.last_time - zero, total_ps) // PS_PER_NS
+    about = metadata.metadata(container, cores, used, zero) | {"last_hw_timestamp": last}
+    yield from rows("Metadata", [about])
+    yield from rows("DmaQueuesInfo", metadata.queues(cores))
+    yield from rows("HbmUsageSummaryByType", metadata.memory(cores))
+    longest = listed or Executions.open_ended(zero, total_ps)
+    yield _execution_rows(container, longest, names)
+    yield from _models(used, tallies)
+
+
+def _slots(
+    container: Container, cores: Sequence[PhysicalCore], neffs: Mapping[int, Neff], memo: LruCache
+) -> tuple[list[Slots], list[Issue]]:
+    """A NEFF that one core did not run is used for none: an idle core fits any model's."""
+    slots = [Slots(container, core, neffs, memo) for core in cores]
+    issues = [issue for each in slots for issue in each.issues]
+    if issues:
+        wrong = {model for each in slots for model, part in each.parts.items() if not part.neff}
+        right = {model: neff for model, neff in neffs.items() if model not in wrong}
+        slots = [Slots(container, core, right, memo) for core in cores]
+    return slots, issues
+
+
+def _work(tally: Tally) -> Iterator[Item]:
+    decoding = tally.decoding
+    edges, descriptions = Edges(decoding), Descriptions(decoding.slots)
+    starts_dma = decoding.slots.is_dma | (descriptions.by_slot[:-1] != NOWHERE)
+    triggers, filters = [], decoding.filters
+    for item in instructions(decoding):
+        if isinstance(item, Issue):
+            yield item
+            continue
+        ran, rows = item
+        yield rows
+        tally.add(ran)
+        if filters.wants(*DMA_TABLES):
+            triggers.append(ran[np.flatnonzero(starts_dma[ran.slot])])
+        if filters.wants_flow("Instruction"):
+            yield from edges.add(ran)
+    yield from edges.finish()
+    if filters.wants(*DMA_TABLES):
+        yield from Dma(decoding, descriptions, Ran.joined(triggers)).tables()
+
+
+def _marked(container: Container, core: PhysicalCore, slots: Slots) -> Executions:
+    """Find the one execution of a file that lists none."""
+    file = container.file
+    start = marked_start(container, core, slots) if len(models(container.root)) == 1 else None
+    if start is None:
+        raise InputError(
+            f"{file.shown} does not say when an execution began on core {core.pcore_idx}. "
+            f"{export_advice(file)}"
+        )
+    return Executions.open_ended(start, min(core.first_part.duration_ps, 2**60))
+
+
+def _doubts(container: Container) -> Iterator[Issue]:
+    root, advice = container.root, export_advice(container.file)
+    if root.arch not in CHECKED_CHIPS:
+        message = "Trn3 traces are read by the rules for Trn2, which no real Trn3 file confirms."
+        yield Issue("unchecked_chip", "warning", f"{message} {advice}")
+    if has_collectives(root):
+        message = "Collective operations cannot be decoded, so CcOp and CcInstruction are empty."
+        yield Issue("collectives_undecoded", "warning", f"{message} {advice}")
+    cores = {core.nc_idx for node in root.nodes for core in node.device.cores}
+    strays = sum(stream.size for stream in root.streams if stream.nc_idx not in cores)
+    message = "Records of a core that has no program are left out."
+    yield Issue("unknown_core", "warning", f"{message} {advice}", strays // RECORD_BYTES)
+
+
+def _execution_rows(container: Container, executions: Executions, names: Sequence[str]) -> Batch:
+    zero, model = executions.start[0], executions.model
+    subgraphs = np.array([len(node.device.cores) for node in models(container.root)])
+    columns = {
+        "execution_index": np.arange(len(executions)),
+        "neff_name": coded(model % (len(names) + 1), [*names, None]),
+        "execution_start_ts": (executions.start - zero) // PS_PER_NS,
+        "execution_end_ts": to_arrow(
+            (executions.end - zero) // PS_PER_NS, executions.end > executions.start
+        ),
+        "num_subgraphs": to_arrow(subgraphs[model], model >= 0),
+    }
+    return Batch("ExecutionInfo", table_of(columns))
+
+
+def _models(neffs: Mapping[int, Neff], tallies: Sequence[Tally]) -> Iterator[Item]:
+    for model, neff in neffs.items():
+        parts = [(tally, tally.decoding.slots.parts.get(model)) for tally in tallies]
+        ran = [(p.compiled, tally.executed(p)) for tally, p in parts if p and p.compiled]
+        yield from model_tables(neff, ran)

@@ -1,0 +1,140 @@
+"""Keeps profiles open between requests, until their files change or others need the room."""
+
+import mmap
+import threading
+from collections.abc import Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import explorer_db
+from explorer_db.api.worker import Apart
+from explorer_db.common.connection import SMALLEST_LIMIT, query_bytes
+from explorer_db.errors import collected_warnings
+from explorer_db.query.pages import Pages
+from explorer_db.server.common.profiles import Library
+from explorer_db.server.common.settings import Hosting, Source
+
+MAX_IDLE = 12
+PRIVATE_AT_ONCE = 4
+"""How many statements of people's own run at once. They divide the memory limit among them."""
+
+_IDLE_WHEN_FULL = 2  # Enough for a diff.
+_FULL_FROM = 500_000_000  # A lower limit bounds DuckDB alone.
+_MAX_ROWS = 10**10
+_GONE = object()
+
+
+@dataclass(eq=False)
+class _Entry:
+    name: str
+    trace: str | None
+    is_private: bool
+    stamp: Hashable
+    users: int = 0
+    profile: explorer_db.Profile | Apart | None = None
+    opening: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Pool:
+    """Lends confined profiles.
+
+    DuckDB's memory limit and threads belong to a whole database. So a person's own SQL has one to
+    itself, where it can exhaust neither for anyone else, and saved queries share another.
+    """
+
+    def __init__(self, settings: Hosting, library: Library) -> None:
+        self._limits = explorer_db.Limits(time_limit=settings.long_seconds, rows=_MAX_ROWS)
+        self._memory = query_bytes(settings.memory_limit)
+        self._settings = settings
+        self._library = library
+        self._entries: list[_Entry] = []  # The one used last is at the end.
+        self._pages = Pages()
+        self._lock = threading.Lock()
+
+    def lend(
+        self, name: str, trace: str | None = None
+    ) -> AbstractContextManager[explorer_db.Profile]:
+        """Give the profile as it is now. A request that has the one before finishes with that."""
+        return self._lent(name, trace, private=False)
+
+    def lend_apart(self, name: str, trace: str | None = None) -> AbstractContextManager[Apart]:
+        """Give it in a process that no other request is using."""
+        return self._lent(name, trace, private=True)
+
+    @contextmanager
+    def _lent(self, name: str, trace: str | None, *, private: bool) -> Iterator[Any]:
+        source, stamp = self._library.find(name)
+        entry = self._take(_Entry(name, trace, private, stamp))
+        try:
+            with entry.opening:
+                entry.profile = entry.profile or self._open(source, entry, stamp)
+            yield entry.profile
+        finally:
+            with self._lock:
+                entry.users -= 1
+            self._trim()
+
+    def drop(self, name: str | None = None) -> None:
+        """Close a profile, or all, as soon as no request is using it."""
+        with self._lock:
+            for entry in self._entries:
+                if name in (None, entry.name):
+                    entry.stamp = _GONE
+        self._pages.clear(lambda key: name in (None, key[0][0]))
+        self._trim()
+
+    def _take(self, wanted: _Entry) -> _Entry:
+        with self._lock:
+            chosen = wanted
+            for entry in self._entries:
+                if entry.name != wanted.name:
+                    continue
+                has_ended = isinstance(entry.profile, Apart) and not entry.profile.is_alive
+                if has_ended or entry.stamp != wanted.stamp:
+                    entry.stamp = _GONE
+                elif (entry.trace, entry.is_private) == (wanted.trace, wanted.is_private):
+                    chosen = chosen if entry.is_private and entry.users else entry
+            self._entries = [*(entry for entry in self._entries if entry is not chosen), chosen]
+            chosen.users += 1
+        return chosen
+
+    def _trim(self) -> None:
+        """An idle database keeps the blocks that it has read, up to the whole limit each."""
+        is_full = _resident_bytes() > max(self._memory, _FULL_FROM)
+        most = _IDLE_WHEN_FULL if is_full else MAX_IDLE
+        with self._lock:
+            idle = [entry for entry in self._entries if not entry.users]
+            kept = [each for each in idle if each.profile and each.stamp is not _GONE][-most:]
+            closed = [entry for entry in idle if entry not in kept]
+            self._entries = [entry for entry in self._entries if entry not in closed]
+        for entry in closed:
+            if entry.profile:
+                entry.profile.close()
+
+    def _open(self, source: Source, entry: _Entry, stamp: Hashable) -> explorer_db.Profile | Apart:
+        opening: dict[str, Any] = {
+            "source": source.locations,
+            "trace": entry.trace,
+            "filters": source.filters,
+            "workspace": self._settings.workspace,
+            "queries": self._settings.queries,
+            "confined": self._limits,
+        }
+        if entry.is_private:
+            # Filling the cache may outlast the time limit, which would end the other process.
+            with self.lend(entry.name, entry.trace):
+                share = max(self._memory // PRIVATE_AT_ONCE, SMALLEST_LIMIT)
+                key = entry.name, entry.trace, stamp
+                return Apart(**opening, pages=self._pages, key=key, memory_limit=share)
+        with collected_warnings():  # The capture's losses belong to the report, not to a query.
+            return explorer_db.open(**opening, memory_limit=self._memory)
+
+
+def _resident_bytes() -> int:
+    """Return the memory that this process holds now, or 0 where the system does not say."""
+    try:
+        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+    except OSError:
+        return 0

@@ -1,0 +1,33 @@
+"""What any server is told when it starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from explorer_db.readers.filters import NO_FILTERS, Filters
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a profile's name stands for: anything that `explorer_db.open` takes."""
+
+    name: str
+    locations: Sequence[str]
+    filters: Filters = NO_FILTERS
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hosting:
+    """`data_path` is a folder of the vendor's, and `seconds` the time limit of a query."""
+
+    workspace: Path | None = None
+    data_path: Path | None = None
+    memory_limit: str | int | None = None
+    queries: Sequence[Path] = ()
+    source_roots: Sequence[Path] = ()
+    seconds: float = 30
+
+    @property
+    def long_seconds(self) -> float:
+        """The time limit of a report, a diff or a download."""
+        return 10 * self.seconds

@@ -1,0 +1,57 @@
+"""Routes that receive a capture and load it."""
+
+from functools import partial
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from explorer_db.server.http.messages import Body, reply
+from explorer_db.server.http.services import services_of
+from explorer_db.server.http.uploads import Upload
+
+_CLEARING_SECONDS = 5.0
+
+
+def _upload(request: Request) -> Upload:
+    return services_of(request).uploads.find(request.path_params["id"])
+
+
+async def _begin(request: Request) -> Response:
+    return reply({"id": services_of(request).uploads.begin()})
+
+
+async def _receive(part: str, request: Request) -> Response:
+    upload = _upload(request)
+    upload.admit(int(request.headers.get("content-length", 0)), is_announced=True)
+    with upload.receiving(part, request.path_params["path"]) as file:
+        async for chunk in request.stream():
+            upload.admit(len(chunk))
+            await run_in_threadpool(file.write, chunk)
+        return reply({"size_bytes": file.tell()})
+
+
+async def _ingest(request: Request) -> Response:
+    upload, body = _upload(request), await Body.of(request)
+    upload.start(body.optional("name"), replace=body.flag("replace"))
+    return reply(upload.status)
+
+
+async def _status(request: Request) -> Response:
+    upload = _upload(request)
+    if request.method == "DELETE":
+        upload.cancel()
+        await run_in_threadpool(upload.thread.join, _CLEARING_SECONDS)
+    return reply(upload.status)
+
+
+ROUTES = [
+    Route("/api/uploads", _begin, methods=["POST"]),
+    Route("/api/uploads/{id}", _status, methods=["GET", "DELETE"]),
+    Route("/api/uploads/{id}/ingest", _ingest, methods=["POST"]),
+    *(
+        Route(f"/api/uploads/{{id}}/{part}/{{path:path}}", partial(_receive, part), methods=["PUT"])
+        for part in ("capture", "source")
+    ),
+]

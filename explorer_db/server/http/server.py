@@ -1,0 +1,85 @@
+"""Listens on sockets, and runs the application on a thread of its own."""
+
+import errno
+import os
+import re
+import secrets
+import socket
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import uvicorn
+
+from explorer_db.errors import UsageError
+from explorer_db.server.http.app import create_app
+from explorer_db.server.http.guard import is_loopback
+from explorer_db.server.http.services import Services
+from explorer_db.server.http.settings import Settings
+
+_MAX_CONNECTIONS = 500
+_LEAVING_SECONDS = 2
+
+
+def token_for(address: str) -> str | None:
+    """Return the token for listening there: EXPLORER_DB_TOKEN, or a new one if need be."""
+    if chosen := os.environ.get("EXPLORER_DB_TOKEN"):
+        if not re.fullmatch(r"[\w.~-]{16,}", chosen, re.ASCII):
+            raise UsageError("EXPLORER_DB_TOKEN must be 16 or more letters, digits, - . _ or ~.")
+        return chosen
+    return None if is_loopback(address) else secrets.token_urlsafe(24)
+
+
+def listen(host: str, port: int, flag: str = "--port") -> socket.socket:
+    """Return a listening socket. Port 0 is any that is free."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listening = socket.create_server((host, port), family=family)
+    except (OSError, UnicodeError, TypeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise UsageError(
+                f"Port {port} is in use, perhaps by another viewer. Choose another with {flag}."
+            ) from None
+        raise UsageError(f"Cannot listen on {host} port {port}: {error}.") from None
+    # Connections inherit this. Without it a small reply waits 40 ms behind its own headers.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening
+
+
+def address_of(listening: socket.socket, token: str | None = None) -> str:
+    """Return the address to give a browser."""
+    host, port = listening.getsockname()[:2]
+    host = socket.gethostname() if host in ("0.0.0.0", "::") else host
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}/" + (
+        f"?token={token}" if token else ""
+    )
+
+
+@contextmanager
+def serving(settings: Settings, sockets: Sequence[socket.socket]) -> Iterator[threading.Thread]:
+    """Serve until the block ends, then cancel what is under way. Signals stay with the caller."""
+    if not settings.token and not all(is_loopback(each.getsockname()[0]) for each in sockets):
+        raise UsageError("A server that other machines can reach needs a token.")
+    services = Services(settings)
+    config = uvicorn.Config(
+        create_app(services),
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        log_level="error",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        limit_concurrency=_MAX_CONNECTIONS,
+        timeout_graceful_shutdown=_LEAVING_SECONDS,
+    )
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=(list(sockets),), daemon=True)
+    thread.start()
+    try:
+        yield thread
+    finally:
+        server.should_exit = True
+        services.close()
+        thread.join(_LEAVING_SECONDS + 1)
+        services.close()  # A request may have arrived meanwhile.

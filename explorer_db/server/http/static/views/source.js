@@ -1,0 +1,113 @@
+// The source files of a trace, with what each line cost.
+
+import { latest, post, records, run } from "../lib/api.js";
+import { busy, button, el, fill, notice } from "../lib/dom.js";
+import { quantity } from "../lib/format.js";
+import { get } from "../lib/state.js";
+import { ADVICE, figure, frame, headings, lead, shareBar, workCells } from "./places/frame.js";
+
+const MOST = 99_999;
+const MAX_TEXT_LINES = 6000;
+const HOW = "Give explorer-db view the code's folder with --source-root, "
+  + "or upload the source with the capture.";
+
+export function mount(element, signal) {
+  return frame(element, signal, {
+    title: "Source",
+    about: "Time on the engines, without waits. A line that starts a DMA has its bytes.",
+    advice: ADVICE,
+    async render(window, signal) {
+      const options = { signal, limit: MOST + 1 };
+      const lines = records(await run("source_lines", { ...window, top: MOST }, options));
+      const files = byFile(lines.filter((line) => line.source_line));
+      if (!files.length) return null;
+      return browser(files, lines.find((line) => !line.source_line), signal);
+    },
+  });
+}
+
+function byFile(lines) {
+  const placed = lines.map((line) => {
+    const [, path, number] = line.source_line.match(/^(.*?)(?::(\d+))?$/s);
+    return { ...line, path, number: Number(number ?? 0) };
+  });
+  return [...Map.groupBy(placed, (line) => line.path)]
+    .map(([path, own]) => ({
+      path,
+      lines: own,
+      share: own.reduce((sum, line) => sum + line.share, 0),
+    }))
+    .sort((a, b) => b.share - a.share);
+}
+
+async function browser(files, rest, signal) {
+  const wanted = get().line;
+  const isWanted = (line) => `/${line.source_line}`.endsWith(`/${wanted}`);
+  const code = el("div", { class: "card source-code" });
+  const nextSignal = latest(signal);
+
+  async function open(file) {
+    for (const each of files) each.tab.setAttribute("aria-pressed", each === file);
+    const body = { profile: get().profile, file: file.path };
+    const text = await busy(code, post("/api/source", body, nextSignal()));
+    if (text) fill(code, listing(file, text, file.lines.find(isWanted)));
+  }
+
+  function reveal() {
+    code.querySelector("tr[aria-current], tr.hottest")?.scrollIntoView({ block: "center" });
+  }
+
+  for (const file of files) {
+    const name = el("span", {}, file.path.split("/").at(-1));
+    const share = el("span", { class: "muted" }, quantity(file.share, "fraction"));
+    const attributes = { class: "quiet", title: file.path };
+    file.tab = button([name, share], () => open(file).then(reveal), attributes);
+  }
+  const list = el("nav", { class: "card source-files", "aria-label": "Files" },
+    files.map((file) => file.tab),
+    rest && el("p", { class: "muted" }, `${quantity(rest.share, "fraction")} has no source line.`));
+  await open(files.find((file) => file.lines.some(isWanted)) ?? files[0]);
+  signal.throwIfAborted();
+  requestAnimationFrame(reveal);
+  return el("div", { class: "source" }, list, code);
+}
+
+function listing(file, text, current) {
+  const costs = new Map(file.lines.map((line) => [line.number, line]));
+  const written = text.lines ?? [];
+  const hasText = written.length > 0;
+  const isWhole = written.length <= MAX_TEXT_LINES;
+  const numbers = new Set([...costs.keys(), ...(isWhole ? written.map((_, at) => at + 1) : [])]);
+  const [hottest] = file.lines;
+  const row = (number) => {
+    const cost = costs.get(number);
+    const attributes = {
+      class: cost && (cost === hottest && !current ? "costed hottest" : "costed"),
+      "aria-current": Boolean(cost) && cost === current,
+      "data-line": number,
+    };
+    const figures = cost && [
+      el("td", {}, cost.engine),
+      el("td", { class: "number" }, figure(cost.time_ns, "ns")),
+      el("td", { class: "number" }, shareBar(cost.share, hottest.share)),
+      workCells(cost),
+      el("td", {}, lead("timeline", "line", cost.source_line)),
+    ];
+    return el("tr", attributes,
+      el("td", { class: "number muted" }, number || ""),
+      hasText && el("td", { class: "code", colspan: !cost && 8 }, written[number - 1]),
+      figures);
+  };
+  const head = headings("Line#", ...(hasText ? ["Code"] : []), "Engine", "Time#", "Share#",
+    "Instructions#", "FLOPs#", "HBM bytes#", "");
+  const body = el("tbody", {}, [...numbers].sort((a, b) => a - b).map(row));
+  const problem = text.problem ?? "the file is empty";
+  // The server's advice on a missing root would repeat ours.
+  const reason = `The code is not shown${problem.includes("--source-root") ? "" : `: ${problem}`}.`;
+  return [
+    el("header", {}, el("h2", { class: "mono" }, file.path)),
+    !hasText && notice(`${reason} ${HOW}`),
+    !isWhole && notice("This file is long, so only the lines with a cost are shown."),
+    el("div", { class: "grid" }, el("table", { "aria-label": "Source lines" }, head, body)),
+  ];
+}

@@ -1,0 +1,63 @@
+// The report, for the whole of a profile or trace, or for a window of it.
+
+import { latest, post } from "../lib/api.js";
+import { busy, el, fill, stylesheet } from "../lib/dom.js";
+import { get, link, onChange, only, selectedWindow } from "../lib/state.js";
+import { chartGallery } from "./summary/charts.js";
+import { keyFigures } from "./summary/figures.js";
+import { findingList } from "./summary/findings.js";
+import { limits, otherRules } from "./summary/limits.js";
+import { recommendations } from "./summary/recommending.js";
+import { windowForm } from "./summary/window.js";
+
+await stylesheet(import.meta.resolve("./summary/summary.css"));
+
+// So that the way back from a finding is instant.
+const MAX_KEPT = 8;
+const kept = new Map();
+document.addEventListener("workspacechange", () => kept.clear());
+addEventListener("blur", () => kept.clear()); // The command line may replace a profile meanwhile.
+
+export function mount(element, signal) {
+  const nextSignal = latest(signal);
+  const body = el("div", { class: "report" });
+  const header = el("div", { class: "toolbar" }, title(), windowForm(signal));
+  fill(element, el("div", { class: "page" }, header, body));
+
+  async function show() {
+    const current = nextSignal();
+    const { profile, trace, execution } = get();
+    const request = { profile, trace, execution, ...selectedWindow() };
+    const report = await busy(body, fetchReport(request, current));
+    if (!report || current.aborted) return;
+    const aside = el("aside", {}, limits(report), otherRules(report));
+    const advice = recommendations(report, request, current);
+    const main = el("div", {}, findingList(report), advice, chartGallery(report, current));
+    fill(
+      body,
+      el("p", { class: "verdict" }, report.verdict),
+      keyFigures(report),
+      el("div", { class: "columns" }, main, aside),
+    );
+  }
+
+  onChange((state, previous) => {
+    if (["start", "end", "execution"].some((key) => state[key] !== previous[key])) show();
+  }, signal);
+  show();
+}
+
+async function fetchReport(request, signal) {
+  const key = JSON.stringify(request);
+  if (!kept.has(key)) kept.set(key, await post("/api/report", request, signal));
+  const report = structuredClone(kept.get(key)); // Plotly writes into its figures.
+  if (kept.size > MAX_KEPT) kept.delete(kept.keys().next().value);
+  return report;
+}
+
+function title() {
+  const { profile, trace } = get();
+  const whole = el("a", { href: link(only("view", "profile")) }, profile);
+  const slash = el("span", { class: "muted" }, " / ");
+  return el("h1", { class: "spacer" }, trace ? [whole, slash, trace] : profile);
+}

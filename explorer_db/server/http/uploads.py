@@ -1,0 +1,227 @@
+"""An upload: files that arrive in a hidden folder of the workspace, and become a profile."""
+
+import os
+import re
+import secrets
+import shutil
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from starlette.exceptions import HTTPException
+
+import explorer_db
+from explorer_db.errors import (
+    ExplorerError,
+    NotFoundError,
+    StoreError,
+    UsageError,
+    collected_warnings,
+)
+from explorer_db.io.discovery import is_clutter
+from explorer_db.io.temporary import staging
+from explorer_db.server.common.profiles import Library
+from explorer_db.server.http.settings import Settings
+from explorer_db.store.paths import checked_name, default_name, source_folder, stored_profiles
+
+MAX_FILES = 100_000
+MAX_AT_ONCE = 8
+IDLE_SECONDS = 900.0
+"""An upload that receives nothing for this long is thrown away."""
+
+_MAX_REMEMBERED = 100
+_POLL_SECONDS = 0.1
+_NOT_IN_PATH = re.compile(r"[\\\x00-\x1f:]" if os.name == "nt" else r"[\\\x00-\x1f]")
+
+
+class Upload:
+    """One thread makes its folder, waits for its files, loads them and clears the folder away."""
+
+    def __init__(self, settings: Settings, library: Library, turn: threading.Lock) -> None:
+        self.status: dict[str, Any] = {"state": "receiving", "replaced": False, "warnings": []}
+        self.status |= dict.fromkeys(("activity", "fraction", "name", "error"))
+        self._settings, self._library, self._turn = settings, library, turn
+        self._bytes = self._files = self._arriving = 0
+        self._heard = time.monotonic()
+        self._replace = False
+        self._problem: str | None = None
+        self._lock = threading.Lock()
+        self._woken = threading.Event()
+        made: Future[Path] = Future()
+        self.thread = threading.Thread(target=self._live, args=(made,), daemon=True)
+        self.thread.start()
+        self._folder = made.result()
+
+    @contextmanager
+    def receiving(self, part: str, relative: str) -> Iterator[BinaryIO]:
+        """Open a new file of the `capture` or the `source`. One that is cut off is deleted."""
+        names = relative.split("/")
+        if _NOT_IN_PATH.search(relative) or len(names) > 50 or {"", ".", ".."} & set(names):
+            raise UsageError(f"{relative!r} is not a relative path of a file.")
+        path = self._folder.joinpath(part, *names)
+        with self._lock:
+            self._check_receiving()
+            if self._files >= MAX_FILES:
+                raise HTTPException(413, f"An upload may have at most {MAX_FILES:,} files.")
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                file = path.open("xb")
+            except OSError as error:
+                raise UsageError(f"{relative} cannot be stored: {error.strerror}.") from None
+            self._files += 1
+            self._arriving += 1
+        try:
+            with file:
+                yield file
+        except BaseException:
+            with suppress(FileNotFoundError):  # A cancelled upload's folder is gone.
+                self._bytes -= path.stat().st_size
+                path.unlink()
+            raise
+        finally:
+            self._arriving -= 1
+
+    def admit(self, size: int, *, is_announced: bool = False) -> None:
+        """Count bytes before they are written. Passing the limit ends the whole upload."""
+        self._check_receiving()
+        if self._bytes + size > (most := self._settings.max_upload_bytes):
+            problem = f"The upload is over the limit of {most:,} bytes. Raise --max-upload."
+            self.cancel(problem)
+            raise HTTPException(413, problem)
+        self._bytes += 0 if is_announced else size
+        self._heard = time.monotonic()
+
+    def start(self, name: str | None, *, replace: bool) -> None:
+        """Begin the load. After a name is refused, another can be tried."""
+        with self._lock:
+            self._check_receiving()
+            if self._arriving:
+                raise HTTPException(409, "Files of this upload are still arriving.")
+            if not (captures := self._captures()):
+                raise UsageError("The upload has no capture. Add its files first.")
+            name = checked_name(name) if name else default_name(captures[0])
+            self._library.check_free(name)
+            if not replace and name in stored_profiles(self._library.workspace):
+                raise StoreError(f"A profile named {name} exists. Use another name, or replace it.")
+            self._replace = replace
+            self.status |= {"state": "loading", "name": name, "activity": "Waiting for its turn"}
+        self._woken.set()
+
+    def cancel(self, problem: str = "The upload was cancelled.") -> None:
+        """End it, unless its profile is stored already."""
+        with self._lock:
+            self._problem = self._problem or problem
+        self._woken.set()
+
+    def _check_receiving(self) -> None:
+        if self._problem or self.status["state"] != "receiving":
+            raise HTTPException(409, self._problem or "This upload takes no more files.")
+
+    def _captures(self) -> list[Path]:
+        return sorted(path for path in self._folder.glob("capture/*") if not is_clutter(path.name))
+
+    def _live(self, made: Future[Path]) -> None:
+        ending: dict[str, Any] = {"state": "failed", "error": "The load failed unexpectedly."}
+        try:
+            with staging(self._library.workspace) as folder:
+                made.set_result(folder)
+                while not self._woken.wait(min(IDLE_SECONDS, 10)):
+                    if time.monotonic() - self._heard > IDLE_SECONDS:
+                        self.cancel("The upload was given up, as nothing more arrived.")
+                ending = {"state": "done", "fraction": 1, "warnings": self._load()}
+        except KeyboardInterrupt:
+            ending["error"] = self._problem
+        except (ExplorerError, OSError) as error:
+            if not made.done():
+                made.set_exception(StoreError(f"The workspace cannot take an upload: {error}."))
+                return
+            ending["error"] = self._problem or self._as_sent(str(error))
+        finally:
+            self.status |= ending | {"activity": None}
+
+    def _load(self) -> list[str]:
+        """Loads take turns, as each uses every core and its own memory limit."""
+        self._progress("Waiting for its turn", None)
+        while not self._turn.acquire(timeout=_POLL_SECONDS):
+            self._progress("Waiting for its turn", None)
+        try:
+            name, source = self.status["name"], self._folder / "source"
+            is_taken = name in stored_profiles(self._library.workspace)
+            with collected_warnings() as warnings:
+                explorer_db.ingest(
+                    self._captures(),
+                    name,
+                    replace=self._replace,
+                    workspace=self._library.workspace,
+                    memory_limit=self._settings.memory_limit,
+                    progress=self._progress,
+                )
+            self.status["replaced"] = is_taken
+            try:
+                notes = self._store_source(name, source)
+            except OSError as error:  # The profile is stored, so the upload has not failed.
+                notes = [f"The source code could not be stored: {error.strerror}."]
+        finally:
+            self._turn.release()
+        return [*map(self._as_sent, warnings), *notes]
+
+    def _store_source(self, name: str, source: Path) -> list[str]:
+        """A profile that is replaced keeps its source code, unless other code came."""
+        stored = source_folder(self._library.workspace, name)
+        had_source = stored.is_dir()
+        if source.is_dir():
+            shutil.rmtree(stored, ignore_errors=True)
+            source.rename(stored)
+            note = f"This source code has replaced what was uploaded with {name} before."
+        else:
+            note = (
+                f"The source code that was uploaded with {name} before is kept. "
+                "If this capture is of other code, upload it again with that code."
+            )
+        return [note] if had_source else []
+
+    def _progress(self, activity: str, fraction: float | None) -> None:
+        if self._problem:
+            raise KeyboardInterrupt  # An ingest cleans up after this, on whichever thread.
+        self.status |= {"activity": activity, "fraction": fraction}
+
+    def _as_sent(self, message: str) -> str:
+        return message.replace(f"{self._folder / 'capture'}{os.sep}", "")
+
+
+class Uploads:
+    """The uploads under way, and the last few that ended."""
+
+    def __init__(self, settings: Settings, library: Library) -> None:
+        self._settings, self._library = settings, library
+        self._all: dict[str, Upload] = {}
+        self._turn = threading.Lock()
+
+    def begin(self) -> str:
+        """Return the id of a new upload."""
+        ended = [id for id, upload in self._all.items() if not upload.thread.is_alive()]
+        if len(self._all) - len(ended) >= MAX_AT_ONCE:
+            raise HTTPException(429, f"{MAX_AT_ONCE} uploads are under way. Wait for one to end.")
+        for id in ended[:-_MAX_REMEMBERED]:
+            del self._all[id]
+        id = secrets.token_hex(12)
+        self._all[id] = Upload(self._settings, self._library, self._turn)
+        return id
+
+    def find(self, id: str) -> Upload:
+        """Return the upload with that id."""
+        if id not in self._all:
+            raise NotFoundError("There is no such upload.")
+        return self._all[id]
+
+    def close(self, seconds: float) -> None:
+        """Cancel them all, and wait a while for their folders to go."""
+        uploads = list(self._all.values())
+        for upload in uploads:
+            upload.cancel("The server was stopped.")
+        for upload in uploads:
+            upload.thread.join(seconds)

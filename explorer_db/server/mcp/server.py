@@ -1,0 +1,78 @@
+"""Speaks the protocol on standard input and output, through the official SDK."""
+
+import asyncio
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future, wait
+from contextlib import closing
+from typing import Any
+
+from explorer_db.errors import UsageError
+from explorer_db.server.common.settings import Hosting, Source
+from explorer_db.server.mcp.dispatch import INSTRUCTIONS, TOOLS, Toolbox
+from explorer_db.version import __version__
+
+try:
+    import mcp_types as types
+    from mcp.server.lowlevel import Server
+    from mcp.server.stdio import stdio_server
+except ImportError:
+    raise UsageError(
+        "mcp needs the Model Context Protocol's SDK. "
+        "In the project's folder, run: pip install '.[assist]'"
+    ) from None
+
+_WAKE_SECONDS = 0.5
+
+
+def serve(settings: Hosting, given: Sequence[Source]) -> None:
+    """Serve until the input ends, or this thread is interrupted.
+
+    The SDK cannot be cancelled while it waits for a line, so it gets a thread that may be left.
+    """
+    outcome: Future[None] = Future()
+
+    def speak() -> None:
+        try:
+            try:
+                asyncio.run(_speak(toolbox))
+            except* BrokenPipeError:  # The client has gone.
+                pass
+            outcome.set_result(None)
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    with closing(Toolbox(settings, given)) as toolbox:
+        threading.Thread(target=speak, daemon=True).start()
+        while not outcome.done():
+            wait([outcome], _WAKE_SECONDS)
+        outcome.result()
+
+
+async def _speak(toolbox: Toolbox) -> None:
+    async def call_tool(context: object, request: Any) -> Any:
+        text, is_error = await toolbox.call(request.name, request.arguments or {})
+        content = [types.TextContent(type="text", text=text)]
+        return types.CallToolResult(content=content, is_error=is_error)
+
+    server = Server(
+        "explorer-db",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=_list_tools,
+        on_call_tool=call_tool,
+    )
+    # While this is open, whatever else is written to standard output goes to standard error.
+    async with stdio_server() as (reading, writing):
+        await server.run(reading, writing, server.create_initialization_options())
+
+
+async def _list_tools(context: object, request: object) -> Any:
+    hints = types.ToolAnnotations(
+        read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
+    )
+    tools = [
+        types.Tool(name=t.name, description=t.description, input_schema=t.schema, annotations=hints)
+        for t in TOOLS.values()
+    ]
+    return types.ListToolsResult(tools=tools)

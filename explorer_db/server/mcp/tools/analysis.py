@@ -1,0 +1,122 @@
+"""The tools for the report and the diff."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from typing import Any
+
+import explorer_db
+from explorer_db.analysis.diff.changes import Change
+from explorer_db.analysis.report.data import worst_first
+from explorer_db.analysis.report.findings import Finding
+from explorer_db.errors import NotFoundError, warn
+from explorer_db.server.common.executor import Lane
+from explorer_db.server.mcp.calls import OFFSET, PROFILE, TRACE, Call, Tool, argument
+from explorer_db.server.mcp.replies import Reply, brief
+
+_MAX_TRACES = 4
+_MAX_TIMINGS = 20
+_MAX_CHANGES = 8
+_UNRANKED = "totals"
+_IN_BRIEF = ("rule", "status", "trace", "traces", "evidence")
+_TIME = ["integer", "string"]
+
+
+def _report(call: Call) -> Reply:
+    start, end, execution = map(call.whole, ("start_ts", "end_ts", "execution"))
+    with call.profile() as profile:
+        report = profile.report(
+            call.values("params"), start_ts=start, end_ts=end, execution=execution, charts=False
+        )
+    reply = Reply(verdict=report.verdict, cautions=brief(report.cautions))
+    known = {figure.trace for figure in report.figures}
+    names = [t["name"] for t in worst_first(report.traces, report.findings) if t["name"] in known]
+    if names[_MAX_TRACES:]:
+        reply.cut.append(
+            f"`figures` has {_MAX_TRACES} of {len(names):,} traces. For another, give `trace`."
+        )
+    reply.fields["figures"] = [
+        reply.short(asdict(figure))
+        for figure in report.figures
+        if figure.trace in names[:_MAX_TRACES]
+    ]
+    findings = [reply.short(_finding(finding)) for finding in report.findings]
+    return reply.listing("findings", findings, call.offset)
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    fields = asdict(finding)
+    if finding.status != "fired":
+        fields = {key: fields[key] for key in _IN_BRIEF}
+    unwanted = {"command", "verdict", "traces" if len(finding.traces) < 2 else ""}
+    return {key: value for key, value in fields.items() if key not in unwanted and value != ""}
+
+
+def _diff(call: Call) -> Reply:
+    with call.profile("before") as before, call.profile("after") as after:
+        diff = explorer_db.diff(before, after)
+    for warning in diff.warnings:
+        warn(warning)
+    reply = Reply(verdict=diff.verdict)
+    reply.fields["pairs"] = reply.short(diff.pairs)
+    reply.fields["timings"] = [reply.short(asdict(each)) for each in diff.timings[:_MAX_TIMINGS]]
+    if diff.timings[_MAX_TIMINGS:]:
+        reply.cut.append(
+            f"`timings` has the {_MAX_TIMINGS} largest changes of {len(diff.timings):,}. "
+            "For others, give `trace`."
+        )
+    sections: dict[str, list[Change]] = defaultdict(list)
+    for change in diff.changes:
+        sections[change.section].append(change)
+    if name := call.optional("section"):
+        if name not in sections:
+            known = ", ".join(sections) or "none"
+            raise NotFoundError(f"This diff has no section named {name}. It has: {known}.")
+        changes = sections[name]
+    else:
+        changes = sections.pop(_UNRANKED, [])
+        changes += [change for each in sections.values() for change in each[:_MAX_CHANGES]]
+        if long := [f"{key} ({len(v):,})" for key, v in sections.items() if v[_MAX_CHANGES:]]:
+            reply.cut.append(
+                f"These sections show only their {_MAX_CHANGES} largest changes: "
+                f"{', '.join(long)}. For all of one, give `section`."
+            )
+    return reply.listing("changes", [reply.short(asdict(each)) for each in changes], call.offset)
+
+
+TOOLS = (
+    Tool(
+        name="report",
+        description="Say what limits a workload: a verdict, key figures, and each rule's outcome. "
+        "Fired findings come first, by `recoverable_ns`, an estimate of what mending that one "
+        "alone saves; savings do not add up. `query` names the saved query with the evidence. "
+        "A rule that is `unknown` could not be checked, and has not passed.",
+        answer=_report,
+        required={"profile": PROFILE},
+        optional={
+            "trace": TRACE,
+            "start_ts": argument(_TIME, "The start of a window, in nanoseconds."),
+            "end_ts": argument(_TIME, "Its end."),
+            "execution": argument("integer", "Only this execution, counted from 0."),
+            "params": argument("object", 'Thresholds, as in {"spills.reload_share": 0.4}.'),
+            "offset": OFFSET,
+        },
+        lane=Lane.LONG,
+    ),
+    Tool(
+        name="diff",
+        description="Say what changed between two profiles: a verdict, times, and the largest "
+        "changes of each section. In `timings`, `change` is a fraction of the earlier median; in "
+        "`changes`, it is in `unit`.",
+        answer=_diff,
+        required={
+            "before": argument("string", "The earlier profile's name."),
+            "after": argument("string", "The later profile's name."),
+        },
+        optional={
+            "trace": TRACE,
+            "section": argument("string", "Give all the changes of this section, and no others."),
+            "offset": OFFSET,
+        },
+        lane=Lane.LONG,
+    ),
+)

@@ -1,0 +1,144 @@
+"""Tools that say what there is: profiles, tables and saved queries."""
+
+from dataclasses import asdict
+from fnmatch import fnmatchcase
+from typing import Any
+
+import explorer_db
+from explorer_db.assist import pitfalls as traps
+from explorer_db.assist.query_search import FOR_DRAWING, match
+from explorer_db.definitions.queryfile import SavedQuery
+from explorer_db.definitions.tables import Table
+from explorer_db.errors import ExplorerError, StoppedError, warn
+from explorer_db.query.listings import row_counts_sql
+from explorer_db.server.mcp.calls import OFFSET, PROFILE, TRACE, Call, Tool, argument
+from explorer_db.server.mcp.replies import MAX_ROWS, Reply
+
+_MAX_OPENED = 10
+_MAX_TRACES = 20
+_TRACES = "SELECT name, kind, rank, is_synthetic, is_sampled FROM Trace ORDER BY trace_id"
+_COUNTS = """SELECT (SELECT count(*) FROM Trace),
+    (SELECT count(*) FROM IngestIssue WHERE severity <> 'info')"""
+
+
+def _profiles(call: Call) -> Reply:
+    reply, pattern, offset = Reply(), call.optional("name") or "*", call.offset
+    every = call.library.describe()
+    found = [
+        {"name": each["name"], "created": each["created"]}
+        for each in every
+        if each["name"] == pattern or fnmatchcase(each["name"], pattern)
+    ]
+    if not every:
+        warn("There are no profiles. The user can store one with `explorer-db ingest PATH`.")
+    elif not found:
+        warn(f"No profile's name matches {pattern}.")
+    for each in found[offset : offset + _MAX_OPENED]:
+        each |= _contents(call, each["name"], reply)
+    if found[offset + _MAX_OPENED :]:
+        reply.cut.append(
+            f"Only the first {_MAX_OPENED} profiles show their traces. For another, give `name`."
+        )
+    return reply.listing("profiles", found, offset)
+
+
+def _contents(call: Call, name: str, reply: Reply) -> dict[str, Any]:
+    try:
+        with call.pool.lend(name) as profile:
+            [[count, issues]] = profile.page_sql(_COUNTS).rows
+            page = profile.page_sql(_TRACES, limit=_MAX_TRACES)
+    except StoppedError:
+        raise
+    except ExplorerError as error:
+        return {"problem": reply.short(str(error))}
+    if page.truncated:
+        reply.cut.append(f"A profile shows {_MAX_TRACES} traces. run_sql has all: FROM Trace.")
+    if issues:
+        warn(f"Some of {name} was lost or is in doubt. Read IngestIssue before trusting a total.")
+    names = [column.name for column in page.columns]
+    traces = [dict(zip(names, row, strict=True)) for row in page.rows]
+    return {"trace_count": count, "traces": reply.short(traces)}
+
+
+def _tables(call: Call) -> Reply:
+    counts: dict[str, int] | None = None
+    if call.optional("profile") or call.optional("trace"):
+        with call.profile() as profile:
+            page = profile.page_sql(row_counts_sql(), limit=MAX_ROWS)
+        counts = {name: rows for name, _, rows in page.rows}
+
+    def heading(table: Table, description: str) -> dict[str, Any]:
+        rows = {} if counts is None else {"rows": counts[table.name]}
+        return {"name": table.name, **rows, "description": description}
+
+    if name := call.optional("table"):
+        [table] = explorer_db.schema(name)
+        reply = Reply(**heading(table, table.description), traps=traps.BY_TABLE.get(table.name, ()))
+        return reply.listing("columns", [asdict(each) for each in table.columns], call.offset)
+    tables = explorer_db.schema()
+    empty = [table.name for table in tables if counts and not counts[table.name]]
+    filled = [
+        heading(table, table.description.partition(". ")[0].rstrip(".") + ".")
+        for table in tables
+        if table.name not in empty
+    ]
+    return (Reply(empty=empty) if counts else Reply()).listing("tables", filled, call.offset)
+
+
+def _queries(call: Call) -> Reply:
+    folders = call.settings.queries
+    if name := call.optional("query"):
+        [query] = explorer_db.queries(name, queries=folders)
+        reply = Reply(
+            name=query.name,
+            question=query.question,
+            notes=query.notes,
+            needs=query.needs,
+            parameters=[asdict(each) for each in query.parameters],
+        )
+        return reply.listing("columns", [asdict(each) for each in query.columns], call.offset)
+    found = [each for each in explorer_db.queries(queries=folders) if each.subject != FOR_DRAWING]
+    if question := call.optional("question"):
+        found = list(match(question, found).nearest)
+        if not found:
+            warn("No saved query is near that question. Without `question`, all are listed.")
+    return Reply().listing("queries", [_outline(query) for query in found], call.offset)
+
+
+def _outline(query: SavedQuery) -> dict[str, Any]:
+    return {"name": query.name, "subject": query.subject, "question": query.question}
+
+
+TOOLS = (
+    Tool(
+        name="list_profiles",
+        description="List the profiles that can be read, with their traces. A profile is one run, "
+        "and a trace one recording in it, such as a core's device trace. Start here.",
+        answer=_profiles,
+        optional={"name": argument("string", "Only this name or glob."), "offset": OFFSET},
+        is_long=True,
+    ),
+    Tool(
+        name="describe_tables",
+        description="List the tables, with their row counts in `profile`. With `table`, give its "
+        "columns with type, unit and meaning: read them before writing SQL on it.",
+        answer=_tables,
+        optional={
+            "profile": PROFILE,
+            "table": argument("string", "The table to describe."),
+            "trace": TRACE,
+            "offset": OFFSET,
+        },
+    ),
+    Tool(
+        name="describe_queries",
+        description="List the saved queries, or those nearest to `question`. With `query`, give "
+        "its notes, parameters and columns.",
+        answer=_queries,
+        optional={
+            "query": argument("string", "The saved query to describe."),
+            "question": argument("string", "What you want to know, in plain words."),
+            "offset": OFFSET,
+        },
+    ),
+)

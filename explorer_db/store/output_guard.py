@@ -1,0 +1,168 @@
+"""Refuses an output that would replace an input, a capture or a profile."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from explorer_db.errors import UsageError
+from explorer_db.store.paths import SUFFIX, PathLike, is_in_parts
+
+if TYPE_CHECKING:
+    from explorer_db.io.files import InputFile
+
+_RAW_SUFFIXES = (".ntff", ".neff", ".pb")  # These count even if they are empty or damaged.
+_CODE_SUFFIXES = (".py", ".sql")
+_END_BYTES = 4096
+
+# The formats that we write as well as read, and what the start or end of our own files has.
+_OWN_EXPORTS = {
+    "device-json": rb'"summary_group_order":\[\],"terminology":\[\]',
+    "system-json": rb'"system_profile_metadata":\[.*\],"device_profile_list":\[',
+    "perfetto": rb"P\x01\xe2\x03.{1,2}\x08\x01\x12",  # Sequence 1 describes track 1.
+}
+# The `table` format, across or down the page, which can pass for a summary or a monitor's log.
+_OWN_TABLE = rb"[ \w]+\n-+(  -+)+\n|\w+  +\S.*\n\w+(  |\n)"
+_OWN_SUMMARIES = {
+    "summary-json": rb'\A\[\n\{"|"(trace|trace_id|findings)":|"s_\w{40}": \{\s*"total_duration_ns"',
+    "summary-text": rb"\An_\w{40}\n    trace  |\As_\w{40}\n    total_duration_ns  ",
+}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a command reads: the paths that it was given, and those that its globs matched."""
+
+    named: tuple[Path, ...] = ()
+    matched: tuple[Path, ...] = ()
+
+    def plus(self, *given: PathLike | None) -> "Inputs":
+        """Add paths, globs or lists. A name of a stored profile adds nothing."""
+        named, matched = list(self.named), list(self.matched)
+        for whole in (os.fspath(each) for each in given if each):
+            is_path = os.path.exists(os.path.expanduser(whole))  # noqa: PTH110, PTH111
+            for part in [whole] if is_path else [whole, *map(str.strip, whole.split(","))]:
+                text = os.path.expanduser(part)  # noqa: PTH111 (leaves an unknown ~user alone)
+                if os.path.exists(text):  # noqa: PTH110 (false for text too long to be a path)
+                    named.append(Path(text).resolve())
+                elif "\0" not in text:
+                    matched += (Path(os.path.realpath(each)) for each in _matches(text))
+        return Inputs(tuple(named), tuple(matched))
+
+
+NO_INPUTS = Inputs()
+
+
+def check_output(output: PathLike, inputs: Inputs = NO_INPUTS, *, is_export: bool = False) -> None:
+    """Raise `UsageError` unless the path is free, or holds something that may be replaced.
+
+    An earlier result may be, in a capture's folder too. An earlier export there may be all that
+    the folder has of a recording, so only an export, which knows what was loaded, replaces it.
+    """
+    given = Path(output).expanduser().absolute()
+    target = Path(os.path.realpath(given))
+    try:
+        what = _protected(given, target, inputs, is_export)
+    except OSError as error:
+        raise UsageError(f"Cannot write {output}: {error.strerror or error}.") from None
+    if what:
+        raise UsageError(f"{output} {what}, so it will not be replaced. Name another output.")
+
+
+def _protected(given: Path, target: Path, inputs: Inputs, is_export: bool) -> str | None:
+    if target.name.endswith((SUFFIX, f"{SUFFIX}.wal")) or is_in_parts(target):
+        return "has the name of a profile"
+    if is_in_parts(target.parent):
+        return "is in the folder of a profile"
+    if target.is_dir():
+        is_read = _lies_within(filter(os.path.exists, inputs.named), [target])
+        return "holds an input of this command" if is_read else None
+    if not target.is_file():
+        return None
+    if any(map(target.samefile, filter(os.path.exists, inputs.named))):
+        return "is an input of this command"
+    places = [target, given.parent.resolve() / given.name]  # A folder's links are followed.
+    is_within = _lies_within(places, [*inputs.named, *inputs.matched])
+    if target.suffix.lower() in _CODE_SUFFIXES and (is_within or _is_saved_query(target)):
+        return "is code that this command may read"
+    if any(path.name.lower().removesuffix(".gz").endswith(_RAW_SUFFIXES) for path in places):
+        return "is a file of a capture"
+    return _by_content(target, is_within, is_export)
+
+
+def _by_content(target: Path, is_within: bool, is_export: bool) -> str | None:
+    from explorer_db.io.archives import is_archive
+    from explorer_db.io.files import InputFile
+    from explorer_db.readers.detection import discover
+
+    with target.open("rb") as stream:
+        start = stream.read(_END_BYTES)
+        stream.seek(max(target.stat().st_size - _END_BYTES, 0))
+        end = stream.read()
+    if start[8:12] == b"DUCK":
+        return "is a profile or another database"
+    if not start or re.match(_OWN_TABLE, start):
+        return None
+    file = InputFile(target, str(target), PurePosixPath(target.name))
+    if start.startswith(b"PAR1"):
+        return "is a table of a capture" if _is_parquet_table(file, is_within) else None
+    if file.gzipped or is_archive(file):  # We write neither.
+        return "is an archive or a compressed file, and may hold a capture"
+    findings = discover([file], target.parent)
+    if not findings.recordings:
+        is_damaged = any(issue.code == "bad_file" for issue in findings.issues)
+        return "looks like a damaged capture" if is_damaged else None
+    format = findings.recordings[0][0].name
+    if format in _OWN_EXPORTS and re.search(_OWN_EXPORTS[format], file.head + end, re.DOTALL):
+        return "is an export that this command reads" if is_within and not is_export else None
+    if format in _OWN_SUMMARIES:
+        is_result = target.suffix in (".jsonl", ".ndjson") or bool(
+            re.search(_OWN_SUMMARIES[format], file.head)
+        )
+    elif format == "csv":
+        # Rows of ours can have the vendor's columns, so no one sign is enough.
+        is_result = sum((b"timeline_track" in start, is_within, _is_named_table(file))) < 2
+    else:
+        is_result = False
+    return None if is_result else f"is a capture ({format})"
+
+
+def _is_parquet_table(file: "InputFile", is_within: bool) -> bool:
+    """Tell a table of a capture or an export from the rows of a query, which DuckDB wrote."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with file.path.open("rb") as stream:
+            footer = pq.read_metadata(stream)
+    except (OSError, pa.ArrowException):
+        return is_within or _is_named_table(file)
+    if not (footer.created_by or "").startswith("DuckDB"):
+        return is_within or _is_named_table(file)
+    columns = footer.schema.names
+    is_exported = "trace_key" in columns or (_is_named_table(file) and "trace_id" not in columns)
+    return is_within and is_exported
+
+
+def _is_named_table(file: "InputFile") -> bool:
+    from explorer_db.definitions.tables import all_tables
+
+    return re.split("[^A-Za-z]", file.name)[0] in all_tables()
+
+
+def _is_saved_query(target: Path) -> bool:
+    from explorer_db.definitions.saved import find_files
+
+    found = (files for rules in (False, True) for files in find_files((), rules=rules).values())
+    return any(path.samefile(target) for files in found for path, _ in files)
+
+
+def _matches(pattern: str) -> list[str]:
+    return glob.glob(pattern, recursive=True)  # noqa: PTH207 (it may be absolute)
+
+
+def _lies_within(paths: Iterable[Path], roots: Iterable[Path]) -> bool:
+    return not set(roots).isdisjoint(place for path in paths for place in (path, *path.parents))

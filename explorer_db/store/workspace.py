@@ -1,0 +1,135 @@
+"""The workspace's profiles: making, listing and removing them."""
+
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+import duckdb
+
+from explorer_db.common.connection import Budget, query_limit
+from explorer_db.common.progress import Progress, silent
+from explorer_db.errors import NotFoundError, StoreError, UsageError, did_you_mean
+from explorer_db.ingestion.losses import warn_of
+from explorer_db.io.temporary import sweep
+from explorer_db.readers.filters import NO_FILTERS, Filters
+from explorer_db.store.parts import delete_parts
+from explorer_db.store.paths import (
+    MANIFEST,
+    PARTS_SUFFIX,
+    SUFFIX,
+    PathLike,
+    checked_name,
+    default_name,
+    name_taken,
+    source_folder,
+    stored_profiles,
+    workspace_folder,
+)
+from explorer_db.store.publish import delete
+from explorer_db.store.selection import ProfileFile, Selection
+
+
+@dataclass(frozen=True)
+class ProfileInfo:
+    """A stored profile. `issues` counts its warnings and errors.
+
+    If the file cannot be opened, `problem` says why and what lies inside it is None.
+    """
+
+    name: str
+    path: Path
+    size_bytes: int
+    created: datetime | None = None
+    traces: int | None = None
+    issues: int | None = None
+    synthetic: bool | None = None
+    problem: str | None = None
+
+
+def create_profile(
+    paths: Sequence[PathLike],
+    *,
+    name: str | None = None,
+    replace: bool = False,
+    strict: bool = False,
+    monitor_start: str | float | datetime | None = None,
+    filters: Filters = NO_FILTERS,
+    workspace: PathLike | None = None,
+    memory_limit: str | int | None = None,
+    progress: Progress = silent,
+    in_parts: Callable[..., list[str]] | None = None,
+) -> ProfileInfo:
+    """Store captures as one profile, and warn of whatever was lost.
+
+    `in_parts` stands in for `ingest`, and writes a folder of parts in place of the file.
+    """
+    from explorer_db.io.discovery import list_files
+    from explorer_db.readers.neuron.monitor.start_time import start_ns
+    from explorer_db.store.build import Options, ingest
+
+    if not paths or "" in paths:
+        raise UsageError("Give the path of a capture.")
+    captures = [Path(path).expanduser() for path in paths]
+    name = default_name(captures[0]) if name is None else checked_name(name)
+    target = workspace_folder(workspace) / f"{name}{SUFFIX}"
+    start = None if monitor_start is None else start_ns(monitor_start)
+    options = Options(
+        name, memory_limit, progress, replace, strict, monitor_start_ns=start, filters=filters
+    )
+    folder = target.with_suffix(PARTS_SUFFIX)
+    if not replace and os.path.exists(folder / MANIFEST):  # noqa: PTH110 (never raises)
+        raise name_taken(name)
+    is_taken = name in stored_profiles(target.parent)
+    lost = (in_parts or ingest)(captures, list_files(captures), target, options)
+    if not is_taken:  # Source code that a deleted profile of this name left is not this one's.
+        shutil.rmtree(source_folder(target.parent, name), ignore_errors=True)
+    warn_of(lost)
+    if not in_parts:
+        with suppress(StoreError, OSError):  # The new file hides whatever is left.
+            delete_parts(folder)
+    return _described(name, folder if in_parts else target)
+
+
+def list_profiles(workspace: PathLike | None = None) -> list[ProfileInfo]:
+    """Describe every profile of the workspace, by name."""
+    stored = stored_profiles(workspace_folder(workspace))
+    return [_described(name, path) for name, path in stored.items()]
+
+
+def remove_profile(name: str, workspace: PathLike | None = None) -> None:
+    """Delete a profile. Programs that have it open can go on using it."""
+    stored = stored_profiles(workspace_folder(workspace))
+    if name not in stored:
+        raise NotFoundError(f"There is no profile named {name}.{did_you_mean(name, stored)}")
+    try:
+        delete_parts(stored[name].with_suffix(PARTS_SUFFIX))
+        shutil.rmtree(source_folder(stored[name].parent, name), ignore_errors=True)
+        delete(stored[name].with_suffix(SUFFIX))
+        sweep(stored[name].parent)
+    except OSError as error:
+        raise StoreError(f"{stored[name]} cannot be removed: {error.strerror}.") from None
+
+
+def _described(name: str, path: Path) -> ProfileInfo:
+    info = ProfileInfo(name, path, 0)
+    try:
+        files = path.glob(f"*{SUFFIX}") if path.is_dir() else [path]
+        info = replace(info, size_bytes=sum(file.stat().st_size for file in files))
+        budget = Budget.within(query_limit())
+        selection = Selection([ProfileFile(name, path)], [], budget)
+        with closing(selection), selection.naming_damage():
+            selection.expose(["IngestIssue", "Trace"])
+            [(issues, synthetic)] = selection.connection.execute(
+                "SELECT (SELECT count(*) FROM IngestIssue WHERE severity <> 'info'), "
+                "(SELECT bool_or(is_synthetic) FROM Trace)"
+            ).fetchall()
+    except (StoreError, OSError, duckdb.Error) as error:
+        return replace(info, problem=str(error))
+    created = datetime.fromisoformat(selection.created[0])
+    return replace(
+        info, created=created, traces=len(selection.traces), issues=issues, synthetic=synthetic
+    )

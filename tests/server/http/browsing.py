@@ -1,0 +1,88 @@
+"""One server and one browser, and what the tests of the page do with them."""
+
+import shutil
+from contextlib import contextmanager
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import pytest
+
+from explorer_db.server.http.server import address_of, listen, serving
+from explorer_db.server.http.settings import Settings
+
+PATIENCE_MS = 60_000
+_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+class Viewer:
+    """A page that notes its errors, its dialogs and its requests to anywhere but the server."""
+
+    def __init__(self, page, address, workspace):
+        self.page, self.address, self.workspace = page, address, workspace
+        self.faults = []
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("console", lambda said: said.type == "error" and self.faults.append(said.text))
+        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        page.on("dialog", self._note_dialog)
+        page.context.on("request", self._note_request)
+
+    def _note_dialog(self, dialog):
+        self.faults.append(f"Dialog: {dialog.message}")
+        dialog.accept()
+
+    def _note_request(self, request):
+        if not request.url.removeprefix("blob:").startswith(self.address):
+            self.faults.append(f"Request to {request.url}")
+
+    @property
+    def state(self):
+        return dict(parse_qsl(urlsplit(self.page.evaluate("location.href")).fragment))
+
+    def open(self, **state):
+        self.page.goto(f"{self.address}#{urlencode(state)}")
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def visit(self, view):
+        self.page.get_by_role("navigation", name="Views").get_by_text(view).click()
+
+    def run_sql(self, text):
+        editor = self.page.get_by_label("SQL", exact=True)
+        editor.fill(text)
+        editor.press("Control+Enter")
+
+    def cells(self, column):
+        return self.page.locator(f"table[aria-label=Result] td:nth-child({column})")
+
+    def download_csv(self):
+        with self.page.expect_download() as download:
+            self.button("Download CSV").click()
+        return download.value.path().read_text().splitlines()
+
+    def excuse_refusal(self):
+        """The browser logs each reply of status 4xx, so a test of bad input has that one error."""
+        assert [fault for fault in self.faults if "status of 4" not in fault] == []
+        self.faults.clear()
+
+
+@contextmanager
+def viewer_of(workspace, **settings):
+    chromium = shutil.which("chromium") or pytest.skip(
+        "needs a browser: there is no `chromium` on PATH (apt-get install chromium)"
+    )
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=PATIENCE_MS)
+    with (
+        listen("127.0.0.1", 0) as listening,
+        serving(Settings(workspace=workspace, **settings), [listening]),
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium, args=_FLAGS) as browser,
+    ):
+        size = {"width": 1100, "height": 640}
+        page = browser.new_page(viewport=size, color_scheme="light", reduced_motion="reduce")
+        yield Viewer(page, address_of(listening), workspace)
