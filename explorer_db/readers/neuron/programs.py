@@ -30,7 +30,7 @@ class LoadedProgram:
 
 
 @dataclass(frozen=True)
-class Compiled:
+class CompiledSlots:
     """What a NEFF says about one core's programs. A *slot* is an index into them, end to end.
 
     `instructions` has a row for each slot, with columns of Instruction. `edges` has the columns
@@ -51,7 +51,7 @@ class Compiled:
 
 
 @dataclass(frozen=True)
-class Executed:
+class ExecutedSlots:
     """How one core's slots ran: how often, and from when to when in ns (where `counts` > 0).
 
     `instructions` has each slot's final columns of Instruction, `undecoded` among them.

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from explorer_db.readers.neuron.isa.fields import TYPE_NAMES, listed, named
-from explorer_db.readers.neuron.isa.templates import Style, address, hole
+from explorer_db.readers.neuron.isa.templates import Style, address, placeholder
 from explorer_db.readers.neuron.isa.tensors import HIGH, LOW, Tensor
 
 MATMUL = 0x02
@@ -76,7 +76,7 @@ class Layout:
 
     @property
     def free(self) -> tuple[int, ...]:
-        """The bytes that only holes read. The top byte of an address tells SBUF from PSUM."""
+        """The bytes that only placeholders read. An address's top byte tells SBUF from PSUM."""
         tensors = self.predicates + self.reads + self.writes
         return (*(each.at + byte for each in tensors for byte in range(3)), *self.immediates)
 
@@ -107,7 +107,7 @@ def _matmul(layout: Layout, form: bytes, _arch: int) -> str:
 
 def _scalar(label: str, source: int, at: int) -> str:
     if source == _INLINE:
-        return f"{label}={hole(Style.FIXED_POINT, at)} "
+        return f"{label}={placeholder(Style.FIXED_POINT, at)} "
     return f"{label}=[{address(at)}] " if source == _POINTER else f"{label}_src={source} "
 
 
@@ -115,7 +115,7 @@ def _activate(layout: Layout, form: bytes, _arch: int) -> str:
     # The bias numbers its sources the other way round from every other immediate.
     biases = {
         0: f"bias_ptr={named(TYPE_NAMES, form[32] >> 4)}@{address(40)}",
-        1: f"bias_imm={hole(Style.FIXED_POINT, 40)}",
+        1: f"bias_imm={placeholder(Style.FIXED_POINT, 40)}",
     }
     return (
         f"{named(FUNCTIONS, form[35])} {biases.get(form[15], f'bias_src={form[15]}')} "
@@ -132,7 +132,9 @@ def _two_operations(form: bytes) -> str:
 def _tensor_scalar(layout: Layout, form: bytes, _arch: int) -> str:
     style = Style.DECIMAL if form[0] == _BITWISE_TENSOR_SCALAR else Style.SHORT_FLOAT
     sources = {40: form[35], 44: form[39]}
-    values = listed(hole(style, at) if sources[at] == _INLINE else address(at) for at in sources)
+    values = listed(
+        placeholder(style, at) if sources[at] == _INLINE else address(at) for at in sources
+    )
     origins = listed(named(_SOURCES, source) for source in sources.values())
     return f"{_two_operations(form)}imm={values} imm_src={origins} {layout.tensors(form)}"
 

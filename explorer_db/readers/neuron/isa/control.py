@@ -2,7 +2,7 @@
 
 from explorer_db.readers.neuron.isa.fields import TYPE_NAMES, Text, listed, named, pattern, unpack
 from explorer_db.readers.neuron.isa.semaphores import update, wait
-from explorer_db.readers.neuron.isa.templates import Style, address, hole
+from explorer_db.readers.neuron.isa.templates import Style, address, placeholder
 
 _COMPARISONS = {1: "LT", 2: "LE", 3: "EQ", 4: "NE", 5: "GE", 6: "GT"}
 _AGAINST_REGISTER = 8
@@ -14,7 +14,7 @@ _ORDERINGS = {0: "relaxed", 1: "strict"}
 
 
 def _register(at: int) -> str:
-    return f"$R[{hole(Style.DECIMAL, at, 1)}]"
+    return f"$R[{placeholder(Style.DECIMAL, at, 1)}]"
 
 
 def _event_semaphore(form: bytes) -> str:
@@ -30,18 +30,18 @@ def _write(form: bytes) -> str:
 
 def _notify(form: bytes) -> str:
     kind, trace = named(_NOTIFICATIONS, form[39]), named({9: "START"}, form[2])
-    return f" hint={hole(Style.DECIMAL, 36, 2)} notification={kind}  trace={trace} "
+    return f" hint={placeholder(Style.DECIMAL, 36, 2)} notification={kind}  trace={trace} "
 
 
 def _branch(form: bytes) -> str:
-    label = f"label_id={hole(Style.DECIMAL, 48)} " if form[14] in _IMMEDIATE_TARGETS else ""
+    label = f"label_id={placeholder(Style.DECIMAL, 48)} " if form[14] in _IMMEDIATE_TARGETS else ""
     comparison = _COMPARISONS.get(form[12] & ~_AGAINST_REGISTER)
     if comparison is None:
         return f"cmp_op={named({0: 'ALWAYS'}, form[12])} {label}"
     if form[12] & _AGAINST_REGISTER:
         other = _register(33)
     else:
-        other = hole(Style.SIGNED, 16) if form[13] == _INT32 else address(16)
+        other = placeholder(Style.SIGNED, 16) if form[13] == _INT32 else address(16)
     dtype = named(TYPE_NAMES, form[13])
     return f"cmp_op={comparison} dtype={dtype} cmp0={_register(32)} cmp1={other} {label}"
 
@@ -66,7 +66,7 @@ _MEMORY = Text(_load_or_store, (*range(16, 23), *range(32, 64)))
 TEXTS = {
     0x23: Text(lambda form: f"table_sel={form[35]} "),
     0xA0: Text(_event_semaphore, (33, *range(35, 44))),
-    0xA4: Text(lambda _: f"cycle={hole(Style.DECIMAL, 12)} ", (*range(12, 64),)),
+    0xA4: Text(lambda _: f"cycle={placeholder(Style.DECIMAL, 12)} ", (*range(12, 64),)),
     0xA5: Text(_write, (*range(16, 48),)),
     0xA6: Text(_notify, (36, 37, *range(40, 64))),
     0xA9: Text(_branch, (*range(16, 64),)),

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer_db.readers.neuron.isa.fields import TYPE_NAMES, Text, named, pattern, unpack
-from explorer_db.readers.neuron.isa.templates import Style, address, hole
+from explorer_db.readers.neuron.isa.templates import Style, address, placeholder
 from explorer_db.readers.neuron.programs import Code, Integers
 
 DIRECT = 0xB8
@@ -68,11 +68,11 @@ def _place(form: bytes, side: str, table_offset: Style) -> str:
     if form[at + 7] == _PLAIN:
         place = f"{side}_addr_imm={address(at, 8)}"
     elif form[at + 7] == _VARIABLE:
-        variable, offset = hole(Style.DECIMAL, at + 4, 3), hole(Style.DECIMAL, at)
+        variable, offset = placeholder(Style.DECIMAL, at + 4, 3), placeholder(Style.DECIMAL, at)
         place = f"{side}_var_id={variable} {side}_var_offset={offset}"
     elif form[at + 7] == _TABLE:
-        offset = address(at) if table_offset is Style.HEX else hole(table_offset, at)
-        index = hole(Style.DECIMAL, at + 4, 2)
+        offset = address(at) if table_offset is Style.HEX else placeholder(table_offset, at)
+        index = placeholder(Style.DECIMAL, at + 4, 2)
         place = f"{side}_table_offset_imm={offset} {side}_table_index={index}"
     else:
         return f"{side}_addr_mode={form[at + 7]} "
@@ -80,9 +80,9 @@ def _place(form: bytes, side: str, table_offset: Style) -> str:
 
 
 def _transfer(form: bytes, table_offset: Style) -> str:
-    text = f"semaphore={hole(Style.DECIMAL, 13, 1)} sem_increment={form[14]}  "
+    text = f"semaphore={placeholder(Style.DECIMAL, 13, 1)} sem_increment={form[14]}  "
     for side, at in _SIDES.items():
-        text += f"{side}_elem_size={hole(Style.DECIMAL, at + 20, 2)} "
+        text += f"{side}_elem_size={placeholder(Style.DECIMAL, at + 20, 2)} "
     for side, at in _SIDES.items():
         text += (
             f"{side}_pattern={pattern(unpack(form, '2i', at + 8), unpack(form, '2H', at + 16))} "

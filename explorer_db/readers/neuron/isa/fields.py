@@ -25,7 +25,7 @@ TYPE_SIZES = dict(zip(TYPE_NAMES, (8, 1, 1, 2, 2, 2, 2, 4, 4, 4, 4, 8, 1, 1, 1),
 
 
 class Text(NamedTuple):
-    """How to write an opcode's own fields, and the bytes which that reads only through holes."""
+    """How to write an opcode's own fields, and the bytes that only its placeholders read."""
 
     write: Callable[[bytes], str]
     free: tuple[int, ...] = ()

@@ -8,7 +8,13 @@ from explorer_db.common.arrays import to_arrow
 from explorer_db.readers.neuron.isa import dma, semaphores
 from explorer_db.readers.neuron.isa.fields import Text
 from explorer_db.readers.neuron.isa.opcodes import PSEUDO, opcode_names
-from explorer_db.readers.neuron.isa.templates import Style, fill, find_forms, form_masks, hole
+from explorer_db.readers.neuron.isa.templates import (
+    Style,
+    fill,
+    find_forms,
+    form_masks,
+    placeholder,
+)
 from explorer_db.readers.neuron.programs import Code
 
 _EXTENSION = 0xDA
@@ -17,7 +23,7 @@ _EXTENSION = 0xDA
 def _trigger(form: bytes) -> str:
     queue = form[12:44].partition(b"\0")[0].decode(errors="replace")
     meaning = "count" if any(form[44:48]) else "block_id"
-    return f"{queue} {meaning}={hole(Style.DECIMAL, 48)} "
+    return f"{queue} {meaning}={placeholder(Style.DECIMAL, 48)} "
 
 
 _TEXTS = {0xC1: Text(_trigger, (*range(48, 64),)), dma.PSEUDO_DIRECT: dma.TEXT_AS_COMPILED}

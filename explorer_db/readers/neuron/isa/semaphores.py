@@ -1,11 +1,11 @@
 """The wait and the update that any instruction can carry."""
 
-from explorer_db.readers.neuron.isa.templates import Style, hole
+from explorer_db.readers.neuron.isa.templates import Style, placeholder
 
 ENGINE_SEMAPHORES = {3: "GpSimd", 4: "Scalar", 5: "Tensor", 6: "Vector"}
 """The semaphores that count each engine's finished instructions."""
 FREE_BYTES = (5, 7, 8, 9, 10, 11)
-"""The two semaphores and their value, which the text reads through holes."""
+"""The two semaphores and their value, which the text reads through placeholders."""
 
 _COMPARISONS = {1: "==", 2: "<", 3: "<=", 4: ">", 5: ">="}
 _EVENT_WAITS = {6: "==1", 7: "==1-", 14: "==0", 15: "==0+"}
@@ -50,13 +50,13 @@ def update(form: bytes, at: int, value_at: int) -> str:
 
 
 def _event(mode_at: int) -> str:
-    return f"$E[{hole(Style.DECIMAL, mode_at + 1, 1)}]"
+    return f"$E[{placeholder(Style.DECIMAL, mode_at + 1, 1)}]"
 
 
 def _semaphore(mode_at: int) -> str:
-    return hole(Style.SEMAPHORE, mode_at + 1, 1)
+    return placeholder(Style.SEMAPHORE, mode_at + 1, 1)
 
 
 def _value(mode: int, at: int) -> str:
-    number = hole(Style.DECIMAL, at)
+    number = placeholder(Style.DECIMAL, at)
     return f"$R[{number}]" if mode & _FROM_REGISTER else number

@@ -1,8 +1,8 @@
 """Turns a program into text, with no Python step for each instruction.
 
 A program repeats a few *forms*: instructions that differ only in addresses, immediates and
-semaphores. Each form is decoded once, into a template with a hole for each of those fields, and
-Arrow kernels fill the holes of all instructions together.
+semaphores. Each form is decoded once, into a template with a placeholder for each of those
+fields, and Arrow kernels fill the placeholders of all instructions together.
 """
 
 import binascii
@@ -37,18 +37,18 @@ class Style(IntEnum):
     SEMAPHORE = 6
 
 
-def hole(style: Style, offset: int, width: int = 4) -> str:
+def placeholder(style: Style, offset: int, width: int = 4) -> str:
     """Stand, in a template, for the little-endian field at this offset of each instruction."""
     return f"{_MARK}{style.value},{offset},{width}{_MARK}"
 
 
 def address(offset: int, width: int = 4) -> str:
     """Stand for a field in hex."""
-    return "0x" + hole(Style.HEX, offset, width)
+    return "0x" + placeholder(Style.HEX, offset, width)
 
 
 def form_masks(free: Mapping[int, Iterable[int]], common: Iterable[int]) -> Code:
-    """Make, for each opcode, the mask that clears the bytes which only holes read.
+    """Make, for each opcode, the mask that clears the bytes which only placeholders read.
 
     Of an opcode that is not in `free`, nothing is kept past the 12 bytes that all share.
     """
@@ -116,20 +116,20 @@ def _write_pieces(
     code: Code,
     writers: Mapping[Style, _Writer],
 ) -> pa.Array:
-    """Give the text of each piece, reading a hole from the instruction that owns it."""
+    """Give the text of each piece, reading a placeholder from the instruction that owns it."""
     styles, offsets, widths = fields
     padded = code.tobytes() + bytes(7)
     words = np.ndarray(code.size, "<u8", padded, strides=(1,))  # One starts at every byte.
     piece_styles = styles[pieces]
     pool, places, size = [literals], pieces.copy(), len(literals)
     for style, write in writers.items():
-        holes = np.flatnonzero(piece_styles == style.value)
-        if len(holes):
-            which = pieces[holes]
+        placeholders = np.flatnonzero(piece_styles == style.value)
+        if len(placeholders):
+            which = pieces[placeholders]
             spare = (64 - 8 * widths[which]).astype(np.uint64)
-            pool.append(write(words[owners[holes] * 64 + offsets[which]] << spare >> spare))
-            places[holes] = np.arange(size, size + len(holes))
-            size += len(holes)
+            pool.append(write(words[owners[placeholders] * 64 + offsets[which]] << spare >> spare))
+            places[placeholders] = np.arange(size, size + len(placeholders))
+            size += len(placeholders)
     return pa.concat_arrays(pool).take(to_arrow(places))
 
 

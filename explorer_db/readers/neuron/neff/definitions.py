@@ -71,7 +71,7 @@ class StaticTransfer:
         return [write for _, write in self.descriptors]
 
 
-def whole(value: Any) -> int:
+def checked_count(value: Any) -> int:
     """Insist on a count, size or id."""
     if not isinstance(value, int) or not 0 <= value < _MAX_BYTES:
         raise ValueError(value)
@@ -83,9 +83,9 @@ def read_variables(definition: Any) -> dict[str, Variable]:
     return {
         name: Variable(
             name,
-            whole(entry["var_id"]),
+            checked_count(entry["var_id"]),
             _PLACES.get(entry["type"], "unknown"),
-            whole(entry["size"]) if "size" in entry else None,
+            checked_count(entry["size"]) if "size" in entry else None,
             str(entry["file_name"]) if "file_name" in entry else None,
         )
         for name, entry in definition["var"].items()
@@ -95,7 +95,7 @@ def read_variables(definition: Any) -> dict[str, Variable]:
 def read_address_table(definition: Any) -> list[int]:
     """Return the variable ids that instructions name by position; none if that is ambiguous."""
     tables = [entry for entry in definition["var"].values() if entry["type"] == "dge-table"]
-    return [whole(number) for number in tables[0]["list"]] if len(tables) == 1 else []
+    return [checked_count(number) for number in tables[0]["list"]] if len(tables) == 1 else []
 
 
 def read_semaphore_names(definition: Any) -> dict[int, str]:
@@ -106,7 +106,7 @@ def read_semaphore_names(definition: Any) -> dict[int, str]:
             f"^q({'|'.join(_SHOWN_ENGINES)})", lambda m: f"q{_SHOWN_ENGINES[m[1]]}", name
         )
         single = [queue["semaphore"]] if "semaphore" in queue else []
-        names |= {whole(number): shown for number in queue.get("semaphore_set", single)}
+        names |= {checked_count(number): shown for number in queue.get("semaphore_set", single)}
     return names
 
 
@@ -125,19 +125,21 @@ def read_transfer(
     """Read one entry of an engine's `dma` list."""
 
     def access(fields: Any, side: str) -> Access:
-        sizes = tuple(map(whole, fields[f"{side}_sizes"]))
+        sizes = tuple(map(checked_count, fields[f"{side}_sizes"]))
         steps = tuple(map(int, fields[f"{side}_steps"]))
         if not 0 < len(sizes) == len(steps) <= 8:
             raise ValueError(sizes)
-        return Access(variables[fields[side]], whole(fields.get(f"{side}_off", 0)), sizes, steps)
+        return Access(
+            variables[fields[side]], checked_count(fields.get(f"{side}_off", 0)), sizes, steps
+        )
 
     queue = str(entry.get("instance_name") or entry["queue"])
     listed = entry["desc"] if isinstance(entry["desc"], list) else [entry["desc"]]
     transfer = StaticTransfer(
         queue,
         queue_types.get(queue),
-        whole(entry["id"]),
-        whole(entry["semaphore"]) if "semaphore" in entry else None,
+        checked_count(entry["id"]),
+        checked_count(entry["semaphore"]) if "semaphore" in entry else None,
         tuple(dict.fromkeys(str(fields.get("op", "copy")) for fields in listed)),
         tuple(
             (
@@ -147,5 +149,5 @@ def read_transfer(
             for each in listed
         ),
     )
-    whole(sum(side.size for side in (*transfer.reads, *transfer.writes)))
+    checked_count(sum(side.size for side in (*transfer.reads, *transfer.writes)))
     return transfer

@@ -17,7 +17,7 @@ from explorer_db.readers.neuron.neff.access_patterns import (
 from explorer_db.readers.neuron.neff.columns import Flags, find, from_rows, gather, joined, pick
 from explorer_db.readers.neuron.neff.definitions import SBUF, SCRATCH
 from explorer_db.readers.neuron.neff.model import Subgraph
-from explorer_db.readers.neuron.neff.transfers import TRANSFER_COLUMNS, Moves, semaphore_label
+from explorer_db.readers.neuron.neff.transfers import TRANSFER_COLUMNS, Transfers, semaphore_label
 from explorer_db.readers.neuron.programs import Code, Integers
 
 _BY_ID, _BY_TABLE, _BY_TABLE_AND_REGISTER = 0x10, 0x20, 0x28
@@ -53,7 +53,7 @@ def _side(subgraph: Subgraph, addresses: NDArray[Any]) -> _Side:
     return _Side(index, offset, (places == SBUF)[index], (places == SCRATCH)[index])
 
 
-def dynamic_moves(subgraph: Subgraph, code: Code) -> Moves:
+def dynamic_transfers(subgraph: Subgraph, code: Code) -> Transfers:
     """Describe the dynamic transfers, given the compiled instruction of each slot."""
     slots = np.flatnonzero(code[:, 0] == PSEUDO_DIRECT)
     code = code[slots]
@@ -96,7 +96,7 @@ def dynamic_moves(subgraph: Subgraph, code: Code) -> Moves:
         "variable": columns["variable"],
         "bytes": columns["read_bytes"],
     }
-    return Moves(
+    return Transfers(
         slots[known],
         pa.table(sizes).filter(to_arrow(known)),
         pa.table(columns).select(list(TRANSFER_COLUMNS)),

@@ -11,8 +11,8 @@ from explorer_db.common.arrays import texts, to_arrow, to_numpy
 from explorer_db.readers.base import Batch
 from explorer_db.readers.neuron.neff.columns import bracketed, find, gather, pick
 from explorer_db.readers.neuron.neff.model import Neff
-from explorer_db.readers.neuron.neff.totals import Work, list_text
-from explorer_db.readers.neuron.programs import Compiled, Executed, Integers
+from explorer_db.readers.neuron.neff.totals import SlotWork, list_text
+from explorer_db.readers.neuron.programs import CompiledSlots, ExecutedSlots, Integers
 
 MAX_DEPTH = 32
 """The levels of FrameworkNode. What is left of a deeper path names one node."""
@@ -22,11 +22,11 @@ _IDS = ("raw_bir_id", "raw_penguin_id", "raw_hlo_id", "raw_framework_id")
 Path = tuple[str, ...]
 
 
-def hierarchy(neff: Neff, cores: Sequence[tuple[Compiled, Executed]]) -> Iterator[Batch]:
+def hierarchy(neff: Neff, cores: Sequence[tuple[CompiledSlots, ExecutedSlots]]) -> Iterator[Batch]:
     """Yield the rows of every level that the NEFF describes."""
     if not any(executed.counts.any() for _, executed in cores):
         return
-    work = Work([executed for _, executed in cores])
+    work = SlotWork([executed for _, executed in cores])
     core = np.repeat(np.arange(len(cores)), [len(executed.counts) for _, executed in cores])
 
     # Cores number their backend instructions separately, and share the levels above.
@@ -56,7 +56,9 @@ def hierarchy(neff: Neff, cores: Sequence[tuple[Compiled, Executed]]) -> Iterato
     yield from _nodes(work, core, [compiled.subgraph for compiled, _ in cores])
 
 
-def _group(work: Work, ids: Integers, core: Integers | None = None) -> tuple[Integers, Integers]:
+def _group(
+    work: SlotWork, ids: Integers, core: Integers | None = None
+) -> tuple[Integers, Integers]:
     """Group the slots that ran by id: each slot's group or -1, and a slot of each group."""
     slots = np.flatnonzero((ids >= 0) & (work.counts > 0))
     keys = ids[slots]
@@ -69,13 +71,13 @@ def _group(work: Work, ids: Integers, core: Integers | None = None) -> tuple[Int
 
 
 def _level(
-    work: Work, ids: Sequence[str], groups: Integers, examples: Integers
+    work: SlotWork, ids: Sequence[str], groups: Integers, examples: Integers
 ) -> dict[str, pa.Array]:
     keys = {name: gather(work.column(name), examples) for name in ids}
     return {"id": to_arrow(np.arange(len(examples)))} | keys | work.totals(groups, len(examples))
 
 
-def _nodes(work: Work, core: Integers, subgraphs: Sequence[str]) -> Iterator[Batch]:
+def _nodes(work: SlotWork, core: Integers, subgraphs: Sequence[str]) -> Iterator[Batch]:
     """Yield the tree a depth at a time. Its roots, such as `/sg00`, hold all that a core ran."""
     leaves, paths, operations = _leaves(work, core, subgraphs)
     for depth in range(1, max(map(len, paths)) + 1):
@@ -102,7 +104,7 @@ def _nodes(work: Work, core: Integers, subgraphs: Sequence[str]) -> Iterator[Bat
 
 
 def _leaves(
-    work: Work, core: Integers, subgraphs: Sequence[str]
+    work: SlotWork, core: Integers, subgraphs: Sequence[str]
 ) -> tuple[Integers, list[Path], defaultdict[Path, list[int]]]:
     """Return each slot's index into a list of paths, the list, and the operations at each path."""
     ids, layers = to_numpy(work.column("raw_framework_id"), -1), work.column("layer")

@@ -14,13 +14,13 @@ from explorer_db.readers.neuron.isa.dma import DMA_OPCODES, PSEUDO_DIRECT
 from explorer_db.readers.neuron.isa.pseudo import compiler_text
 from explorer_db.readers.neuron.neff.columns import Flags, gather, joined, pick
 from explorer_db.readers.neuron.neff.debug_info import origins
-from explorer_db.readers.neuron.neff.dynamic_dma import dynamic_moves
+from explorer_db.readers.neuron.neff.dynamic_dma import dynamic_transfers
 from explorer_db.readers.neuron.neff.edges import slot_edges
 from explorer_db.readers.neuron.neff.model import Neff, Program, Subgraph
 from explorer_db.readers.neuron.neff.patches import compiler_positions, is_unfamiliar
-from explorer_db.readers.neuron.neff.static_dma import TRIGGER, static_moves
-from explorer_db.readers.neuron.neff.transfers import BYTE_COLUMNS, Moves
-from explorer_db.readers.neuron.programs import Code, Compiled, Integers, LoadedProgram
+from explorer_db.readers.neuron.neff.static_dma import TRIGGER, static_transfers
+from explorer_db.readers.neuron.neff.transfers import BYTE_COLUMNS, Transfers
+from explorer_db.readers.neuron.programs import Code, CompiledSlots, Integers, LoadedProgram
 
 _WRITE = 0xA5
 """What the runtime turns a trigger into."""
@@ -46,13 +46,13 @@ class _Slots:
     unlinked: Flags
 
 
-def link(neff: Neff, subgraph: str, programs: Sequence[LoadedProgram]) -> Compiled:
+def link(neff: Neff, subgraph: str, programs: Sequence[LoadedProgram]) -> CompiledSlots:
     """Describe one core's slots. Raise `InputError` if the programs are not this NEFF's."""
     if subgraph not in neff.subgraphs:
         raise InputError(f"{neff.shown} is not this trace's NEFF: it has no core {subgraph!r}.")
     graph = neff.subgraphs[subgraph]
     slots = _align(neff, graph, programs)
-    moves = static_moves(graph, slots.code), dynamic_moves(graph, slots.code)
+    moves = static_transfers(graph, slots.code), dynamic_transfers(graph, slots.code)
     edges, edges_lost = slot_edges(graph.backend, slots.records)
 
     ran = np.concatenate([_NO_PROGRAM.code[:, 0], *(program.code[:, 0] for program in programs)])
@@ -80,7 +80,7 @@ def link(neff: Neff, subgraph: str, programs: Sequence[LoadedProgram]) -> Compil
         for (code, message), count in zip(_LOSSES.items(), counts, strict=True)
         if count
     ]
-    return Compiled(
+    return CompiledSlots(
         pa.table(columns),
         edges,
         pa.concat_tables(each.transfers for each in moves),
@@ -118,7 +118,7 @@ def _align(neff: Neff, graph: Subgraph, programs: Sequence[LoadedProgram]) -> _S
     return slots
 
 
-def _byte_columns(moves: Sequence[Moves], total: int) -> dict[str, pa.ChunkedArray]:
+def _byte_columns(moves: Sequence[Transfers], total: int) -> dict[str, pa.ChunkedArray]:
     sizes = pa.concat_tables([each.sizes for each in moves], promote_options="default")
     rows = np.full(total, -1)
     rows[np.concatenate([each.slots for each in moves])] = np.arange(len(sizes))

@@ -18,7 +18,7 @@ from explorer_db.readers.neuron.neff.model import Subgraph
 from explorer_db.readers.neuron.neff.transfers import (
     BYTE_COLUMNS,
     TRANSFER_COLUMNS,
-    Moves,
+    Transfers,
     semaphore_label,
 )
 from explorer_db.readers.neuron.programs import Code
@@ -31,7 +31,7 @@ _QUEUE_COLUMNS = {
 }
 
 
-def static_moves(subgraph: Subgraph, code: Code) -> Moves:
+def static_transfers(subgraph: Subgraph, code: Code) -> Transfers:
     """Describe the static transfers, given the compiled instruction of each slot."""
     uses = Counter((transfer.queue, transfer.id) for transfer in subgraph.transfers)
     # Functions number their transfers separately, and a trigger does not say which one it means.
@@ -54,7 +54,7 @@ def static_moves(subgraph: Subgraph, code: Code) -> Moves:
         for name, size in _loads(transfers[key]).items()
     ]
     sizes = [_sizes(transfers[key]) for key in triggers.values()]
-    return Moves(
+    return Transfers(
         np.array(list(triggers), dtype=np.int64),
         from_rows(sizes, **dict.fromkeys(BYTE_COLUMNS, int)),
         from_rows(rows, **TRANSFER_COLUMNS),

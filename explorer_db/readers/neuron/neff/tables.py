@@ -11,10 +11,12 @@ from explorer_db.readers.neuron.neff.header import Header, c_string
 from explorer_db.readers.neuron.neff.hierarchy import hierarchy
 from explorer_db.readers.neuron.neff.model import Neff
 from explorer_db.readers.neuron.neff.tensors import tensor_info, tensors
-from explorer_db.readers.neuron.programs import Compiled, Executed
+from explorer_db.readers.neuron.programs import CompiledSlots, ExecutedSlots
 
 
-def model_tables(neff: Neff, cores: Sequence[tuple[Compiled, Executed]]) -> Iterator[Item]:
+def model_tables(
+    neff: Neff, cores: Sequence[tuple[CompiledSlots, ExecutedSlots]]
+) -> Iterator[Item]:
     """Yield the model's tables and the cores' issues. `cores` is empty for a NEFF alone."""
     for compiled, _ in cores:
         yield from compiled.issues

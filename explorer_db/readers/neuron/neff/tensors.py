@@ -10,7 +10,7 @@ from explorer_db.common.arrays import to_arrow, to_numpy
 from explorer_db.readers.neuron.neff.columns import from_rows
 from explorer_db.readers.neuron.neff.definitions import Variable
 from explorer_db.readers.neuron.neff.model import Neff, Subgraph
-from explorer_db.readers.neuron.programs import Compiled, Executed
+from explorer_db.readers.neuron.programs import CompiledSlots, ExecutedSlots
 
 _TYPES = {"INPUT": "IN", "OUTPUT": "OUT", "WEIGHT": "WEIGHT"}
 
@@ -25,7 +25,7 @@ def tensors(neff: Neff) -> list[tuple[Variable, Subgraph]]:
     return list(found.values())
 
 
-def tensor_info(neff: Neff, cores: Sequence[tuple[Compiled, Executed]]) -> pa.Table:
+def tensor_info(neff: Neff, cores: Sequence[tuple[CompiledSlots, ExecutedSlots]]) -> pa.Table:
     """Return the rows of TensorInfo. Loads are totals over all cores and the whole trace."""
     rows = []
     for variable, graph in tensors(neff):
@@ -40,7 +40,9 @@ def tensor_info(neff: Neff, cores: Sequence[tuple[Compiled, Executed]]) -> pa.Ta
     return table
 
 
-def _loads(table: pa.Table, cores: Sequence[tuple[Compiled, Executed]]) -> dict[str, pa.Array]:
+def _loads(
+    table: pa.Table, cores: Sequence[tuple[CompiledSlots, ExecutedSlots]]
+) -> dict[str, pa.Array]:
     names = table["variable_name"].combine_chunks()
     # The last element gathers the loads of scratch space, which is not listed.
     count, total = np.zeros((2, len(names) + 1), dtype=np.int64)

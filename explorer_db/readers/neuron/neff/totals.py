@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from explorer_db.common.arrays import texts, to_arrow, to_numpy
 from explorer_db.readers.neuron.neff.columns import Flags, joined, text
-from explorer_db.readers.neuron.programs import ENGINES, Executed, Integers
+from explorer_db.readers.neuron.programs import ENGINES, ExecutedSlots, Integers
 
 _BYTES = ("hbm_read_bytes", "hbm_write_bytes", "sbuf_read_bytes", "sbuf_write_bytes")
 _LATEST = np.iinfo(np.int64).max
@@ -30,10 +30,10 @@ class Measure:
         return to_arrow(sums, known)
 
 
-class Work:
+class SlotWork:
     """The slots of all cores, end to end. A grouping gives each slot a number from 0, or -1."""
 
-    def __init__(self, runs: Sequence[Executed]) -> None:
+    def __init__(self, runs: Sequence[ExecutedSlots]) -> None:
         tables = [run.instructions for run in runs]
         self._instructions = pa.concat_tables(tables, promote_options="permissive")
         self.counts = np.concatenate([run.counts for run in runs])
@@ -117,7 +117,7 @@ class Work:
         }
 
 
-def _events(runs: Sequence[Executed]) -> tuple[Integers, Integers, Integers] | None:
+def _events(runs: Sequence[ExecutedSlots]) -> tuple[Integers, Integers, Integers] | None:
     """Return the slot, start and end of all cores' events, by start; None if a core has none."""
     parts, base = [], 0
     for run in runs:

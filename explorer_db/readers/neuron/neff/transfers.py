@@ -37,7 +37,7 @@ BYTE_COLUMNS = (
 
 
 @dataclass(frozen=True)
-class Moves:
+class Transfers:
     """The data that some instructions move.
 
     `slots` are those whose bytes are known, and `sizes` has a row for each, with some of

@@ -24,7 +24,7 @@ from explorer_db.readers.neuron.ntff.cores import (
     PhysicalCore,
 )
 from explorer_db.readers.neuron.ntff.executions import Executions
-from explorer_db.readers.neuron.ntff.interval_union import Coverage
+from explorer_db.readers.neuron.ntff.interval_union import IntervalUnion
 from explorer_db.readers.neuron.ntff.slots import Slots
 from explorer_db.readers.neuron.programs import Integers
 
@@ -47,7 +47,7 @@ class Totals:
     `incomplete` has the kinds of stream that lost records, whose totals would be too small.
     """
 
-    coverage: Coverage
+    intervals: IntervalUnion
     sums: Counter[tuple[object, ...]] = field(default_factory=Counter)
     incomplete: set[int] = field(default_factory=set)
     work_bounds: list[int] = field(default_factory=list)
@@ -61,7 +61,7 @@ class Totals:
 
 
 @dataclass(frozen=True)
-class Decoding:
+class CoreDecoder:
     """One core of a trace whose times count from `zero`."""
 
     container: Container

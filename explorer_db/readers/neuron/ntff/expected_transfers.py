@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from explorer_db.common.arrays import to_numpy
 from explorer_db.readers.neuron.ntff.container import RECORD_BYTES
-from explorer_db.readers.neuron.ntff.core_decoder import Decoding
+from explorer_db.readers.neuron.ntff.core_decoder import CoreDecoder
 from explorer_db.readers.neuron.ntff.cores import DMA
-from explorer_db.readers.neuron.ntff.instructions import Ran
+from explorer_db.readers.neuron.ntff.instructions import ExecutedInstructions
 from explorer_db.readers.neuron.ntff.queues import LANES, Queues, QueueSet, lane_of
-from explorer_db.readers.neuron.ntff.slots import NOWHERE, Slots
+from explorer_db.readers.neuron.ntff.slots import NOT_FOUND, Slots
 from explorer_db.readers.neuron.programs import Integers
 
 SIGNAL_BYTES = 4
@@ -21,8 +21,8 @@ SIGNAL_BYTES = 4
 _LANE_BITS = 38
 
 
-class Descriptions:
-    """What the NEFFs say of transfers. Arrays by row end with NOWHERE, for a transfer without."""
+class NeffTransfers:
+    """What the NEFFs say of transfers. Arrays by row end with NOT_FOUND, for a transfer without."""
 
     def __init__(self, slots: Slots) -> None:
         tables: list[pa.Table] = []
@@ -34,16 +34,16 @@ class Descriptions:
             names = zip(given["queue"].to_pylist(), given["block_id"].to_pylist(), strict=True)
             first = sum(table.num_rows for table in tables)
             self.static |= {(model, *name): first + row for row, name in enumerate(names)}
-            slot = to_numpy(given["slot"], missing=NOWHERE)
-            slots_of.append(np.where(slot == NOWHERE, NOWHERE, slot + part.first))
-            sizes.append(to_numpy(given["write_bytes"], missing=NOWHERE))
+            slot = to_numpy(given["slot"], missing=NOT_FOUND)
+            slots_of.append(np.where(slot == NOT_FOUND, NOT_FOUND, slot + part.first))
+            sizes.append(to_numpy(given["write_bytes"], missing=NOT_FOUND))
             tables.append(given.drop_columns(["slot", "queue"]))
         self.rows = pa.concat_tables(tables).combine_chunks() if tables else None
-        self.slot: Integers = np.concatenate([*slots_of, [NOWHERE]])
-        self.size: Integers = np.concatenate([*sizes, [NOWHERE]])
-        self.by_slot = np.full(len(slots) + 1, NOWHERE)
+        self.slot: Integers = np.concatenate([*slots_of, [NOT_FOUND]])
+        self.size: Integers = np.concatenate([*sizes, [NOT_FOUND]])
+        self.by_slot = np.full(len(slots) + 1, NOT_FOUND)
         self.by_slot[self.slot] = np.arange(len(self.slot))
-        self.by_slot[NOWHERE] = NOWHERE
+        self.by_slot[NOT_FOUND] = NOT_FOUND
 
 
 @dataclass(frozen=True)
@@ -59,33 +59,31 @@ class _Expected:
     trigger: Integers
 
 
-class Plan:
+class ExpectedTransfers:
     """The expected transfers in order of queue, execution and turn, as parallel arrays.
 
     A dynamic queue's k-th transfer is that of its engine's k-th DMA instruction. A static queue
     runs its blocks once an execution, by ascending id, and each takes its listed number of packets.
     The hardware can split packets further; the queues `by_bytes` are then cut by the NEFF's sizes,
     in equal shares for the engines. A *group* is one queue in one execution.
-    `trigger` indexes `triggers`, and `row` the descriptions; either may be NOWHERE.
+    `trigger` indexes `triggers`, and `row` the descriptions; either may be NOT_FOUND.
     """
 
     def __init__(
         self,
-        decoding: Decoding,
+        decoder: CoreDecoder,
         queues: Queues,
-        descriptions: Descriptions,
-        triggers: Ran,
+        descriptions: NeffTransfers,
+        triggers: ExecutedInstructions,
         by_bytes: Collection[int] = (),
     ) -> None:
-        self._decoding = decoding
+        self._decoder = decoder
         self._descriptions = descriptions
         self.by_bytes = np.isin(np.arange(len(queues.sets)), list(by_bytes))
-        self._runs = len(decoding.executions)
+        self._runs = len(decoder.executions)
         self.triggers = triggers[np.lexsort((triggers.start, triggers.execution))]
-        self._lane_ends: list[tuple[int, int]] = [(2**62, NOWHERE)]
-        self._room = (
-            sum(s.size + len(s.records) for s in decoding.core.streams(DMA)) // RECORD_BYTES
-        )
+        self._lane_ends: list[tuple[int, int]] = [(2**62, NOT_FOUND)]
+        self._room = sum(s.size + len(s.records) for s in decoder.core.streams(DMA)) // RECORD_BYTES
 
         nothing = _Expected(*[np.empty(0, np.int64)] * 7)
         parts = [
@@ -105,23 +103,23 @@ class Plan:
         return len(self.queue)
 
     def group_of(self, queue: Integers, execution: Integers) -> Integers:
-        """Return the index of each group, or NOWHERE if it has no transfers."""
+        """Return the index of each group, or NOT_FOUND if it has no transfers."""
         key = queue * self._runs + execution
         at = np.minimum(np.searchsorted(self._groups, key), len(self._groups) - 1)
-        return np.where(self._groups[at] == key, at, NOWHERE)
+        return np.where(self._groups[at] == key, at, NOT_FOUND)
 
     def static_turn(self, queue: Integers, lane: Integers, before: Integers) -> Integers:
-        """Return which block takes the packet that has so much before it, or NOWHERE."""
+        """Return which block takes the packet that has so much before it, or NOT_FOUND."""
         place = queue * LANES + lane
         at = np.searchsorted(self._ends, (place << _LANE_BITS) + before, side="right")
-        return np.where(self._ends[at] >> _LANE_BITS == place, self._turns[at], NOWHERE)
+        return np.where(self._ends[at] >> _LANE_BITS == place, self._turns[at], NOT_FOUND)
 
     def _dynamic(self, queue: QueueSet) -> _Expected:
-        slots, ran = self._decoding.slots, self.triggers
+        slots, ran = self._decoder.slots, self.triggers
         own = slots.is_dma[ran.slot] & (slots.engine[ran.slot] == queue.owner)
-        at = np.flatnonzero(own & (self._decoding.executions.model[ran.execution] == queue.model))
+        at = np.flatnonzero(own & (self._decoder.executions.model[ran.execution] == queue.model))
         slot, engines = ran.slot[at], np.full(len(at), len(queue.shares))
-        row, no_block = self._descriptions.by_slot[slot], np.full(len(at), NOWHERE)
+        row, no_block = self._descriptions.by_slot[slot], np.full(len(at), NOT_FOUND)
         return _Expected(
             ran.execution[at], engines, row, slots.dma_bytes[slot], no_block, engines, at
         )
@@ -130,14 +128,14 @@ class Plan:
         shares = [
             (lane_of(s), b.id, b.packets) for s in queue.shares for b in s.blocks if b.packets
         ]
-        runs = np.flatnonzero(self._decoding.executions.model == queue.model)
+        runs = np.flatnonzero(self._decoder.executions.model == queue.model)
         if not shares:
             return None
         lane, block, amount = np.array(sorted(shares)).T
         ids, turn = np.unique(block, return_inverse=True)
         named, engines = self._descriptions.static, np.bincount(turn)
         rows = np.array(
-            [named.get((queue.model, queue.name or "", id), NOWHERE) for id in ids.tolist()]
+            [named.get((queue.model, queue.name or "", id), NOT_FOUND) for id in ids.tolist()]
         )
         if self.by_bytes[index]:
             amount = (self._descriptions.size[rows] // engines)[turn] + SIGNAL_BYTES
@@ -162,8 +160,8 @@ class Plan:
         )
 
     def _trigger_of(self, execution: Integers, slot: Integers) -> Integers:
-        width = len(self._decoding.slots) + 1
+        width = len(self._decoder.slots) + 1
         keys = np.append(self.triggers.execution * width + self.triggers.slot, 2**62)
         order = np.argsort(keys, kind="stable")
         at = order[np.searchsorted(keys[order], execution * width + slot)]
-        return np.where(keys[at] == execution * width + slot, at, NOWHERE)
+        return np.where(keys[at] == execution * width + slot, at, NOT_FOUND)

@@ -9,8 +9,8 @@ from explorer_db.common.arrays import coded, table_of, to_numpy
 from explorer_db.common.issues import Issue
 from explorer_db.readers.base import Batch
 from explorer_db.readers.neuron.ntff.begin_end import group_starts
-from explorer_db.readers.neuron.ntff.core_decoder import Decoding
-from explorer_db.readers.neuron.ntff.instructions import Ran
+from explorer_db.readers.neuron.ntff.core_decoder import CoreDecoder
+from explorer_db.readers.neuron.ntff.instructions import ExecutedInstructions
 from explorer_db.readers.neuron.programs import EDGE_KINDS, Integers
 
 _EDGES_A_BATCH = 1 << 18
@@ -38,11 +38,11 @@ class Edges:
     once in an execution gets no edges there.
     """
 
-    def __init__(self, decoding: Decoding) -> None:
-        self._decoding = decoding
-        self._slots = len(decoding.slots)
+    def __init__(self, decoder: CoreDecoder) -> None:
+        self._decoder = decoder
+        self._slots = len(decoder.slots)
         edges = [np.empty((3, 0), np.int64)]
-        for part in decoding.slots.parts.values():
+        for part in decoder.slots.parts.values():
             if part.compiled:
                 given = [to_numpy(part.compiled.edges[n]) for n in ("after", "before", "kind")]
                 edges.append(np.array(given) + np.array([[part.first], [part.first], [0]]))
@@ -51,12 +51,14 @@ class Edges:
         self._first_edge = np.searchsorted(after, np.arange(self._slots + 1))
         self._has_edges = np.zeros(self._slots, bool)
         self._has_edges[after] = self._has_edges[self._before] = True
-        self._held = Ran.joined([])
+        self._held = ExecutedInstructions.joined([])
         self._repeats = 0
 
-    def add(self, ran: Ran) -> Iterator[Batch]:
+    def add(self, ran: ExecutedInstructions) -> Iterator[Batch]:
         """Take more instructions, and yield the edges of the executions before theirs."""
-        held = Ran.joined([self._held, ran[np.flatnonzero(self._has_edges[ran.slot])]])
+        held = ExecutedInstructions.joined(
+            [self._held, ran[np.flatnonzero(self._has_edges[ran.slot])]]
+        )
         keys = held.execution * self._slots + held.slot
         order = np.argsort(keys, kind="stable")
         first, lengths = group_starts(keys[order])
@@ -72,11 +74,11 @@ class Edges:
         message = "Instructions that run more than once in an execution have no edges in Flow."
         yield Issue("loop_edges", "info", message, self._repeats, "Flow")
 
-    def _edges(self, ran: Ran) -> Iterator[Batch]:
+    def _edges(self, ran: ExecutedInstructions) -> Iterator[Batch]:
         self._repeats += int(np.count_nonzero(ran.id == _REPEATED))
         ran = ran[np.flatnonzero(ran.id != _REPEATED)]
         keys = ran.execution * self._slots + ran.slot
-        span = self._decoding.span(ran.start, ran.end)
+        span = self._decoder.span(ran.start, ran.end)
         low, high = self._first_edge[ran.slot], self._first_edge[ran.slot + 1]
         for first, length in zip(
             *group_starts(np.cumsum(high - low) // _EDGES_A_BATCH), strict=True

@@ -11,13 +11,13 @@ from explorer_db.readers.base import Batch
 from explorer_db.readers.neuron.ntff.begin_end import Pairer, Pairs
 from explorer_db.readers.neuron.ntff.clocks import picoseconds
 from explorer_db.readers.neuron.ntff.container import Container, Records
-from explorer_db.readers.neuron.ntff.core_decoder import Decoding
+from explorer_db.readers.neuron.ntff.core_decoder import CoreDecoder
 from explorer_db.readers.neuron.ntff.cores import CHIPS, INSTRUCTIONS, PhysicalCore
 from explorer_db.readers.neuron.ntff.executions import FOREVER
 from explorer_db.readers.neuron.ntff.slots import (
     ADDRESS_BITS,
     END_MARKER,
-    NOWHERE,
+    NOT_FOUND,
     START_MARKER,
     Slots,
 )
@@ -27,7 +27,7 @@ _START, _END = range(2)
 
 
 @dataclass(frozen=True)
-class Ran:
+class ExecutedInstructions:
     """Instructions that ran, in the order they started. Times are picoseconds."""
 
     id: Integers
@@ -36,14 +36,14 @@ class Ran:
     start: Integers
     end: Integers
 
-    def __getitem__(self, which: Integers | slice) -> "Ran":
-        return Ran(*(column[which] for column in vars(self).values()))
+    def __getitem__(self, which: Integers | slice) -> "ExecutedInstructions":
+        return ExecutedInstructions(*(column[which] for column in vars(self).values()))
 
     def __len__(self) -> int:
         return len(self.id)
 
     @classmethod
-    def joined(cls, parts: list["Ran"]) -> "Ran":
+    def joined(cls, parts: list["ExecutedInstructions"]) -> "ExecutedInstructions":
         """Put parts end to end."""
         empty = [np.empty(0, np.int64)] * 5
         return cls(
@@ -51,30 +51,32 @@ class Ran:
         )
 
 
-def instructions(decoding: Decoding) -> Iterator[tuple[Ran, Batch] | Issue]:
+def instructions(decoder: CoreDecoder) -> Iterator[tuple[ExecutedInstructions, Batch] | Issue]:
     """Yield the instructions within executions, and then what could not be decoded."""
-    slots, executions = decoding.slots, decoding.executions
-    pairer = Pairer(decoding.container.file.shown, executions.period)
+    slots, executions = decoder.slots, decoder.executions
+    pairer = Pairer(decoder.container.file.shown, executions.period)
     issues: list[Issue] = []
     finished = np.zeros(len(executions), bool)
     outside = unknown = 0
-    for records in decoding.until_loss(INSTRUCTIONS, issues, counted=True):
-        pairs = _paired(records, decoding.core, pairer)
+    for records in decoder.until_loss(INSTRUCTIONS, issues, counted=True):
+        pairs = _paired(records, decoder.core, pairer)
         begun_in = executions.period(pairs.start)
         slot = slots.locate(executions.model[begun_in], pairs.key)
-        ends_run = (slots.marker[slot] == END_MARKER) & (slot != NOWHERE) & (begun_in >= 0)
+        ends_run = (slots.marker[slot] == END_MARKER) & (slot != NOT_FOUND) & (begun_in >= 0)
         finished[begun_in[ends_run]] = True
 
         inside = executions.holding(pairs.start, pairs.end) >= 0
-        sound = (slot != NOWHERE) & (slots.hint[slot] == pairs.start_data >> 32)
+        sound = (slot != NOT_FOUND) & (slots.hint[slot] == pairs.start_data >> 32)
         sound &= (pairs.end >= pairs.start) & slots.is_written[slot]
         outside += int(np.count_nonzero(~inside))
         unknown += int(np.count_nonzero(inside & ~sound))
         kept = pairs.order[(inside & sound)[pairs.order]]
-        ids = decoding.totals.new_ids(len(kept))
-        ran = Ran(ids, begun_in[kept], slot[kept], pairs.start[kept], pairs.end[kept])
+        ids = decoder.totals.new_ids(len(kept))
+        ran = ExecutedInstructions(
+            ids, begun_in[kept], slot[kept], pairs.start[kept], pairs.end[kept]
+        )
         if len(ran):
-            yield ran, _rows(decoding, ran, pairs.start_data[kept], pairs.end_data[kept])
+            yield ran, _rows(decoder, ran, pairs.start_data[kept], pairs.end_data[kept])
 
     alone = pairer.unpaired_times
     held_by = executions.holding(alone, alone)
@@ -92,8 +94,8 @@ def instructions(decoding: Decoding) -> Iterator[tuple[Ran, Batch] | Issue]:
         ("unpaired_records", "Start and end records have no partner", unpaired),
         ("unfinished_execution", "The records of executions stop before their end", unfinished),
     ):
-        yield decoding.loss(INSTRUCTIONS, code, what, count)
-    yield decoding.outside(INSTRUCTIONS, outside + len(alone) - unpaired)
+        yield decoder.loss(INSTRUCTIONS, code, what, count)
+    yield decoder.outside(INSTRUCTIONS, outside + len(alone) - unpaired)
 
 
 def marked_start(container: Container, core: PhysicalCore, slots: Slots) -> int | None:
@@ -104,7 +106,7 @@ def marked_start(container: Container, core: PhysicalCore, slots: Slots) -> int 
     for records in container.slices(core.streams(INSTRUCTIONS), counted=False):
         pairs = _paired(records, core, pairer)
         slot = slots.locate(np.zeros_like(pairs.key), pairs.key)
-        marks = (slot != NOWHERE) & (slots.marker[slot] == START_MARKER)
+        marks = (slot != NOT_FOUND) & (slots.marker[slot] == START_MARKER)
         np.minimum.at(ends, slots.engine[slot[marks]], pairs.end[marks])
         if len(awaited) and ends[awaited].max() < FOREVER:
             return int(ends[awaited].max())
@@ -122,13 +124,15 @@ def _paired(records: Records, core: PhysicalCore, pairer: Pairer) -> Pairs:
     return pairer.feed(key, kind & 3 == _START, time, (records.a >> 20 & 0xF) << 32 | records.b)
 
 
-def _rows(decoding: Decoding, ran: Ran, start_data: Integers, end_data: Integers) -> Batch:
-    columns = decoding.span(ran.start, ran.end) | {
+def _rows(
+    decoder: CoreDecoder, ran: ExecutedInstructions, start_data: Integers, end_data: Integers
+) -> Batch:
+    columns = decoder.span(ran.start, ran.end) | {
         "id": ran.id,
-        "pcore_idx": np.full(len(ran), decoding.core.pcore_idx),
+        "pcore_idx": np.full(len(ran), decoder.core.pcore_idx),
         "crc_in": end_data & 0xFFFF,
         "crc_out": end_data >> 16 & 0xFFFF,
     }
-    cycles, chip = start_data >> 16 & 0xFFFF, CHIPS[decoding.container.root.arch]
+    cycles, chip = start_data >> 16 & 0xFFFF, CHIPS[decoder.container.root.arch]
     columns["evt_wait_time_ns"] = cycles * 10 // round(chip.base_ghz * 10)
-    return Batch("Instruction", table_of(columns | gathered(decoding.slots.columns, ran.slot)))
+    return Batch("Instruction", table_of(columns | gathered(decoder.slots.columns, ran.slot)))

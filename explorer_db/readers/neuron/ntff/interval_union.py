@@ -35,7 +35,7 @@ class _Run:
     last_start: int
 
 
-class Coverage:
+class IntervalUnion:
     """Intervals under labels. They are merged as they come and kept in a file."""
 
     def __init__(self, file: IO[bytes]) -> None:

@@ -7,7 +7,7 @@ from explorer_db.codecs.protobuf.messages.ntff_pb2 import Root, Version
 from explorer_db.readers.neuron.neff.model import Neff
 from explorer_db.readers.neuron.ntff.container import Container
 from explorer_db.readers.neuron.ntff.cores import CHIPS, PhysicalCore, models
-from explorer_db.readers.neuron.ntff.queues import KIND_NAMES, shown_name
+from explorer_db.readers.neuron.ntff.queues import KIND_NAMES, display_name
 from explorer_db.readers.neuron.ntff.rollups import Row
 
 SYNTHETIC_INSTANCE = "i-00000000000000000"
@@ -93,7 +93,7 @@ def queues(cores: Sequence[PhysicalCore]) -> list[Row]:
     """Return the rows of DmaQueuesInfo: like the vendor, one a queue, with its last DMA engine."""
     rows = {
         (core.pcore_idx, queue.idx, queue.name): {
-            "name": shown_name(queue.name),
+            "name": display_name(queue.name),
             "type": KIND_NAMES.get(queue.kind, "unknown"),
             "pcore_idx": core.pcore_idx,
             "idx": queue.idx,

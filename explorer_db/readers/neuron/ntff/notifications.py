@@ -11,7 +11,7 @@ from explorer_db.readers.base import Batch
 from explorer_db.readers.neuron.isa.semaphores import ENGINE_SEMAPHORES
 from explorer_db.readers.neuron.ntff.clocks import PS_PER_NS, picoseconds
 from explorer_db.readers.neuron.ntff.container import Records
-from explorer_db.readers.neuron.ntff.core_decoder import EARLIER_LOST, TABLES, Decoding
+from explorer_db.readers.neuron.ntff.core_decoder import EARLIER_LOST, TABLES, CoreDecoder
 from explorer_db.readers.neuron.ntff.cores import ERRORS, SEMAPHORES, THROTTLING
 from explorer_db.readers.neuron.ntff.executions import FOREVER
 from explorer_db.readers.neuron.programs import ENGINES, Integers
@@ -26,46 +26,46 @@ _FAULTS = (
 )
 
 
-def semaphores(decoding: Decoding) -> Iterator[Batch | Issue]:
+def semaphores(decoder: CoreDecoder) -> Iterator[Batch | Issue]:
     """Yield SemaphoreUpdate. Events, which share the stream, are counted but have no table."""
-    parts = decoding.slots.parts
+    parts = decoder.slots.parts
     labels = _labels({})
     first_label = np.zeros(max(parts) + 2, np.int64)
     for model, part in parts.items():
         if part.compiled:
             first_label[model] = len(labels)
             labels += _labels(part.compiled.semaphore_names)
-    stream = _within(decoding, SEMAPHORES, decoding.core.clocks.semaphores)
+    stream = _within(decoder, SEMAPHORES, decoder.core.clocks.semaphores)
     for item in stream:
         if isinstance(item, Issue):
             yield item
             continue
         records, time, execution = item
-        decoding.totals.sums["events",] += len(records)
+        decoder.totals.sums["events",] += len(records)
         own = records.a & _IS_SEMAPHORE != 0
         message = "Changes of events, which are not semaphores, are counted but not stored."
         yield Issue(
             "event_records", "info", message, int(np.count_nonzero(~own)), "SemaphoreUpdate"
         )
-        a, model = records.a[own], decoding.executions.model[execution[own]]
+        a, model = records.a[own], decoder.executions.model[execution[own]]
         columns = {
-            "timestamp": decoding.ns(time[own]),
+            "timestamp": decoder.ns(time[own]),
             "id": coded(first_label[np.minimum(model, max(parts) + 1)] + (a & 0xFF), labels),
             "value": records.b[own].astype(np.int32),
             "update_source": coded(a >> 26 & 7, _SOURCES),
             "update_mode": a >> 16 & 0x1F,
-            "pcore_idx": np.full(len(a), decoding.core.pcore_idx),
+            "pcore_idx": np.full(len(a), decoder.core.pcore_idx),
         }
         yield Batch("SemaphoreUpdate", table_of(columns))
 
 
-def throttling(decoding: Decoding) -> Iterator[Batch | Issue]:
+def throttling(decoder: CoreDecoder) -> Iterator[Batch | Issue]:
     """Yield Throttle. A state lasts until the next record, or until its execution is over."""
-    executions = decoding.executions
+    executions = decoder.executions
     is_open = executions.keep_until == FOREVER
-    over = np.where(is_open, decoding.totals.last_time, executions.end)
+    over = np.where(is_open, decoder.totals.last_time, executions.end)
     held = np.empty((5, 0), np.int64)
-    for item in _within(decoding, THROTTLING, decoding.core.clocks.throttle):
+    for item in _within(decoder, THROTTLING, decoder.core.clocks.throttle):
         if isinstance(item, Issue):
             yield item
             continue
@@ -75,13 +75,13 @@ def throttling(decoding: Decoding) -> Iterator[Batch | Issue]:
         states = np.hstack([held, [time, over[execution], k, np.maximum(n, 1), kind]])
         states[1, :-1] = np.minimum(states[1, :-1], states[0, 1:])
         held = states[:, -1:]
-        yield _throttle_rows(decoding, states[:, :-1])
-    yield _throttle_rows(decoding, held)
+        yield _throttle_rows(decoder, states[:, :-1])
+    yield _throttle_rows(decoder, held)
 
 
-def errors(decoding: Decoding) -> Iterator[Batch | Issue]:
+def errors(decoder: CoreDecoder) -> Iterator[Batch | Issue]:
     """Yield Error. No real record of this kind has been seen, so each keeps its raw bytes."""
-    for item in _within(decoding, ERRORS, decoding.core.clocks.throttle):
+    for item in _within(decoder, ERRORS, decoder.core.clocks.throttle):
         if isinstance(item, Issue):
             yield item
             continue
@@ -92,29 +92,29 @@ def errors(decoding: Decoding) -> Iterator[Batch | Issue]:
         words, which = np.unique(records.b << 32 | records.a, return_inverse=True)
         raw = texts(f"0x{word % 2**64:016x}" for word in words.tolist())
         columns = {
-            "timestamp": decoding.ns(time),
+            "timestamp": decoder.ns(time),
             "error_type_id": to_arrow(cause, is_fault),
             "description": coded(named, [*_FAULTS, None]),
             "metadata_hex": raw.take(to_arrow(which)),
-            "pcore_idx": np.full(len(time), decoding.core.pcore_idx),
+            "pcore_idx": np.full(len(time), decoder.core.pcore_idx),
         }
         yield Batch("Error", table_of(columns))
 
 
 def _within(
-    decoding: Decoding, kind: int, clock: Clock
+    decoder: CoreDecoder, kind: int, clock: Clock
 ) -> Iterator[tuple[Records, Integers, Integers] | Issue]:
     """Yield the records within executions, with their times and executions."""
-    for records in decoding.container.slices(decoding.core.streams(kind)):
+    for records in decoder.container.slices(decoder.core.streams(kind)):
         time = picoseconds(records.raw_time, [clock])
-        execution = decoding.executions.holding(time, time)
+        execution = decoder.executions.holding(time, time)
         blank = records.blank
         kept = (execution >= 0) & ~blank
         # The flag for later records is common in bursts of resets, in traces that are whole.
         gaps = int(np.count_nonzero(records.a & EARLIER_LOST))
         yield Issue("lost_records", "error", "The hardware lost records.", gaps, TABLES[kind])
-        yield decoding.unwritten(kind, int(np.count_nonzero(blank)))
-        yield decoding.outside(kind, int(np.count_nonzero(~kept & ~blank)))
+        yield decoder.unwritten(kind, int(np.count_nonzero(blank)))
+        yield decoder.outside(kind, int(np.count_nonzero(~kept & ~blank)))
         if kept.any():
             yield records[kept], time[kept], execution[kept]
 
@@ -124,12 +124,12 @@ def _labels(names: Mapping[int, str]) -> list[str]:
     return [f"S[{n}] ({named[n]})" if n in named else str(n) for n in range(256)]
 
 
-def _throttle_rows(decoding: Decoding, states: Integers) -> Batch:
+def _throttle_rows(decoder: CoreDecoder, states: Integers) -> Batch:
     start, end, k, n, kind = states
     end = np.maximum(start, end)
     kinds, which = np.unique(kind, return_inverse=True)
     names = ["unknown" if each == _UNKNOWN_THROTTLE else f"activity_{each}" for each in kinds]
-    core, sums = decoding.core.first_part.nc_idx, decoding.totals.sums
+    core, sums = decoder.core.first_part.nc_idx, decoder.totals.sums
     for index, name in enumerate(names):
         length = (end - start)[which == index]
         sums["throttle_time", core, name] += int(length.sum())
@@ -138,11 +138,11 @@ def _throttle_rows(decoding: Decoding, states: Integers) -> Batch:
         is_throttled = (k < n) | (kind == _UNKNOWN_THROTTLE)
         sums["throttled_ns", core] += int(((end - start) // PS_PER_NS)[is_throttled].sum())
     columns = {
-        "timestamp": decoding.ns(start),
+        "timestamp": decoder.ns(start),
         "duration": (end - start) // PS_PER_NS,
         "k": k,
         "n": n,
         "type": coded(which, names),
-        "pcore_idx": np.full(len(start), decoding.core.pcore_idx),
+        "pcore_idx": np.full(len(start), decoder.core.pcore_idx),
     }
     return Batch("Throttle", table_of(columns))

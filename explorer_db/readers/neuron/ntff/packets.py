@@ -8,7 +8,7 @@ import numpy as np
 from explorer_db.common.issues import Issue
 from explorer_db.readers.neuron.ntff.begin_end import Pairer, group_starts
 from explorer_db.readers.neuron.ntff.clocks import picoseconds
-from explorer_db.readers.neuron.ntff.core_decoder import Decoding
+from explorer_db.readers.neuron.ntff.core_decoder import CoreDecoder
 from explorer_db.readers.neuron.ntff.cores import DMA
 from explorer_db.readers.neuron.ntff.queues import LANES, Queues
 from explorer_db.readers.neuron.programs import Integers
@@ -57,14 +57,14 @@ class LaneCounter:
 
 
 def packets(
-    decoding: Decoding, queues: Queues, issues: list[Issue], *, counted: bool
+    decoder: CoreDecoder, queues: Queues, issues: list[Issue], *, counted: bool
 ) -> Iterator[Packets]:
     """Yield the packets, and add what could not be decoded to `issues`."""
-    executions, clocks = decoding.executions, decoding.core.clocks.dma
-    pairer = Pairer(decoding.container.file.shown)
+    executions, clocks = decoder.executions, decoder.core.clocks.dma
+    pairer = Pairer(decoder.container.file.shown)
     numbers = LaneCounter()
     outside = reversed_ = 0
-    for records in decoding.until_loss(DMA, issues, counted=counted):
+    for records in decoder.until_loss(DMA, issues, counted=counted):
         kind = records.b & 0xF
         records = records[(kind == _READ_BEGAN) | (kind == _WRITE_ENDED)]
         engine = records.a >> 24 & 0x1F
@@ -95,5 +95,5 @@ def packets(
     alone = pairer.unpaired_times
     unpaired = int(np.count_nonzero(executions.holding(alone, alone) >= 0))
     what = "The records that begin and end packets do not pair"
-    issues.append(decoding.loss(DMA, "unpaired_records", what, unpaired + reversed_))
-    issues.append(decoding.outside(DMA, outside + len(alone) - unpaired))
+    issues.append(decoder.loss(DMA, "unpaired_records", what, unpaired + reversed_))
+    issues.append(decoder.outside(DMA, outside + len(alone) - unpaired))

@@ -21,7 +21,7 @@ _OWNERS = dict(zip(("PE", "Act", "Pool", "DVE", "SP"), ENGINES, strict=True))
 _OWNER = re.compile(rf"q({'|'.join(_OWNERS)})(?!Table)|qAct")
 
 
-def shown_name(name: str) -> str:
+def display_name(name: str) -> str:
     """Spell the engine in a queue's name as the vendor does: qSPIO0 is qSyncIO0."""
     match = _OWNER.match(name)
     return f"q{_OWNERS[match[0][1:]]}{name[match.end() :]}" if match else name

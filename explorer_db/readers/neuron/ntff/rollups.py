@@ -22,8 +22,8 @@ def keyed(totals: Totals, name: str) -> dict[tuple[Any, ...], int]:
 
 def active_time(totals: Totals, zero: int) -> Iterator[Batch]:
     """Yield ActiveTime and DmaActiveTime."""
-    for label in totals.coverage.labels:
-        for start, end in totals.coverage.union(label.__eq__) if label[0] != "opcode" else ():
+    for label in totals.intervals.labels:
+        for start, end in totals.intervals.union(label.__eq__) if label[0] != "opcode" else ():
             count = len(start)
             columns = {
                 "start_ts": (start - zero) // PS_PER_NS,
@@ -53,7 +53,7 @@ def opcode_summary(totals: Totals, total_ps: int) -> list[Row]:
     rows = []
     for (engine, name), codes in groups.items():
         labels = {("opcode", engine, code) for code in codes}
-        active = totals.coverage.length(labels.__contains__)
+        active = totals.intervals.length(labels.__contains__)
         time = sum(totals.sums["time", engine, code] for code in codes)
         rows.append(
             {

@@ -3,11 +3,11 @@
 import numpy as np
 
 from explorer_db.readers.neuron.ntff.begin_end import group_starts
-from explorer_db.readers.neuron.ntff.core_decoder import Decoding
+from explorer_db.readers.neuron.ntff.core_decoder import CoreDecoder
 from explorer_db.readers.neuron.ntff.executions import FOREVER
-from explorer_db.readers.neuron.ntff.instructions import Ran
+from explorer_db.readers.neuron.ntff.instructions import ExecutedInstructions
 from explorer_db.readers.neuron.ntff.slots import EVENT_SEMAPHORE, ProgramSection
-from explorer_db.readers.neuron.programs import Executed
+from explorer_db.readers.neuron.programs import ExecutedSlots
 
 MAX_LISTED = 250_000
 """Past this many instructions a core, the hierarchy tables do without their lists of intervals."""
@@ -17,19 +17,19 @@ MAX_LISTED = 250_000
 _SETUP = (0xA4, 0xB1, 0xA0, 0xB0, 0xA6, 0xA9, 0xA2, 0xA5, 0xAA, 0x95)
 
 
-class Tally:
+class SlotTotals:
     """The counts and bounds of each slot. Times by engine and opcode go to the trace's totals."""
 
-    def __init__(self, decoding: Decoding) -> None:
-        self.decoding = decoding
-        slots = decoding.slots
+    def __init__(self, decoder: CoreDecoder) -> None:
+        self.decoder = decoder
+        slots = decoder.slots
         self.counts = np.zeros(len(slots), np.int64)
         self.first_start = np.full(len(slots), FOREVER)
         self.last_end = np.full(len(slots), -FOREVER)
         self._kind = (slots.engine << 8 | slots.opcode).astype(np.uint16)
-        self._listed: list[Ran] | None = []
+        self._listed: list[ExecutedInstructions] | None = []
 
-    def add(self, ran: Ran) -> None:
+    def add(self, ran: ExecutedInstructions) -> None:
         """Count more instructions."""
         np.add.at(self.counts, ran.slot, 1)
         np.minimum.at(self.first_start, ran.slot, ran.start)
@@ -38,7 +38,7 @@ class Tally:
             self._listed.append(ran)
             self._listed = self._listed if sum(map(len, self._listed)) <= MAX_LISTED else None
 
-        totals = self.decoding.totals
+        totals = self.decoder.totals
         order = np.argsort(self._kind[ran.slot], kind="stable")
         kinds = self._kind[ran.slot[order]].astype(np.int64)
         starts, ends = ran.start[order], ran.end[order]
@@ -48,29 +48,29 @@ class Tally:
             start, end = starts[first : first + length], ends[first : first + length]
             totals.sums["count", engine, opcode] += int(length)
             totals.sums["time", engine, opcode] += int((end - start).sum())
-            totals.coverage.add(("opcode", engine, opcode), start, end)
+            totals.intervals.add(("opcode", engine, opcode), start, end)
             if opcode not in _SETUP:
                 totals.work_bounds += [int(start.min()), int(end.max())]
         for engine in np.unique(kinds >> 8).tolist():
             own = working & (kinds >> 8 == engine)
-            label = ("engine", engine, self.decoding.core.pcore_idx)
-            totals.coverage.add(label, starts[own], ends[own])
+            label = ("engine", engine, self.decoder.core.pcore_idx)
+            totals.intervals.add(label, starts[own], ends[own])
         totals.last_time = max(totals.last_time, int(ran.end.max()))
 
-    def executed(self, part: ProgramSection) -> Executed:
+    def executed(self, part: ProgramSection) -> ExecutedSlots:
         """Return how one model's slots ran."""
-        decoding, own = self.decoding, slice(part.first, part.first + part.count)
+        decoder, own = self.decoder, slice(part.first, part.first + part.count)
         events = None
         if self._listed is not None:
-            ran = Ran.joined(self._listed)
+            ran = ExecutedInstructions.joined(self._listed)
             ran = ran[np.flatnonzero((ran.slot >= own.start) & (ran.slot < own.stop))]
-            span = decoding.span(ran.start, ran.end)
+            span = decoder.span(ran.start, ran.end)
             events = (ran.slot - part.first, span["start_ts"], span["end_ts"])
-        return Executed(
-            decoding.core.pcore_idx,
-            decoding.slots.columns[own],
+        return ExecutedSlots(
+            decoder.core.pcore_idx,
+            decoder.slots.columns[own],
             self.counts[own],
-            decoding.ns(self.first_start[own]),
-            decoding.ns(self.last_end[own]),
+            decoder.ns(self.first_start[own]),
+            decoder.ns(self.last_end[own]),
             events,
         )

@@ -20,11 +20,17 @@ from explorer_db.readers.neuron.neff.link import link
 from explorer_db.readers.neuron.neff.model import Neff
 from explorer_db.readers.neuron.ntff.container import INSTRUCTION_BYTES, Container
 from explorer_db.readers.neuron.ntff.cores import PhysicalCore
-from explorer_db.readers.neuron.programs import ENGINES, Code, Compiled, Integers, LoadedProgram
+from explorer_db.readers.neuron.programs import (
+    ENGINES,
+    Code,
+    CompiledSlots,
+    Integers,
+    LoadedProgram,
+)
 
 ADDRESS_BITS = 20
 """A record has only the low bits of its instruction's address."""
-NOWHERE = -1
+NOT_FOUND = -1
 MATMUL, ACTIVATE, EVENT_SEMAPHORE, WRITE, NOTIFY = 0x02, 0x21, 0xA0, 0xA5, 0xA6
 START_MARKER, END_MARKER = 2, 3
 FIGURES = ("flops", "hbm", "sbuf", "psum")
@@ -43,7 +49,7 @@ class ProgramSection:
 
     first: int
     count: int
-    compiled: Compiled | None
+    compiled: CompiledSlots | None
     neff: Neff | None
 
 
@@ -102,17 +108,17 @@ class Slots:
         self.hint: Integers = code[:, 3].astype(np.int64) & 0xF
         self.marker = np.where(self.opcode == NOTIFY, code[:, _MARKER_BYTE], 0)
         self.is_dma = np.isin(self.opcode, list(DMA_OPCODES))
-        self.dma_bytes = np.where(is_direct(code), side_bytes(code)[1], NOWHERE)
+        self.dma_bytes = np.where(is_direct(code), side_bytes(code)[1], NOT_FOUND)
         self._bounds, self._shifts, self._known = _lookup(ranges)
 
     def __len__(self) -> int:
         return len(self.opcode)
 
     def locate(self, model: Integers, key: Integers) -> Integers:
-        """Return the slot of each engine and address, or NOWHERE."""
+        """Return the slot of each engine and address, or NOT_FOUND."""
         place = model << (ADDRESS_BITS + 3) | key
         segment = np.searchsorted(self._bounds, place, side="right") - 1
-        return np.where(self._known[segment], place + self._shifts[segment], NOWHERE)
+        return np.where(self._known[segment], place + self._shifts[segment], NOT_FOUND)
 
     def _shared(
         self,
@@ -121,14 +127,14 @@ class Slots:
         code: list[LoadedProgram],
         file: Container,
         memo: LruCache,
-    ) -> tuple[Compiled | None, pa.Table]:
+    ) -> tuple[CompiledSlots | None, pa.Table]:
         """Describe a model's programs, unless another trace of the ingest had the very same."""
 
-        def make() -> tuple[Compiled | None, pa.Table]:
+        def make() -> tuple[CompiledSlots | None, pa.Table]:
             compiled = self._linked(neff, part, code)
             return compiled, _described(code, compiled, file.root.arch, part).combine_chunks()
 
-        def size(made: tuple[Compiled | None, pa.Table]) -> int | None:
+        def size(made: tuple[CompiledSlots | None, pa.Table]) -> int | None:
             is_sound = not neff or (made[0] and not made[0].issues)  # Issues name their file.
             return 2 * made[1].nbytes if is_sound else None
 
@@ -138,7 +144,9 @@ class Slots:
         key = (neff and neff.digest, file.root.arch, part.name, has_static, *map(_print, code))
         return memo.get(key, make, size)
 
-    def _linked(self, neff: Neff | None, part: Core, code: list[LoadedProgram]) -> Compiled | None:
+    def _linked(
+        self, neff: Neff | None, part: Core, code: list[LoadedProgram]
+    ) -> CompiledSlots | None:
         try:
             return link(neff, part.name, code) if neff else None
         except InputError as error:
@@ -153,7 +161,7 @@ def _print(program: LoadedProgram) -> tuple[object, ...]:
 
 
 def _described(
-    programs: list[LoadedProgram], compiled: Compiled | None, arch: int, part: Core
+    programs: list[LoadedProgram], compiled: CompiledSlots | None, arch: int, part: Core
 ) -> pa.Table:
     names = {**ENGINE_SEMAPHORES, **(compiled.semaphore_names if compiled else {})}
     own = pa.concat_tables(describe(p.code, p.engine, arch, names) for p in programs)

@@ -20,7 +20,7 @@ from explorer_db.readers.neuron.ntff.cores import (
     has_collectives,
 )
 from explorer_db.readers.neuron.ntff.rollups import Row, keyed, ratio
-from explorer_db.readers.neuron.ntff.slot_totals import Tally
+from explorer_db.readers.neuron.ntff.slot_totals import SlotTotals
 from explorer_db.readers.neuron.ntff.slots import ACTIVATE, EVENT_SEMAPHORE, MATMUL
 from explorer_db.readers.neuron.programs import ENGINES
 
@@ -46,36 +46,36 @@ _SUMS = {
 }
 
 
-def summary(tallies: Sequence[Tally], total_ps: int) -> Row:
+def summary(slot_totals: Sequence[SlotTotals], total_ps: int) -> Row:
     """Return the figures of a trace, given the tally of each core."""
-    decoding = tallies[0].decoding
-    root, totals = decoding.container.root, decoding.totals
+    decoder = slot_totals[0].decoder
+    root, totals = decoder.container.root, decoder.totals
     row: Row = {"total_time": total_ps / _S if total_ps else None, "is_derived": False}
-    row |= _model_figures(tallies)
+    row |= _model_figures(slot_totals)
     # Up to version 5 the vendor counts the whole stream, set-up included.
     recorded = (
-        sum(s.size for t in tallies for s in t.decoding.core.streams(SEMAPHORES)) // RECORD_BYTES
+        sum(s.size for t in slot_totals for s in t.decoder.core.streams(SEMAPHORES)) // RECORD_BYTES
     )
     if not root.executions:
         row["event_count"] = recorded
-    elif decoding.filters.wants("SemaphoreUpdate") and SEMAPHORES not in totals.incomplete:
+    elif decoder.filters.wants("SemaphoreUpdate") and SEMAPHORES not in totals.incomplete:
         row["event_count"] = totals.sums["events",]
     if INSTRUCTIONS not in totals.incomplete:
-        row |= _engine_figures(totals) | _column_sums(tallies)
+        row |= _engine_figures(totals) | _column_sums(slot_totals)
     # A capture can be made without the DMA stream, which says nothing of the DMA that took place.
     has_packets = DMA not in totals.incomplete and any(keyed(totals, "packets").values())
     if has_packets:
-        row["dma_queue_count"] = sum(len(t.decoding.core.first_part.queues) for t in tallies)
+        row["dma_queue_count"] = sum(len(t.decoder.core.first_part.queues) for t in slot_totals)
         row |= _packet_figures(totals) | _transfer_figures(totals)
     if not has_collectives(root):
         for name in ("cc_op", "cc_cores_instruction"):
             row |= {f"{name}_count": 0, f"{name}_time": 0.0, f"{name}_active_time": 0.0}
         if has_packets and INSTRUCTIONS not in totals.incomplete:
-            row["total_active_time"] = totals.coverage.length(lambda x: x[0] != "opcode") / _S
+            row["total_active_time"] = totals.intervals.length(lambda x: x[0] != "opcode") / _S
             row["total_exec_time"] = (max(totals.work_bounds) - min(totals.work_bounds)) / _S
     for name in [name for name in row if name.endswith("_active_time")]:
         row[f"{name}_percent"] = ratio(row[name], row["total_time"])
-    return row | _utilisation(row, CHIPS[root.arch], len(tallies))
+    return row | _utilisation(row, CHIPS[root.arch], len(slot_totals))
 
 
 def _engine_figures(totals: Totals) -> Row:
@@ -90,34 +90,34 @@ def _engine_figures(totals: Totals) -> Row:
     }
     for number, engine in enumerate(ENGINES):
         name = f"{engine.lower()}_engine"
-        labels = {label for label in totals.coverage.labels if label[:2] == ("engine", number)}
+        labels = {label for label in totals.intervals.labels if label[:2] == ("engine", number)}
         working = [t for (e, code), t in times.items() if e == number and code != EVENT_SEMAPHORE]
         row[f"{name}_instruction_count"] = sum(n for (e, _), n in counts.items() if e == number)
         row[f"{name}_instruction_time"] = sum(working) / _S
-        row[f"{name}_active_time"] = totals.coverage.length(labels.__contains__) / _S
+        row[f"{name}_active_time"] = totals.intervals.length(labels.__contains__) / _S
     return row
 
 
-def _column_sums(tallies: Sequence[Tally]) -> Row:
+def _column_sums(slot_totals: Sequence[SlotTotals]) -> Row:
     row: Row = {}
-    cores = [_core_sums(tally) for tally in tallies]
+    cores = [_core_sums(tally) for tally in slot_totals]
     for figure in _SUMS:
         parts = [core[figure] for core in cores]
         if None not in parts:
             row[figure] = sum(part or 0 for part in parts)
     if "psum_read_sbuf_write_bytes" in row:
         moves = [
-            flags(pc.is_valid(t.decoding.slots.columns["psum_read_sbuf_write_bytes"]))
-            for t in tallies
+            flags(pc.is_valid(t.decoder.slots.columns["psum_read_sbuf_write_bytes"]))
+            for t in slot_totals
         ]
         row["psum_read_sbuf_write_count"] = sum(
-            int(tally.counts[move].sum()) for tally, move in zip(tallies, moves, strict=True)
+            int(tally.counts[move].sum()) for tally, move in zip(slot_totals, moves, strict=True)
         )
     return row
 
 
-def _core_sums(tally: Tally) -> dict[str, int | None]:
-    columns = tally.decoding.slots.columns
+def _core_sums(tally: SlotTotals) -> dict[str, int | None]:
+    columns = tally.decoder.slots.columns
     names = set(columns.column_names)
 
     @cache
@@ -146,17 +146,17 @@ def _packet_figures(totals: Totals) -> Row:
     counts, sizes = keyed(totals, "packets"), keyed(totals, "packet_bytes")
     row: Row = {
         "dma_packet_time": sum(keyed(totals, "packet_time").values()) / _S,
-        "dma_active_time": totals.coverage.length(lambda label: label[0] == "dma") / _S,
+        "dma_active_time": totals.intervals.length(lambda label: label[0] == "dma") / _S,
     }
     for kind in ("static", *_DYNAMIC):
         count, size = counts.get((kind,), 0), sizes.get((kind,), 0)
-        labels = {label for label in totals.coverage.labels if label[:2] == ("dma", kind)}
+        labels = {label for label in totals.intervals.labels if label[:2] == ("dma", kind)}
         row |= {
             f"{kind}_dma_packet_count": count,
             f"{kind}_dma_packet_percent": ratio(count, sum(counts.values())),
             f"{kind}_dma_size": size,
             f"{kind}_dma_size_percent": ratio(size, sum(sizes.values())),
-            f"{kind}_dma_active_time": totals.coverage.length(labels.__contains__) / _S,
+            f"{kind}_dma_active_time": totals.intervals.length(labels.__contains__) / _S,
         }
     for share in ("packet_percent", "size_percent"):
         static = row[f"static_dma_{share}"]
@@ -178,17 +178,17 @@ def _transfer_figures(totals: Totals) -> Row:
     }
 
 
-def _model_figures(tallies: Sequence[Tally]) -> Row:
-    decoding = tallies[0].decoding
-    neffs = {model: part.neff for model, part in decoding.slots.parts.items()}
-    ran = dict(zip(*np.unique(decoding.executions.model, return_counts=True), strict=True))
+def _model_figures(slot_totals: Sequence[SlotTotals]) -> Row:
+    decoder = slot_totals[0].decoder
+    neffs = {model: part.neff for model, part in decoder.slots.parts.items()}
+    ran = dict(zip(*np.unique(decoder.executions.model, return_counts=True), strict=True))
     row: Row = {}
     flops = [getattr(neffs.get(model), "model_flops", None) for model in ran]
     if None not in flops:
         row["model_flops"] = sum(
             int(n) * (f or 0) for n, f in zip(ran.values(), flops, strict=True)
         )
-    if len(decoding.executions) == 1 and (neff := neffs.get(next(iter(ran)))):
+    if len(decoder.executions) == 1 and (neff := neffs.get(next(iter(ran)))):
         row |= tensor_sizes(neff)
     return row
 

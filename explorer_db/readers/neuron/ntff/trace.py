@@ -18,7 +18,7 @@ from explorer_db.readers.neuron.neff.tables import model_tables
 from explorer_db.readers.neuron.ntff import metadata, notifications, rollups
 from explorer_db.readers.neuron.ntff.clocks import PS_PER_NS
 from explorer_db.readers.neuron.ntff.container import RECORD_BYTES, Container, export_advice
-from explorer_db.readers.neuron.ntff.core_decoder import Decoding, Totals
+from explorer_db.readers.neuron.ntff.core_decoder import CoreDecoder, Totals
 from explorer_db.readers.neuron.ntff.cores import (
     CHECKED_CHIPS,
     CHIPS,
@@ -31,12 +31,16 @@ from explorer_db.readers.neuron.ntff.cores import (
 )
 from explorer_db.readers.neuron.ntff.dma import Dma
 from explorer_db.readers.neuron.ntff.executions import Executions, listed_executions
-from explorer_db.readers.neuron.ntff.expected_transfers import Descriptions
+from explorer_db.readers.neuron.ntff.expected_transfers import NeffTransfers
 from explorer_db.readers.neuron.ntff.flow import Edges
-from explorer_db.readers.neuron.ntff.instructions import Ran, instructions, marked_start
-from explorer_db.readers.neuron.ntff.interval_union import Coverage
-from explorer_db.readers.neuron.ntff.slot_totals import Tally
-from explorer_db.readers.neuron.ntff.slots import NOWHERE, Slots
+from explorer_db.readers.neuron.ntff.instructions import (
+    ExecutedInstructions,
+    instructions,
+    marked_start,
+)
+from explorer_db.readers.neuron.ntff.interval_union import IntervalUnion
+from explorer_db.readers.neuron.ntff.slot_totals import SlotTotals
+from explorer_db.readers.neuron.ntff.slots import NOT_FOUND, Slots
 from explorer_db.readers.neuron.ntff.summary import summary
 
 _SPOOLED_BYTES = 4 << 20
@@ -59,25 +63,25 @@ def decode(
 
     rows = partial(few_rows, shown=file.shown, context=context)
     with tempfile.SpooledTemporaryFile(_SPOOLED_BYTES, dir=str(context.scratch)) as spill:
-        totals = Totals(Coverage(spill), last_time=zero)
-        tallies = [
-            Tally(Decoding(container, *own, zero, totals, context.filters))
+        totals = Totals(IntervalUnion(spill), last_time=zero)
+        slot_totals = [
+            SlotTotals(CoreDecoder(container, *own, zero, totals, context.filters))
             for own in zip(cores, slots, runs, strict=True)
         ]
-        for tally in tallies:
+        for tally in slot_totals:
             # Transfers are found by the instructions, as is the end of a trace that lists none.
             if context.filters.wants(*INSTRUCTION_TABLES, *DMA_TABLES) or not listed:
                 yield from _work(tally)
             else:
                 totals.incomplete.add(INSTRUCTIONS)
             if context.filters.wants("SemaphoreUpdate"):
-                yield from notifications.semaphores(tally.decoding)
-            yield from notifications.errors(tally.decoding)
-        for tally in tallies:
-            yield from notifications.throttling(tally.decoding)
+                yield from notifications.semaphores(tally.decoder)
+            yield from notifications.errors(tally.decoder)
+        for tally in slot_totals:
+            yield from notifications.throttling(tally.decoder)
         yield from rollups.active_time(totals, zero)
         yield from rows("OpcodeSummary", rollups.opcode_summary(totals, total_ps))
-        yield from rows("Summary", [summary(tallies, total_ps)])
+        yield from rows("Summary", [summary(slot_totals, total_ps)])
     if THROTTLING not in totals.incomplete:
         yield from rows("ThrottleSummary", rollups.throttle_summary(totals, total_ps))
 
@@ -89,7 +93,7 @@ def decode(
     yield from rows("HbmUsageSummaryByType", metadata.memory(cores))
     longest = listed or Executions.open_ended(zero, total_ps)
     yield _execution_rows(container, longest, names)
-    yield from _models(used, tallies)
+    yield from _models(used, slot_totals)
 
 
 def _slots(
@@ -105,12 +109,12 @@ def _slots(
     return slots, issues
 
 
-def _work(tally: Tally) -> Iterator[Item]:
-    decoding = tally.decoding
-    edges, descriptions = Edges(decoding), Descriptions(decoding.slots)
-    starts_dma = decoding.slots.is_dma | (descriptions.by_slot[:-1] != NOWHERE)
-    triggers, filters = [], decoding.filters
-    for item in instructions(decoding):
+def _work(tally: SlotTotals) -> Iterator[Item]:
+    decoder = tally.decoder
+    edges, descriptions = Edges(decoder), NeffTransfers(decoder.slots)
+    starts_dma = decoder.slots.is_dma | (descriptions.by_slot[:-1] != NOT_FOUND)
+    triggers, filters = [], decoder.filters
+    for item in instructions(decoder):
         if isinstance(item, Issue):
             yield item
             continue
@@ -123,7 +127,7 @@ def _work(tally: Tally) -> Iterator[Item]:
             yield from edges.add(ran)
     yield from edges.finish()
     if filters.wants(*DMA_TABLES):
-        yield from Dma(decoding, descriptions, Ran.joined(triggers)).tables()
+        yield from Dma(decoder, descriptions, ExecutedInstructions.joined(triggers)).tables()
 
 
 def _marked(container: Container, core: PhysicalCore, slots: Slots) -> Executions:
@@ -167,8 +171,8 @@ def _execution_rows(container: Container, executions: Executions, names: Sequenc
     return Batch("ExecutionInfo", table_of(columns))
 
 
-def _models(neffs: Mapping[int, Neff], tallies: Sequence[Tally]) -> Iterator[Item]:
+def _models(neffs: Mapping[int, Neff], slot_totals: Sequence[SlotTotals]) -> Iterator[Item]:
     for model, neff in neffs.items():
-        parts = [(tally, tally.decoding.slots.parts.get(model)) for tally in tallies]
+        parts = [(tally, tally.decoder.slots.parts.get(model)) for tally in slot_totals]
         ran = [(p.compiled, tally.executed(p)) for tally, p in parts if p and p.compiled]
         yield from model_tables(neff, ran)

@@ -22,7 +22,7 @@ from explorer_db.readers.neuron.isa.instructions import describe
 from explorer_db.readers.neuron.neff.link import link
 from explorer_db.readers.neuron.neff.model import load_neff
 from explorer_db.readers.neuron.neff.tables import model_tables
-from explorer_db.readers.neuron.programs import ENGINES, Executed, LoadedProgram
+from explorer_db.readers.neuron.programs import ENGINES, ExecutedSlots, LoadedProgram
 
 VARIABLES = {
     "SB": {"type": "state-buffer", "var_id": 0},
@@ -147,7 +147,7 @@ def link_real(folder):
 
 
 def ran(programs, compiled, events, pcore=0, keep_events=True):
-    """Make the `Executed` of a core from (slot, start, end) triples."""
+    """Make the `ExecutedSlots` of a core from (slot, start, end) triples."""
     described = pa.concat_tables(describe(p.code, p.engine, 2, {}) for p in programs)
     columns = {name: described[name] for name in described.column_names}
     for name in compiled.instructions.column_names:
@@ -162,7 +162,7 @@ def ran(programs, compiled, events, pcore=0, keep_events=True):
     np.maximum.at(last, slots, ends)
     counts = np.bincount(slots, minlength=len(described))
     kept = (slots, starts, ends) if keep_events else None
-    return Executed(pcore, pa.table(columns), counts, first, last, kept)
+    return ExecutedSlots(pcore, pa.table(columns), counts, first, last, kept)
 
 
 def tables(neff, cores=()):
