@@ -4,6 +4,7 @@ with explorer_db.open("profile_output/") as profile:
     profile.sql("SELECT engine, count(*) FROM Instruction GROUP BY ALL")
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from explorer_db.errors import (
@@ -50,40 +51,44 @@ __all__ = [
 ]
 
 
+# These load DuckDB, so each is imported on first use, and `--help` does without.
+_LAZY_MODULES = {
+    "api.catalog": ("queries", "rules", "schema"),
+    "api.open": ("diff", "open"),
+    "api.profile": ("Profile",),
+    "api.workspace": ("ingest", "profiles", "remove"),
+    "assist.model": ("Model",),
+    "query.limits": ("Cancellation", "Limits"),
+    "readers.filters": ("Filters",),
+    "store.workspace": ("ProfileInfo",),
+}
+
+
 def load_ipython_extension(shell: object) -> None:
     """Add the SQL cell magic to IPython. `%load_ext explorer_db` calls this."""
-    from explorer_db import api
+    from explorer_db.api.open import open
+    from explorer_db.api.profile import Profile
     from explorer_db.notebook.magic import SqlMagic
 
-    SqlMagic(shell, api.open, api.Profile).register()
+    SqlMagic(shell, open, Profile).register()
 
 
 if TYPE_CHECKING:
-    from explorer_db.api import (
-        Cancellation,
-        Filters,
-        Limits,
-        Model,
-        Profile,
-        ProfileInfo,
-        diff,
-        ingest,
-        open,
-        profiles,
-        queries,
-        remove,
-        rules,
-        schema,
-    )
+    from explorer_db.api.catalog import queries, rules, schema
+    from explorer_db.api.open import diff, open
+    from explorer_db.api.profile import Profile
+    from explorer_db.api.workspace import ingest, profiles, remove
+    from explorer_db.assist.model import Model
+    from explorer_db.query.limits import Cancellation, Limits
+    from explorer_db.readers.filters import Filters
+    from explorer_db.store.workspace import ProfileInfo
 else:
 
     def __getattr__(name: str) -> object:
-        """Load the API, and DuckDB with it, on first use, so that `--help` does without."""
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from explorer_db import api
-
-        return getattr(api, name)
+        for module, names in _LAZY_MODULES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
         return __all__

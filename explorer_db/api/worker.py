@@ -83,7 +83,7 @@ class Apart:
 
     def pieces(self) -> list[AttachedFile]:
         """Return the files that it found for the source, which may since have been replaced."""
-        pieces: list[AttachedFile] = self._call("_pieces", (), {})
+        pieces: list[AttachedFile] = self._call("_files", (), {})
         return pieces
 
     def write_sql(

@@ -60,7 +60,7 @@ def assert_spared(cli, path, *arguments):
     ids=" ".join,
 )
 def test_every_command_refuses_before_it_opens_anything(cli, capture, monkeypatch, command):
-    monkeypatch.setattr("explorer_db.api.open_source", None)
+    monkeypatch.setattr("explorer_db.api.open.open_source", None)
     (capture / "x.ntff").write_bytes(b"\x06 a trace")
     for name in ("x.ntff", "kernel.json"):
         assert_spared(cli, capture / name, *command, f"cap/{name}")

@@ -1,0 +1,134 @@
+"""Opens a source as a `Profile`, and compares two."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from explorer_db.analysis.origin import Origin
+from explorer_db.api.locations import Location, Locations, as_list, as_paths
+from explorer_db.api.profile import Profile
+from explorer_db.common.connection import query_bytes
+from explorer_db.common.progress import Progress, silent
+from explorer_db.errors import UsageError
+from explorer_db.query.limits import Limits
+from explorer_db.query.session import Session
+from explorer_db.readers.filters import NO_FILTERS, Filters
+from explorer_db.store.output_guard import Inputs
+from explorer_db.store.sources import open_source
+
+if TYPE_CHECKING:
+    from explorer_db.cluster.workers import Scheduler
+    from explorer_db.render.diff import Diff
+
+
+def open(
+    source: Locations,
+    *,
+    trace: str | Sequence[str] | None = None,
+    filters: Filters = NO_FILTERS,
+    workspace: Location | None = None,
+    memory_limit: str | int | None = None,
+    queries: Locations = (),
+    scheduler: Scheduler | None = None,
+    progress: Progress = silent,
+    confined: bool | Limits = False,
+) -> Profile:
+    """Open profiles by name or glob, a `.duckdb` file, a capture, or a list of these.
+
+    `trace` keeps only the traces with these names or globs. `memory_limit` is a size such as
+    "2GB", or bytes. `queries` names more folders of saved queries. `filters` loads only part
+    of a capture. With a Dask `scheduler`, `run` and `report` work on its workers.
+    `confined` is for SQL that is not trusted: one SELECT, no files, and default or given `Limits`.
+    """
+    if confined and scheduler is not None:
+        raise UsageError("A confined profile cannot use a scheduler.")
+    selection = open_source(
+        source,
+        trace=trace,
+        filters=filters,
+        workspace=workspace,
+        memory_limit=memory_limit,
+        progress=progress,
+    )
+    folders = as_paths(queries)
+    patterns = [trace] if isinstance(trace, str) else list(trace or ())
+    origin = Origin(",".join(map(str, as_list(source))), workspace, folders, patterns)
+    limits = confined if isinstance(confined, Limits) else Limits()
+    opening = {
+        "cwd": _working_folder(),
+        "source": as_list(source),
+        "trace": trace,
+        "filters": filters,
+        "workspace": workspace,
+        "memory_limit": query_bytes(memory_limit),
+        "queries": folders,
+        "confined": limits,
+    }
+    spread = None
+    try:
+        if confined:
+            from explorer_db.query.confined import ConfinedSession
+
+            return Profile(ConfinedSession(selection, limits, folders), progress, origin, opening)
+        if scheduler is not None:
+            from explorer_db.cluster.query import DistributedQueries
+            from explorer_db.cluster.workers import Workers
+
+            spread = DistributedQueries(
+                Workers(scheduler, progress), selection.complete_files(), memory_limit
+            )
+    except BaseException:
+        selection.close()
+        raise
+    return Profile(Session(selection, progress, folders), progress, origin, opening, spread)
+
+
+def diff(
+    before: Locations | Profile,
+    after: Locations | Profile,
+    *,
+    trace: str | Sequence[str] | None = None,
+    workspace: Location | None = None,
+    memory_limit: str | int | None = None,
+    scheduler: Scheduler | None = None,
+    progress: Progress = silent,
+) -> Diff:
+    """Compare two runs, each an open `Profile`, or a source that is opened with these options."""
+    from explorer_db.analysis.diff.run import QueriedRun
+    from explorer_db.render.diff import make_diff
+
+    sources: list[Path] = []
+    with ExitStack() as stack:
+
+        def opened(source: Locations) -> Profile:
+            profile = open(
+                source,
+                trace=trace,
+                workspace=workspace,
+                memory_limit=memory_limit,
+                scheduler=scheduler,
+                progress=progress,
+            )
+            return stack.enter_context(profile)
+
+        def run(source: Locations | Profile) -> QueriedRun:
+            if isinstance(source, Profile) and trace:
+                raise UsageError("`trace` cannot narrow an open profile. Give it to `open`.")
+            profile = source if isinstance(source, Profile) else opened(source)
+            sources.extend(profile._inputs.named + profile._inputs.matched)
+            return QueriedRun(
+                profile._origin.source,
+                profile._origin.patterns,
+                lambda window: stack.enter_context(profile._results(window)),
+            )
+
+        return make_diff(run(before), run(after))._reading(Inputs().plus(*sources))
+
+
+def _working_folder() -> Path | None:
+    with suppress(OSError):  # It has been deleted.
+        return Path.cwd()
+    return None
