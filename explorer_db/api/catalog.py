@@ -1,9 +1,23 @@
-"""Describes what needs no profile: tables, saved queries and rules."""
+"""Describes what needs no profile: tables, macros, saved queries and rules."""
 
 from explorer_db.api.locations import Locations, as_paths
+from explorer_db.common.sql import words
+from explorer_db.definitions.macros import all_macros
 from explorer_db.definitions.rules import Rule, load_rules
-from explorer_db.definitions.saved import SavedQuery, find_query, load_queries
+from explorer_db.definitions.saved import SavedQuery, find_files, find_query, load_queries
 from explorer_db.definitions.tables import Table, all_tables, find_table
+
+__all__ = [
+    "SavedQuery",
+    "Table",
+    "check_query_folders",
+    "macro_names",
+    "queries",
+    "rules",
+    "schema",
+    "search_queries",
+    "tables_in",
+]
 
 
 def schema(table: str | None = None) -> list[Table]:
@@ -20,3 +34,27 @@ def queries(name: str | None = None, *, queries: Locations = ()) -> list[SavedQu
 def rules(*, queries: Locations = ()) -> list[Rule]:
     """Describe every rule of the report, those in `rules` under the folders `queries` included."""
     return list(load_rules(as_paths(queries)).values())
+
+
+def search_queries(question: str | None, folders: Locations = ()) -> list[SavedQuery]:
+    """Return the saved queries nearest to a question, or all, without the viewer's own."""
+    from explorer_db.assist.query_search import FOR_DRAWING, match
+
+    found = [query for query in queries(queries=folders) if query.subject != FOR_DRAWING]
+    return list(match(question, found).nearest) if question else found
+
+
+def check_query_folders(folders: Locations) -> None:
+    """Refuse a folder of saved queries that cannot be listed."""
+    find_files(as_paths(folders))
+
+
+def tables_in(sql: str) -> list[Table]:
+    """Return the tables that a statement names. It may be unfinished."""
+    named = words(sql)
+    return [table for table in schema() if table.name.lower() in named]
+
+
+def macro_names() -> list[str]:
+    """Return the names of the public SQL macros."""
+    return [macro.name for macro in all_macros() if not macro.name.startswith("_")]

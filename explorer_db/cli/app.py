@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from explorer_db import __version__
 from explorer_db.cli import options
 from explorer_db.cli.commands import (
     ask,
@@ -25,7 +26,6 @@ from explorer_db.cli.commands.view import command, vendor_flags
 from explorer_db.cli.context import Shared
 from explorer_db.cli.exit_codes import clean_ending
 from explorer_db.cli.terminal.console import Terminal
-from explorer_db.version import __version__
 
 
 @contextmanager

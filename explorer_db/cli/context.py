@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import explorer_db
+from explorer_db.api.output import Output, check_output_path
 from explorer_db.cli.terminal.console import Terminal
-from explorer_db.writers import formats
 
 
 @dataclass
@@ -60,12 +60,9 @@ class Shared:
             progress=self.terminal.progress,
         )
 
-    def output(self, path: Path | None, *inputs: str | Path | None) -> formats.Output:
+    def output(self, path: Path | None, *inputs: str | Path | None) -> Output:
         """Return where rows go: the file named, unless it must be kept, else standard output."""
         if path is None or str(path) == "-":
             return self.terminal.results
-        from explorer_db.store.output_guard import Inputs
-        from explorer_db.writers.rows import check_writable
-
-        check_writable(path, Inputs().plus(*inputs))
+        check_output_path(path, *inputs)
         return path

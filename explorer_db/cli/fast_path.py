@@ -7,10 +7,10 @@ together. Anything less plain, and every mistake in usage, is left to it.
 from collections.abc import Sequence
 from pathlib import Path
 
+from explorer_db.api.output import Format
 from explorer_db.cli.context import Shared
 from explorer_db.cli.exit_codes import clean_ending
 from explorer_db.cli.terminal.console import Terminal
-from explorer_db.writers.formats import Format
 
 _TEXT_FORMATS = set(Format) - {Format.PARQUET}
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from explorer_db.assist.model import PROVIDERS, Model
+from explorer_db.api.assist import PROVIDERS, Model
 from explorer_db.errors import UsageError
 
 Provider = Annotated[

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
+from explorer_db.api import output
 from explorer_db.cli.context import Shared
 from explorer_db.errors import UsageError
-from explorer_db.writers import formats
 
 Source = Annotated[
     str,
@@ -19,12 +19,12 @@ Source = Annotated[
     ),
 ]
 Format = Annotated[
-    formats.Format | None,
+    output.Format | None,
     typer.Option(
         "--format",
         "-f",
         metavar="FORMAT",
-        help=f"One of {', '.join(formats.Format)}. By default --output's suffix, else table.",
+        help=f"One of {', '.join(output.Format)}. By default --output's suffix, else table.",
     ),
 ]
 Output = Annotated[

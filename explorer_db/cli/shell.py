@@ -7,14 +7,13 @@ from inspect import signature
 from pathlib import Path
 
 import explorer_db
+from explorer_db.api.output import Format, choose_format
+from explorer_db.api.sql import is_blank, is_complete, row_counts_sql, split
 from explorer_db.cli.exit_codes import terminated
 from explorer_db.cli.options import assignments
 from explorer_db.cli.terminal.console import Terminal
 from explorer_db.cli.terminal.listings import show_queries, show_schema
 from explorer_db.errors import ExplorerError, NotFoundError, UsageError, did_you_mean
-from explorer_db.query.listings import row_counts_sql
-from explorer_db.query.statements import is_blank, is_complete, split
-from explorer_db.writers.formats import Format, choose_format
 
 DOT_COMMANDS = {
     ".tables": ("", "Count the rows of each table that has any"),

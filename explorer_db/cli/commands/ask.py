@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from explorer_db.assist.model import Model
+from explorer_db.api.assist import Model
+from explorer_db.api.output import MAX_ROWS, choose_format
 from explorer_db.cli import model_options, options
 from explorer_db.cli.exit_codes import FAILED
-from explorer_db.writers.formats import MAX_ROWS, choose_format
 
 
 @model_options.with_model

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 import explorer_db
+from explorer_db.api.output import choose_document_format
 from explorer_db.cli import options
 from explorer_db.errors import UsageError
-from explorer_db.render.document import choose_format
 
 GATE_FAILED = 1
 
@@ -34,12 +34,12 @@ def diff(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Say what changed between two runs."""
-    from explorer_db.analysis.diff.verdict import describe_change
+    from explorer_db.api.analysis import describe_change
 
     shared = options.shared(ctx, workspace, memory_limit, scheduler)
     limit = None if fail_over is None else _fraction(fail_over)
     target = shared.output(output, before, after)
-    format = choose_format(target, format)
+    format = choose_document_format(target, format)
     made = explorer_db.diff(
         before,
         after,

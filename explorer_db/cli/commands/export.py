@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from explorer_db.api.output import Layout, check_export_path
 from explorer_db.cli import options
 from explorer_db.errors import UsageError
-from explorer_db.writers.export.layouts import Layout
 
 
 def export(
@@ -41,12 +41,11 @@ def export(
     memory_limit: options.MemoryLimit = None,
 ) -> None:
     """Write traces in Neuron Explorer's own layouts, for a data lake, or as a Perfetto timeline."""
-    from explorer_db.store.output_guard import Inputs, check_output
 
     shared = options.shared(ctx, workspace, memory_limit)
     if str(output) == "-":
         raise UsageError("An export cannot go to standard output. Name a file or a folder.")
-    check_output(output, Inputs().plus(source), is_export=True)
+    check_export_path(output, source)
     with shared.open(source, trace) as profile:
         profile.export(
             output, to=to, start_ts=start, end_ts=end, partitioned=partitioned, force=force

@@ -7,13 +7,10 @@ from typing import Annotated
 
 import typer
 
-from explorer_db.assist.model import Model
+from explorer_db.api.assist import Model
+from explorer_db.api.output import MAX_ROWS, Format, choose_format
 from explorer_db.cli import model_options, options
 from explorer_db.errors import UsageError
-from explorer_db.io.encoding import encoding_of
-from explorer_db.writers.formats import MAX_ROWS, Format, choose_format
-
-_LARGEST_SQL = 16 << 20
 
 
 def sql(
@@ -80,6 +77,7 @@ def shell(
     memory_limit: options.MemoryLimit = None,
 ) -> None:
     """Type SQL at a prompt, with completion and history."""
+    from explorer_db.api.sql import decode_sql
     from explorer_db.cli.shell import Shell
 
     shared = options.shared(ctx, workspace, memory_limit)
@@ -89,7 +87,7 @@ def shell(
         if sys.stdin.isatty():
             session.converse()
         else:
-            session.play(_decoded(line, "Standard input") for line in sys.stdin.buffer)
+            session.play(decode_sql(line, "Standard input") for line in sys.stdin.buffer)
 
 
 def tables(
@@ -105,7 +103,7 @@ def tables(
     memory_limit: options.MemoryLimit = None,
 ) -> None:
     """Count the rows of each table."""
-    from explorer_db.query.listings import row_counts_sql
+    from explorer_db.api.sql import row_counts_sql
 
     shared = options.shared(ctx, workspace, memory_limit)
     target = shared.output(output, source)
@@ -118,28 +116,21 @@ def tables(
 
 
 def _read_sql(statement: str | None, file: Path | None) -> str:
+    from explorer_db.api.sql import MAX_SQL_BYTES, decode_sql
+
     if statement is not None and file is not None:
         raise UsageError("Give the SQL as an argument or with --file, not both.")
     if statement not in (None, "-"):
-        return _decoded(statement.encode(errors="surrogateescape"), "The argument")
+        return decode_sql(statement.encode(errors="surrogateescape"), "The argument")
     if file is None or str(file) == "-":
         if statement is None and sys.stdin.isatty():
             raise UsageError("Give the SQL as an argument, with --file, or on standard input.")
-        return _decoded(sys.stdin.buffer.read(_LARGEST_SQL + 1), "Standard input")
+        return decode_sql(sys.stdin.buffer.read(MAX_SQL_BYTES + 1), "Standard input")
     try:
         with file.open("rb") as stream:
-            return _decoded(stream.read(_LARGEST_SQL + 1), str(file))
+            return decode_sql(stream.read(MAX_SQL_BYTES + 1), str(file))
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
-
-
-def _decoded(data: bytes, origin: str) -> str:
-    if len(data) > _LARGEST_SQL:
-        raise UsageError(f"{origin} is over {_LARGEST_SQL >> 20} MiB, too long to be SQL.")
-    try:
-        return data.decode(encoding_of(data))
-    except UnicodeDecodeError:
-        raise UsageError(f"{origin} is not SQL in UTF-8.") from None
 
 
 def _typed(text: str) -> object:

@@ -5,11 +5,9 @@ from typing import Annotated
 
 import typer
 
-from explorer_db.assist.model import Model
-from explorer_db.assist.recommend import BUDGET
+from explorer_db.api.assist import BUDGET, Model
+from explorer_db.api.output import choose_document_format, one_line
 from explorer_db.cli import model_options, options
-from explorer_db.common.escape import one_line
-from explorer_db.render.document import choose_format
 
 
 @model_options.with_model
@@ -42,7 +40,7 @@ def recommend(
     """Give the two or three best optimisations, by the report or by a language model."""
     shared = options.shared(ctx, workspace, memory_limit)
     target = shared.output(output, source, source_root, *queries or ())
-    format = choose_format(target, format)
+    format = choose_document_format(target, format)
     with shared.open(source, trace, queries) as profile:
         made = profile.recommend(
             model,

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from explorer_db.api.output import choose_document_format
 from explorer_db.cli import options
-from explorer_db.render.document import choose_format
 
 
 def report(
@@ -39,7 +39,7 @@ def report(
     shared = options.shared(ctx, workspace, memory_limit, scheduler)
     params = options.assignments(param)
     target = shared.output(output, source, source_root, *queries or ())
-    format = choose_format(target, format)
+    format = choose_document_format(target, format)
     with shared.open(source, trace, queries) as profile:
         made = profile.report(
             params,

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 import explorer_db
+from explorer_db.api.output import one_line, shell_command
 from explorer_db.cli import filter_options, options
 from explorer_db.cli.context import Shared
-from explorer_db.common.escape import one_line, shell_command
 
 
 def ingest(

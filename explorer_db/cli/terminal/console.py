@@ -11,7 +11,7 @@ import warnings
 from contextlib import ExitStack, suppress
 from typing import Self, TextIO, cast
 
-from explorer_db.common.escape import one_line, printable
+from explorer_db.api.output import one_line, printable
 from explorer_db.errors import ExplorerWarning, UsageError
 
 _QUIET_SECONDS = 1.0  # Work that ends sooner shows no progress.

@@ -11,9 +11,8 @@ from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 import explorer_db
-from explorer_db.common.sql import words
-from explorer_db.definitions.macros import all_macros
-from explorer_db.writers.formats import Format
+from explorer_db.api.catalog import macro_names, tables_in
+from explorer_db.api.output import Format
 
 _KEYWORDS = (
     "SELECT FROM WHERE GROUP BY ORDER LIMIT HAVING QUALIFY JOIN LEFT USING WITH DISTINCT UNION ALL "
@@ -54,7 +53,7 @@ class Names(Completer):
         self._commands = commands
         self._tables = explorer_db.schema()
         self._table_names = [table.name for table in self._tables]
-        self._macros = [macro.name for macro in all_macros() if not macro.name.startswith("_")]
+        self._macros = macro_names()
         self._arguments: dict[str, Sequence[str]] = {
             ".run": saved,
             ".queries": saved,
@@ -77,8 +76,7 @@ class Names(Completer):
             return self._arguments.get(before.strip(), []) if before else self._commands
         if re.search(r"\b(from|join)\s+$", before, re.IGNORECASE):
             return [*self._table_names, *self._macros]
-        named = words(text)
-        tables = [table for table in self._tables if table.name.lower() in named] or self._tables
+        tables = tables_in(text) or self._tables
         columns = [column for table in tables for column in table.types]
         return [*columns, *_KEYWORDS.split(), *self._table_names, *self._macros]
 

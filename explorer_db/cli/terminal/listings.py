@@ -2,17 +2,20 @@
 
 import os
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
 import explorer_db
-from explorer_db.common.escape import printable
-from explorer_db.definitions.saved import SavedQuery
-from explorer_db.query.errors import query_errors
-from explorer_db.query.listings import listing
-from explorer_db.writers.formats import Format, Output, choose_format
-from explorer_db.writers.rows import write_rows, write_text
+from explorer_db.api.catalog import SavedQuery
+from explorer_db.api.output import (
+    Format,
+    Output,
+    choose_format,
+    printable,
+    write_records,
+    write_text,
+)
 
 _PROSE_WIDTH = 100
 _PARAMETER = ("name", "type", "default", "required", "description")
@@ -38,7 +41,7 @@ def show_queries(
     if name is None:
         _show_fields(queries, ("name", "subject", "question"), output, format)
     elif choose_format(output, format) == Format.TABLE:
-        write_text([printable(_page(queries[0]))], output)
+        write_text(printable(_page(queries[0])), output)
     else:
         _show_query_record(queries[0], output, format)
 
@@ -49,7 +52,9 @@ def show_rules(folders: Sequence[Path], output: Output, format: str | None) -> N
         [rule.name, rule.question, " ".join(f"{p.name}={p.default}" for p in rule.parameters)]
         for rule in explorer_db.rules(queries=folders)
     ]
-    _show(dict.fromkeys(("name", "question", "parameters"), "VARCHAR"), records, output, format)
+    write_records(
+        dict.fromkeys(("name", "question", "parameters"), "VARCHAR"), records, output, format
+    )
 
 
 def show_profiles(
@@ -71,7 +76,7 @@ def show_profiles(
         if not any(profile.problem for profile in profiles):
             del types["problem"]
     records = [[_plain(getattr(profile, field)) for field in types] for profile in profiles]
-    _show(types, records, output, format, {"size_bytes": "bytes"})
+    write_records(types, records, output, format, {"size_bytes": "bytes"})
 
 
 def _show_query_record(query: SavedQuery, output: Output, format: str | None) -> None:
@@ -83,7 +88,7 @@ def _show_query_record(query: SavedQuery, output: Output, format: str | None) ->
         record.append(
             [{part: _text(getattr(item, part)) for part in parts} for item in getattr(query, field)]
         )
-    _show(types | {"needs": "VARCHAR[]"}, [[*record, list(query.needs)]], output, format)
+    write_records(types | {"needs": "VARCHAR[]"}, [[*record, list(query.needs)]], output, format)
 
 
 def _page(query: SavedQuery) -> str:
@@ -131,15 +136,4 @@ def _show_fields(
 ) -> None:
     absent = "" if choose_format(output, format) == Format.TABLE else None
     records = [[getattr(item, field) or absent for field in fields] for item in items]
-    _show(dict.fromkeys(fields, "VARCHAR"), records, output, format)
-
-
-def _show(
-    types: Mapping[str, str],
-    records: Sequence[Sequence[object]],
-    output: Output,
-    format: str | None,
-    units: Mapping[str, str] | None = None,
-) -> None:
-    with query_errors(""), listing(types, records, units) as rows:
-        write_rows(rows, output, choose_format(output, format), max_rows=0)
+    write_records(dict.fromkeys(fields, "VARCHAR"), records, output, format)

@@ -8,9 +8,9 @@ from concurrent.futures import Future
 from enum import Enum, auto
 from typing import TypeVar
 
+from explorer_db.api.limits import POLL_SECONDS, Cancellation
+from explorer_db.api.pool import PRIVATE_AT_ONCE
 from explorer_db.errors import StoppedError
-from explorer_db.query.limits import POLL_SECONDS, Cancellation
-from explorer_db.server.common.pool import PRIVATE_AT_ONCE
 from explorer_db.server.common.settings import Hosting
 
 T = TypeVar("T")
@@ -44,9 +44,9 @@ class Workers:
         id: str | None = None,
         *,
         is_long: bool = False,
-        left: Callable[[], Awaitable[object]] | None = None,
+        cancel_on: Callable[[], Awaitable[object]] | None = None,
     ) -> T:
-        """Return what the call does. Cancelling this task stops it, as does `left` returning.
+        """Return what the call does. Cancelling this task stops it, as does `cancel_on` returning.
 
         The reply to work that has to stop does not wait for its thread, which may be in a step
         that cannot be interrupted, such as opening a profile.
@@ -62,7 +62,7 @@ class Workers:
         self._running[handle] = (id, thread)
         thread.start()
         done = asyncio.wrap_future(outcome)
-        leaving = asyncio.create_task(_cancel_after(left or asyncio.Event().wait, handle))
+        leaving = asyncio.create_task(_cancel_after(cancel_on or asyncio.Event().wait, handle))
         try:
             while not (await asyncio.wait([done], timeout=_CHECK_SECONDS))[0]:
                 if reason := handle.reason():
@@ -109,6 +109,6 @@ class Workers:
             del self._running[handle]
 
 
-async def _cancel_after(left: Callable[[], Awaitable[object]], handle: Cancellation) -> None:
-    await left()
+async def _cancel_after(cancel_on: Callable[[], Awaitable[object]], handle: Cancellation) -> None:
+    await cancel_on()
     handle.cancel()

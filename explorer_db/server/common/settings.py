@@ -4,17 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from explorer_db.readers.filters import NO_FILTERS, Filters
-
-
-@dataclass(frozen=True)
-class Source:
-    """What a profile's name stands for: anything that `explorer_db.open` takes."""
-
-    name: str
-    locations: Sequence[str]
-    filters: Filters = NO_FILTERS
-
 
 @dataclass(frozen=True, kw_only=True)
 class Hosting:

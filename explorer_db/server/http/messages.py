@@ -8,8 +8,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from explorer_db.api.sql import Page
 from explorer_db.errors import UsageError
-from explorer_db.query.pages import Page
 from explorer_db.server.common.messages import Fields, exact, non_finite
 
 MAX_BODY_BYTES = 1 << 20

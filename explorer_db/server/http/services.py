@@ -1,34 +1,51 @@
 """What the routes of one server share."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from starlette.requests import Request
 
-from explorer_db.server.common.pool import Pool
-from explorer_db.server.common.profiles import Library
-from explorer_db.server.http.executor import Workers
+from explorer_db.server.common.executor import Lane
+from explorer_db.server.common.services import SHUTDOWN_SECONDS, BaseServices
 from explorer_db.server.http.settings import Settings
 from explorer_db.server.http.uploads import Uploads
 
-_PATIENCE_SECONDS = 5.0
+T = TypeVar("T")
 
 
-class Services:
-    """The profiles, and the work and uploads under way."""
+class Services(BaseServices):
+    """Adds uploads, and cancels the work of a client that disconnects."""
+
+    settings: Settings
 
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.library = Library(settings, [settings.given] if settings.given else [])
-        self.pool = Pool(settings, self.library)
-        self.workers = Workers(settings)
+        super().__init__(settings, [settings.given] if settings.given else [])
         self.uploads = Uploads(settings, self.library)
 
+    async def run(
+        self,
+        request: Request,
+        lane: Lane,
+        call: Callable[[], T],
+        id: str | None = None,
+        *,
+        is_long: bool = False,
+    ) -> T:
+        """Run a request's work on the executor, and return its result."""
+
+        async def disconnected() -> None:
+            while (await request.receive())["type"] != "http.disconnect":
+                pass
+
+        return await self.workers.run(lane, call, id, is_long=is_long, cancel_on=disconnected)
+
     def close(self) -> None:
-        """Cancel what is under way, and let go of every file."""
-        self.workers.close(_PATIENCE_SECONDS)
-        self.uploads.close(_PATIENCE_SECONDS)
-        self.pool.drop()
+        """Cancel the running requests and uploads, and close every profile."""
+        super().close()
+        self.uploads.close(SHUTDOWN_SECONDS)
 
 
 def services_of(request: Request) -> Services:
-    """Return those of the server that a request came to."""
+    """Return the services of the server that got a request."""
     services: Services = request.app.state.services
     return services

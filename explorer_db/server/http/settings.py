@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from explorer_db.assist.model import Model
-from explorer_db.server.common.settings import Hosting, Source
+from explorer_db.api.assist import Model
+from explorer_db.api.sources import NamedSource
+from explorer_db.server.common.settings import Hosting
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Hosting):
     """`given` is the source that the page opens first. Every request must carry any `token`."""
 
-    given: Source | None = None
+    given: NamedSource | None = None
     primary_group: str | None = None
     secondary_group: str | None = None
     max_upload_bytes: int = 20_000_000_000

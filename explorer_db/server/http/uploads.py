@@ -3,7 +3,6 @@
 import os
 import re
 import secrets
-import shutil
 import threading
 import time
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from typing import Any, BinaryIO
 from starlette.exceptions import HTTPException
 
 import explorer_db
+from explorer_db.api.registry import Library, captures_in
 from explorer_db.errors import (
     ExplorerError,
     NotFoundError,
@@ -22,11 +22,7 @@ from explorer_db.errors import (
     UsageError,
     collected_warnings,
 )
-from explorer_db.io.discovery import is_clutter
-from explorer_db.io.temporary import staging
-from explorer_db.server.common.profiles import Library
 from explorer_db.server.http.settings import Settings
-from explorer_db.store.paths import checked_name, default_name, source_folder, stored_profiles
 
 MAX_FILES = 100_000
 MAX_AT_ONCE = 8
@@ -103,10 +99,7 @@ class Upload:
                 raise HTTPException(409, "Files of this upload are still arriving.")
             if not (captures := self._captures()):
                 raise UsageError("The upload has no capture. Add its files first.")
-            name = checked_name(name) if name else default_name(captures[0])
-            self._library.check_free(name)
-            if not replace and name in stored_profiles(self._library.workspace):
-                raise StoreError(f"A profile named {name} exists. Use another name, or replace it.")
+            name = self._library.upload_name(name, captures[0], replace=replace)
             self._replace = replace
             self.status |= {"state": "loading", "name": name, "activity": "Waiting for its turn"}
         self._woken.set()
@@ -122,12 +115,12 @@ class Upload:
             raise HTTPException(409, self._problem or "This upload takes no more files.")
 
     def _captures(self) -> list[Path]:
-        return sorted(path for path in self._folder.glob("capture/*") if not is_clutter(path.name))
+        return captures_in(self._folder / "capture")
 
     def _live(self, made: Future[Path]) -> None:
         ending: dict[str, Any] = {"state": "failed", "error": "The load failed unexpectedly."}
         try:
-            with staging(self._library.workspace) as folder:
+            with self._library.upload_folder() as folder:
                 made.set_result(folder)
                 while not self._woken.wait(min(IDLE_SECONDS, 10)):
                     if time.monotonic() - self._heard > IDLE_SECONDS:
@@ -150,7 +143,7 @@ class Upload:
             self._progress("Waiting for its turn", None)
         try:
             name, source = self.status["name"], self._folder / "source"
-            is_taken = name in stored_profiles(self._library.workspace)
+            is_taken = self._library.is_stored(name)
             with collected_warnings() as warnings:
                 explorer_db.ingest(
                     self._captures(),
@@ -162,27 +155,12 @@ class Upload:
                 )
             self.status["replaced"] = is_taken
             try:
-                notes = self._store_source(name, source)
+                notes = self._library.store_source_code(name, source)
             except OSError as error:  # The profile is stored, so the upload has not failed.
                 notes = [f"The source code could not be stored: {error.strerror}."]
         finally:
             self._turn.release()
         return [*map(self._as_sent, warnings), *notes]
-
-    def _store_source(self, name: str, source: Path) -> list[str]:
-        """A profile that is replaced keeps its source code, unless other code came."""
-        stored = source_folder(self._library.workspace, name)
-        had_source = stored.is_dir()
-        if source.is_dir():
-            shutil.rmtree(stored, ignore_errors=True)
-            source.rename(stored)
-            note = f"This source code has replaced what was uploaded with {name} before."
-        else:
-            note = (
-                f"The source code that was uploaded with {name} before is kept. "
-                "If this capture is of other code, upload it again with that code."
-            )
-        return [note] if had_source else []
 
     def _progress(self, activity: str, fraction: float | None) -> None:
         if self._problem:

@@ -9,9 +9,7 @@ import explorer_db
 from explorer_db.errors import UsageError, did_you_mean
 from explorer_db.server.common.executor import Lane
 from explorer_db.server.common.messages import Fields
-from explorer_db.server.common.pool import Pool
-from explorer_db.server.common.profiles import Library
-from explorer_db.server.common.settings import Hosting
+from explorer_db.server.common.services import BaseServices
 from explorer_db.server.mcp.replies import Reply
 
 Schema = Mapping[str, Any]
@@ -30,13 +28,11 @@ OFFSET = argument("integer", "How many to skip: the `next_offset` of a reply tha
 class Call(Fields):
     """A call's arguments, and the server's profiles."""
 
-    def __init__(
-        self, arguments: dict[str, Any], settings: Hosting, library: Library, pool: Pool
-    ) -> None:
+    def __init__(self, arguments: dict[str, Any], services: BaseServices) -> None:
         super().__init__(arguments)
-        self.settings = settings
-        self.library = library
-        self.pool = pool
+        self.settings = services.settings
+        self.library = services.library
+        self.pool = services.pool
 
     def profile(self, argument: str = "profile") -> AbstractContextManager[explorer_db.Profile]:
         """Lend the profile that an argument names, narrowed to `trace`."""

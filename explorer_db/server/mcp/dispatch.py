@@ -1,10 +1,9 @@
 """Answers calls of the tools, each on a thread and within its time limit."""
 
 import logging
-from collections.abc import Sequence
 from typing import Any
 
-from explorer_db.assist import pitfalls
+from explorer_db.api.assist import pitfalls
 from explorer_db.errors import (
     ExplorerError,
     NotFoundError,
@@ -12,10 +11,8 @@ from explorer_db.errors import (
     collected_warnings,
     did_you_mean,
 )
-from explorer_db.server.common.executor import Lane, Workers
-from explorer_db.server.common.pool import Pool
-from explorer_db.server.common.profiles import Library
-from explorer_db.server.common.settings import Hosting, Source
+from explorer_db.server.common.executor import Lane
+from explorer_db.server.common.services import BaseServices
 from explorer_db.server.mcp.calls import Call, Tool
 from explorer_db.server.mcp.replies import MAX_TEXT, brief, clipped
 from explorer_db.server.mcp.tools import analysis, catalog, query
@@ -32,7 +29,6 @@ Read a reply's `warnings` and `cut` before its figures. An integer beyond 2^53 c
 of digits. A synthetic trace was simulated, and says nothing of real hardware.
 """ + "".join(f"\n- {trap}" for trap in pitfalls.GENERAL)
 
-_PATIENCE_SECONDS = 5.0
 _NAMING_PROFILES = ("profile", "before", "after")
 _LOADING = "The profile is still being loaded, and loading goes on. Call again later."
 # Messages name the remedy for a person at the command line.
@@ -45,14 +41,8 @@ _REMEDIES = {
 }
 
 
-class Toolbox:
+class Toolbox(BaseServices):
     """The profiles that an agent may read, and its calls that are under way."""
-
-    def __init__(self, settings: Hosting, given: Sequence[Source]) -> None:
-        self._settings = settings
-        self._library = Library(settings, given)
-        self._pool = Pool(settings, self._library)
-        self._workers = Workers(settings)
 
     async def call(self, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
         """Return the reply, and whether it is an error. Cancelling this stops the work."""
@@ -60,7 +50,7 @@ class Toolbox:
         try:
             tool = _find(name)
             tool.check(list(arguments))
-            call = Call(arguments, self._settings, self._library, self._pool)
+            call = Call(arguments, self)
 
             def answer() -> str:
                 nonlocal warnings
@@ -68,7 +58,7 @@ class Toolbox:
                     return tool.answer(call).text(warnings)
 
             await self._load(call)
-            return await self._workers.run(tool.lane, answer, is_long=tool.is_long), False
+            return await self.workers.run(tool.lane, answer, is_long=tool.is_long), False
         except ExplorerError as error:
             message = str(error)
             for theirs, ours in _REMEDIES.items():
@@ -81,11 +71,6 @@ class Toolbox:
         lines = [clipped(message, 2 * MAX_TEXT), *(f"Warning: {w}" for w in brief(warnings))]
         return "\n".join(lines).encode(errors="replace").decode(), True
 
-    def close(self) -> None:
-        """Cancel what is under way, and end the processes that run SQL."""
-        self._workers.close(_PATIENCE_SECONDS)
-        self._pool.drop()
-
     async def _load(self, call: Call) -> None:
         """A capture is loaded on first use, which must not count against a query's time."""
 
@@ -95,7 +80,7 @@ class Toolbox:
                     pass
 
         try:
-            await self._workers.run(Lane.SAVED, load, is_long=True)
+            await self.workers.run(Lane.SAVED, load, is_long=True)
         except StoppedError as error:
             raise StoppedError(_LOADING, timed_out=True) if error.timed_out else error from None
 

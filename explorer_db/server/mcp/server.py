@@ -7,10 +7,11 @@ from concurrent.futures import Future, wait
 from contextlib import closing
 from typing import Any
 
+from explorer_db import __version__
+from explorer_db.api.sources import NamedSource
 from explorer_db.errors import UsageError
-from explorer_db.server.common.settings import Hosting, Source
+from explorer_db.server.common.settings import Hosting
 from explorer_db.server.mcp.dispatch import INSTRUCTIONS, TOOLS, Toolbox
-from explorer_db.version import __version__
 
 try:
     import mcp_types as types
@@ -25,7 +26,7 @@ except ImportError:
 _WAKE_SECONDS = 0.5
 
 
-def serve(settings: Hosting, given: Sequence[Source]) -> None:
+def serve(settings: Hosting, given: Sequence[NamedSource]) -> None:
     """Serve until the input ends, or this thread is interrupted.
 
     The SDK cannot be cancelled while it waits for a line, so it gets a thread that may be left.

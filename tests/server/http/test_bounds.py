@@ -8,10 +8,9 @@ from unittest.mock import Mock
 import pytest
 
 import explorer_db
-from explorer_db.api import worker
+from explorer_db.api import pool, worker
+from explorer_db.api.registry import Library
 from explorer_db.cli.commands.view import serve
-from explorer_db.server.common import pool
-from explorer_db.server.common.profiles import Library
 from explorer_db.server.http.server import listen
 from explorer_db.server.http.settings import Settings
 from explorer_db.server.http.uploads import Upload
@@ -23,7 +22,7 @@ def settings(workspace):
 
 
 def test_a_file_that_is_cut_off_gives_its_bytes_back(settings, workspace):
-    upload = Upload(settings, Library(settings, []), threading.Lock())
+    upload = Upload(settings, Library(workspace), threading.Lock())
 
     def send(*, is_cut):
         with upload.receiving("capture", "a.json") as file:
@@ -53,13 +52,14 @@ def test_a_token_is_never_given_to_a_browser_command(settings, monkeypatch, toke
 
 
 @pytest.mark.parametrize(("resident", "closed"), [(0, 0), (10**15, 3)])
-def test_idle_profiles_are_closed_when_memory_is_short(settings, monkeypatch, resident, closed):
+def test_idle_profiles_are_closed_when_memory_is_short(monkeypatch, resident, closed):
     profile = Mock()
     monkeypatch.setattr(pool, "_resident_bytes", lambda: resident)
     monkeypatch.setattr(pool.Pool, "_open", lambda *_: profile)
-    lender = pool.Pool(settings, SimpleNamespace(find=lambda name: (name, 0)))
+    registry = SimpleNamespace(find=lambda name: (name, 0))
+    profiles = pool.Pool(registry, workspace=None, queries=(), memory_limit=None, time_limit=1)
     for name in "abcde":
-        with lender.lend(name):
+        with profiles.lend(name):
             pass
     assert profile.close.call_count == closed
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import explorer_db
-from explorer_db.assist.model import Model
+from explorer_db.api.assist import Model
 from explorer_db.cli import filter_options, model_options, options
 from explorer_db.cli.commands.view import vendor_flags as vendor
 from explorer_db.cli.commands.view.vendor_flags import OutputFormat
@@ -80,10 +80,12 @@ def view(
     memory_limit: options.MemoryLimit = None,
 ) -> None:
     """Look at profiles in a browser. It takes the flags of `neuron-explorer view` too."""
+    from explorer_db.api.catalog import check_query_folders
+    from explorer_db.api.limits import check_memory_limit, parse_size
+    from explorer_db.api.source_code import check_source_roots
+    from explorer_db.api.vendor_output import VendorOutput
     from explorer_db.cli.commands.view import load, serve
-    from explorer_db.common.connection import budget_for, parse_size, query_limit
     from explorer_db.server.http.settings import Settings
-    from explorer_db.store.output_guard import Inputs
 
     shared = options.shared(ctx, workspace, memory_limit)
     format = OutputFormat.PARQUET if output_format == OutputFormat.DB else output_format
@@ -120,28 +122,30 @@ def view(
     )
     options.check_time_limit(time_limit)
     max_upload_bytes = parse_size(max_upload, "--max-upload")
-    budget_for(shared.memory_limit, query_limit())  # Refuse a bad limit before any request does.
+    roots = [root.expanduser() for root in source_roots or ()]
+    # Refuse now what would fail every request, and before the load, which may take long.
+    check_memory_limit(shared.memory_limit)
+    check_source_roots(roots)
+    check_query_folders(queries or ())
     order = load.Order(
         source=source,
         captures=[path for path in (session_dir, session_file, neff_path) if path],
         name=display_name,
         filters=filters,
-        format=format,
-        output=output_file,
-        data_path=data_path,
-        serves=serves,
-        force=force,
-        pretty=pretty,
-        inputs=Inputs().plus(
-            source, session_dir, session_file, neff_path, *source_roots or (), *queries or ()
+        output=VendorOutput(
+            format=format,
+            path=output_file,
+            data_path=data_path,
+            force=force,
+            pretty=pretty,
+            inputs=[source, session_dir, session_file, neff_path, *roots, *(queries or ())],
         ),
+        serves=serves,
     )
     with ExitStack() as stack:
-        # Both come before the load, which may take long.
-        serve.check_folders(source_roots or (), queries or ())
         ports = (None if disable_ui else port, api_port)
         sockets = serve.listening(stack, shared.terminal, host, *ports) if serves else []
-        with load.status_in(status_file, display_name, order.inputs):
+        with load.status_in(status_file, display_name, order.output.inputs):
             given = load.prepare(stack, shared, order)
         if not serves:
             return
@@ -151,7 +155,7 @@ def view(
             data_path=data_path,
             memory_limit=shared.memory_limit,
             queries=queries or (),
-            source_roots=[root.expanduser() for root in source_roots or ()],
+            source_roots=roots,
             primary_group=primary_group,
             secondary_group=secondary_group,
             seconds=time_limit,

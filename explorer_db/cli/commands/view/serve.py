@@ -8,24 +8,14 @@ import webbrowser
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from pathlib import Path
 
-from explorer_db.analysis.report.source_files import SourceRoot
 from explorer_db.cli.terminal.console import Terminal
-from explorer_db.definitions.saved import find_files
 from explorer_db.errors import ExplorerError, UsageError
 from explorer_db.server.http.guard import is_loopback
 from explorer_db.server.http.server import address_of, listen, serving, token_for
 from explorer_db.server.http.settings import Settings
 
 API_PORT = 3002
-
-
-def check_folders(source_roots: Sequence[Path], queries: Sequence[Path]) -> None:
-    """Refuse now what would fail every request later."""
-    for root in source_roots:
-        SourceRoot(root.expanduser())
-    find_files(queries)
 
 
 def listening(

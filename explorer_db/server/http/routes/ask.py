@@ -28,7 +28,7 @@ async def _ask(request: Request) -> Response:
         return reply(fields | {"nearest": nearest})
 
     lane = Lane.MODEL if model else Lane.LONG
-    return await services.workers.perform(request, lane, call, body.optional("id"))
+    return await services.run(request, lane, call, body.optional("id"))
 
 
 ROUTES = [Route("/api/ask", _ask, methods=["POST"])]

@@ -8,7 +8,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 import explorer_db
-from explorer_db.definitions.tables import Table
+from explorer_db.api.catalog import Table
 from explorer_db.server.common.executor import Lane
 from explorer_db.server.http.messages import reply, table
 from explorer_db.server.http.services import services_of
@@ -55,7 +55,7 @@ async def _traces(request: Request) -> Response:
         columns = [replace(column, unit=units[column.name]) for column in page.columns]
         return reply(table(replace(page, columns=columns), []))
 
-    return await services.workers.perform(request, Lane.SAVED, call, is_long=True)
+    return await services.run(request, Lane.SAVED, call, is_long=True)
 
 
 def _schema(request: Request) -> Response:

@@ -10,8 +10,8 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
+from explorer_db.api.sql import Page
 from explorer_db.errors import UsageError, collected_warnings
-from explorer_db.query.pages import Page
 from explorer_db.server.common.executor import Lane
 from explorer_db.server.http.messages import Body, reply, table
 from explorer_db.server.http.services import services_of
@@ -54,7 +54,7 @@ async def _rows(lane: Lane, request: Request) -> Response:
             return answer(profile.page_run, profile.write_run)
 
     id = body.optional("id")
-    return await services.workers.perform(request, lane, call, id, is_long=format == "csv")
+    return await services.run(request, lane, call, id, is_long=format == "csv")
 
 
 async def _cancel(request: Request) -> Response:

@@ -4,9 +4,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from explorer_db.assist.recommend import BUDGET
-from explorer_db.assist.recommend.build import consult
-from explorer_db.assist.recommend.recommendations import Recommendations
+from explorer_db.api.analysis import Recommendations
+from explorer_db.api.assist import BUDGET, send_prompt
 from explorer_db.errors import UsageError, collected_warnings
 from explorer_db.server.common.executor import Lane
 from explorer_db.server.http.messages import Body, reply
@@ -33,12 +32,10 @@ async def _recommend(request: Request) -> Response:
                 execution=execution,
             )
 
-    made = prepared = await services.workers.perform(request, Lane.LONG, prepare, id)
+    made = prepared = await services.run(request, Lane.LONG, prepare, id)
     if model is not None:
         # In a lane of its own, and with the profile given back, the wait holds up nobody.
-        made = await services.workers.perform(
-            request, Lane.MODEL, lambda: consult(prepared, model), id
-        )
+        made = await services.run(request, Lane.MODEL, lambda: send_prompt(prepared, model), id)
     return reply(made.to_dict() | {"source": name})
 
 

@@ -5,14 +5,13 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 import explorer_db
-from explorer_db.common.sql import identifier
+from explorer_db.api.registry import without_latest
+from explorer_db.api.sql import row_counts_sql, table_sql
 from explorer_db.errors import UsageError, collected_warnings
-from explorer_db.query.listings import row_counts_sql
 from explorer_db.server.common.executor import Lane
 from explorer_db.server.http.messages import Body, reply, table
 from explorer_db.server.http.routes.query import MAX_ROWS, window_of
 from explorer_db.server.http.services import services_of
-from explorer_db.writers.export.vendor_paths import LATEST
 
 _FIELDS = (
     "SELECT field_name AS name, field_type AS type, field_required AS required, field_unit AS unit,"
@@ -27,7 +26,7 @@ async def _health(request: Request) -> Response:
 
 async def _search(request: Request) -> Response:
     services, body = services_of(request), await Body.of(request)
-    name = request.path_params["name"].removesuffix(LATEST)
+    name = without_latest(request.path_params["name"])
     sql, params = _statement(body)
 
     def call() -> Response:
@@ -37,13 +36,13 @@ async def _search(request: Request) -> Response:
         data = [dict(zip(names, row, strict=True)) for row in fields.pop("rows")]
         return reply({"type": body.text("type"), "count": len(data), "data": data} | fields)
 
-    return await services.workers.perform(request, Lane.SQL, call, body.optional("id"))
+    return await services.run(request, Lane.SQL, call, body.optional("id"))
 
 
 def _statement(body: Body) -> tuple[str, dict[str, str]]:
     match body.text("type"):
         case "databaseExplorerQuery":
-            return body.optional("query") or f"FROM {identifier(_table_name(body))}", {}
+            return body.optional("query") or table_sql(body.text("tableName")), {}
         case "tableSchema":
             return _FIELDS, {"name": _table_name(body)}
         case "listDbFiles":

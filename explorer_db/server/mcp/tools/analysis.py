@@ -5,9 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import explorer_db
-from explorer_db.analysis.diff.changes import Change
-from explorer_db.analysis.report.data import worst_first
-from explorer_db.analysis.report.findings import Finding
+from explorer_db.api.analysis import Change, Finding, worst_first
 from explorer_db.errors import NotFoundError, warn
 from explorer_db.server.common.executor import Lane
 from explorer_db.server.mcp.calls import OFFSET, PROFILE, TRACE, Call, Tool, argument

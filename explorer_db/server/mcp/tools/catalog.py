@@ -5,12 +5,10 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 import explorer_db
-from explorer_db.assist import pitfalls as traps
-from explorer_db.assist.query_search import FOR_DRAWING, match
-from explorer_db.definitions.queryfile import SavedQuery
-from explorer_db.definitions.tables import Table
+from explorer_db.api.assist import pitfalls
+from explorer_db.api.catalog import SavedQuery, Table, search_queries
+from explorer_db.api.sql import row_counts_sql
 from explorer_db.errors import ExplorerError, StoppedError, warn
-from explorer_db.query.listings import row_counts_sql
 from explorer_db.server.mcp.calls import OFFSET, PROFILE, TRACE, Call, Tool, argument
 from explorer_db.server.mcp.replies import MAX_ROWS, Reply
 
@@ -73,7 +71,9 @@ def _tables(call: Call) -> Reply:
 
     if name := call.optional("table"):
         [table] = explorer_db.schema(name)
-        reply = Reply(**heading(table, table.description), traps=traps.BY_TABLE.get(table.name, ()))
+        reply = Reply(
+            **heading(table, table.description), traps=pitfalls.BY_TABLE.get(table.name, ())
+        )
         return reply.listing("columns", [asdict(each) for each in table.columns], call.offset)
     tables = explorer_db.schema()
     empty = [table.name for table in tables if counts and not counts[table.name]]
@@ -97,11 +97,10 @@ def _queries(call: Call) -> Reply:
             parameters=[asdict(each) for each in query.parameters],
         )
         return reply.listing("columns", [asdict(each) for each in query.columns], call.offset)
-    found = [each for each in explorer_db.queries(queries=folders) if each.subject != FOR_DRAWING]
-    if question := call.optional("question"):
-        found = list(match(question, found).nearest)
-        if not found:
-            warn("No saved query is near that question. Without `question`, all are listed.")
+    question = call.optional("question")
+    found = search_queries(question, folders)
+    if question and not found:
+        warn("No saved query is near that question. Without `question`, all are listed.")
     return Reply().listing("queries", [_outline(query) for query in found], call.offset)
 
 

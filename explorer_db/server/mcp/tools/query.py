@@ -1,8 +1,8 @@
 """Tools that give rows: of a saved query, or of the agent's own SQL."""
 
 import explorer_db
+from explorer_db.api.sql import Page
 from explorer_db.errors import UsageError, collected_warnings, some, warn
-from explorer_db.query.pages import Page
 from explorer_db.server.common.executor import Lane
 from explorer_db.server.common.messages import non_finite
 from explorer_db.server.mcp.calls import OFFSET, PROFILE, TRACE, Call, Tool, argument

@@ -2,19 +2,21 @@
 
 import mmap
 import threading
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import explorer_db
+from explorer_db.api.open import open
+from explorer_db.api.profile import Profile
+from explorer_db.api.registry import Library
+from explorer_db.api.sources import NamedSource
 from explorer_db.api.worker import Apart
 from explorer_db.common.connection import SMALLEST_LIMIT, query_bytes
 from explorer_db.errors import collected_warnings
+from explorer_db.query.limits import Limits
 from explorer_db.query.pages import Pages
-from explorer_db.server.common.profiles import Library
-from explorer_db.server.common.settings import Hosting, Source
 
 MAX_IDLE = 12
 PRIVATE_AT_ONCE = 4
@@ -33,7 +35,7 @@ class _Entry:
     is_private: bool
     stamp: Hashable
     users: int = 0
-    profile: explorer_db.Profile | Apart | None = None
+    profile: Profile | Apart | None = None
     opening: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -44,18 +46,27 @@ class Pool:
     itself, where it can exhaust neither for anyone else, and saved queries share another.
     """
 
-    def __init__(self, settings: Hosting, library: Library) -> None:
-        self._limits = explorer_db.Limits(time_limit=settings.long_seconds, rows=_MAX_ROWS)
-        self._memory = query_bytes(settings.memory_limit)
-        self._settings = settings
+    def __init__(
+        self,
+        library: Library,
+        *,
+        workspace: Path | None,
+        queries: Sequence[Path],
+        memory_limit: str | int | None,
+        time_limit: float,
+    ) -> None:
+        self._options = {
+            "workspace": workspace,
+            "queries": queries,
+            "confined": Limits(time_limit=time_limit, rows=_MAX_ROWS),
+        }
+        self._memory = query_bytes(memory_limit)
         self._library = library
         self._entries: list[_Entry] = []  # The one used last is at the end.
         self._pages = Pages()
         self._lock = threading.Lock()
 
-    def lend(
-        self, name: str, trace: str | None = None
-    ) -> AbstractContextManager[explorer_db.Profile]:
+    def lend(self, name: str, trace: str | None = None) -> AbstractContextManager[Profile]:
         """Give the profile as it is now. A request that has the one before finishes with that."""
         return self._lent(name, trace, private=False)
 
@@ -113,14 +124,12 @@ class Pool:
             if entry.profile:
                 entry.profile.close()
 
-    def _open(self, source: Source, entry: _Entry, stamp: Hashable) -> explorer_db.Profile | Apart:
+    def _open(self, source: NamedSource, entry: _Entry, stamp: Hashable) -> Profile | Apart:
         opening: dict[str, Any] = {
             "source": source.locations,
             "trace": entry.trace,
             "filters": source.filters,
-            "workspace": self._settings.workspace,
-            "queries": self._settings.queries,
-            "confined": self._limits,
+            **self._options,
         }
         if entry.is_private:
             # Filling the cache may outlast the time limit, which would end the other process.
@@ -129,7 +138,7 @@ class Pool:
                 key = entry.name, entry.trace, stamp
                 return Apart(**opening, pages=self._pages, key=key, memory_limit=share)
         with collected_warnings():  # The capture's losses belong to the report, not to a query.
-            return explorer_db.open(**opening, memory_limit=self._memory)
+            return open(**opening, memory_limit=self._memory)
 
 
 def _resident_bytes() -> int:

@@ -1,0 +1,169 @@
+"""The profiles that a server offers. A request gives a name, and only this turns it into a path."""
+
+import os
+import re
+import shutil
+import threading
+import time
+from collections.abc import Hashable, Sequence
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import Any
+
+from explorer_db.api.sources import NamedSource, profile_name
+from explorer_db.api.workspace import profiles, remove
+from explorer_db.errors import ExplorerError, NotFoundError, StoreError, UsageError, did_you_mean
+from explorer_db.io.discovery import is_clutter, list_files
+from explorer_db.io.temporary import staging
+from explorer_db.store.paths import MANIFEST, source_folder, stored_profiles, workspace_folder
+from explorer_db.store.workspace import ProfileInfo
+from explorer_db.writers.export.vendor_paths import LATEST, data_folder
+
+SCAN_SECONDS = 1.0
+"""The least time between two scans of a capture's folders for changes."""
+
+_ARCHIVES = (".tar.gz", ".tgz", ".zip")
+
+
+def without_latest(name: str) -> str:
+    """Return a profile's name, given the one that the vendor's API has for it."""
+    return name.removesuffix(LATEST)
+
+
+def _location(name: str, path: Path) -> str:
+    """Return a stored profile's name, or its path where `open` would misread the name."""
+    is_ambiguous = re.search(r"^~|[*?\[,]", name) or os.path.lexists(name)
+    return str(path) if is_ambiguous else name
+
+
+class Library:
+    """The sources given to the server, then the workspace, then the vendor's data path."""
+
+    def __init__(
+        self,
+        workspace: Path | None,
+        given: Sequence[NamedSource] = (),
+        data_path: Path | None = None,
+        source_roots: Sequence[Path] = (),
+    ) -> None:
+        self.workspace = workspace_folder(workspace)
+        self._data_path = data_path
+        self._source_roots = source_roots
+        self._given = {source.name: source for source in given if source.locations}
+        self._scanned: dict[str, tuple[float, Hashable]] = {}
+        self._listed: tuple[Hashable, list[ProfileInfo]] = (None, [])
+        self._lock = threading.Lock()
+
+    def find(self, name: str) -> tuple[NamedSource, Hashable]:
+        """Return a profile's source, and a version that changes when its files do."""
+        stored = stored_profiles(self.workspace)
+        external = self._external(stored)
+        if name in external:
+            return external[name], self._capture_version(external[name], stored)
+        if name not in stored:
+            advice = did_you_mean(name[:200], [*stored, *external])
+            raise NotFoundError(f"There is no profile named {name[:200]}.{advice}")
+        return NamedSource(name, [_location(name, stored[name])]), _file_version(stored[name])
+
+    def describe(self) -> list[dict[str, Any]]:
+        """List every profile. One that is not stored is not opened for this, so little is known."""
+        stored = stored_profiles(self.workspace)
+        versions = [(name, _file_version(path)) for name, path in stored.items()]
+        with self._lock:
+            if self._listed[0] != tuple(versions):
+                self._listed = (tuple(versions), profiles(workspace=self.workspace))
+            found = self._listed[1]
+        external = self._external(stored)
+        infos = [ProfileInfo(n, Path(), _size(each)) for n, each in external.items()]
+        return [
+            {key: value for key, value in vars(info).items() if key != "path"}
+            | {"created": info.created and info.created.isoformat()}
+            | {"has_source": bool(self.source_roots(info.name))}
+            | {"removable": info.name not in external}
+            for info in (*infos, *(info for info in found if info.name not in external))
+        ]
+
+    def remove(self, name: str) -> None:
+        """Delete a profile of the workspace."""
+        if name in self._external(stored_profiles(self.workspace)):
+            raise UsageError(f"{name} is not in the workspace, so it cannot be deleted here.")
+        remove(name, workspace=self.workspace)
+
+    def is_stored(self, name: str) -> bool:
+        """Tell whether the workspace has a profile of that name."""
+        return name in stored_profiles(self.workspace)
+
+    def upload_folder(self) -> AbstractContextManager[Path]:
+        """Make a hidden, temporary folder in the workspace."""
+        return staging(self.workspace)
+
+    def upload_name(self, name: str | None, capture: Path, *, replace: bool) -> str:
+        """Return the name for an uploaded capture, unless it is taken."""
+        name = profile_name(name, capture)
+        if name in self._given:
+            raise UsageError(f"{name} is the capture that the viewer was given. Use another name.")
+        if not replace and self.is_stored(name):
+            raise StoreError(f"A profile named {name} exists. Use another name, or replace it.")
+        return name
+
+    def store_source_code(self, name: str, source: Path) -> list[str]:
+        """Move uploaded code into place, and return warnings. Without new code, the old is kept."""
+        stored = source_folder(self.workspace, name)
+        had_source = stored.is_dir()
+        if source.is_dir():
+            shutil.rmtree(stored, ignore_errors=True)
+            source.rename(stored)
+            note = f"This source code has replaced what was uploaded with {name} before."
+        else:
+            note = (
+                f"The source code that was uploaded with {name} before is kept. "
+                "If this capture is of other code, upload it again with that code."
+            )
+        return [note] if had_source else []
+
+    def source_roots(self, name: str) -> list[Path]:
+        """Return where a profile's source code may be: with it, then where `view` was told."""
+        roots = list(self._source_roots)
+        if name not in self._given and (folder := source_folder(self.workspace, name)).is_dir():
+            archives = [path for path in folder.iterdir() if path.name.endswith(_ARCHIVES)]
+            roots = [*sorted(archives), folder, *roots]
+        return roots
+
+    def _external(self, stored: dict[str, Path]) -> dict[str, NamedSource]:
+        found = dict(self._given)
+        if self._data_path is not None:
+            for path in sorted(data_folder(self._data_path).glob(f"[!.]*{LATEST}")):
+                if (name := without_latest(path.name)) not in stored:
+                    found.setdefault(name, NamedSource(name, [str(path.absolute())]))
+        return found
+
+    def _capture_version(self, source: NamedSource, stored: dict[str, Path]) -> Hashable:
+        when, version = self._scanned.get(source.name, (None, None))
+        if when is None or time.monotonic() - when >= SCAN_SECONDS:
+            # A source that names no path is a list or a glob of stored profiles.
+            version = tuple(map(_file_version, _files(source) or stored.values()))
+            self._scanned[source.name] = (time.monotonic(), version)
+        return version
+
+
+def captures_in(folder: Path) -> list[Path]:
+    """List what was uploaded to a folder, without what a file manager adds."""
+    return sorted(path for path in folder.glob("*") if not is_clutter(path.name))
+
+
+def _files(source: NamedSource) -> list[Path]:
+    with suppress(ExplorerError):
+        return [file.path for file in list_files([Path(each) for each in source.locations])]
+    return []
+
+
+def _size(source: NamedSource) -> int:
+    return sum(version[0] for version in map(_file_version, _files(source)) if version)
+
+
+def _file_version(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = (path / MANIFEST if path.is_dir() else path).stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ino

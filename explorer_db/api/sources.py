@@ -1,0 +1,91 @@
+"""Names the sources that a server is given."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from explorer_db.api.open import open
+from explorer_db.api.workspace import ingest
+from explorer_db.common.names import numbered
+from explorer_db.common.progress import Progress
+from explorer_db.errors import NotFoundError, collected_warnings
+from explorer_db.io.temporary import staging
+from explorer_db.readers.filters import NO_FILTERS, Filters
+from explorer_db.store.paths import (
+    cache_folder,
+    checked_name,
+    default_name,
+    stored_profiles,
+    workspace_folder,
+)
+
+
+@dataclass(frozen=True)
+class NamedSource:
+    """A name for anything that `open` takes. Without locations, it is a stored profile's."""
+
+    name: str
+    locations: Sequence[str]
+    filters: Filters = NO_FILTERS
+
+
+def stored_names(workspace: Path | None) -> list[str]:
+    """Return the names of the workspace's profiles, without opening them."""
+    return list(stored_profiles(workspace_folder(workspace)))
+
+
+def profile_name(given: str | None, capture: Path) -> str:
+    """Return the name given, if it is valid, or else the one that `ingest` would choose."""
+    return default_name(capture) if given is None else checked_name(given)
+
+
+def unique_name(name: str, taken: Sequence[str]) -> str:
+    """Return the name, with a number if it is taken."""
+    return numbered([*taken, name])[-1]
+
+
+def name_sources(
+    sources: Sequence[str], workspace: Path | None, memory_limit: str | None, progress: Progress
+) -> list[NamedSource]:
+    """Name each source that is not a stored profile. A path is not loaded, so this is quick."""
+    stored = stored_names(workspace)
+    named: list[NamedSource] = []
+    for source in dict.fromkeys(sources):
+        if not os.path.exists(os.path.expanduser(source)):  # noqa: PTH110, PTH111 (neither raises)
+            if source in stored:
+                continue
+            # A glob, a list or a mistake.
+            open(source, workspace=workspace, memory_limit=memory_limit, progress=progress).close()
+        name = unique_name(default_name(Path(source)), [*stored, *(each.name for each in named)])
+        named.append(NamedSource(name, [source]))
+    return named
+
+
+@contextmanager
+def merged_source(
+    name: str,
+    captures: Sequence[Path],
+    filters: Filters,
+    memory_limit: str | None,
+    progress: Progress,
+) -> Iterator[NamedSource]:
+    """Ingest captures into one temporary profile. `open` would keep an NTFF and its NEFF apart."""
+    first, *others = (path.expanduser().absolute() for path in captures)
+    if not first.exists():
+        raise NotFoundError(f"{captures[0]} does not exist.")
+    if not others:
+        yield NamedSource(name, [str(first)], filters)
+        return
+    with staging(cache_folder()) as scratch:
+        with collected_warnings():  # Opening it gives them again.
+            info = ingest(
+                captures,
+                name,
+                filters=filters,
+                workspace=scratch,
+                memory_limit=memory_limit,
+                progress=progress,
+            )
+        yield NamedSource(name, [str(info.path)])

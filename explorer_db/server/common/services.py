@@ -1,0 +1,32 @@
+"""What the requests to one server share."""
+
+from collections.abc import Sequence
+
+from explorer_db.api.pool import Pool
+from explorer_db.api.registry import Library
+from explorer_db.api.sources import NamedSource
+from explorer_db.server.common.executor import Workers
+from explorer_db.server.common.settings import Hosting
+
+SHUTDOWN_SECONDS = 5.0
+
+
+class BaseServices:
+    """The profiles by name, those that are open, and the running requests."""
+
+    def __init__(self, settings: Hosting, given: Sequence[NamedSource]) -> None:
+        self.settings = settings
+        self.library = Library(settings.workspace, given, settings.data_path, settings.source_roots)
+        self.pool = Pool(
+            self.library,
+            workspace=settings.workspace,
+            queries=settings.queries,
+            memory_limit=settings.memory_limit,
+            time_limit=settings.long_seconds,
+        )
+        self.workers = Workers(settings)
+
+    def close(self) -> None:
+        """Cancel the running requests, and close every profile."""
+        self.workers.close(SHUTDOWN_SECONDS)
+        self.pool.drop()
