@@ -1,4 +1,4 @@
-"""Runs benchmarks, prints a Markdown table, and puts its rows in docs/performance.md.
+"""Runs benchmarks, prints a Markdown table, and puts its rows in docs/reference/performance.md.
 
 Exits with 1 if a target was missed.
 """

@@ -14,7 +14,7 @@ HEADER = (
     "|---|---|---|--:|--:|--:|--:|---|"
 )
 
-_PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
+_PAGE = Path(__file__).resolve().parents[1] / "docs/reference/performance.md"
 _MARK = "<!-- `make bench` writes what follows. -->\n"
 
 

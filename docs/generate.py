@@ -13,6 +13,7 @@ from explorer_db.definitions.saved import RULES
 from explorer_db.definitions.tables import all_tables
 
 DOCS = Path(__file__).resolve().parent
+REFERENCE = DOCS / "reference"
 
 # The folders of schemas/, in the order of the page.
 KINDS = {
@@ -55,7 +56,7 @@ Units are those of the [tables](tables.md)."""
 RULES_OPENING = """\
 # Rules
 
-What the [report](report.md) checks. Set a threshold with `--param RULE.NAME=VALUE`."""
+What the [report](../guide/report.md) checks. Set a threshold with `--param RULE.NAME=VALUE`."""
 
 
 def tables_page() -> Iterator[str]:
@@ -165,4 +166,4 @@ def _grid(headings: Sequence[str], rows: Iterable[Sequence[str | None]]) -> str:
 
 if __name__ == "__main__":
     for name in PAGES:
-        (DOCS / name).write_text(render(name), encoding="utf-8", newline="\n")
+        (REFERENCE / name).write_text(render(name), encoding="utf-8", newline="\n")

@@ -12,7 +12,7 @@ from explorer_db.server.http.server import address_of, listen, serving
 from explorer_db.server.http.settings import Settings
 from explorer_db.synth import write_demo
 
-PICTURE = Path(__file__).resolve().with_name("viewer.png")
+PICTURE = Path(__file__).resolve().parent / "guide/viewer.png"
 MAX_BYTES = 250_000
 
 

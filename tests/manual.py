@@ -8,7 +8,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md"))]
 
 
 class Block(NamedTuple):
@@ -16,6 +16,11 @@ class Block(NamedTuple):
     language: str
     text: str
     marks: dict[str, str]
+
+
+def name(page):
+    """Such as `guide/tutorial`."""
+    return page.relative_to(ROOT).with_suffix("").as_posix().removeprefix("docs/")
 
 
 def _tokens(page):

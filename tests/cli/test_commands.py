@@ -13,7 +13,7 @@ from explorer_db.synth.job_files import write_job
 from explorer_db.writers.formats import Format
 
 TOTAL = "SELECT sum(duration_ns) AS n FROM Instruction"
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs/reference"
 
 
 def test_sql_from_an_argument_a_file_or_standard_input(cli, export, tmp_path):

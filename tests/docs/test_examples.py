@@ -1,4 +1,4 @@
-"""The manual's examples run, on synthetic captures. docs/development.md explains the marks."""
+"""The manual's examples run, on synthetic captures. docs/dev/development.md explains the marks."""
 
 import ast
 import json
@@ -24,10 +24,10 @@ from tests.simulation.exports import write_device_json
 
 RUN = {"sh", "python", "sql"}
 SHOWN = {"", "text", "json", "csv", "diff"}
-FROM_NOTHING = {"tutorial", "extending"}
+FROM_NOTHING = {"guide/tutorial", "dev/extending"}
 """Pages that a reader follows word for word: they are given no files, and output is checked."""
 
-BLOCKS = {page.stem: manual.blocks(page) for page in manual.PAGES}
+BLOCKS = {manual.name(page): manual.blocks(page) for page in manual.PAGES}
 RUNNABLE = {
     page: [block for block in blocks if "not run" not in block.marks]
     for page, blocks in BLOCKS.items()
@@ -143,7 +143,7 @@ def test_a_walk_through_works_word_for_word(page, reader):
     follow(reader, BLOCKS[page], {*RUN, "text"})
 
 
-@pytest.mark.parametrize("page", sorted(RUNNABLE.keys() - FROM_NOTHING - {"notebooks"}))
+@pytest.mark.parametrize("page", sorted(RUNNABLE.keys() - FROM_NOTHING - {"guide/python"}))
 def test_examples_run(page, reader, stand_ins, workspace):
     provide(stand_ins, workspace, RUNNABLE[page])
     with explorer_db.open(stand_ins[1] / "baseline.duckdb") as reader.names["profile"]:
@@ -153,13 +153,13 @@ def test_examples_run(page, reader, stand_ins, workspace):
 def test_notebook_cells_run(reader, stand_ins, workspace, monkeypatch):
     from IPython.core.interactiveshell import InteractiveShell
 
-    provide(stand_ins, workspace, RUNNABLE["notebooks"])
+    provide(stand_ins, workspace, RUNNABLE["guide/python"])
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # IPython replaces it.
     with explorer_db.open("baseline") as profile:
         [[start]] = profile.page_sql("SELECT min(start_ts) FROM Execution").rows
     shell = InteractiveShell.instance(user_ns={"least": 100, "start": start})
     try:
-        for block in RUNNABLE["notebooks"]:
+        for block in RUNNABLE["guide/python"]:
             shell.run_cell(block.text, silent=True).raise_error()
         assert len(shell.user_ns["slow"])
         shell.user_ns["profile"].close()
@@ -188,5 +188,5 @@ def test_the_tutorials_fix_is_the_change_in_the_demos_source(tmp_path):
     before, after = lines(fixed=False), lines(fixed=True)
     change = [f"-{line}" for line in before if line not in after]
     change += [f"+{line}" for line in after if line not in before]
-    [shown] = (block for block in BLOCKS["tutorial"] if block.language == "diff")
+    [shown] = (block for block in BLOCKS["guide/tutorial"] if block.language == "diff")
     assert shown.text.splitlines() == change

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from docs.generate import DOCS, PAGES, render
+from docs.generate import PAGES, REFERENCE, render
 from explorer_db.definitions.macros import all_macros
 from explorer_db.definitions.saved import load_queries
 from explorer_db.definitions.tables import all_tables
@@ -16,8 +16,8 @@ def sections(page):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_a_generated_page_is_current(page):
-    is_current = (DOCS / page).read_text(encoding="utf-8") == render(page)
-    assert is_current, f"docs/{page} is stale: run `python docs/generate.py`"
+    is_current = (REFERENCE / page).read_text(encoding="utf-8") == render(page)
+    assert is_current, f"docs/reference/{page} is stale: run `python docs/generate.py`"
 
 
 def test_every_table_has_a_section():

@@ -9,7 +9,7 @@ from tests import manual
 anchors = cache(manual.anchors)
 
 
-@pytest.mark.parametrize("page", manual.PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", manual.PAGES, ids=manual.name)
 def test_links_and_anchors_resolve(page):
     def resolves(link):
         path, _, anchor = link.partition("#")

@@ -95,7 +95,7 @@ def test_what_cannot_be_drawn_is_explained(profile, plot, scope, expected):
 @pytest.mark.real
 @pytest.mark.filterwarnings("ignore::explorer_db.ExplorerWarning")
 def test_every_plot_is_documented_and_draws_a_real_capture():
-    page = (Path(__file__).parents[2] / "docs/notebooks.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/guide/python.md").read_text()
     with explorer_db.open(CAPTURES / "device/trn2-v6/fused_bf16_s512") as real:
         for name in (name for name in vars(Plots) if name[0] != "_"):
             assert f"| `{name}` |" in page

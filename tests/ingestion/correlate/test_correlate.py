@@ -27,7 +27,7 @@ def capture(tmp_path_factory):
 
 
 def test_the_manuals_query_leads_from_operator_to_instruction(capture):
-    [sql] = re.findall(r"```sql\n(.*?)```", (DOCS / "timeline.md").read_text(), re.DOTALL)
+    [sql] = re.findall(r"```sql\n(.*?)```", (DOCS / "formats/system.md").read_text(), re.DOTALL)
     models = [n for n, workload in enumerate(WORKLOADS) for _ in range(workload.executions)]
     programs = [compile_kernel(workload)["engine"].tolist() for workload in WORKLOADS]
     assert ask(capture, sql) == sorted(

@@ -1,6 +1,6 @@
 """Compares what we decode from a raw trace with the vendor's export of it.
 
-`python -m tests.readers.neuron.ntff.comparison` writes the table in docs/ntff.md.
+`python -m tests.readers.neuron.ntff.comparison` writes the table in docs/formats/device.md.
 """
 
 import math
@@ -14,7 +14,7 @@ from pathlib import Path
 import explorer_db
 from tests.captures import CAPTURES
 
-PAGE = Path(__file__).resolve().parents[4] / "docs/ntff.md"
+PAGE = Path(__file__).resolve().parents[4] / "docs/formats/device.md"
 KEYS = {
     "Instruction": "engine, pcore_idx, pc, opcode, start_ts, duration_ns",
     "DmaPacket": "pcore_idx, engine_idx, queue_idx, start_ts, duration_ns, transfer_bytes",
