@@ -10,15 +10,23 @@ from typing import TYPE_CHECKING, Any
 
 from explorer_db.common.cancellation import CancellableCall
 from explorer_db.common.progress import Progress
-from explorer_db.common.sql import identifier, words
+from explorer_db.common.sql import identifier
 from explorer_db.definitions.macros import macros_for
 from explorer_db.definitions.rules import load_rules
-from explorer_db.definitions.saved import RULES, SavedQuery, find_files, find_query
+from explorer_db.definitions.saved import RULES, Files, SavedQuery, find_files, find_query
 from explorer_db.errors import QueryError
 from explorer_db.query.errors import query_errors
 from explorer_db.query.rows import portable
+from explorer_db.query.saved_views import (
+    Reference,
+    all_rows,
+    check_no_cycle,
+    override_sql,
+    references,
+    table_names,
+)
 from explorer_db.query.session import Runner, Session
-from explorer_db.query.statements import code, split
+from explorer_db.query.statements import split
 from explorer_db.store.selection import UNNARROWED
 
 if TYPE_CHECKING:
@@ -30,7 +38,6 @@ Request = tuple[SavedQuery, Mapping[str, object]]
 Elsewhere = Callable[[Sequence[Request], Window], list["pyarrow.Table"]]
 """Runs queries that are marked `@per_trace` on other machines, and returns the rows of each."""
 
-_PREFIX = "saved_"
 _ACROSS_RANKS = "job"  # The subject of the queries that compare ranks.
 # What a report reads besides its rules, by the kinds of trace that call for it.
 _SHOWN = {
@@ -42,7 +49,7 @@ _SHARED = re.compile(r"MACRO _\w+\(from_ts, to_ts, execution\) AS TABLE")
 
 
 class Results:
-    """Keeps each result in a TEMP table `saved_NAME`, which is how rules read it."""
+    """Stores each result in a TEMP table, which rules and other queries read by its name."""
 
     def __init__(
         self,
@@ -60,7 +67,10 @@ class Results:
         self._elsewhere = elsewhere
         self._new_runner = new_runner
         self._peers: Results | None = None
-        self._made: set[str] = set()
+        self._cursor = run("SELECT 1", {}).cursor
+        self._stored: set[str] = set()
+        self._running: tuple[str, ...] = ()
+        self._overrides: dict[Reference, str] = {}
         self._shadowed: set[str] = set()
         self._filled: dict[str, bool] = {}
         self._queries: dict[str, SavedQuery] = {}
@@ -100,14 +110,13 @@ class Results:
 
     def rows(self, name: str) -> list[Row]:
         """Return the rows of a saved query, with its defaults, over the window."""
-        self._keep(name)
-        return self.fetch(f"FROM {identifier(_PREFIX + name)}")
+        return self.fetch(f"FROM {identifier(self._store(name, {}))}")
 
     def select(self, query: SavedQuery, params: Mapping[str, object]) -> list[Row]:
         """Run a rule, or a saved query with other values than its defaults."""
         values = query.bind({**self.window_of(query), **params})
         if self._elsewhere and query.merged_by and query.subject != RULES:
-            self._receive("received", self._elsewhere([(query, params)], self.window)[0])
+            self._store_arrow("received", self._elsewhere([(query, params)], self.window)[0])
             return self.fetch("FROM received")
         if query.subject == RULES and self._lacks_input(query):
             return []  # Planning the queries that it reads would cost more than running them.
@@ -122,8 +131,7 @@ class Results:
     def table(self, query: SavedQuery, params: Mapping[str, object]) -> "pyarrow.Table":
         """Run a saved query, for another machine. Without a window, no macro is shared."""
         values = query.bind({**self.window_of(query), **params})
-        if self.window:
-            self._prepare(query, params)
+        self._prepare(query, params)
         with query_errors(query.sql, f"Saved query {query.name}: "):
             return self._run(query.sql, values).converted(portable).to_arrow_table()
 
@@ -147,73 +155,99 @@ class Results:
             self._filled[table] = bool(self.fetch(f"SELECT 1 FROM {identifier(table)} LIMIT 1"))
         return self._filled[table]
 
-    def _keep(self, name: str) -> None:
-        if name in self._made:
-            return
+    def _store(self, name: str, params: Mapping[str, object]) -> str:
+        """Run a saved query once with these values, and return the table that has its result."""
+        table = _result_table(name, params)
+        if table in self._stored:
+            return table
         query = self.query(name)
         if len(statements := split(query.sql)) != 1:
             raise QueryError(f"{query.path}: A query that a report reads must be one statement.")
         if self._peers and self.reads_peers(name):
-            self._receive(_PREFIX + name, self._peers.table(query, {}))
-            self._made.add(name)
-            return
-        if self._elsewhere and query.merged_by:
-            self._keep_together(self._elsewhere, name)
-            return
-        self._progress(f"Running {name}", None)
-        self._prepare(query, {})
-        with query_errors(query.sql, f"Saved query {name}: "):
-            table = f"CREATE TEMP TABLE {identifier(_PREFIX + name)} AS {statements[0]}"
-            self._run(table, query.bind(self.window_of(query)))
-        self._made.add(name)
+            self._store_arrow(table, self._peers.table(query, params))
+        elif self._elsewhere and query.merged_by and params:
+            self._store_arrow(table, self._elsewhere([(query, params)], self.window)[0])
+        elif self._elsewhere and query.merged_by:
+            self._store_remote_batch(self._elsewhere, name)
+        else:
+            self._progress(f"Running {name}", None)
+            self._prepare(query, {})
+            with query_errors(query.sql, f"Saved query {name}: "):
+                values = query.bind({**self.window_of(query), **params})
+                self._run(f"CREATE TEMP TABLE {identifier(table)} AS {statements[0]}", values)
+        self._stored.add(table)
+        return table
 
-    def _keep_together(self, elsewhere: Elsewhere, name: str) -> None:
+    def _store_remote_batch(self, elsewhere: Elsewhere, name: str) -> None:
         """Ask at once for all that a report will read, so that each part is opened once."""
         names = {name, *(n for kinds, shown in _SHOWN.items() if self.has(*kinds) for n in shown)}
         for rule in load_rules(self.folders).values():
             names.update(self._read_by(rule.definition) if self.has(*rule.kinds) else ())
-        queries = [
-            query for query in map(self.query, sorted(names - self._made)) if query.merged_by
-        ]
+        missing = sorted(each for each in names if _result_table(each, {}) not in self._stored)
+        queries = [query for query in map(self.query, missing) if query.merged_by]
         tables = elsewhere([(query, {}) for query in queries], self.window)
         for query, table in zip(queries, tables, strict=True):
-            self._receive(_PREFIX + query.name, table)
-            self._made.add(query.name)
+            self._store_arrow(_result_table(query.name, {}), table)
 
-    def _receive(self, name: str, table: "pyarrow.Table") -> None:
-        self._run("SELECT 1", {}).cursor.register("arrived", table)
-        self._run(f"CREATE OR REPLACE TEMP TABLE {identifier(name)} AS FROM arrived", {})
+    def _store_arrow(self, name: str, table: "pyarrow.Table") -> None:
+        self._cursor.register("arrow_rows", table)
+        self._run(f"CREATE OR REPLACE TEMP TABLE {identifier(name)} AS FROM arrow_rows", {})
+        self._stored.add(name)
 
     def _prepare(self, query: SavedQuery, params: Mapping[str, object]) -> None:
-        """Work out the results that a rule reads, and the shared macros unless the window moves."""
-        for name in self._read_by(query) if query.subject == RULES else ():
-            self._keep(name)
+        """Store the results that a query reads, and the shared macros unless its window differs."""
+        for reference, table in self._store_inputs(query).items():
+            if self._overrides.get(reference) != table:
+                self._execute(override_sql(reference, table))
+                self._overrides[reference] = table
         if any(params.get(key, value) != value for key, value in self.window.items()):
             while self._shadowed:
-                self._run(f"DROP MACRO TABLE temp.{self._shadowed.pop()}", {})
+                self._execute(f"DROP MACRO TABLE temp.{self._shadowed.pop()}")
             return
-        for macro in macros_for(query.sql):
+        for macro in macros_for(query.sql) if self.window else ():
             if macro.name not in self._shadowed and _SHARED.search(macro.sql):
                 self._share(macro.name)
 
+    def _store_inputs(self, query: SavedQuery) -> dict[Reference, str]:
+        """A rule reads results with their default `top`. A query reads all rows, as when run."""
+        is_rule, readers = query.subject == RULES, self._running
+        self._running = readers if is_rule else (*readers, query.name)
+        try:
+            tables = {}
+            for reference in self._references(query):
+                check_no_cycle(reference.name, self._running)
+                params = {} if is_rule else all_rows(self.query(reference.name))
+                tables[reference] = self._store(reference.name, params)
+            return tables
+        finally:
+            self._running = readers
+
     @cached_property
-    def _tables(self) -> dict[str, str]:
-        return {(_PREFIX + name).lower(): name for name in find_files(self.folders)}
+    def _files(self) -> dict[str, Files]:
+        return find_files(self.folders)
+
+    def _references(self, query: SavedQuery) -> list[Reference]:
+        names = table_names(query.sql)
+        return references(names, self._files) if names else []
 
     def _read_by(self, rule: SavedQuery) -> list[str]:
-        """A word such as `saved_ns` that names no query is a column, or a mistake for DuckDB."""
-        return [self._tables[word] for word in sorted(words(code(rule.sql)) & self._tables.keys())]
+        return [reference.name for reference in self._references(rule)]
 
     def _share(self, name: str) -> None:
         """Hide a macro behind a TEMP one that gives the window's rows, whatever its arguments."""
         call = f"{name}($start_ts::BIGINT, $end_ts::BIGINT, $execution::BIGINT)"
-        with query_errors(call):
-            if name not in self._made:
-                self._run(f"CREATE TEMP TABLE shared{name} AS FROM {call}", self.window)
-                self._made.add(name)
-            head = f"CREATE TEMP MACRO {name}(from_ts, to_ts, execution)"
-            self._run(f"{head} AS TABLE FROM shared{name}", {})
+        table = f"shared{name}"
+        if table not in self._stored:
+            with query_errors(call):
+                self._run(f"CREATE TEMP TABLE {table} AS FROM {call}", self.window)
+            self._stored.add(table)
+        self._execute(f"CREATE TEMP MACRO {name}(from_ts, to_ts, execution) AS TABLE FROM {table}")
         self._shadowed.add(name)
+
+    def _execute(self, sql: str) -> None:
+        """Run our own DDL directly, as the session would refuse to redefine our macros."""
+        with query_errors(sql):
+            self._cursor.execute(sql)
 
     def fetch(self, sql: str, values: Mapping[str, object] | None = None) -> list[Row]:
         """Return the rows of a statement."""
@@ -225,6 +259,10 @@ class Results:
             }
             for record in CancellableCall(rows.cursor, rows.relation.fetchall).result()
         ]
+
+
+def _result_table(name: str, params: Mapping[str, object]) -> str:
+    return f"all rows of {name}" if params else f"result of {name}"
 
 
 @contextmanager

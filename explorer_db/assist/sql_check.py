@@ -15,7 +15,7 @@ from sqlglot.optimizer.scope import traverse_scope
 from explorer_db.definitions.tables import all_tables
 from explorer_db.errors import QueryError, did_you_mean
 from explorer_db.query.engine_filters import wrong_case
-from explorer_db.query.saved_views import SCHEMA
+from explorer_db.query.saved_views import PREFIX, SCHEMA
 
 MAX_CHARACTERS = 20_000
 
@@ -35,9 +35,10 @@ def vet(sql: str, saved: frozenset[str]) -> None:
     if not isinstance(statement, exp.Query) or statement.find(exp.DML, exp.DDL, exp.Into):
         raise QueryError(_ONE_SELECT)
     known = {*all_tables(), *(f"{SCHEMA}.{name}" for name in saved)}
+    accepted = {name.lower() for name in (*known, *(PREFIX + name for name in saved))}
     read = _tables_read(statement)
     for name in read:
-        if name.lower().removeprefix("main.") not in map(str.lower, known):
+        if name.lower().removeprefix("main.") not in accepted:
             close = did_you_mean(f"{SCHEMA}.{name}" if name in saved else name, known)
             raise QueryError(f"There is no table {name}.{close}")
     if not read:

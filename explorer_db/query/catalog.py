@@ -6,7 +6,7 @@ import threading
 from explorer_db.common.sql import words
 from explorer_db.definitions.macros import Macro, all_macros, macros_for
 from explorer_db.definitions.saved import SavedQuery
-from explorer_db.query.saved_views import view_sql
+from explorer_db.query.saved_views import alias_sql, view_sql
 from explorer_db.query.statements import code
 from explorer_db.store.selection import Selection
 
@@ -35,15 +35,16 @@ class Catalog:
         with self._lock:
             self._install(macros)
 
-    def prepare_view(self, query: SavedQuery) -> None:
-        """Make the view of a saved query, or make it again if its file has changed."""
+    def prepare_view(self, query: SavedQuery, *, with_alias: bool) -> None:
+        """Create `saved.NAME`, again if its file has changed, and `saved_NAME` if `with_alias`."""
         self.prepare(f"{query.sql} {' '.join(query.needs)}")
         sql = view_sql(query)
-        with self._lock:
+        with self._lock, self._selection.connection.cursor() as cursor:
             if self._views.get(query.name) != sql:
-                with self._selection.connection.cursor() as cursor:
-                    cursor.execute(sql)
+                cursor.execute(sql)
                 self._views[query.name] = sql
+            if with_alias:
+                cursor.execute(alias_sql(query.name))
 
     def expose_all(self) -> None:
         """Make the view of every table."""

@@ -5,7 +5,7 @@ from pathlib import Path
 import duckdb
 
 from explorer_db.common.sql import words
-from explorer_db.query.statements import Parameters, code, parameters_for
+from explorer_db.query.statements import Parameters, code, parameters_for, tokens
 
 
 def replaced_by(
@@ -31,12 +31,9 @@ def replaced_by(
 
 def _target(sql: str) -> str | None:
     """Return the text of the expression after the TO that is outside all parentheses."""
-    text = sql.encode()  # Tokens are placed by bytes.
-    starts = [at for at, _ in duckdb.tokenize(sql)]
-    tokens = [text[a:b].decode() for a, b in zip(starts, [*starts[1:], len(text)], strict=True)]
     depth, is_copy = 0, False
     found: list[str] | None = None
-    for token in tokens:
+    for token in tokens(sql):
         bare = code(token).strip()
         depth += (bare == "(") - (bare == ")")
         if found is not None:

@@ -12,6 +12,7 @@ from typing import Any
 from explorer_db.common.sql import words
 from explorer_db.errors import QueryError, UsageError, collected_warnings, warn
 from explorer_db.query.page_cache import PageColumn, Prefix
+from explorer_db.query.saved_views import table_names
 from explorer_db.query.statements import code
 
 MAX_CHARACTERS = 32_000_000
@@ -24,7 +25,6 @@ _GROWTH = 4
 _VOLATILE = frozenset(
     {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid", "sample", "tablesample"}
     | {"now", "today", "current_date", "current_time", "current_timestamp"}
-    | {"saved"}  # The file of a saved query may have been edited.
 )
 
 Fetch = Callable[[int, int], Prefix]
@@ -182,7 +182,8 @@ class Pages:
 
 def is_volatile(sql: str) -> bool:
     """Tell whether a SELECT may give other values though its tables are the same."""
-    return not _VOLATILE.isdisjoint(words(code(sql)))
+    # The file of a saved query may have been edited.
+    return bool(table_names(sql) or _VOLATILE & words(code(sql)))
 
 
 def _with_warnings(page: Page, result: _Result) -> Page:

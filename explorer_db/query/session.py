@@ -12,14 +12,15 @@ import duckdb
 from explorer_db.common.cancellation import CancellableCall
 from explorer_db.common.progress import Progress, silent
 from explorer_db.common.sql import words
-from explorer_db.definitions.saved import SavedQuery
+from explorer_db.definitions.saved import SavedQuery, find_files, read_last
 from explorer_db.errors import QueryError, UsageError, warn
 from explorer_db.query import hints
 from explorer_db.query.catalog import Catalog
 from explorer_db.query.copy_target import replaced_by
 from explorer_db.query.errors import query_errors
+from explorer_db.query.macro_guard import check_macro_name
 from explorer_db.query.rows import Rows
-from explorer_db.query.saved_views import queries_named
+from explorer_db.query.saved_views import PREFIX, check_no_cycle, references, table_names
 from explorer_db.query.statements import (
     Parameters,
     check_parameters,
@@ -72,7 +73,7 @@ class Session:
         with self._cursor(sql, spare) as cursor, query_errors(sql):
             statements = cursor.extract_statements(sql)
             check_parameters(statements, params)
-            for query in self._prepare_views(sql):
+            for query in self._prepare_views(table_names(sql)):
                 hints.empty_tables(cursor, query)
             relation = self._execute(cursor, statements, params)
             hints.engine_case(sql, params)
@@ -97,7 +98,7 @@ class Session:
             query_errors(query.sql, f"Saved query {query.name}: "),
         ):
             self._check_execution(cursor, values)
-            self._prepare_views(query.sql, (query.name,))
+            self._prepare_views(table_names(query.sql), (query.name,))
             if elsewhere and query.merged_by:
                 relation = cursor.from_arrow(elsewhere(query, values))
             else:
@@ -115,6 +116,8 @@ class Session:
             self._check_execution(cursor, window)
 
             def run(sql: str, params: Parameters) -> Rows:
+                # A TEMP view can stand alone for `saved_NAME`, but cannot be put in a schema.
+                self._prepare_views({n for n in table_names(sql) if not n.startswith(PREFIX)})
                 return Rows(cursor, self._execute(cursor, cursor.extract_statements(sql), params))
 
             yield run
@@ -130,15 +133,16 @@ class Session:
             self._main.close()
             self._selection.close()
 
-    def _prepare_views(self, sql: str, within: tuple[str, ...] = ()) -> list[SavedQuery]:
-        """Make the saved queries that the SQL reads, and those that they read, into views."""
-        queries = list(queries_named(sql, self.folders))
-        for query in queries:
-            if query.name in within:
-                raise QueryError(f"The saved query {query.name} reads itself.")
-            self._prepare_views(query.sql, (*within, query.name))
-            self._catalog.prepare_view(query)
-        return queries
+    def _prepare_views(self, names: set[str], readers: tuple[str, ...] = ()) -> list[SavedQuery]:
+        """Create the views of the saved queries with these table names, and of those they read."""
+        files = find_files(self.folders) if names else {}
+        queries = {}
+        for reference in references(names, files):
+            check_no_cycle(reference.name, readers)
+            query = queries[reference.name] = read_last(files[reference.name])
+            self._prepare_views(table_names(query.sql), (*readers, query.name))
+            self._catalog.prepare_view(query, with_alias=not reference.is_qualified)
+        return list(queries.values())
 
     def _check_execution(self, cursor: Cursor, values: Mapping[str, object]) -> None:
         """Refuse the number of an execution that no trace has, which would only give no rows."""
@@ -172,6 +176,7 @@ class Session:
     ) -> duckdb.DuckDBPyRelation:
         """Bind a query, which runs when it is fetched. Any other statement runs now."""
         if statement.type != duckdb.StatementType.SELECT:
+            check_macro_name(statement.query)
             for path in replaced_by(cursor, statement, params):
                 check_output(path, self.inputs)
         self._catalog.prepare(statement.query)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 
 import duckdb
 
@@ -64,12 +65,19 @@ def split(sql: str) -> list[str]:
         return [sql]
 
 
+def tokens(sql: str) -> list[str]:
+    """Return the text of each token, with the space that follows it. A comment is a token."""
+    text = sql.encode()  # Token positions are byte offsets.
+    starts = [at for at, _ in duckdb.tokenize(sql)]
+    return [text[start:end].decode() for start, end in pairwise([*starts, len(text)])]
+
+
 def unterminated(statement: duckdb.Statement) -> str:
     """Return a query without its semicolon, which DuckDB cannot nest if a comment follows."""
     sql = statement.query
     if statement.type != duckdb.StatementType.SELECT or ";" not in sql:
         return sql
-    text = sql.encode()  # Tokens are placed by bytes.
+    text = sql.encode()  # Token positions are byte offsets.
     ends = (at for at, _ in duckdb.tokenize(sql) if text[at : at + 1] == b";")
     return text[: next(ends, None)].decode()
 
