@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 from textwrap import indent
 
 from explorer_db.assist.answer import Answer
-from explorer_db.assist.model import Model, Prompt, reply
+from explorer_db.assist.model import Model, Prompt
 from explorer_db.assist.prompt import CANNOT, brief, with_error
+from explorer_db.assist.providers.request import reply
 from explorer_db.assist.query_search import match
 from explorer_db.definitions.queryfile import SavedQuery
 from explorer_db.errors import ModelError, QueryError, StoppedError, UsageError

@@ -103,12 +103,3 @@ def _check_base_url(provider: str, url: str) -> None:
         raise UsageError("Bedrock's base URL takes no user, password or query.")
     if parts.scheme == "http" and not endpoints.is_local(url):
         raise UsageError("Bedrock's base URL must use https, since AWS credentials go to it.")
-
-
-def reply(model: Model, prompt: Prompt) -> str:
-    """Return the model's whole reply, which is untrusted, or raise `ModelError`."""
-    from explorer_db.assist.providers.request import call
-
-    if not isinstance(model, Model):
-        raise UsageError('`model` must be a Model, as in explorer_db.Model("openai", "NAME").')
-    return call(model, prompt)

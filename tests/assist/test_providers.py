@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import traceback
 from base64 import b64encode
 from urllib.parse import quote
@@ -12,8 +13,8 @@ from urllib.parse import quote
 import pytest
 
 from explorer_db.assist import endpoints
-from explorer_db.assist.model import PROVIDERS, Message, Prompt, reply
-from explorer_db.assist.providers import request
+from explorer_db.assist.model import PROVIDERS, Message, Prompt
+from explorer_db.assist.providers.request import reply
 from explorer_db.errors import ModelError
 from tests.assist.certificates import self_signed
 from tests.assist.standins import Error, Hang, Raw, Reply, StandIn
@@ -28,6 +29,14 @@ both = pytest.mark.parametrize("provider", PROVIDERS)
 def server():
     with StandIn() as stand_in:
         yield stand_in
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    """Record the SDKs' backoff, and skip it."""
+    recorded = []
+    monkeypatch.setattr(time, "sleep", recorded.append)
+    return recorded
 
 
 def answer(server, provider, *script, **settings):
@@ -87,7 +96,6 @@ def test_text_that_is_not_unicode_is_replaced_both_ways(server, provider):
     [
         (Error(403, "Not you."), "denied access (HTTP 403: Not you)", "Check"),
         (Error(404), "was not found", "--model"),
-        (Error(408), "timed out", "--model-timeout"),
         (Error(400, "Input is too long for requested model."), "too small a context", "longer"),
         (Error(400, "Odd\n\x1b[2J" + "x" * 10**5), "rejected the request", "chat model"),
         (Reply("SELECT 1 FR", "cut"), "cut off", "Raise --max-tokens"),
@@ -96,7 +104,6 @@ def test_text_that_is_not_unicode_is_replaced_both_ways(server, provider):
         (Raw(PAGE), "not a reply of this API (a web page", "proxy"),
         (Raw({}), "not a reply of this API", "--base-url"),
         (Raw([1]), "not a reply of this API", "--base-url"),
-        (Raw("{", headers={"Content-Length": 99}), "cannot be reached", "proxy"),
         (Raw("", 307, {"Location": "/elsewhere"}), "redirected", "--base-url"),
     ],
 )
@@ -110,14 +117,12 @@ def test_a_failure_names_the_model_the_cause_and_the_remedy(server, provider, it
     ("provider", "item", "expected"),
     [
         ("openai", Error(401), "Check OPENAI_API_KEY"),
-        ("openai", Error(429, code="insufficient_quota"), "billing"),
         ("openai", Error(400, code="context_length_exceeded"), "longer context"),
         (
             "openai",
             Error(400, "'max_tokens' is too large: maximum context length 9"),
             "context for",
         ),
-        ("openai", Error(500, "the request exceeds the available context size"), "context for"),
         ("openai", Error(400, "max_tokens is too large: 99999."), "so long a reply"),
         ("openai", Error(400, code="content_filter"), "content filter"),
         ("openai", Raw({"error": "model 'x' not found"}, 404), "model 'x' not found"),
@@ -131,7 +136,7 @@ def test_a_failure_names_the_model_the_cause_and_the_remedy(server, provider, it
         ("openai", chat({"content": None, "refusal": "I won't."}), "refused to answer (I won't)"),
         ("openai", chat({"content": None, "reasoning_content": "Hm."}), "empty reply"),
         ("openai", Reply("<think>SELECT 1"), "only reasoning"),
-        ("bedrock", Error(403, code="ExpiredTokenException"), "bedrock:InvokeModel"),
+        ("bedrock", Error(403), "bedrock:InvokeModel"),
         ("bedrock", Error(400, "The provided model identifier is invalid."), "was not found"),
         ("bedrock", Error(400, "on-demand throughput isn't supported"), "inference profile"),
         ("bedrock", Reply("Blocked.", "guardrail_intervened"), "guardrail"),
@@ -142,6 +147,24 @@ def test_each_servers_own_failures_are_understood(server, provider, item, expect
     assert expected in failure(server, provider, item)
 
 
+@pytest.mark.parametrize(
+    ("provider", "item", "expected"),
+    [
+        ("openai", Error(408), "timed out (HTTP 408: It failed). Raise --model-timeout"),
+        ("bedrock", Error(408), "timed out (HTTP 408: It failed). Raise --model-timeout"),
+        ("openai", Raw("{", headers={"Content-Length": 99}), "cannot be reached"),
+        ("bedrock", Raw("{", headers={"Content-Length": 99}), "cannot be reached"),
+        ("openai", Error(429, code="insufficient_quota"), "billing"),
+        ("openai", Error(500, "the request exceeds the available context size"), "context for"),
+        ("bedrock", Error(403, code="ExpiredTokenException"), "bedrock:InvokeModel"),
+    ],
+)
+def test_a_failure_that_an_sdk_may_retry_keeps_its_cause(server, provider, item, expected):
+    with pytest.raises(ModelError) as caught:
+        answer(server, provider, *[item] * 3)
+    assert expected in str(caught.value)
+
+
 @both
 def test_throttling_and_server_errors_are_tried_three_times(server, provider):
     assert answer(server, provider, Error(429), Error(503), "Yes.") == "Yes."
@@ -149,16 +172,28 @@ def test_throttling_and_server_errors_are_tried_three_times(server, provider):
     assert "server error (HTTP 500" in failure(server, provider, *[Error(500)] * 3)
 
 
+def test_openai_waits_as_long_as_the_server_asks(server, pauses):
+    answer(server, "openai", Error(429, retry_after="7"), "Yes.")
+    assert pauses == [pytest.approx(7, abs=1)]
+    assert "is throttling" in failure(server, "openai", Error(429, retry_after="3600"))
+
+
 @both
-def test_a_pause_that_would_pass_the_time_out_is_not_begun(server, provider):
-    assert "is throttling" in failure(server, provider, Error(429, retry_after="3600"))
+def test_no_retry_is_sent_after_ctrl_c(server, provider, monkeypatch):
+    interrupted, senders = threading.Event(), []
 
+    def pause(_):
+        if not senders:
+            senders.append(threading.current_thread())
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            interrupted.wait(30)
 
-def test_pauses_are_the_servers_or_else_grow(server, monkeypatch):
-    pauses = []
-    monkeypatch.setattr(request.time, "sleep", pauses.append)
-    answer(server, "openai", Error(429, retry_after="7"), Raw(PAGE, 502), "Yes.")
-    assert pauses == [7, 3]
+    monkeypatch.setattr(time, "sleep", pause)
+    with pytest.raises(KeyboardInterrupt):
+        answer(server, provider, Error(503), "Too late.")
+    interrupted.set()
+    senders[0].join(30)
+    assert server.script == ["Too late."]
 
 
 @both

@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from explorer_db.assist.model import Message, Model, Prompt
 from explorer_db.assist.providers.errors import Cause, Failure
 
+MAX_ATTEMPTS = 3
+
 _NO_SYSTEM = re.compile(r"\bsystem\b|roles must alternate", re.IGNORECASE)
 
 
@@ -19,10 +21,16 @@ class Request(ABC):
         self.temperature: int | None = 0
         self.secrets: set[str] = set()
         self.remedies: dict[Cause, str] = {}
+        self.is_cancelled = False
 
     @abstractmethod
     def send(self, seconds: float) -> str:
-        """Try once, and return the reply's text or raise `Failure`."""
+        """Return the reply's text or raise `Failure`. `seconds` is the timeout of each read."""
+
+    def before_send(self, *_: object, **__: object) -> None:
+        """A hook for the SDK, so that no retry is sent after the timeout or Ctrl-C."""
+        if self.is_cancelled:
+            raise Failure(Cause.SLOW)
 
     def adapt(self, complaint: str) -> bool:
         """Do without what the server has rejected, and say whether there was any such thing."""

@@ -10,7 +10,7 @@ from botocore.config import Config
 
 from explorer_db.assist import endpoints
 from explorer_db.assist.model import Model, Prompt
-from explorer_db.assist.providers.base import Request, check_key
+from explorer_db.assist.providers.base import MAX_ATTEMPTS, Request, check_key
 from explorer_db.assist.providers.errors import Cause, Failure, http_failure
 
 _API_KEY = "AWS_BEARER_TOKEN_BEDROCK"
@@ -51,10 +51,7 @@ class ChatRequest(Request):
         except exceptions.ClientError as error:
             said, http = error.response["Error"], error.response["ResponseMetadata"]
             raise http_failure(
-                http["HTTPStatusCode"],
-                said.get("Code"),
-                str(said.get("Message") or ""),
-                http["HTTPHeaders"],
+                http["HTTPStatusCode"], said.get("Code"), str(said.get("Message") or "")
             ) from None
         except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
             raise Failure(Cause.UNREACHABLE, error.kwargs.get("error") or error) from None
@@ -83,10 +80,12 @@ class ChatRequest(Request):
         config = Config(
             connect_timeout=seconds,
             read_timeout=seconds,
-            retries={"total_max_attempts": 1},
+            retries={"mode": "standard", "total_max_attempts": MAX_ATTEMPTS},
             proxies={} if self._url and endpoints.is_local(self._url) else None,
         )
-        return self._session.client("bedrock-runtime", endpoint_url=self._url, config=config)
+        client = self._session.client("bedrock-runtime", endpoint_url=self._url, config=config)
+        client.meta.events.register("before-send", self.before_send)
+        return client
 
     def _arguments(self) -> dict[str, Any]:
         settings = {"maxTokens": self.model.max_tokens}

@@ -47,11 +47,10 @@ class Cause(Enum):
 class Failure(Exception):
     """A failed try. `said` is the server's own text: of any length, and it may echo a key."""
 
-    def __init__(self, cause: Cause, said: object = "", pause: float | None = None) -> None:
+    def __init__(self, cause: Cause, said: object = "") -> None:
         super().__init__(cause.name)
         self.cause = cause
         self.said = str(said or "")
-        self.pause = pause
 
 
 # Servers give the same status to many faults, so their words are all that tells these apart.
@@ -79,7 +78,7 @@ _STATUSES = {
 }
 
 
-def http_failure(status: int, code: object, said: str, headers: Mapping[str, str]) -> Failure:
+def http_failure(status: int, code: object, said: str) -> Failure:
     """Return the failure that an HTTP error stands for, given the API's own code and text."""
     usual = Cause.MOVED if status < 400 else Cause.REJECTED if status < 500 else Cause.SERVER
     cause = _STATUSES.get(status, usual)
@@ -90,9 +89,7 @@ def http_failure(status: int, code: object, said: str, headers: Mapping[str, str
             each for each, words in _PHRASES.items() if re.search(words, f"{code} {said}", re.I)
         )
         cause = next(found, cause)
-    asked = re.fullmatch(r"[0-9]+(\.[0-9]+)?", headers.get("retry-after", ""))
-    said = f"HTTP {status}: {summary(said)}".removesuffix(": ")
-    return Failure(cause, said, float(asked[0]) if asked else None)
+    return Failure(cause, f"HTTP {status}: {summary(said)}".removesuffix(": "))
 
 
 def summary(body: str) -> str:

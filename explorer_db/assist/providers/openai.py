@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from base64 import b64encode
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -11,7 +10,7 @@ import openai
 
 from explorer_db.assist import endpoints
 from explorer_db.assist.model import Model, Prompt
-from explorer_db.assist.providers.base import Request, check_key
+from explorer_db.assist.providers.base import MAX_ATTEMPTS, Request, check_key
 from explorer_db.assist.providers.errors import Cause, Failure, http_failure, summary
 
 _MAX_BYTES = 16 * 2**20
@@ -73,9 +72,9 @@ class ChatRequest(Request):
             raise Failure(Cause.SETTINGS, error) from None
         try:
             with client:
-                return _text(self._body(client, time.monotonic() + seconds))
+                return _text(self._body(client))
         except openai.APIStatusError as error:
-            raise _failure(error.status_code, error.body, error.response.headers) from None
+            raise _failure(error.status_code, error.body) from None
         except openai.APIConnectionError as error:
             raise Failure(Cause.UNREACHABLE, error.__cause__) from None
 
@@ -88,9 +87,11 @@ class ChatRequest(Request):
             base_url=f"{url.scheme}://{url.netloc}{path}",
             default_query=dict(parse_qsl(url.query)),
             timeout=seconds,
-            max_retries=0,
+            max_retries=MAX_ATTEMPTS - 1,
             # Neither a redirect nor a proxy may take a prompt where the user did not send it.
-            http_client=openai.DefaultHttpxClient(follow_redirects=False, mounts=direct),
+            http_client=openai.DefaultHttpxClient(
+                follow_redirects=False, mounts=direct, event_hooks={"request": [self.before_send]}
+            ),
         )
 
     def _headers(self) -> dict[str, Any]:
@@ -100,7 +101,7 @@ class ChatRequest(Request):
             names += ["OpenAI-Organization", "OpenAI-Project", *_custom_headers()]
         return dict.fromkeys(names, openai.omit)
 
-    def _body(self, client: Any, deadline: float) -> bytes:
+    def _body(self, client: Any) -> bytes:
         system = [{"role": "system", "content": self.system}] if self.system else []
         turns = [{"role": each.role, "content": each.text} for each in self.messages]
         body = bytearray()
@@ -114,7 +115,7 @@ class ChatRequest(Request):
             try:
                 for piece in response.iter_bytes():
                     body += piece
-                    if len(body) > _MAX_BYTES or time.monotonic() > deadline:
+                    if len(body) > _MAX_BYTES or self.is_cancelled:
                         break
             except Exception as error:  # Of the HTTP library, which differs between SDK versions.
                 raise Failure(Cause.UNREACHABLE, error) from None
@@ -139,11 +140,11 @@ def _url_secrets(url: str) -> set[str]:
     return found
 
 
-def _failure(status: int, error: object, headers: Any) -> Failure:
+def _failure(status: int, error: object) -> Failure:
     code = None
     if isinstance(error, dict):
         code, error = error.get("code"), error.get("message") or error.get("detail") or error
-    return http_failure(status, code, str(error or ""), headers)
+    return http_failure(status, code, str(error or ""))
 
 
 def _text(body: bytes) -> str:
@@ -157,7 +158,7 @@ def _text(body: bytes) -> str:
         case {"choices": [{"message": dict(message)} as choice, *_]}:
             return _content(message, str(choice.get("finish_reason")))
         case {"error": {"code": int(status)} as error} if 400 <= status < 600:
-            raise _failure(status, error, {})  # Gateways answer 200 before the model has failed.
+            raise _failure(status, error)  # Gateways answer 200 before the model has failed.
         case {"error": {"message": said}} | {"error": str(said)}:
             raise Failure(Cause.MALFORMED, said)
     raise Failure(Cause.MALFORMED, "it has no choice with a message")

@@ -1,17 +1,17 @@
-"""Gets one reply from a provider: within the time allowed, with retries, and open to Ctrl-C."""
+"""Gets one reply from a provider: within the timeout, and open to Ctrl-C. The SDKs retry."""
 
 import re
 import threading
 import time
+from concurrent.futures import Future, wait
 from importlib import import_module
 
 from explorer_db.assist.model import Model, Prompt
 from explorer_db.assist.providers.base import Request, encodable
 from explorer_db.assist.providers.errors import Cause, Failure, without, worded
-from explorer_db.errors import ModelError
+from explorer_db.errors import ModelError, UsageError
 
-_PAUSES = (1.0, 3.0)
-_WAIT_SECONDS = 0.05
+_POLL_SECONDS = 0.05
 # A shorter "key" is a placeholder such as EMPTY, and hiding it could change the meaning of SQL.
 _SHORTEST_KEY = 16
 _THOUGHTS = re.compile(r"\A(\s*<(think|thinking|reasoning)>.*?(</\2>|\Z))+", re.DOTALL)
@@ -19,10 +19,12 @@ _THOUGHTS = re.compile(r"\A(\s*<(think|thinking|reasoning)>.*?(</\2>|\Z))+", re.
 _END_OF_THOUGHT = re.compile(r"^</think>|</think>$", re.MULTILINE)
 
 
-def call(model: Model, prompt: Prompt) -> str:
-    """Return the reply without its reasoning, or raise `ModelError`."""
+def reply(model: Model, prompt: Prompt) -> str:
+    """Return the model's untrusted reply without its reasoning, or raise `ModelError`."""
+    if not isinstance(model, Model):
+        raise UsageError('`model` must be a Model, as in explorer_db.Model("openai", "NAME").')
     request = _request(model, prompt)
-    outcome = _tried(request)
+    outcome = _send_with_timeout(request)
     if isinstance(outcome, str):
         if text := _answer(outcome):
             keys = (each for each in request.secrets if len(each) >= _SHORTEST_KEY)
@@ -44,44 +46,31 @@ def _request(model: Model, prompt: Prompt) -> Request:
     return request
 
 
-def _tried(request: Request) -> str | Failure:
-    """Try until there is a reply or no hope. The SDKs' own retries know of no deadline."""
+def _send_with_timeout(request: Request) -> str | Failure:
+    """Send from a thread: an SDK's timeout bounds each read, but not its retries or a look-up."""
+    outcome: Future[str | Failure] = Future()
     deadline = time.monotonic() + request.model.timeout
-    pauses = list(_PAUSES)
-    while isinstance(outcome := _once(request, deadline), Failure):
-        if outcome.cause is Cause.REJECTED and request.adapt(outcome.said):
-            continue
-        if outcome.cause not in (Cause.THROTTLED, Cause.SERVER) or not pauses:
-            break
-        usual = pauses.pop(0)
-        pause = usual if outcome.pause is None else outcome.pause
-        if time.monotonic() + pause >= deadline:
-            break
-        time.sleep(pause)
-    return outcome
+    threading.Thread(target=lambda: outcome.set_result(_send(request)), daemon=True).start()
+    try:
+        while time.monotonic() < deadline:
+            if wait([outcome], _POLL_SECONDS).done:
+                return outcome.result()
+        return Failure(Cause.SLOW, f"no reply in {request.model.timeout:g} s")
+    finally:
+        request.is_cancelled = True
 
 
-def _once(request: Request, deadline: float) -> str | Failure:
-    """Send from a thread: an SDK's time-out bounds each read, but not a trickle or a look-up."""
-    outcomes: list[str | Failure] = []
-    done = threading.Event()
-
-    def send(seconds: float) -> None:
+def _send(request: Request) -> str | Failure:
+    """Send the request, and again without each setting that the model rejects."""
+    while True:
         try:
-            outcomes.append(request.send(seconds))
+            # The SDK's timeout comes later than ours, and only ends a thread that was abandoned.
+            return request.send(request.model.timeout + 1)
         except Failure as failure:
-            outcomes.append(failure)
+            if failure.cause is not Cause.REJECTED or not request.adapt(failure.said):
+                return failure
         except Exception as error:  # The SDKs' parsers raise anything at a body of the wrong shape.
-            outcomes.append(Failure(Cause.MALFORMED, f"{type(error).__name__}: {error}"))
-        done.set()
-
-    if (left := deadline - time.monotonic()) > 0:
-        # The SDK's time-out comes later than ours, and only ends a thread that was given up.
-        threading.Thread(target=send, args=(left + 1,), daemon=True).start()
-    while time.monotonic() < deadline:
-        if done.wait(_WAIT_SECONDS):
-            return outcomes[0]
-    return Failure(Cause.SLOW, f"no reply in {request.model.timeout:g} s")
+            return Failure(Cause.MALFORMED, f"{type(error).__name__}: {error}")
 
 
 def _answer(text: str) -> str:

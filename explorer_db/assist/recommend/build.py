@@ -12,7 +12,8 @@ from explorer_db.analysis.report.source_files import SourceFile, SourceRoot
 from explorer_db.analysis.report.source_lines import annotate
 from explorer_db.analysis.results import Results
 from explorer_db.analysis.templates import counted
-from explorer_db.assist.model import Model, reply
+from explorer_db.assist.model import Model
+from explorer_db.assist.providers.request import reply
 from explorer_db.assist.recommend import MOST
 from explorer_db.assist.recommend.evidence import Evidence, gain, gather
 from explorer_db.assist.recommend.fact_check import flagged
