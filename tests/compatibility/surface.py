@@ -113,8 +113,9 @@ def _servers():
     for route in ROUTES:
         yield from (f"route {method} {route.path}" for method in route.methods - {"HEAD"})
     for tool in TOOLS.values():
-        yield f"tool {tool.name} requires ({', '.join(tool.required)})"
-        yield from (f"tool {tool.name} takes {name}" for name in tool.optional)
+        names, required = tool.schema["properties"], tool.schema["required"]
+        yield f"tool {tool.name} requires ({', '.join(required)})"
+        yield from (f"tool {tool.name} takes {name}" for name in names if name not in required)
 
 
 def _sql():

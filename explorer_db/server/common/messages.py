@@ -1,54 +1,11 @@
-"""The JSON that clients send and are sent, in which no integer loses a digit."""
+"""Prepares values for JSON, so that no integer loses a digit and no NaN goes unnoticed."""
 
 import json
 import math
-import re
 from collections.abc import Sequence
 from typing import Any
 
-from explorer_db.errors import UsageError
-
 _SAFE = 2**53  # JavaScript holds every integer below this.
-
-
-class Fields:
-    """A request's JSON object, whose fields are checked as they are taken."""
-
-    def __init__(self, fields: dict[str, Any]) -> None:
-        self._fields = fields
-
-    def text(self, name: str) -> str:
-        """Return text that is required."""
-        if (value := self.optional(name)) is None:
-            raise UsageError(f"The request lacks `{name}`.")
-        return value
-
-    def optional(self, name: str) -> str | None:
-        """Return text, or None if it is absent or empty."""
-        if not isinstance(value := self._fields.get(name), str | None) or "\0" in (value or ""):
-            raise UsageError(f"`{name}` must be text.")
-        return value or None
-
-    def whole(self, name: str) -> int | None:
-        """Return an integer, which may come as a decimal string."""
-        if (value := self._fields.get(name)) in (None, ""):
-            return None
-        if not re.fullmatch(r"-?[0-9]{1,19}", str(value)):
-            raise UsageError(f"`{name}` must be a whole number.")
-        return int(str(value))
-
-    def flag(self, name: str) -> bool:
-        """Return true or false, which is the default."""
-        if not isinstance(value := self._fields.get(name), bool | None):
-            raise UsageError(f"`{name}` must be true or false.")
-        return bool(value)
-
-    def values(self, name: str) -> dict[str, object]:
-        """Return an object of plain values."""
-        value = self._fields.get(name) or {}
-        if not isinstance(value, dict) or any(isinstance(v, dict | list) for v in value.values()):
-            raise UsageError(f"`{name}` must be an object of numbers, text and flags.")
-        return value
 
 
 def non_finite(rows: Sequence[Sequence[Any]]) -> list[dict[str, Any]]:

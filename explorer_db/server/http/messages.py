@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -10,29 +10,54 @@ from starlette.responses import Response
 
 from explorer_db.api.sql import Page
 from explorer_db.errors import UsageError
-from explorer_db.server.common.messages import Fields, exact, non_finite
+from explorer_db.server.common.messages import exact, non_finite
+from explorer_db.server.common.validation import (
+    Integer,
+    RequestModel,
+    Text,
+    Timestamp,
+)
 
 MAX_BODY_BYTES = 1 << 20
 
+M = TypeVar("M", bound=RequestModel)
 
-class Body(Fields):
-    """The fields of an HTTP request."""
 
-    @classmethod
-    async def of(cls, request: Request) -> "Body":
-        """Read it, whatever its content type: some of the vendor's scripts send none."""
-        content = b""
-        async for chunk in request.stream():
-            if len(content := content + chunk) > MAX_BODY_BYTES:
-                raise HTTPException(413, "The request is larger than 1 MiB.")
-        try:
-            fields = json.loads(content or b"{}")
-            json.dumps(fields, ensure_ascii=False).encode()  # Half of a surrogate pair is no text.
-        except (ValueError, RecursionError):
-            fields = None
-        if not isinstance(fields, dict):
-            raise UsageError("The request's body must be a JSON object.")
-        return cls(fields)
+class CancellableBody(RequestModel):
+    """A request that /api/cancel finds by its `id`."""
+
+    id: Text | None = None
+
+
+class ProfileBody(CancellableBody):
+    """A request about one profile, or some of its traces."""
+
+    profile: Text
+    trace: Text | None = None
+
+
+class WindowBody(ProfileBody):
+    """A request about a time range or an execution."""
+
+    start_ts: Timestamp | None = None
+    end_ts: Timestamp | None = None
+    execution: Integer | None = None
+
+
+async def read_body(request: Request, model: type[M]) -> M:
+    """Read and validate a body, whatever its content type: the vendor's scripts may send none."""
+    content = b""
+    async for chunk in request.stream():
+        if len(content := content + chunk) > MAX_BODY_BYTES:
+            raise HTTPException(413, "The request is larger than 1 MiB.")
+    try:
+        fields = json.loads(content or b"{}")  # Unlike pydantic's parser, it takes a BOM or UTF-16.
+        json.dumps(fields, ensure_ascii=False).encode()  # Refuses a lone surrogate.
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise UsageError("The request's body must be a JSON object.")
+    return model.parse(fields)
 
 
 def reply(value: object, status: int = 200) -> Response:

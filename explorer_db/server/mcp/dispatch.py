@@ -13,11 +13,13 @@ from explorer_db.errors import (
 )
 from explorer_db.server.common.executor import Lane
 from explorer_db.server.common.services import BaseServices
-from explorer_db.server.mcp.calls import Call, Tool
 from explorer_db.server.mcp.replies import MAX_TEXT, brief, clipped
 from explorer_db.server.mcp.tools import analysis, catalog, query
+from explorer_db.server.mcp.tools.base import Arguments, Tool
 
-TOOLS = {tool.name: tool for tool in (*catalog.TOOLS, *query.TOOLS, *analysis.TOOLS)}
+TOOLS: dict[str, Tool[Any]] = {
+    tool.name: tool for tool in (*catalog.TOOLS, *query.TOOLS, *analysis.TOOLS)
+}
 INSTRUCTIONS = """\
 Reads performance profiles of AWS Trainium and Inferentia workloads, as DuckDB tables.
 Begin with list_profiles and report. For detail, find a saved query with describe_queries; write \
@@ -29,7 +31,7 @@ Read a reply's `warnings` and `cut` before its figures. An integer beyond 2^53 c
 of digits. A synthetic trace was simulated, and says nothing of real hardware.
 """ + "".join(f"\n- {trap}" for trap in pitfalls.GENERAL)
 
-_NAMING_PROFILES = ("profile", "before", "after")
+_PROFILE_ARGUMENTS = ("profile", "before", "after")
 _LOADING = "The profile is still being loaded, and loading goes on. Call again later."
 # Messages name the remedy for a person at the command line.
 _REMEDIES = {
@@ -44,20 +46,19 @@ _REMEDIES = {
 class Toolbox(BaseServices):
     """The profiles that an agent may read, and its calls that are under way."""
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+    async def call(self, name: str, fields: dict[str, Any]) -> tuple[str, bool]:
         """Return the reply, and whether it is an error. Cancelling this stops the work."""
         warnings: list[str] = []
         try:
             tool = _find(name)
-            tool.check(list(arguments))
-            call = Call(arguments, self)
+            arguments = tool.arguments.parse(fields, name)
 
             def answer() -> str:
                 nonlocal warnings
                 with collected_warnings() as warnings:
-                    return tool.answer(call).text(warnings)
+                    return tool.handler(self, arguments).text(warnings)
 
-            await self._load(call)
+            await self._load(arguments)
             return await self.workers.run(tool.lane, answer, is_long=tool.is_long), False
         except ExplorerError as error:
             message = str(error)
@@ -71,12 +72,12 @@ class Toolbox(BaseServices):
         lines = [clipped(message, 2 * MAX_TEXT), *(f"Warning: {w}" for w in brief(warnings))]
         return "\n".join(lines).encode(errors="replace").decode(), True
 
-    async def _load(self, call: Call) -> None:
+    async def _load(self, arguments: Arguments) -> None:
         """A capture is loaded on first use, which must not count against a query's time."""
 
         def load() -> None:
-            for argument in filter(call.optional, _NAMING_PROFILES):
-                with call.profile(argument):
+            for name in filter(None, map(vars(arguments).get, _PROFILE_ARGUMENTS)):
+                with self.pool.lend(name, vars(arguments).get("trace")):
                     pass
 
         try:
@@ -85,7 +86,7 @@ class Toolbox(BaseServices):
             raise StoppedError(_LOADING, timed_out=True) if error.timed_out else error from None
 
 
-def _find(name: str) -> Tool:
+def _find(name: str) -> Tool[Any]:
     if name not in TOOLS:
         raise NotFoundError(f"There is no tool named {name}.{did_you_mean(name[:100], TOOLS)}")
     return TOOLS[name]

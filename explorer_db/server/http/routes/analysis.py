@@ -1,5 +1,6 @@
 """Routes for the report, the diff and source code."""
 
+from pydantic import Field
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -9,47 +10,71 @@ from explorer_db.api.analysis import diff_with_blocks, report_with_charts
 from explorer_db.api.source_code import find_source_file
 from explorer_db.errors import collected_warnings
 from explorer_db.server.common.executor import Lane
-from explorer_db.server.http.messages import Body, reply
+from explorer_db.server.common.validation import (
+    Params,
+    Text,
+)
+from explorer_db.server.http.messages import (
+    CancellableBody,
+    WindowBody,
+    read_body,
+    reply,
+)
 from explorer_db.server.http.services import services_of
 
 
+class ReportBody(WindowBody):
+    params: Params = Field(default_factory=dict)
+
+
+class DiffBody(CancellableBody):
+    before: Text
+    after: Text
+    trace: Text | None = None
+
+
+class SourceBody(CancellableBody):
+    profile: Text
+    file: Text
+
+
 async def _report(request: Request) -> Response:
-    services, body = services_of(request), await Body.of(request)
-    name, trace = body.text("profile"), body.optional("trace")
-    start, end, execution = map(body.whole, ("start_ts", "end_ts", "execution"))
-    params = body.values("params")
+    services, body = services_of(request), await read_body(request, ReportBody)
 
     def call() -> Response:
-        with services.pool.lend(name, trace) as profile, collected_warnings():
-            report = profile.report(params, start_ts=start, end_ts=end, execution=execution)
-        return reply(report_with_charts(report, name))
+        with services.pool.lend(body.profile, body.trace) as profile, collected_warnings():
+            report = profile.report(
+                body.params, start_ts=body.start_ts, end_ts=body.end_ts, execution=body.execution
+            )
+        return reply(report_with_charts(report, body.profile))
 
-    return await services.run(request, Lane.LONG, call, body.optional("id"))
+    return await services.run(request, Lane.LONG, call, body.id)
 
 
 async def _diff(request: Request) -> Response:
-    services, body = services_of(request), await Body.of(request)
-    names = body.text("before"), body.text("after")
-    trace = body.optional("trace")
+    services, body = services_of(request), await read_body(request, DiffBody)
 
     def call() -> Response:
-        lend = services.pool.lend
-        with lend(names[0], trace) as before, lend(names[1], trace) as after, collected_warnings():
+        with (
+            services.pool.lend(body.before, body.trace) as before,
+            services.pool.lend(body.after, body.trace) as after,
+            collected_warnings(),
+        ):
             diff = explorer_db.diff(before, after)
-        return reply(diff_with_blocks(diff, *names))
+        return reply(diff_with_blocks(diff, body.before, body.after))
 
-    return await services.run(request, Lane.LONG, call, body.optional("id"))
+    return await services.run(request, Lane.LONG, call, body.id)
 
 
 async def _source(request: Request) -> Response:
-    services, body = services_of(request), await Body.of(request)
-    name, path = body.text("profile"), body.text("file")
+    services, body = services_of(request), await read_body(request, SourceBody)
 
     def call() -> Response:
-        with services.pool.lend(name) as profile:
-            return reply(vars(find_source_file(profile, path, services.library.source_roots(name))))
+        with services.pool.lend(body.profile) as profile:
+            roots = services.library.source_roots(body.profile)
+            return reply(vars(find_source_file(profile, body.file, roots)))
 
-    return await services.run(request, Lane.LONG, call, body.optional("id"))
+    return await services.run(request, Lane.LONG, call, body.id)
 
 
 ROUTES = [

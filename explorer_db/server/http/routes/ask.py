@@ -7,28 +7,36 @@ from starlette.routing import Route
 import explorer_db
 from explorer_db.errors import collected_warnings
 from explorer_db.server.common.executor import Lane
-from explorer_db.server.http.messages import Body, reply
+from explorer_db.server.common.validation import (
+    Text,
+)
+from explorer_db.server.http.messages import (
+    ProfileBody,
+    read_body,
+    reply,
+)
 from explorer_db.server.http.services import services_of
+
+
+class AskBody(ProfileBody):
+    question: Text
 
 
 async def _ask(request: Request) -> Response:
     """The reply says what to run. The client runs it as it would any other query."""
-    services, body = services_of(request), await Body.of(request)
-    name, trace, question = body.text("profile"), body.optional("trace"), body.text("question")
-    model, limits = (
-        services.settings.model,
-        explorer_db.Limits(time_limit=services.settings.seconds),
-    )
+    services, body = services_of(request), await read_body(request, AskBody)
+    model = services.settings.model
+    limits = explorer_db.Limits(time_limit=services.settings.seconds)
 
     def call() -> Response:
-        with services.pool.lend(name, trace) as profile, collected_warnings():
-            answer = profile.ask(question, model, limits=limits, run=False)
+        with services.pool.lend(body.profile, body.trace) as profile, collected_warnings():
+            answer = profile.ask(body.question, model, limits=limits, run=False)
         nearest = [{"name": query.name, "question": query.question} for query in answer.nearest]
         fields = {field: getattr(answer, field) for field in ("query", "sql", "model", "notice")}
         return reply(fields | {"nearest": nearest})
 
     lane = Lane.MODEL if model else Lane.LONG
-    return await services.run(request, lane, call, body.optional("id"))
+    return await services.run(request, lane, call, body.id)
 
 
 ROUTES = [Route("/api/ask", _ask, methods=["POST"])]

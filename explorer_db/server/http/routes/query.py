@@ -4,8 +4,9 @@ import io
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import IO, TextIO, cast
+from typing import IO, Annotated, Literal, TextIO, cast
 
+from pydantic import Field
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
@@ -13,7 +14,20 @@ from starlette.routing import Route
 from explorer_db.api.sql import Page
 from explorer_db.errors import UsageError, collected_warnings
 from explorer_db.server.common.executor import Lane
-from explorer_db.server.http.messages import Body, reply, table
+from explorer_db.server.common.validation import (
+    Integer,
+    Offset,
+    Params,
+    RequestModel,
+    Text,
+    must_be,
+)
+from explorer_db.server.http.messages import (
+    ProfileBody,
+    read_body,
+    reply,
+    table,
+)
 from explorer_db.server.http.services import services_of
 
 DEFAULT_ROWS = 1_000
@@ -22,44 +36,65 @@ MAX_CSV_BYTES = 2_000_000_000
 
 _BLOCK_BYTES = 1 << 18
 
-
-def window_of(body: Body, default: int) -> dict[str, int]:
-    """Return the `offset` and `limit` that a request asks for."""
-    limit = default if (given := body.whole("limit")) is None else given
-    if not 1 <= limit <= MAX_ROWS:
-        raise UsageError(f"`limit` must be from 1 to {MAX_ROWS:,}. CSV has the whole result.")
-    return {"offset": body.whole("offset") or 0, "limit": limit}
+Limit = Annotated[
+    Integer,
+    Field(ge=1, le=MAX_ROWS),
+    must_be(f"a whole number from 1 to {MAX_ROWS:,}. CSV has the whole result"),
+]
 
 
-async def _rows(lane: Lane, request: Request) -> Response:
-    services, body = services_of(request), await Body.of(request)
-    is_sql = lane == Lane.SQL
-    name, trace = body.text("profile"), body.optional("trace")
-    text, params = body.text("sql" if is_sql else "query"), body.values("params")
-    window = window_of(body, DEFAULT_ROWS)
-    if (format := body.optional("format") or "json") not in ("json", "csv"):
-        raise UsageError("`format` must be json or csv.")
+class RowsBody(ProfileBody):
+    params: Params = Field(default_factory=dict)
+    offset: Offset = 0
+    limit: Limit = DEFAULT_ROWS
+    format: Annotated[Literal["json", "csv"], must_be("json or csv")] = "json"
 
-    def answer(fetch: Callable[..., Page], write: Callable[..., None]) -> Response:
-        with collected_warnings() as warnings:
-            if format == "csv":
-                return _download(lambda output: write(text, params, output=output, format="csv"))
-            return reply(table(fetch(text, params, **window), warnings))
+
+class RunBody(RowsBody):
+    query: Text
+
+
+class SqlBody(RowsBody):
+    sql: Text
+
+
+class CancelBody(RequestModel):
+    id: Text
+
+
+async def _run(request: Request) -> Response:
+    services, body = services_of(request), await read_body(request, RunBody)
 
     def call() -> Response:
-        if is_sql:
-            with services.pool.lend_apart(name, trace) as apart:
-                return answer(apart.page_sql, apart.write_sql)
-        with services.pool.lend(name, trace) as profile:
-            return answer(profile.page_run, profile.write_run)
+        with services.pool.lend(body.profile, body.trace) as profile:
+            return _rows(body, body.query, profile.page_run, profile.write_run)
 
-    id = body.optional("id")
-    return await services.run(request, lane, call, id, is_long=format == "csv")
+    return await services.run(request, Lane.SAVED, call, body.id, is_long=body.format == "csv")
+
+
+async def _sql(request: Request) -> Response:
+    services, body = services_of(request), await read_body(request, SqlBody)
+
+    def call() -> Response:
+        with services.pool.lend_apart(body.profile, body.trace) as worker:
+            return _rows(body, body.sql, worker.page_sql, worker.write_sql)
+
+    return await services.run(request, Lane.SQL, call, body.id, is_long=body.format == "csv")
 
 
 async def _cancel(request: Request) -> Response:
-    id = (await Body.of(request)).text("id")
-    return reply({"cancelled": services_of(request).workers.cancel(id)})
+    body = await read_body(request, CancelBody)
+    return reply({"cancelled": services_of(request).workers.cancel(body.id)})
+
+
+def _rows(
+    body: RowsBody, query: str, fetch: Callable[..., Page], write: Callable[..., None]
+) -> Response:
+    with collected_warnings() as warnings:
+        if body.format == "csv":
+            return _download(lambda output: write(query, body.params, output=output, format="csv"))
+        page = fetch(query, body.params, offset=body.offset, limit=body.limit)
+        return reply(table(page, warnings))
 
 
 class _Spool(io.TextIOBase):
@@ -94,7 +129,7 @@ def _download(write: Callable[[TextIO], None]) -> Response:
 
 
 ROUTES = [
-    Route("/api/run", partial(_rows, Lane.SAVED), methods=["POST"]),
-    Route("/api/sql", partial(_rows, Lane.SQL), methods=["POST"]),
+    Route("/api/run", _run, methods=["POST"]),
+    Route("/api/sql", _sql, methods=["POST"]),
     Route("/api/cancel", _cancel, methods=["POST"]),
 ]

@@ -1,5 +1,7 @@
 """The route for recommendations."""
 
+from functools import partial
+
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -8,35 +10,49 @@ from explorer_db.api.analysis import Recommendations
 from explorer_db.api.assist import BUDGET, send_prompt
 from explorer_db.errors import UsageError, collected_warnings
 from explorer_db.server.common.executor import Lane
-from explorer_db.server.http.messages import Body, reply
+from explorer_db.server.common.validation import (
+    Flag,
+    Integer,
+)
+from explorer_db.server.http.messages import (
+    WindowBody,
+    read_body,
+    reply,
+)
 from explorer_db.server.http.services import services_of
 
 
+class RecommendBody(WindowBody):
+    use_model: Flag = False
+    dry_run: Flag = False
+    budget: Integer = BUDGET
+
+
 async def _recommend(request: Request) -> Response:
-    services, body = services_of(request), await Body.of(request)
-    name, trace, id = body.text("profile"), body.optional("trace"), body.optional("id")
-    start, end, execution, budget = map(body.whole, ("start_ts", "end_ts", "execution", "budget"))
-    use_model, dry_run = body.flag("use_model"), body.flag("dry_run")
-    model = services.settings.model if use_model and not dry_run else None
-    if use_model and not dry_run and model is None:
+    services, body = services_of(request), await read_body(request, RecommendBody)
+    model = services.settings.model
+    needs_prompt, sends_prompt = body.use_model or body.dry_run, body.use_model and not body.dry_run
+    if sends_prompt and model is None:
         raise UsageError("The server has no model. Give `view` --provider and --model.")
 
     def prepare() -> Recommendations:
-        with services.pool.lend(name, trace) as profile, collected_warnings():
+        with services.pool.lend(body.profile, body.trace) as profile, collected_warnings():
             return profile.recommend(
-                source_root=services.library.source_roots(name) if use_model or dry_run else None,
-                budget=BUDGET if budget is None else budget,
-                dry_run=use_model or dry_run,
-                start_ts=start,
-                end_ts=end,
-                execution=execution,
+                source_root=services.library.source_roots(body.profile) if needs_prompt else None,
+                budget=body.budget,
+                dry_run=needs_prompt,
+                start_ts=body.start_ts,
+                end_ts=body.end_ts,
+                execution=body.execution,
             )
 
-    made = prepared = await services.run(request, Lane.LONG, prepare, id)
-    if model is not None:
-        # In a lane of its own, and with the profile given back, the wait holds up nobody.
-        made = await services.run(request, Lane.MODEL, lambda: send_prompt(prepared, model), id)
-    return reply(made.to_dict() | {"source": name})
+    result = await services.run(request, Lane.LONG, prepare, body.id)
+    if sends_prompt and model is not None:
+        # With the profile released, and in a queue of its own, the wait blocks no other request.
+        result = await services.run(
+            request, Lane.MODEL, partial(send_prompt, result, model), body.id
+        )
+    return reply(result.to_dict() | {"source": body.profile})
 
 
 ROUTES = [Route("/api/recommend", _recommend, methods=["POST"])]

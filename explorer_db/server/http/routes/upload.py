@@ -7,11 +7,24 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from explorer_db.server.http.messages import Body, reply
+from explorer_db.server.common.validation import (
+    Flag,
+    RequestModel,
+    Text,
+)
+from explorer_db.server.http.messages import (
+    read_body,
+    reply,
+)
 from explorer_db.server.http.services import services_of
 from explorer_db.server.http.uploads import Upload
 
 _CLEARING_SECONDS = 5.0
+
+
+class IngestBody(RequestModel):
+    name: Text | None = None
+    replace: Flag = False
 
 
 def _upload(request: Request) -> Upload:
@@ -33,8 +46,8 @@ async def _receive(part: str, request: Request) -> Response:
 
 
 async def _ingest(request: Request) -> Response:
-    upload, body = _upload(request), await Body.of(request)
-    upload.start(body.optional("name"), replace=body.flag("replace"))
+    upload, body = _upload(request), await read_body(request, IngestBody)
+    upload.start(body.name, replace=body.replace)
     return reply(upload.status)
 
 

@@ -1,5 +1,7 @@
 """The requests that scripts send to Neuron Explorer's API. The form of the replies is our own."""
 
+from typing import Annotated, Literal
+
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -7,10 +9,21 @@ from starlette.routing import Route
 import explorer_db
 from explorer_db.api.registry import without_latest
 from explorer_db.api.sql import row_counts_sql, table_sql
-from explorer_db.errors import UsageError, collected_warnings
+from explorer_db.errors import collected_warnings
 from explorer_db.server.common.executor import Lane
-from explorer_db.server.http.messages import Body, reply, table
-from explorer_db.server.http.routes.query import MAX_ROWS, window_of
+from explorer_db.server.common.validation import (
+    Offset,
+    Text,
+    missing_field,
+    must_be,
+)
+from explorer_db.server.http.messages import (
+    CancellableBody,
+    read_body,
+    reply,
+    table,
+)
+from explorer_db.server.http.routes.query import MAX_ROWS, Limit
 from explorer_db.server.http.services import services_of
 
 _FIELDS = (
@@ -20,38 +33,46 @@ _FIELDS = (
 )
 
 
+class SearchBody(CancellableBody):
+    type: Annotated[
+        Literal["databaseExplorerQuery", "tableSchema", "listDbFiles"],
+        must_be("databaseExplorerQuery, tableSchema or listDbFiles"),
+    ]
+    query: Text | None = None
+    tableName: Text | None = None
+    offset: Offset = 0
+    limit: Limit = MAX_ROWS
+
+
 async def _health(request: Request) -> Response:
     return reply({"status": "healthy", "version": explorer_db.__version__})
 
 
 async def _search(request: Request) -> Response:
-    services, body = services_of(request), await Body.of(request)
+    services, body = services_of(request), await read_body(request, SearchBody)
     name = without_latest(request.path_params["name"])
     sql, params = _statement(body)
 
     def call() -> Response:
-        with services.pool.lend_apart(name) as profile, collected_warnings() as warnings:
-            page = profile.page_sql(sql, params, **window_of(body, MAX_ROWS))
+        with services.pool.lend_apart(name) as worker, collected_warnings() as warnings:
+            page = worker.page_sql(sql, params, offset=body.offset, limit=body.limit)
         fields, names = table(page, warnings), [column.name for column in page.columns]
         data = [dict(zip(names, row, strict=True)) for row in fields.pop("rows")]
-        return reply({"type": body.text("type"), "count": len(data), "data": data} | fields)
+        return reply({"type": body.type, "count": len(data), "data": data} | fields)
 
-    return await services.run(request, Lane.SQL, call, body.optional("id"))
-
-
-def _statement(body: Body) -> tuple[str, dict[str, str]]:
-    match body.text("type"):
-        case "databaseExplorerQuery":
-            return body.optional("query") or table_sql(body.text("tableName")), {}
-        case "tableSchema":
-            return _FIELDS, {"name": _table_name(body)}
-        case "listDbFiles":
-            return row_counts_sql(empty=False), {}
-    raise UsageError("`type` must be databaseExplorerQuery, tableSchema or listDbFiles.")
+    return await services.run(request, Lane.SQL, call, body.id)
 
 
-def _table_name(body: Body) -> str:
-    return explorer_db.schema(body.text("tableName"))[0].name
+def _statement(body: SearchBody) -> tuple[str, dict[str, str]]:
+    if body.type == "listDbFiles":
+        return row_counts_sql(empty=False), {}
+    if body.type == "databaseExplorerQuery" and body.query:
+        return body.query, {}
+    if body.tableName is None:
+        raise missing_field("tableName")
+    if body.type == "tableSchema":
+        return _FIELDS, {"name": explorer_db.schema(body.tableName)[0].name}
+    return table_sql(body.tableName), {}
 
 
 ROUTES = [

@@ -4,26 +4,55 @@ from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
+from pydantic import Field
+
 import explorer_db
 from explorer_db.api.analysis import Change, Finding, worst_first
 from explorer_db.errors import NotFoundError, warn
 from explorer_db.server.common.executor import Lane
-from explorer_db.server.mcp.calls import OFFSET, PROFILE, TRACE, Call, Tool, argument
+from explorer_db.server.common.services import BaseServices
+from explorer_db.server.common.validation import (
+    Integer,
+    Params,
+    Text,
+    Timestamp,
+)
 from explorer_db.server.mcp.replies import Reply, brief
+from explorer_db.server.mcp.tools.base import Arguments, ProfileName, Tool, TraceName
 
 _MAX_TRACES = 4
 _MAX_TIMINGS = 20
 _MAX_CHANGES = 8
 _UNRANKED = "totals"
 _IN_BRIEF = ("rule", "status", "trace", "traces", "evidence")
-_TIME = ["integer", "string"]
 
 
-def _report(call: Call) -> Reply:
-    start, end, execution = map(call.whole, ("start_ts", "end_ts", "execution"))
-    with call.profile() as profile:
+class ReportArguments(Arguments):
+    profile: ProfileName
+    trace: TraceName = None
+    start_ts: Timestamp | None = Field(None, description="The start of a window, in nanoseconds.")
+    end_ts: Timestamp | None = Field(None, description="Its end.")
+    execution: Integer | None = Field(None, description="Only this execution, counted from 0.")
+    params: Params = Field({}, description='Thresholds, as in {"spills.reload_share": 0.4}.')
+
+
+class DiffArguments(Arguments):
+    before: Text = Field(description="The earlier profile's name.")
+    after: Text = Field(description="The later profile's name.")
+    trace: TraceName = None
+    section: Text | None = Field(
+        None, description="Give all the changes of this section, and no others."
+    )
+
+
+def _report(services: BaseServices, args: ReportArguments) -> Reply:
+    with services.pool.lend(args.profile, args.trace) as profile:
         report = profile.report(
-            call.values("params"), start_ts=start, end_ts=end, execution=execution, charts=False
+            args.params,
+            start_ts=args.start_ts,
+            end_ts=args.end_ts,
+            execution=args.execution,
+            charts=False,
         )
     reply = Reply(verdict=report.verdict, cautions=brief(report.cautions))
     known = {figure.trace for figure in report.figures}
@@ -38,7 +67,7 @@ def _report(call: Call) -> Reply:
         if figure.trace in names[:_MAX_TRACES]
     ]
     findings = [reply.short(_finding(finding)) for finding in report.findings]
-    return reply.listing("findings", findings, call.offset)
+    return reply.listing("findings", findings, args.offset)
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
@@ -49,8 +78,11 @@ def _finding(finding: Finding) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if key not in unwanted and value != ""}
 
 
-def _diff(call: Call) -> Reply:
-    with call.profile("before") as before, call.profile("after") as after:
+def _diff(services: BaseServices, args: DiffArguments) -> Reply:
+    with (
+        services.pool.lend(args.before, args.trace) as before,
+        services.pool.lend(args.after, args.trace) as after,
+    ):
         diff = explorer_db.diff(before, after)
     for warning in diff.warnings:
         warn(warning)
@@ -65,7 +97,7 @@ def _diff(call: Call) -> Reply:
     sections: dict[str, list[Change]] = defaultdict(list)
     for change in diff.changes:
         sections[change.section].append(change)
-    if name := call.optional("section"):
+    if name := args.section:
         if name not in sections:
             known = ", ".join(sections) or "none"
             raise NotFoundError(f"This diff has no section named {name}. It has: {known}.")
@@ -78,26 +110,18 @@ def _diff(call: Call) -> Reply:
                 f"These sections show only their {_MAX_CHANGES} largest changes: "
                 f"{', '.join(long)}. For all of one, give `section`."
             )
-    return reply.listing("changes", [reply.short(asdict(each)) for each in changes], call.offset)
+    return reply.listing("changes", [reply.short(asdict(each)) for each in changes], args.offset)
 
 
-TOOLS = (
+TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         name="report",
         description="Say what limits a workload: a verdict, key figures, and each rule's outcome. "
         "Fired findings come first, by `recoverable_ns`, an estimate of what mending that one "
         "alone saves; savings do not add up. `query` names the saved query with the evidence. "
         "A rule that is `unknown` could not be checked, and has not passed.",
-        answer=_report,
-        required={"profile": PROFILE},
-        optional={
-            "trace": TRACE,
-            "start_ts": argument(_TIME, "The start of a window, in nanoseconds."),
-            "end_ts": argument(_TIME, "Its end."),
-            "execution": argument("integer", "Only this execution, counted from 0."),
-            "params": argument("object", 'Thresholds, as in {"spills.reload_share": 0.4}.'),
-            "offset": OFFSET,
-        },
+        arguments=ReportArguments,
+        handler=_report,
         lane=Lane.LONG,
     ),
     Tool(
@@ -105,16 +129,8 @@ TOOLS = (
         description="Say what changed between two profiles: a verdict, times, and the largest "
         "changes of each section. In `timings`, `change` is a fraction of the earlier median; in "
         "`changes`, it is in `unit`.",
-        answer=_diff,
-        required={
-            "before": argument("string", "The earlier profile's name."),
-            "after": argument("string", "The later profile's name."),
-        },
-        optional={
-            "trace": TRACE,
-            "section": argument("string", "Give all the changes of this section, and no others."),
-            "offset": OFFSET,
-        },
+        arguments=DiffArguments,
+        handler=_diff,
         lane=Lane.LONG,
     ),
 )

@@ -4,13 +4,20 @@ from dataclasses import asdict
 from fnmatch import fnmatchcase
 from typing import Any
 
+from pydantic import Field
+
 import explorer_db
 from explorer_db.api.assist import pitfalls
 from explorer_db.api.catalog import SavedQuery, Table, search_queries
 from explorer_db.api.sql import row_counts_sql
 from explorer_db.errors import ExplorerError, StoppedError, warn
-from explorer_db.server.mcp.calls import OFFSET, PROFILE, TRACE, Call, Tool, argument
+from explorer_db.server.common.services import BaseServices
+from explorer_db.server.common.validation import (
+    Text,
+    missing_field,
+)
 from explorer_db.server.mcp.replies import MAX_ROWS, Reply
+from explorer_db.server.mcp.tools.base import PROFILE_HELP, Arguments, Tool, TraceName
 
 _MAX_OPENED = 10
 _MAX_TRACES = 20
@@ -19,9 +26,24 @@ _COUNTS = """SELECT (SELECT count(*) FROM Trace),
     (SELECT count(*) FROM IngestIssue WHERE severity <> 'info')"""
 
 
-def _profiles(call: Call) -> Reply:
-    reply, pattern, offset = Reply(), call.optional("name") or "*", call.offset
-    every = call.library.describe()
+class ProfilesArguments(Arguments):
+    name: Text = Field("*", description="Only this name or glob.")
+
+
+class TablesArguments(Arguments):
+    profile: Text | None = Field(None, description=PROFILE_HELP)
+    table: Text | None = Field(None, description="The table to describe.")
+    trace: TraceName = None
+
+
+class QueriesArguments(Arguments):
+    query: Text | None = Field(None, description="The saved query to describe.")
+    question: Text | None = Field(None, description="What you want to know, in plain words.")
+
+
+def _profiles(services: BaseServices, args: ProfilesArguments) -> Reply:
+    reply, pattern, offset = Reply(), args.name, args.offset
+    every = services.library.describe()
     found = [
         {"name": each["name"], "created": each["created"]}
         for each in every
@@ -32,7 +54,7 @@ def _profiles(call: Call) -> Reply:
     elif not found:
         warn(f"No profile's name matches {pattern}.")
     for each in found[offset : offset + _MAX_OPENED]:
-        each |= _contents(call, each["name"], reply)
+        each |= _contents(services, each["name"], reply)
     if found[offset + _MAX_OPENED :]:
         reply.cut.append(
             f"Only the first {_MAX_OPENED} profiles show their traces. For another, give `name`."
@@ -40,9 +62,9 @@ def _profiles(call: Call) -> Reply:
     return reply.listing("profiles", found, offset)
 
 
-def _contents(call: Call, name: str, reply: Reply) -> dict[str, Any]:
+def _contents(services: BaseServices, name: str, reply: Reply) -> dict[str, Any]:
     try:
-        with call.pool.lend(name) as profile:
+        with services.pool.lend(name) as profile:
             [[count, issues]] = profile.page_sql(_COUNTS).rows
             page = profile.page_sql(_TRACES, limit=_MAX_TRACES)
     except StoppedError:
@@ -58,10 +80,12 @@ def _contents(call: Call, name: str, reply: Reply) -> dict[str, Any]:
     return {"trace_count": count, "traces": reply.short(traces)}
 
 
-def _tables(call: Call) -> Reply:
+def _tables(services: BaseServices, args: TablesArguments) -> Reply:
     counts: dict[str, int] | None = None
-    if call.optional("profile") or call.optional("trace"):
-        with call.profile() as profile:
+    if args.trace and not args.profile:
+        raise missing_field("profile")
+    if args.profile:
+        with services.pool.lend(args.profile, args.trace) as profile:
             page = profile.page_sql(row_counts_sql(), limit=MAX_ROWS)
         counts = {name: rows for name, _, rows in page.rows}
 
@@ -69,12 +93,12 @@ def _tables(call: Call) -> Reply:
         rows = {} if counts is None else {"rows": counts[table.name]}
         return {"name": table.name, **rows, "description": description}
 
-    if name := call.optional("table"):
+    if name := args.table:
         [table] = explorer_db.schema(name)
         reply = Reply(
             **heading(table, table.description), traps=pitfalls.BY_TABLE.get(table.name, ())
         )
-        return reply.listing("columns", [asdict(each) for each in table.columns], call.offset)
+        return reply.listing("columns", [asdict(each) for each in table.columns], args.offset)
     tables = explorer_db.schema()
     empty = [table.name for table in tables if counts and not counts[table.name]]
     filled = [
@@ -82,12 +106,12 @@ def _tables(call: Call) -> Reply:
         for table in tables
         if table.name not in empty
     ]
-    return (Reply(empty=empty) if counts else Reply()).listing("tables", filled, call.offset)
+    return (Reply(empty=empty) if counts else Reply()).listing("tables", filled, args.offset)
 
 
-def _queries(call: Call) -> Reply:
-    folders = call.settings.queries
-    if name := call.optional("query"):
+def _queries(services: BaseServices, args: QueriesArguments) -> Reply:
+    folders = services.settings.queries
+    if name := args.query:
         [query] = explorer_db.queries(name, queries=folders)
         reply = Reply(
             name=query.name,
@@ -96,48 +120,38 @@ def _queries(call: Call) -> Reply:
             needs=query.needs,
             parameters=[asdict(each) for each in query.parameters],
         )
-        return reply.listing("columns", [asdict(each) for each in query.columns], call.offset)
-    question = call.optional("question")
-    found = search_queries(question, folders)
-    if question and not found:
+        return reply.listing("columns", [asdict(each) for each in query.columns], args.offset)
+    found = search_queries(args.question, folders)
+    if args.question and not found:
         warn("No saved query is near that question. Without `question`, all are listed.")
-    return Reply().listing("queries", [_outline(query) for query in found], call.offset)
+    return Reply().listing("queries", [_outline(query) for query in found], args.offset)
 
 
 def _outline(query: SavedQuery) -> dict[str, Any]:
     return {"name": query.name, "subject": query.subject, "question": query.question}
 
 
-TOOLS = (
+TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         name="list_profiles",
         description="List the profiles that can be read, with their traces. A profile is one run, "
         "and a trace one recording in it, such as a core's device trace. Start here.",
-        answer=_profiles,
-        optional={"name": argument("string", "Only this name or glob."), "offset": OFFSET},
+        arguments=ProfilesArguments,
+        handler=_profiles,
         is_long=True,
     ),
     Tool(
         name="describe_tables",
         description="List the tables, with their row counts in `profile`. With `table`, give its "
         "columns with type, unit and meaning: read them before writing SQL on it.",
-        answer=_tables,
-        optional={
-            "profile": PROFILE,
-            "table": argument("string", "The table to describe."),
-            "trace": TRACE,
-            "offset": OFFSET,
-        },
+        arguments=TablesArguments,
+        handler=_tables,
     ),
     Tool(
         name="describe_queries",
         description="List the saved queries, or those nearest to `question`. With `query`, give "
         "its notes, parameters and columns.",
-        answer=_queries,
-        optional={
-            "query": argument("string", "The saved query to describe."),
-            "question": argument("string", "What you want to know, in plain words."),
-            "offset": OFFSET,
-        },
+        arguments=QueriesArguments,
+        handler=_queries,
     ),
 )

@@ -1,0 +1,64 @@
+"""What a tool is, and the arguments that several tools take."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import ConfigDict, Field
+from pydantic.json_schema import GenerateJsonSchema
+
+from explorer_db.server.common.executor import Lane
+from explorer_db.server.common.services import BaseServices
+from explorer_db.server.common.validation import Offset, RequestModel, Text
+from explorer_db.server.mcp.replies import Reply
+
+PROFILE_HELP = "A name from list_profiles."
+ProfileName = Annotated[Text, Field(description=PROFILE_HELP)]
+TraceName = Annotated[
+    Text | None, Field(description="Read only the traces with this name or glob.")
+]
+
+
+class Arguments(RequestModel):
+    """An unknown argument is refused: to ignore a mistyped `trace` would give a wrong figure."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    offset: Offset = Field(
+        0, description="How many to skip: the `next_offset` of a reply that was cut."
+    )
+
+
+A = TypeVar("A", bound=Arguments)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool(Generic[A]):
+    """A tool. With `is_long`, it has the time limit of a report."""
+
+    name: str
+    description: str
+    arguments: type[A]
+    handler: Callable[[BaseServices, A], Reply]
+    lane: Lane = Lane.SAVED
+    is_long: bool = False
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        """The JSON Schema of its arguments."""
+        schema = self.arguments.model_json_schema(schema_generator=_PlainSchema)
+        del schema["title"]
+        return {"required": []} | schema
+
+
+class _PlainSchema(GenerateJsonSchema):
+    """Gives each argument only a type and a description. Not every client takes `anyOf`."""
+
+    def nullable_schema(self, schema: Any) -> dict[str, Any]:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> dict[str, Any]:
+        return self.generate_inner(schema["schema"])
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
