@@ -47,7 +47,7 @@ def test_a_log_does_not_turn_a_device_trace_into_its_summary(tmp_path):
         (wrapped(DEVICE, 80), "wrapped at 80 characters"),
         (wrapped(f"n_abc\n    {'total_time':48}1.4000184e-05", 61), "wrapped at 61 characters"),
         (f"output: {DEVICE}", "has other text on its first line"),
-        (DEVICE.replace("}, {", "} {", 1), "a device's JSON that is damaged"),
+        (DEVICE.replace("}, {", "} {", 1), "at byte 69, ',' or ']' is missing"),
         (DEVICE.replace("}, {", "}]}, {", 1), "a stray bracket"),
         (f"[{SPAN}], {SPAN}]", "a stray bracket"),
         ('{"n_abc": {"hbm_read_bytes": 1}}, "total_time": 2}}', "a stray bracket"),

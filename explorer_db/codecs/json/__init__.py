@@ -1,1 +1,1 @@
-"""Streams JSON of any size, and repairs what is damaged."""
+"""The JSON reader: for one large document (`stream`), or the objects in a log (`log`)."""

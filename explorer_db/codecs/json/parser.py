@@ -68,7 +68,7 @@ class Parser:
             [(structure,)] = cursor.execute(survey).fetchall()
         except (duckdb.InvalidInputException, duckdb.ConversionException):
             [(valid,)] = cursor.sql("SELECT list(json_valid(text)) FROM texts").fetchall()
-            at = piece.offset + int(piece.bounds[np.argmin(valid)])
+            at = int(piece.offsets[np.argmin(valid)])
             raise InputError(
                 f"{self._shown}: the record of {piece.key!r} at byte {at:,} is not valid JSON."
             ) from None

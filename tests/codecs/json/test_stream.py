@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer_db.codecs.json import stream
+from explorer_db.codecs.json import buffer, stream
 from explorer_db.codecs.json.stream import Chunk, CutOffError, look_ahead, walk
 from explorer_db.errors import InputError
 from explorer_db.io.files import InputFile
@@ -38,7 +38,7 @@ def rebuilt(file):
 
 
 @given(st.dictionaries(TEXT, RECORDS | OTHERS, max_size=4), st.integers(1, 90), st.booleans())
-def test_pieces_of_any_size_add_up_to_the_document(tmp_path, document, size, indented):
+def test_chunks_of_any_size_add_up_to_the_document(tmp_path, document, size, indented):
     text = json.dumps(document, indent=2 if indented else None, ensure_ascii=False)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(stream, "CHUNK_BYTES", size)
@@ -64,13 +64,15 @@ def test_encodings_and_log_lines(tmp_path, encoding, pack):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"a": [{"x": 1} {"x": 2}]}', "at byte 15, a comma and a record"),
-        ('{"a": [{"x": 1}, 7, {"x": 2}]}', "at byte 15, a comma and a record"),
-        ('{"a": [{"x": 1}, [2]]}', "at byte 15, a comma and a record"),
+        ('{"a": [{"x": 1} {"x": 2}]}', "at byte 16, ',' or ']' is missing"),
+        ('{"a": [{"x": 1}, 7, {"x": 2}]}', "at byte 17, a record of 'a' was expected"),
+        ('{"a": [{"x": 1}, [2]]}', "at byte 17, a record of 'a' was expected"),
         ('{"a": [{"x": 1}, null]}', "a record of 'a' was expected"),
         ('{"a": [{"x": 1}]}\n{"a": [{"x": 2}]}', "a second JSON document"),
         ('{"a": ' + "[" * 100 + "]" * 100 + "}", "nest more than 64 deep"),
-        ('{"a" 1}', "':' was expected"),
+        ('{"a" 1}', "at byte 1, a key and ':' were expected"),
+        ('{"a": [{"x": 1},]}', "at byte 16, a comma is out of place"),
+        ('{"a": 1,, "b": 2}', "at byte 10, a comma is out of place"),
     ],
 )
 def test_broken_structure_is_refused(tmp_path, text, cause):
@@ -79,7 +81,7 @@ def test_broken_structure_is_refused(tmp_path, text, cause):
 
 
 def test_an_endless_record_is_refused_at_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(stream, "MAX_RECORD_BYTES", 1 << 20)
+    monkeypatch.setattr(buffer, "MAX_VALUE_BYTES", 1 << 20)
     with pytest.raises(InputError, match="over 1 MB or is never closed"):
         rebuilt(file_of(tmp_path, b'{"a": [{"x": "' + b"y" * (2 << 20) + b'"}]}'))
 

@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from explorer_db.codecs.json.brackets import Positions
-from explorer_db.codecs.json.repair import mend, mend_records
+from explorer_db.codecs.json.repair import repair, repair_records
 from explorer_db.codecs.json.stream import Chunk
 from explorer_db.common.arrays import flags, table_of, texts, to_arrow
 from explorer_db.common.sql import literal
 from explorer_db.readers.common.work_class import work_class_sql
 from explorer_db.readers.framework.chrome.issues import Tally
+from explorer_db.readers.framework.chrome.recovery import LANDMARKS
 
 # DuckDB takes these without a word.
 _LAX = r"[:,\[]\s*[-+]?(?i:nan|inf|infinity)\s*[,\]}]|,\s*[\]}]"
@@ -161,7 +162,7 @@ def _is_utf8(record: bytes) -> bool:
 
 def _mended(records: pa.Array, damaged: Positions, tally: Tally) -> pa.Array:
     """Put in the place of each damaged record those that could be made of it."""
-    found = [mend_records(records[index].as_py(), tally) for index in damaged.tolist()]
+    found = [repair_records(records[index].as_py(), LANDMARKS, tally) for index in damaged.tolist()]
     mended = texts(record.decode() for records in found for record in records).view(pa.binary())
     sound = np.delete(np.arange(len(records)), damaged)
     places = np.concatenate([sound, np.repeat(damaged, [len(records) for records in found])])
@@ -184,4 +185,4 @@ def _with_exact_fractions(events: pa.Table, records: pa.Array) -> pa.Table:
 
 def _arguments(record: bytes) -> str | None:
     found = _ARGS.search(record)
-    return mend(record, found.end()).text.decode() if found else None
+    return repair(record, found.end(), LANDMARKS).text.decode() if found else None

@@ -3,20 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from explorer_db.codecs.json.repair import REPAIRS
 from explorer_db.common.issues import Issue
 
 Tally = Counter[str]
 """How often each code below was met."""
 
-_REPAIRS = {
-    "control_character": "Raw control characters in text were kept as they are.",
-    "invalid_utf8": "Bytes or escapes that are not Unicode text were replaced.",
-    "lone_backslash": "Backslashes that were not escaped were kept as they are.",
-    "unescaped_quote": "Quotes that were not escaped were kept as part of the text.",
-    "not_a_number": "Values such as nan and inf, which JSON lacks, were stored as null.",
+_REPAIRS = REPAIRS | {
     "time_as_text": "Times that were written as text were read as numbers.",
-    "stray_comma": "Trailing, doubled or missing commas were put right.",
-    "bad_argument": "Arguments that are not JSON were kept as text, or as null if empty.",
     "bad_value": "Top-level values that could not be read were skipped.",
     "bad_duration": "Spans with a negative or unreadable duration have no end.",
     "unclosed_span": "Spans that were never closed have no end.",

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from explorer_db.codecs.json.stream import Chunk, Value
+from explorer_db.codecs.json.stream import Chunk, JsonReader, Value
 from explorer_db.common.arrays import table_of, texts
 from explorer_db.common.cancellation import CancellableCall
 from explorer_db.errors import InputError
@@ -20,7 +20,7 @@ from explorer_db.readers.common.trace_info import trace_of
 from explorer_db.readers.framework.chrome import counters, flows
 from explorer_db.readers.framework.chrome.events import Parsed, parse
 from explorer_db.readers.framework.chrome.issues import Tally, issues
-from explorer_db.readers.framework.chrome.splitter import EVENTS, TraceWalker
+from explorer_db.readers.framework.chrome.recovery import EVENTS, recovery
 from explorer_db.readers.framework.chrome.stage import Stage
 
 JAX_EVENT_CAP = 1_000_000
@@ -33,6 +33,7 @@ _LOOKS_LIKE = re.compile(
 )
 # What Kineto logs, and copies into the trace, when its buffers are full.
 _DROPPED = re.compile(r"Exceeded max GPU buffer count|Dropped [1-9]\d* activity records")
+_CHUNK_BYTES = 8 << 20  # Planning a chunk's query costs as much as parsing a megabyte.
 _LATEST_BASE = 4 * 10**18
 _EXTRA_RECORDS = f"""
     SELECT '{EVENTS}' AS section, trim(record, E' \\t\\r\\n') AS extra_attributes_json FROM (
@@ -85,7 +86,7 @@ def _gather(file: InputFile, context: Context, stage: Stage, tally: Tally) -> Fa
 
     facts = {}
     with file.open_utf8() as stream:
-        parts = TraceWalker(stream, file.shown, tally).document()
+        parts = JsonReader(stream, file.shown, recovery(tally), _CHUNK_BYTES)
         for result in in_parallel(work, parts, context.threads):
             if isinstance(result, Value):
                 facts[result.key] = result.text.decode()

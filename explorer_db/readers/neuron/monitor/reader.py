@@ -34,7 +34,8 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
     reports = iter(log)
     first = next(reports, None)
     if first is None:
-        cause = f" ({log.fault})" if log.fault else ""
+        fault = log.first_error
+        cause = f" ({fault.cause} at {fault.place})" if fault else ""
         raise InputError(f"{file.shown} is cut off or damaged: it has no whole report{cause}.")
     trace, host = trace_of(file, "monitor"), _host(first)
     described = {key: first[key] for key in DESCRIPTIONS if key in first}

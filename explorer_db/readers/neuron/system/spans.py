@@ -24,8 +24,8 @@ from explorer_db.readers.common.attributes import (
     Integers,
     integers,
 )
+from explorer_db.readers.common.hardware_events import HARDWARE_EVENTS
 from explorer_db.readers.common.spool import Spool
-from explorer_db.readers.vendor.json.system import HARDWARE_EVENTS
 
 PHASES = {"start": 1, "stop": 2, "instant": 3}
 

@@ -1,4 +1,4 @@
-"""Damaged Chrome traces: what is mended, what is lost, and what is refused."""
+"""Damaged Chrome traces: what is repaired, what is lost, and what is refused."""
 
 import gzip
 import io
@@ -10,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import explorer_db
-from explorer_db.codecs.json.repair import mend
-from explorer_db.codecs.json.stream import Chunk
+from explorer_db.codecs.json import repair
+from explorer_db.codecs.json.stream import Chunk, JsonReader
 from explorer_db.errors import InputError
-from explorer_db.readers.framework.chrome import events, splitter
+from explorer_db.readers.framework.chrome import events
 from explorer_db.readers.framework.chrome.issues import Tally
+from explorer_db.readers.framework.chrome.recovery import LANDMARKS, recovery
 from tests.readers.loaded import ask, losses
 
 TEXT = st.text('a"\\{}[],: \né😀')
@@ -41,7 +42,7 @@ def cursor():
 def read(text, cursor):
     """Return the spans of a text, and the counts of its repairs and losses."""
     tally, spans = Tally(), []
-    for part in splitter.TraceWalker(io.BytesIO(text), "t.json", tally).document():
+    for part in JsonReader(io.BytesIO(text), "t.json", recovery(tally)):
         if isinstance(part, Chunk):
             parsed = events.parse(part, cursor)
             tally += parsed.tally
@@ -82,16 +83,12 @@ def test_one_damaged_record_spares_its_neighbours(cursor, record, name, code):
 
 @pytest.mark.parametrize("name", [b"tab\t", b'one " quote', b"\xff"])
 def test_only_the_damaged_record_takes_the_slow_path(cursor, monkeypatch, name):
-    mended = []
-    for module in ("mending", "splitting"):
-        monkeypatch.setattr(
-            f"explorer_db.readers.framework.chrome.{module}.mend",
-            lambda *arguments: mended.append(1) or mend(*arguments),
-        )
+    repaired, original = [], repair.repair
+    monkeypatch.setattr(repair, "repair", lambda *given: repaired.append(1) or original(*given))
     sound = [span(b"a")] * 1000
     spans, _ = read(trace(*sound, span(name), *sound), cursor)
     assert len(spans) == 2001
-    assert len(mended) < 10
+    assert 0 < len(repaired) < 10
 
 
 def test_a_cut_anywhere_keeps_the_whole_events_and_is_counted():
@@ -99,7 +96,7 @@ def test_a_cut_anywhere_keeps_the_whole_events_and_is_counted():
     text = trace(*records)
     for size in range(text.index(b"[") + 1, len(text)):
         tally = Tally()
-        parts = splitter.TraceWalker(io.BytesIO(text[:size]), "t.json", tally).document()
+        parts = JsonReader(io.BytesIO(text[:size]), "t.json", recovery(tally))
         kept = sum(len(part) for part in parts if isinstance(part, Chunk))
         assert kept == sum(record in text[:size] for record in records), size
         assert tally["cut_off"] + tally["unfinished_file"] + tally["bad_record"], size
@@ -112,9 +109,9 @@ def test_a_cut_anywhere_keeps_the_whole_events_and_is_counted():
         max_leaves=8,
     )
 )
-def test_mending_leaves_valid_json_as_it_is(value):
-    mended = mend(json.dumps({"args": value}).encode())
-    assert (json.loads(mended.text), mended.repairs) == ({"args": value}, set())
+def test_repair_leaves_valid_json_as_it_is(value):
+    repaired = repair.repair(json.dumps({"args": value}).encode(), 0, LANDMARKS)
+    assert (json.loads(repaired.text), repaired.repairs) == ({"args": value}, set())
 
 
 def test_times_and_arguments_keep_every_digit(cursor):

@@ -121,13 +121,28 @@ def scanned(tmp_path, text):
     ids=["array", "pretty", "damaged", "headless", "barely begun", "trailing commas"],
 )
 def test_reports_are_found_across_blocks(tmp_path, monkeypatch, text, issues):
-    monkeypatch.setattr(reports, "MAX_REPORT_CHARACTERS", 1600)
+    for name in ("log._BLOCK_BYTES", "log.MIN_WINDOW", "buffer._MIN_READ"):
+        monkeypatch.setattr(f"explorer_db.codecs.json.{name}", 100)
     assert scanned(tmp_path, text) == (LOG, issues)
 
 
 def test_a_comma_within_text_stays(tmp_path):
     found, _ = scanned(tmp_path, r'{"system_data": {"error": "a\",]"},}')
     assert found == [{"system_data": {"error": 'a",]'}}]
+
+
+def test_repairs_that_take_no_guess_are_made_and_counted(tmp_path):
+    text = '{"system_data": {"a": 1,, "b": "\t"}}\n{"system_data": {"a": NaN}}\n'
+    assert scanned(tmp_path, text + '{"system_data": {"a": 1} "b": 2}}') == (
+        [{"system_data": {"a": 1, "b": "\t"}}, {"system_data": {"a": None}}],
+        [("control_character", 1), ("not_a_number", 1), ("stray_comma", 1), ("cut_off", 1)],
+    )
+
+
+def test_a_report_cut_anywhere_spares_the_next(tmp_path):
+    for size in range(len('{"neuron_'), len(LINES[0]), 2):
+        text = f"{LINES[0][:size]}\n{LINES[3]}\n"
+        assert scanned(tmp_path, text) == ([LOG[3]], [("bad_record", 1)]), size
 
 
 def test_numbers_saved_as_text_are_read_and_reported(tmp_path):

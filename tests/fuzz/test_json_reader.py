@@ -1,4 +1,4 @@
-"""The JSON splitters on mutants, with pieces so small that every cut between them is met."""
+"""The JSON reader on mutants, with chunks so small that every cut between them is met."""
 
 import contextlib
 import io
@@ -9,11 +9,11 @@ from decimal import Decimal
 import pytest
 
 from explorer_db.codecs.json import stream
-from explorer_db.codecs.json.repair import mend_records
-from explorer_db.codecs.json.stream import Chunk, Walker
+from explorer_db.codecs.json.repair import repair_records
+from explorer_db.codecs.json.stream import Chunk, JsonReader
 from explorer_db.errors import InputError
-from explorer_db.readers.framework.chrome import splitter
 from explorer_db.readers.framework.chrome.issues import Tally
+from explorer_db.readers.framework.chrome.recovery import LANDMARKS, recovery
 from tests.fuzz.harness import targets
 
 COUNT = 100
@@ -29,20 +29,20 @@ def mutants(name, count):
 
 
 def records(parts):
-    pieces = (part for part in parts if isinstance(part, Chunk))
-    return [piece.record(index).strip() for piece in pieces for index in range(len(piece))]
+    chunks = (part for part in parts if isinstance(part, Chunk))
+    return [chunk.record(index).strip() for chunk in chunks for index in range(len(chunk))]
 
 
 def strictly(data):
     with contextlib.suppress(InputError):
-        return records(Walker(io.BytesIO(data), "mutant").document())
+        return records(JsonReader(io.BytesIO(data), "mutant"))
 
 
-def mending(data):
+def with_recovery(data, size):
     tally = Tally()
     with contextlib.suppress(InputError):
-        found = records(splitter.TraceWalker(io.BytesIO(data), "mutant", tally).document())
-        return [event for text in found for event in mend_records(text, tally)], +tally
+        found = records(JsonReader(io.BytesIO(data), "mutant", recovery(tally), size))
+        return [event for text in found for event in repair_records(text, LANDMARKS, tally)], +tally
     return None, tally
 
 
@@ -52,7 +52,7 @@ def parsed(data):
         return value if isinstance(value, dict) else None
 
 
-def test_the_size_of_a_piece_changes_no_record():
+def test_the_size_of_a_chunk_changes_no_record():
     for data, size in mutants("device-json", COUNT):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(stream, "CHUNK_BYTES", size)
@@ -66,10 +66,7 @@ def test_the_size_of_a_piece_changes_no_record():
 
 def test_an_event_is_kept_or_its_loss_is_counted():
     for data, size in mutants("chrome-trace", COUNT):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(splitter, "_PIECE_BYTES", size)
-            patch.setattr(splitter, "_MIN_WINDOW", size)
-            found, tally = mending(data)
+        found, tally = with_recovery(data, size)
         events = [json.loads(event, parse_int=Decimal) for event in found or ()]
         if events and not tally:
             assert len(events) >= data.count(b'"ph":'), data
