@@ -55,7 +55,7 @@ def test_a_union_by_windows_covers_the_same_ticks(additions, window):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(interval_union, "WINDOW", window)
         patch.setattr(interval_union, "_SAMPLE_STEP", 2)
-        covered = interval_union.Coverage(io.BytesIO())
+        covered = interval_union.IntervalUnion(io.BytesIO())
         for label, spans in additions:
             start, length = np.array(spans, np.int64).reshape(-1, 2).T
             covered.add((label,), start, start + length)
