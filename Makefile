@@ -15,11 +15,12 @@ demo: .venv/.base
 test: .venv/.test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder -q
 
-lint: .venv/.lint
+lint: .venv/.lint node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
 wheel: .venv/.lint
 	.ci/check-wheel
@@ -42,6 +43,10 @@ bench: .venv/.test
 
 lock: .venv/.lint
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+
+# Only `lint` needs Node.
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

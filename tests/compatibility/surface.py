@@ -76,7 +76,7 @@ def _members(kind):
 @cache
 def _documented():
     """Return the words that the manual sets as code. Members that it never names are private."""
-    pages = (path.read_text(encoding="utf-8") for path in DOCS.glob("*/*.md"))
+    pages = (path.read_text(encoding="utf-8") for path in DOCS.rglob("*/*.md"))
     spans = (span for page in pages for span in re.findall(r"```.*?```|`[^`]+`", page, re.DOTALL))
     return {word for span in spans for word in re.findall(r"\w+", span)}
 

@@ -1,11 +1,13 @@
-// Starts the page, and mounts the view that the address names.
+// The viewer's entry point: it mounts the view that the URL names.
 
-import { getOnce, latest, traces } from "./lib/api.js";
-import { busy, el, fill, notice } from "./lib/dom.js";
+import { getCached, signalFactory, traces } from "./lib/api.js";
+import { busy, byId, el, fill, notice } from "./lib/dom.js";
 import { startScope } from "./lib/scope.js";
 import { get, go, link, onChange } from "./lib/state.js";
 import { startTheme } from "./lib/theme.js";
 
+// The viewer's pages, as `[name, title]` in the order of their tabs. To add one, list it here and
+// write views/NAME.js, which exports `mount(element, signal)`. views/tensors.js is a short example.
 const VIEWS = new Map([
   ["profiles", "Profiles"],
   ["summary", "Summary"],
@@ -16,8 +18,8 @@ const VIEWS = new Map([
   ["database", "Database"],
 ]);
 
-const main = document.getElementById("main");
-const nextSignal = latest(new AbortController().signal);
+const main = byId("main");
+const nextSignal = signalFactory(new AbortController().signal);
 const tabs = new Map([...VIEWS].map(([view, title]) => [view, el("a", {}, title)]));
 
 function showTabs() {
@@ -44,8 +46,8 @@ async function showView() {
     fill(element, notice(["No profile is open. ", profiles, "."], "empty"));
     return;
   }
-  const needs = [import(`./views/${view}.js`), view !== "profiles" && traces()];
-  const [module] = (await busy(element, Promise.all(needs))) ?? [];
+  const loads = [import(`./views/${view}.js`), view !== "profiles" && traces()];
+  const [module] = (await busy(element, Promise.all(loads))) ?? [];
   if (!module || signal.aborted) return;
   try {
     await module.mount(element, signal);
@@ -54,12 +56,12 @@ async function showView() {
   }
 }
 
-startTheme(document.getElementById("theme"));
-document.getElementById("skip").addEventListener("click", () => main.focus());
-fill(document.getElementById("views"), [...tabs.values()]);
+startTheme(byId("theme"));
+byId("skip").addEventListener("click", () => main.focus());
+fill(byId("views"), [...tabs.values()]);
 showTabs();
 
-const session = await busy(main, getOnce("/api/session"));
+const session = await busy(main, getCached("/api/session"));
 if (session) {
   if (!get().profile) go({ profile: session.profile }, { replace: true });
   onChange((state, previous) => {

@@ -2,16 +2,17 @@
 
 import { get } from "./state.js";
 
-const kept = new Map();
+const cache = new Map();
 
 /** Run a saved query. Options: `signal`, `limit`, `offset`, `profile`, and `trace` (null: all). */
 export function run(query, params = {}, options = {}) {
-  return post("/api/run", { ...scope(options), query, params }, options.signal).then(restored);
+  const body = { ...scope(options), query, params };
+  return post("/api/run", body, options.signal).then(restoreNonFinite);
 }
 
 /** Run one SELECT, with the options of `run`. */
 export function sql(text, options = {}) {
-  return post("/api/sql", { ...scope(options), sql: text }, options.signal).then(restored);
+  return post("/api/sql", { ...scope(options), sql: text }, options.signal).then(restoreNonFinite);
 }
 
 /** Post a body and return the reply. Aborting also cancels the work on the server. */
@@ -20,9 +21,9 @@ export async function post(path, body, signal) {
 }
 
 /** Return the whole result of `{sql}` or `{query, params}` as a Blob of CSV. */
-export function csv(question, signal) {
-  const body = { ...scope({}), ...question, format: "csv" };
-  const path = question.query ? "/api/run" : "/api/sql";
+export function csv(request, signal) {
+  const body = { ...scope({}), ...request, format: "csv" };
+  const path = request.query ? "/api/run" : "/api/sql";
   return cancellable(path, body, signal, (response) => response.blob());
 }
 
@@ -30,19 +31,19 @@ export async function getJson(path, signal) {
   return (await send("GET", path, undefined, signal)).json();
 }
 
-/** Like getJson, but ask only once until `forget` is called. */
-export function getOnce(path) {
-  if (!kept.has(path)) {
+/** Like getJson, but cached until `clearCache` is called. */
+export function getCached(path) {
+  if (!cache.has(path)) {
     const reply = getJson(path);
-    reply.catch(() => kept.delete(path));
-    kept.set(path, reply);
+    reply.catch(() => cache.delete(path));
+    cache.set(path, reply);
   }
-  return kept.get(path);
+  return cache.get(path);
 }
 
-/** Drop what is known of the workspace, after a profile is added or removed. */
-export function forget() {
-  kept.clear();
+/** Call this after a profile is added or removed. */
+export function clearCache() {
+  cache.clear();
   document.dispatchEvent(new Event("workspacechange"));
 }
 
@@ -55,7 +56,7 @@ export function records(table) {
 
 /** Return all of a profile's rows of Trace, as objects. */
 export async function traces(profile = get().profile) {
-  return records(await getOnce(`/api/profiles/${encodeURIComponent(profile)}/traces`));
+  return records(await getCached(`/api/profiles/${encodeURIComponent(profile)}/traces`));
 }
 
 /** Make any request, and return its Response if it succeeds. */
@@ -65,14 +66,14 @@ export async function send(method, path, body, signal) {
     body: JSON.stringify(body, (_, value) => (typeof value === "bigint" ? `${value}` : value)),
   };
   const response = await fetch(path, { method, signal, ...content }).catch((error) => {
-    throw signal?.aborted ? error : failure(0, "");
+    throw signal?.aborted ? error : responseError(0, "");
   });
-  if (!response.ok) throw failure(response.status, await response.text());
+  if (!response.ok) throw responseError(response.status, await response.text());
   return response;
 }
 
 /** Return the Error for a reply's status and text. The status is 0 if there was no reply. */
-export function failure(status, text) {
+export function responseError(status, text) {
   if (!status) return new Error("The server does not answer. Is `explorer-db view` running?");
   const fallback = `The server answered with status ${status}.`;
   try {
@@ -83,7 +84,7 @@ export function failure(status, text) {
 }
 
 /** Put NaN and the infinities, for which JSON has only null, back into a Table. */
-function restored(table) {
+function restoreNonFinite(table) {
   for (const { row, column, value } of table.non_finite ?? []) {
     table.rows[row][column] = typeof value === "string" ? Number(value) : value;
   }
@@ -111,7 +112,7 @@ async function cancellable(path, body, signal, read) {
 }
 
 /** Return a function that gives a new signal, and aborts the one that it gave before. */
-export function latest(signal) {
+export function signalFactory(signal) {
   let controller;
   return () => {
     controller?.abort();

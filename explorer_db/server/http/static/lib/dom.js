@@ -5,6 +5,9 @@ const pending = new WeakMap();
 /**
  * Make an element. `onclick` and the like take listeners, and `style` an object of properties.
  * An attribute or child that is null, undefined or false is left out. Children may be arrays.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function el(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
@@ -15,6 +18,13 @@ export function el(tag, attributes = {}, ...children) {
     else element.setAttribute(name, value === true && !name.startsWith("aria-") ? "" : value);
   }
   return fill(element, children);
+}
+
+/** Return an element of index.html. */
+export function byId(id) {
+  const element = document.getElementById(id);
+  if (!element) throw new Error(`The page has no element ${id}.`);
+  return element;
 }
 
 /** Replace an element's children, which are given as to `el`. */
@@ -30,13 +40,21 @@ export function button(text, onclick, attributes = {}) {
 }
 
 /** Return the children for a text of our own documentation, which has `code` in backticks. */
-export function documented(text) {
+export function inlineCode(text) {
   return (text ?? "").split("`").map((part, at) => (at % 2 ? el("code", {}, part) : part));
 }
 
 /** Make a message. The kind is "info", "warning", "error", or "empty" in place of content. */
 export function notice(text, kind = "info") {
   return el("p", { class: `notice ${kind}`, role: kind === "error" ? "alert" : "status" }, text);
+}
+
+export function errorNotice(error) {
+  return notice(error.message, "error");
+}
+
+export function isAbort(error) {
+  return error.name === "AbortError";
 }
 
 /**
@@ -49,9 +67,10 @@ export async function busy(element, promise) {
   try {
     return await promise;
   } catch (error) {
-    if (error.name === "AbortError") return undefined;
-    if (error.name !== "Error") console.error(error); // A fault of the page, not of the request.
-    if (pending.get(element) === promise) fill(element, notice(error.message, "error"));
+    if (isAbort(error)) return undefined;
+    // Any other kind is a bug in the page, not a failed request.
+    if (!(error instanceof Error) || error.name !== "Error") console.error(error);
+    if (pending.get(element) === promise) fill(element, errorNotice(error));
     return undefined;
   } finally {
     if (pending.get(element) === promise) element.removeAttribute("aria-busy");

@@ -1,11 +1,11 @@
 // Numbers as the command line writes them: 54.28 us, 4 MiB.
 
-const TIME = [1000, ["ns", "us", "ms", "s"]];
+const TIME = ["ns", "us", "ms", "s"];
 const SI = ["", "k", "M", "G", "T", "P"];
-// By unit: what turns a value into the first step, the size of a step, and the steps.
+/** @type {Map<string, [factor: number, step: number, labels: string[]]>} By unit. */
 const SCALES = new Map([
-  ["ns", [1, ...TIME]],
-  ["s", [1e9, ...TIME]],
+  ["ns", [1, 1000, TIME]],
+  ["s", [1e9, 1000, TIME]],
   ["bytes", [1, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]]],
   ["bytes/s", [1, 1000, SI.map((prefix) => `${prefix}B/s`)]],
   ["flops", [1, 1000, SI.map((prefix) => `${prefix}FLOP`)]],
@@ -49,7 +49,7 @@ export function grouped(value) {
   return BigInt(value).toLocaleString("en-US");
 }
 
-export function counted(number, noun) {
+export function plural(number, noun) {
   return `${grouped(number)} ${noun}${Number(number) === 1 ? "" : "s"}`;
 }
 
@@ -85,6 +85,7 @@ function rounded(value, digits) {
     return Number(value.toPrecision(digits)).toExponential();
   }
   if (!formats.has(digits)) {
+    /** @type {Intl.NumberFormatOptions} */
     const options = {
       maximumSignificantDigits: digits,
       maximumFractionDigits: 0,

@@ -29,7 +29,7 @@ export function grid(table, options = {}) {
     const order = opposite[heading.getAttribute("aria-sort")] ?? first;
     for (const each of headings) each.removeAttribute("aria-sort");
     heading.setAttribute("aria-sort", order);
-    const sorted = rows.toSorted(comparison(column, order === "ascending" ? 1 : -1));
+    const sorted = rows.toSorted(comparator(column, order === "ascending" ? 1 : -1));
     fill(body, sorted.map((row) => row.line));
   }
 
@@ -56,14 +56,16 @@ function line(values, all, columns, options) {
   if (options.onRow) {
     row.tabIndex = 0;
     row.addEventListener("click", (event) => {
-      if (!event.target.closest("a, button, input")) options.onRow(record);
+      const isControl = event.target instanceof Element && event.target.closest("a, button, input");
+      if (!isControl) options.onRow(record);
     });
     row.addEventListener("keydown", (event) => {
       if (event.target !== row) return;
       const next = { ArrowDown: row.nextSibling, ArrowUp: row.previousSibling }[event.key];
       if (event.key === "Enter") options.onRow(record);
-      if (next) event.preventDefault();
-      next?.focus();
+      if (!(next instanceof HTMLElement)) return;
+      event.preventDefault();
+      next.focus();
     });
   }
   return row;
@@ -71,28 +73,33 @@ function line(values, all, columns, options) {
 
 function cell(value, record, column, options) {
   const attributes = { class: isNumeric(column) && "number" };
-  const own = options.cell?.(record, column);
-  if (own !== undefined) return el("td", attributes, own);
+  const custom = options.cell?.(record, column);
+  if (custom !== undefined) return el("td", attributes, custom);
   if (value === null) {
     return el("td", attributes, el("span", { class: "unknown" }, options.missing ?? "unknown"));
   }
-  const whole = exact(value);
-  const text = options.raw ? whole : cellText(value, column);
-  const isCut = text !== whole || text.length > LONG_TEXT;
-  const title = isCut && [whole, column.unit].filter(Boolean).join(" ");
+  const full = exact(value);
+  const text = options.raw ? full : cellText(value, column);
+  const isShortened = text !== full || text.length > LONG_TEXT;
+  const title = isShortened && [full, column.unit].filter(Boolean).join(" ");
   return el("td", { ...attributes, title }, text);
 }
 
-/** What is unknown comes last in either order. */
-function comparison(column, sign) {
+/** NULL comes last in either order. */
+function comparator(column, sign) {
   const collator = new Intl.Collator("en", { numeric: true });
   const number = (value) => (isInteger(value) ? BigInt(value) : Number(value));
   return (first, second) => {
     const [a, b] = [first.values[column.at], second.values[column.at]];
-    if (a === null || b === null) return (a === null) - (b === null);
+    if (a === null || b === null) return compare(a === null, b === null);
     if (!isNumeric(column)) return sign * collator.compare(exact(a), exact(b));
     // As in DuckDB, NaN is above every number.
-    if (Number.isNaN(a) || Number.isNaN(b)) return sign * (Number.isNaN(a) - Number.isNaN(b));
-    return sign * ((number(a) > number(b)) - (number(a) < number(b)));
+    const hasNaN = Number.isNaN(a) || Number.isNaN(b);
+    if (hasNaN) return sign * compare(Number.isNaN(a), Number.isNaN(b));
+    return sign * compare(number(a), number(b));
   };
+}
+
+function compare(a, b) {
+  return Number(a > b) - Number(a < b);
 }

@@ -2,19 +2,20 @@
 
 import { get } from "./state.js";
 
-let kept = null;
+/** @type {{overlay: any, profile: string, trace: string} | null} */
+let current = null;
 
 /**
- * Keep `{title, spans: [{start, end, label}]}`, or forget it if null. Its times are on the clock
+ * Keep `{title, spans: [{start, end, label}]}`, or clear it if null. Its times are on the clock
  * of one trace: the state's, unless another is named.
  */
 export function setOverlay(overlay, trace = get().trace) {
-  kept = overlay && { overlay, profile: get().profile, trace };
+  current = overlay && { overlay, profile: get().profile, trace };
 }
 
 /** Return the overlay, or null if there is none for the state's profile and trace. */
 export function getOverlay() {
   const { profile, trace } = get();
-  const isOurs = kept && kept.profile === profile && (!trace || kept.trace === trace);
-  return isOurs ? kept.overlay : null;
+  if (!current || current.profile !== profile) return null;
+  return !trace || current.trace === trace ? current.overlay : null;
 }

@@ -1,24 +1,24 @@
-// The part of the bar that says what the views look at: a profile, a trace and a range.
+// The top bar's pickers for the profile and the trace, and its selected range.
 
-import { getOnce, traces } from "./api.js";
-import { el, fill } from "./dom.js";
-import { counted, grouped, isInteger, quantity } from "./format.js";
+import { getCached, traces } from "./api.js";
+import { byId, el, fill } from "./dom.js";
+import { plural, grouped, isInteger, quantity } from "./format.js";
 import { get, go, onChange, only } from "./state.js";
 
-const [profilePicker, tracePicker, range, rangeText, clearRange] = [
-  "profile", "trace", "range", "range-text", "clear-range",
-].map((id) => document.getElementById(id));
+const profilePicker = /** @type {HTMLSelectElement} */ (byId("profile"));
+const tracePicker = /** @type {HTMLSelectElement} */ (byId("trace"));
+const [range, rangeText, clearRange] = ["range", "range-text", "clear-range"].map(byId);
 
-// Times, events and names belong to one trace, but a question can be put to any.
-const PORTABLE = ["view", "query", "params", "sql"];
+// Times, events and names belong to one trace, but a query can run on any.
+const KEPT_KEYS = ["view", "query", "params", "sql"];
 
 export function startScope() {
   profilePicker.addEventListener("change", () => {
     const view = get().view === "profiles" ? "summary" : get().view;
-    go({ ...only(...PORTABLE), view, profile: profilePicker.value });
+    go({ ...only(...KEPT_KEYS), view, profile: profilePicker.value });
   });
   tracePicker.addEventListener("change", () => {
-    go({ ...only(...PORTABLE, "profile"), trace: tracePicker.value });
+    go({ ...only(...KEPT_KEYS, "profile"), trace: tracePicker.value });
   });
   clearRange.addEventListener("click", () => go({ start: undefined, end: undefined }));
   document.addEventListener("workspacechange", showPickers);
@@ -34,7 +34,7 @@ async function showPickers() {
   const { profile, trace } = get();
   // The view reports these failures, where there is room for the reason.
   const [profiles, found] = await Promise.all([
-    getOnce("/api/profiles").catch(() => []),
+    getCached("/api/profiles").catch(() => []),
     profile ? traces(profile).catch(() => []) : [],
   ]);
   if (get().profile !== profile || get().trace !== trace) return;
@@ -50,7 +50,7 @@ async function showPickers() {
     el("optgroup", { label }, members.map((each) => option(each.name))),
   );
   const isListed = !trace || found.some((each) => each.name === trace);
-  const all = option("", `All ${counted(found.length, "trace")}`);
+  const all = option("", `All ${plural(found.length, "trace")}`);
   fill(tracePicker, all, groups, !isListed && option(trace));
   tracePicker.value = trace ?? "";
   tracePicker.hidden = found.length < 2 && isListed;

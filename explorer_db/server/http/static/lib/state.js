@@ -1,14 +1,14 @@
-// The state of the page is the fragment of its address, so any view can be shared as a link.
+// The state of the page is the fragment of its URL, so any view can be shared as a link.
 
 const changed = new EventTarget();
-let announced = get();
+let current = get();
 
 /** Return the state. Each value is a string, or undefined. */
 export function get() {
   return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 }
 
-/** Return the address of the state with these changes. Undefined, null or "" removes a key. */
+/** Return the URL of the state with these changes. Undefined, null or "" removes a key. */
 export function link(changes = {}) {
   const entries = Object.entries({ ...get(), ...changes });
   return `#${new URLSearchParams(entries.filter(([, value]) => (value ?? "") !== ""))}`;
@@ -16,15 +16,16 @@ export function link(changes = {}) {
 
 /** Change the state. With `replace`, the Back button skips the state that is left. */
 export function go(changes, { replace = false } = {}) {
-  const address = link(changes);
-  if (address === link()) return;
-  history[replace ? "replaceState" : "pushState"](null, "", address);
-  announce();
+  const url = link(changes);
+  if (url === link()) return;
+  history[replace ? "replaceState" : "pushState"](null, "", url);
+  notify();
 }
 
 /** Call `callback(state, previous)` after each change, until the signal fires. */
 export function onChange(callback, signal) {
-  changed.addEventListener("change", ({ detail }) => callback(...detail), { signal });
+  const listener = (event) => callback(...event.detail);
+  changed.addEventListener("change", listener, { signal });
 }
 
 /** Return changes that remove every key of the state but these. */
@@ -39,10 +40,10 @@ export function selectedWindow() {
   return { ...(start && { start_ts: start }), ...(end && { end_ts: end }) };
 }
 
-function announce() {
-  const previous = announced;
-  announced = get();
-  changed.dispatchEvent(new CustomEvent("change", { detail: [announced, previous] }));
+function notify() {
+  const previous = current;
+  current = get();
+  changed.dispatchEvent(new CustomEvent("change", { detail: [current, previous] }));
 }
 
-addEventListener("hashchange", announce);
+addEventListener("hashchange", notify);

@@ -2,15 +2,15 @@
 
 const PREFIX = "explorer-db.";
 
-export function recall(key) {
+export function loadSetting(key) {
   try {
-    return JSON.parse(localStorage.getItem(PREFIX + key));
+    return JSON.parse(localStorage.getItem(PREFIX + key) ?? "null");
   } catch {
     return null;
   }
 }
 
-export function remember(key, value) {
+export function saveSetting(key, value) {
   try {
     localStorage.setItem(PREFIX + key, JSON.stringify(value));
   } catch (error) {

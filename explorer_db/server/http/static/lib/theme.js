@@ -1,13 +1,13 @@
 // The theme follows the system's, until the reader chooses the other one.
 
-import { recall, remember } from "./storage.js";
+import { loadSetting, saveSetting } from "./storage.js";
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 const root = document.documentElement;
 
 /** Apply the theme, and let a button change it. `document` gets a `themechange` event. */
 export function startTheme(toggle) {
-  let chosen = recall("theme");
+  let chosen = loadSetting("theme");
   const system = () => (prefersDark.matches ? "dark" : "light");
   const other = () => (root.dataset.theme === "dark" ? "light" : "dark");
 
@@ -20,7 +20,7 @@ export function startTheme(toggle) {
 
   toggle.addEventListener("click", () => {
     chosen = other() === system() ? null : other();
-    remember("theme", chosen);
+    saveSetting("theme", chosen);
     apply();
   });
   prefersDark.addEventListener("change", apply);
@@ -28,6 +28,6 @@ export function startTheme(toggle) {
 }
 
 /** Return the present value of a variable of style.css, such as "--accent". */
-export function themed(variable) {
+export function cssVariable(variable) {
   return getComputedStyle(root).getPropertyValue(variable).trim();
 }

@@ -1,9 +1,9 @@
-// SQL and saved queries. The address holds `sql`, or else `query` and its `params`.
+// SQL and saved queries. The URL holds `sql`, or else `query` and its `params`.
 
-import { getOnce } from "../lib/api.js";
+import { getCached } from "../lib/api.js";
 import { busy, el, fill, notice, stylesheet } from "../lib/dom.js";
 import { get, go, link, onChange } from "../lib/state.js";
-import { askPanel } from "./database/asking.js";
+import { askPanel } from "./database/ask.js";
 import { sqlPanel } from "./database/editor.js";
 import { addToHistory } from "./database/history.js";
 import { resultPanel } from "./database/result.js";
@@ -13,26 +13,26 @@ import { sidebar } from "./database/sidebar.js";
 await stylesheet(import.meta.resolve("./database/database.css"));
 
 export async function mount(element, signal) {
-  const needs = Promise.all([getOnce("/api/schema"), getOnce("/api/queries")]);
-  const [tables, queries] = (await busy(element, needs)) ?? [];
+  const loads = Promise.all([getCached("/api/schema"), getCached("/api/queries")]);
+  const [tables, queries] = (await busy(element, loads)) ?? [];
   if (!tables || signal.aborted) return;
 
   const result = resultPanel(signal);
-  const editor = sqlPanel(tables, (sql) => ask({ sql, query: undefined, params: undefined }));
+  const editor = sqlPanel(tables, (sql) => submit({ sql, query: undefined, params: undefined }));
   const top = el("section", { class: "card question" });
   const side = sidebar(tables, queries, editor.insert, signal);
-  const asking = askPanel(ask, signal);
-  const main = el("div", {}, asking.element, top, result.element);
+  const askForm = askPanel(submit, signal);
+  const main = el("div", {}, askForm.element, top, result.element);
   fill(element, el("div", { class: "database" }, side, main));
 
-  function ask(changes) {
+  function submit(changes) {
     if (link(changes) === link()) show();
     else go(changes);
   }
 
   function show() {
     const { sql, query: name, params } = get();
-    asking.follow(get());
+    askForm.onStateChange(get());
     if (!name) {
       if (editor.element.parentNode !== top) fill(top, editor.element);
       if (sql) editor.set(sql);
@@ -46,12 +46,12 @@ export async function mount(element, signal) {
       result.show(null);
       return;
     }
-    const focused = top.contains(document.activeElement) && document.activeElement.name;
-    const { element: form, question } = queryPanel(query, ask);
+    const focused = top.querySelector(":focus")?.getAttribute("name");
+    const { element: form, request } = queryPanel(query, submit);
     fill(top, form);
     if (focused) form.elements[focused]?.focus();
-    if (question) addToHistory({ query: name, params });
-    result.show(question, query);
+    if (request) addToHistory({ query: name, params });
+    result.show(request, query);
   }
 
   onChange((state, previous) => {

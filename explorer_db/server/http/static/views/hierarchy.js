@@ -3,28 +3,30 @@
 import { records, run } from "../lib/api.js";
 import { button, el, notice } from "../lib/dom.js";
 import { get } from "../lib/state.js";
-import { ADVICE, figure, frame, headings, lead, shareBar, workCells } from "./places/frame.js";
+import {
+  ADVICE, amount, deviceView, headings, viewLink, shareBar, workCells,
+} from "../lib/device-view.js";
 
-const MOST = 3000;
+const MAX_ROWS = 3000;
 const OPEN_ROWS = 24;
 
 export function mount(element, signal) {
   const repeats = el("input", { type: "checkbox", checked: !hasIndex(get().layer ?? "") });
-  return frame(element, signal, {
+  return deviceView(element, signal, {
     title: "Hierarchy",
     about: "Layers run side by side, so their times do not add up. Counts, FLOPs and bytes do.",
     advice: ADVICE,
     controls: el("label", {}, repeats, "Merge repeated blocks"),
     async render(window, signal) {
-      const options = { signal, limit: MOST + 1 };
+      const options = { signal, limit: MAX_ROWS + 1 };
       const [layers, operations] = (await Promise.all([
-        run("layers", { ...window, collapse: repeats.checked, top: MOST }, options),
-        run("hlo_ops", { ...window, top: MOST }, options),
+        run("layers", { ...window, collapse: repeats.checked, top: MAX_ROWS }, options),
+        run("hlo_ops", { ...window, top: MAX_ROWS }, options),
       ])).map(records);
-      const roots = grow(layers, operations);
+      const roots = buildTree(layers, operations);
       if (!roots.some((node) => node.value)) return null;
-      const isCut = Math.max(layers.length, operations.length) >= MOST;
-      return [isCut && notice(`Only the ${MOST} longest are shown.`), tree(roots)];
+      const isTruncated = Math.max(layers.length, operations.length) >= MAX_ROWS;
+      return [isTruncated && notice(`Only the ${MAX_ROWS} longest are shown.`), tree(roots)];
     },
   });
 }
@@ -33,25 +35,25 @@ function hasIndex(layer) {
   return /\[\d+\]|[./]\d+[./]/.test(layer);
 }
 
-function tidy(layer) {
+function normalise(layer) {
   return layer?.split("/").filter(Boolean).join("/");
 }
 
-/** Return the top nodes. An operation hangs under its layer, else at the top. */
-function grow(layers, operations) {
+/** Return the top nodes. An operation is a child of its layer, else a root. */
+function buildTree(layers, operations) {
   const roots = [];
   const byPath = new Map();
-  const add = (record, parent, own) => {
-    const node = { record, parent, children: [], level: (parent?.level ?? 0) + 1, ...own };
+  const add = (record, parent, fields) => {
+    const node = { record, parent, children: [], level: (parent?.level ?? 0) + 1, ...fields };
     (parent?.children ?? roots).push(node);
     return node;
   };
   for (const record of layers.filter((each) => each.layer)) {
-    const own = { key: "layer", value: record.layer, name: record.layer.split("/").at(-1) };
-    byPath.set(record.layer, add(record, byPath.get(record.parent), own));
+    const fields = { key: "layer", value: record.layer, name: record.layer.split("/").at(-1) };
+    byPath.set(record.layer, add(record, byPath.get(record.parent), fields));
   }
   for (const record of operations.filter((each) => each.hlo_op)) {
-    const path = tidy(record.layer);
+    const path = normalise(record.layer);
     const merged = path?.replace(/\[\d+\]/g, "[*]").replace(/(?<=[./])\d+(?=[./])/g, "*");
     const parent = byPath.get(path) ?? byPath.get(merged);
     const note = parent || !byPath.size ? "" : " (not of one layer shown)";
@@ -67,7 +69,7 @@ function tree(roots) {
   const nodes = roots.flatMap(flatten);
   const levels = nodes.map((node) => node.level).sort((a, b) => a - b);
   for (const node of nodes) node.isOpen = node.level + 1 < (levels[OPEN_ROWS] ?? Infinity);
-  const wanted = tidy(get().layer);
+  const wanted = normalise(get().layer);
   const current = wanted && nodes.find((node) => node.key === "layer" && node.value === wanted);
   for (let above = current?.parent; above; above = above.parent) above.isOpen = true;
 
@@ -101,7 +103,7 @@ function tree(roots) {
 
   for (const node of nodes) {
     const { record, name, key, value, level } = node;
-    const twist = { class: "twist", tabindex: -1, "aria-label": `Open or close ${name}` };
+    const control = { class: "toggle", tabindex: -1, "aria-label": `Open or close ${name}` };
     const attributes = {
       tabindex: node === nodes[0] || node === current ? 0 : -1,
       "aria-level": level,
@@ -110,13 +112,13 @@ function tree(roots) {
     };
     node.row = el("tr", attributes,
       el("td", { class: "branch", style: { "--level": level }, title: value },
-        node.children.length > 0 && button("", () => toggle(node), twist),
+        node.children.length > 0 && button("", () => toggle(node), control),
         el("span", { class: !value && "muted" }, name),
         key === "find" && el("span", { class: "badge" }, "HLO")),
-      el("td", { class: "number" }, figure(record.time_ns, "ns")),
+      el("td", { class: "number" }, amount(record.time_ns, "ns")),
       el("td", { class: "number" }, shareBar(record.share)),
       workCells(record),
-      el("td", {}, value && lead("timeline", key, value)));
+      el("td", {}, value && viewLink("timeline", key, value)));
   }
   refresh();
   const head = headings("Layer", "Time#", "Share#", "Instructions#", "FLOPs#", "HBM bytes#", "");

@@ -1,6 +1,6 @@
 // The workspace: its profiles, uploads, and the comparison of two.
 
-import { getOnce, forget } from "../lib/api.js";
+import { getCached, clearCache } from "../lib/api.js";
 import { busy, el, fill, stylesheet } from "../lib/dom.js";
 import { comparison } from "./profiles/compare.js";
 import { profileList } from "./profiles/list.js";
@@ -8,7 +8,7 @@ import { uploadPanel } from "./profiles/upload.js";
 
 await stylesheet(import.meta.resolve("./profiles/profiles.css"));
 
-// There is one panel for good, so that an upload goes on while another view is shown.
+// The panel outlives the view, so that an upload goes on while another view is shown.
 const upload = uploadPanel();
 
 export function mount(element, signal) {
@@ -18,12 +18,12 @@ export function mount(element, signal) {
   fill(element, el("div", { class: "page" }, el("h1", {}, "Profiles"), columns));
 
   async function refresh() {
-    const profiles = await busy(list, getOnce("/api/profiles"));
+    const profiles = await busy(list, getCached("/api/profiles"));
     if (!profiles || signal.aborted) return;
     fill(list, profileList(profiles));
-    compare.offer(profiles.filter((each) => !each.problem).map((each) => each.name));
+    compare.setNames(profiles.filter((each) => !each.problem).map((each) => each.name));
   }
 
   document.addEventListener("workspacechange", refresh, { signal });
-  forget(); // The command line may have changed the workspace.
+  clearCache(); // The command line may have changed the workspace.
 }

@@ -1,24 +1,26 @@
 // The source files of a trace, with what each line cost.
 
-import { latest, post, records, run } from "../lib/api.js";
+import { signalFactory, post, records, run } from "../lib/api.js";
 import { busy, button, el, fill, notice } from "../lib/dom.js";
 import { quantity } from "../lib/format.js";
 import { get } from "../lib/state.js";
-import { ADVICE, figure, frame, headings, lead, shareBar, workCells } from "./places/frame.js";
+import {
+  ADVICE, amount, deviceView, headings, viewLink, shareBar, workCells,
+} from "../lib/device-view.js";
 
-const MOST = 99_999;
+const MAX_ROWS = 99_999;
 const MAX_TEXT_LINES = 6000;
-const HOW = "Give explorer-db view the code's folder with --source-root, "
+const SOURCE_ADVICE = "Give explorer-db view the code's folder with --source-root, "
   + "or upload the source with the capture.";
 
 export function mount(element, signal) {
-  return frame(element, signal, {
+  return deviceView(element, signal, {
     title: "Source",
     about: "Time on the engines, without waits. A line that starts a DMA has its bytes.",
     advice: ADVICE,
     async render(window, signal) {
-      const options = { signal, limit: MOST + 1 };
-      const lines = records(await run("source_lines", { ...window, top: MOST }, options));
+      const options = { signal, limit: MAX_ROWS + 1 };
+      const lines = records(await run("source_lines", { ...window, top: MAX_ROWS }, options));
       const files = byFile(lines.filter((line) => line.source_line));
       if (!files.length) return null;
       return browser(files, lines.find((line) => !line.source_line), signal);
@@ -27,11 +29,11 @@ export function mount(element, signal) {
 }
 
 function byFile(lines) {
-  const placed = lines.map((line) => {
+  const parsed = lines.map((line) => {
     const [, path, number] = line.source_line.match(/^(.*?)(?::(\d+))?$/s);
     return { ...line, path, number: Number(number ?? 0) };
   });
-  return [...Map.groupBy(placed, (line) => line.path)]
+  return [...Map.groupBy(parsed, (line) => line.path)]
     .map(([path, own]) => ({
       path,
       lines: own,
@@ -44,7 +46,7 @@ async function browser(files, rest, signal) {
   const wanted = get().line;
   const isWanted = (line) => `/${line.source_line}`.endsWith(`/${wanted}`);
   const code = el("div", { class: "card source-code" });
-  const nextSignal = latest(signal);
+  const nextSignal = signalFactory(signal);
 
   async function open(file) {
     for (const each of files) each.tab.setAttribute("aria-pressed", each === file);
@@ -53,7 +55,7 @@ async function browser(files, rest, signal) {
     if (text) fill(code, listing(file, text, file.lines.find(isWanted)));
   }
 
-  function reveal() {
+  function scrollToCurrent() {
     code.querySelector("tr[aria-current], tr.hottest")?.scrollIntoView({ block: "center" });
   }
 
@@ -61,14 +63,14 @@ async function browser(files, rest, signal) {
     const name = el("span", {}, file.path.split("/").at(-1));
     const share = el("span", { class: "muted" }, quantity(file.share, "fraction"));
     const attributes = { class: "quiet", title: file.path };
-    file.tab = button([name, share], () => open(file).then(reveal), attributes);
+    file.tab = button([name, share], () => open(file).then(scrollToCurrent), attributes);
   }
   const list = el("nav", { class: "card source-files", "aria-label": "Files" },
     files.map((file) => file.tab),
     rest && el("p", { class: "muted" }, `${quantity(rest.share, "fraction")} has no source line.`));
   await open(files.find((file) => file.lines.some(isWanted)) ?? files[0]);
   signal.throwIfAborted();
-  requestAnimationFrame(reveal);
+  requestAnimationFrame(scrollToCurrent);
   return el("div", { class: "source" }, list, code);
 }
 
@@ -88,10 +90,10 @@ function listing(file, text, current) {
     };
     const figures = cost && [
       el("td", {}, cost.engine),
-      el("td", { class: "number" }, figure(cost.time_ns, "ns")),
+      el("td", { class: "number" }, amount(cost.time_ns, "ns")),
       el("td", { class: "number" }, shareBar(cost.share, hottest.share)),
       workCells(cost),
-      el("td", {}, lead("timeline", "line", cost.source_line)),
+      el("td", {}, viewLink("timeline", "line", cost.source_line)),
     ];
     return el("tr", attributes,
       el("td", { class: "number muted" }, number || ""),
@@ -106,7 +108,7 @@ function listing(file, text, current) {
   const reason = `The code is not shown${problem.includes("--source-root") ? "" : `: ${problem}`}.`;
   return [
     el("header", {}, el("h2", { class: "mono" }, file.path)),
-    !hasText && notice(`${reason} ${HOW}`),
+    !hasText && notice(`${reason} ${SOURCE_ADVICE}`),
     !isWhole && notice("This file is long, so only the lines with a cost are shown."),
     el("div", { class: "grid" }, el("table", { "aria-label": "Source lines" }, head, body)),
   ];

@@ -1,25 +1,25 @@
 // The report, for the whole of a profile or trace, or for a window of it.
 
-import { latest, post } from "../lib/api.js";
+import { signalFactory, post } from "../lib/api.js";
 import { busy, el, fill, stylesheet } from "../lib/dom.js";
 import { get, link, onChange, only, selectedWindow } from "../lib/state.js";
 import { chartGallery } from "./summary/charts.js";
 import { keyFigures } from "./summary/figures.js";
 import { findingList } from "./summary/findings.js";
 import { limits, otherRules } from "./summary/limits.js";
-import { recommendations } from "./summary/recommending.js";
+import { recommendations } from "./summary/recommendations.js";
 import { windowForm } from "./summary/window.js";
 
 await stylesheet(import.meta.resolve("./summary/summary.css"));
 
-// So that the way back from a finding is instant.
-const MAX_KEPT = 8;
-const kept = new Map();
-document.addEventListener("workspacechange", () => kept.clear());
-addEventListener("blur", () => kept.clear()); // The command line may replace a profile meanwhile.
+// Reports are cached, so that going back from a finding is instant.
+const MAX_CACHED = 8;
+const cache = new Map();
+document.addEventListener("workspacechange", () => cache.clear());
+addEventListener("blur", () => cache.clear()); // The command line may replace a profile meanwhile.
 
 export function mount(element, signal) {
-  const nextSignal = latest(signal);
+  const nextSignal = signalFactory(signal);
   const body = el("div", { class: "report" });
   const header = el("div", { class: "toolbar" }, title(), windowForm(signal));
   fill(element, el("div", { class: "page" }, header, body));
@@ -49,9 +49,9 @@ export function mount(element, signal) {
 
 async function fetchReport(request, signal) {
   const key = JSON.stringify(request);
-  if (!kept.has(key)) kept.set(key, await post("/api/report", request, signal));
-  const report = structuredClone(kept.get(key)); // Plotly writes into its figures.
-  if (kept.size > MAX_KEPT) kept.delete(kept.keys().next().value);
+  if (!cache.has(key)) cache.set(key, await post("/api/report", request, signal));
+  const report = structuredClone(cache.get(key)); // Plotly writes into its figures.
+  if (cache.size > MAX_CACHED) cache.delete(cache.keys().next().value);
   return report;
 }
 

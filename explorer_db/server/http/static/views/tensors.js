@@ -5,9 +5,9 @@ import { el, notice } from "../lib/dom.js";
 import { quantity } from "../lib/format.js";
 import { grid } from "../lib/grid.js";
 import { get } from "../lib/state.js";
-import { frame, lead } from "./places/frame.js";
+import { deviceView, viewLink } from "../lib/device-view.js";
 
-const MOST = 3000;
+const MAX_ROWS = 3000;
 const RELOADED = 1.05;
 const LABELS = {
   tensor: "Tensor", type: "Type", shape: "Shape", size_bytes: "Size", moved_bytes: "Moved",
@@ -18,21 +18,21 @@ const ADVICE = "Give a device profile with its NEFF. For an export, capture with
   + "NEURON_RT_ENABLE_DGE_NOTIFICATIONS=1.";
 
 export function mount(element, signal) {
-  return frame(element, signal, {
+  return deviceView(element, signal, {
     title: "Tensors",
     about: "What DMA moved between HBM and SBUF. A tensor's name leads to its transfers.",
     advice: ADVICE,
     async render(window, signal) {
-      const table = await run("tensors", { ...window, top: MOST }, { signal, limit: MOST });
+      const table = await run("tensors", { ...window, top: MAX_ROWS }, { signal, limit: MAX_ROWS });
       const tensors = records(table);
       if (!tensors.some((each) => each.tensor)) return null;
       const moved = tensors.reduce((sum, each) => sum + Number(each.moved_bytes), 0);
-      const nameless = Number(tensors.find((each) => !each.tensor)?.moved_bytes ?? 0) / moved;
-      const doubt = `${quantity(nameless, "fraction")} of the bytes were moved under no name, `
+      const unnamed = Number(tensors.find((each) => !each.tensor)?.moved_bytes ?? 0) / moved;
+      const warning = `${quantity(unnamed, "fraction")} of the bytes were moved under no name, `
         + `so the other figures are lower bounds. ${ADVICE}`;
       return [
-        nameless > 0.05 && notice(doubt, "warning"),
-        tensors.length === MOST && notice(`Only the ${MOST} that moved most are shown.`),
+        unnamed > 0.05 && notice(warning, "warning"),
+        tensors.length === MAX_ROWS && notice(`Only the ${MAX_ROWS} that moved most are shown.`),
         el("div", { class: "card tensors" }, grid(table, {
           label: "Tensors",
           columns: Object.keys(LABELS),
@@ -49,10 +49,10 @@ function cell(record, { name }) {
   const value = record[name];
   const span = (style, text) => el("span", { class: style }, text);
   if (name === "tensor") {
-    return value ? lead("timeline", "tensor", value, value) : span("muted", "No name");
+    return value ? viewLink("timeline", "tensor", value, value) : span("muted", "No name");
   }
   if (value === null) return !record.tensor || name === "source_line" ? "" : undefined;
-  if (name === "source_line") return lead("source", "line", value, value.split("/").at(-1));
+  if (name === "source_line") return viewLink("source", "line", value, value.split("/").at(-1));
   if (name === "type") return span(value === "SPILL" ? "badge warning" : "badge", value);
   if (name !== "reload_factor") return undefined;
   return span(value > RELOADED && "badge warning", `${quantity(value, "ratio")}×`);

@@ -1,13 +1,14 @@
-// The timeline: chooses the traces, and ties the address, the data and the canvas together.
+// The timeline: chooses the traces, and ties the URL, the data and the canvas together.
 
-import { getOnce, records, run, traces } from "../lib/api.js";
-import { busy, el, fill, notice, stylesheet } from "../lib/dom.js";
+import { getCached, records, run, traces } from "../lib/api.js";
+import { busy, el, errorNotice, fill, isAbort, notice, stylesheet } from "../lib/dom.js";
+import { HIGHLIGHTS } from "../lib/highlight.js";
 import { get, go, onChange } from "../lib/state.js";
 import { Data } from "./timeline/data.js";
 import { Details, parseEvent } from "./timeline/details.js";
 import { listen } from "./timeline/input.js";
 import { Painter } from "./timeline/paint.js";
-import { HIGHLIGHTS, Search } from "./timeline/search.js";
+import { Search } from "./timeline/search.js";
 import { footer, toolbar } from "./timeline/toolbar.js";
 import { Tracks } from "./timeline/tracks.js";
 import { Viewport } from "./timeline/viewport.js";
@@ -32,14 +33,14 @@ export async function mount(element, signal) {
   }
   const replies = await busy(element, Promise.all([
     run("timeline_tracks", { host_only: isMixed }, { signal, limit: 100_000 }),
-    getOnce("/api/session"),
+    getCached("/api/session"),
   ]));
   if (!replies) return;
   const lanes = records(replies[0]);
-  const apart = lanes.find((lane) => lane.trace !== lanes[0].trace)
+  const hasTwoClocks = lanes.find((lane) => lane.trace !== lanes[0].trace)
     && lanes.some((lane) => BigInt(lane.start_ts) < UNIX_TIME);
-  const alone = apart ? lanes[0].trace : isMixed && !lanes.length && devices[0]?.name;
-  if (alone) go({ trace: alone }, { replace: true });
+  const onlyTrace = hasTwoClocks ? lanes[0].trace : isMixed && !lanes.length && devices[0]?.name;
+  if (onlyTrace) go({ trace: onlyTrace }, { replace: true });
   else if (lanes.length) show(element, signal, lanes, replies[1].groups ?? {}, isMixed);
   else fill(element, notice(NOTHING, "empty"));
 }
@@ -52,7 +53,8 @@ function show(element, signal, lanes, groups, hostOnly) {
     "aria-describedby": "timeline-keys",
   });
   const problem = el("div", { class: "timeline-problem" });
-  /** What the parts share. `changed` redraws, and fetches what is missing. */
+  // What the parts share. `changed` redraws, and fetches what is missing.
+  /** @type {Record<string, any>} */
   const timeline = {
     signal,
     canvas,
@@ -69,7 +71,7 @@ function show(element, signal, lanes, groups, hostOnly) {
       try {
         return await promise;
       } catch (error) {
-        if (error.name !== "AbortError") fill(problem, notice(error.message, "error"));
+        if (!isAbort(error)) fill(problem, errorNotice(error));
         return undefined;
       }
     },
@@ -94,7 +96,7 @@ function show(element, signal, lanes, groups, hostOnly) {
   observer.observe(plot);
   signal.addEventListener("abort", () => observer.disconnect());
 
-  function follow(state, previous) {
+  function onStateChange(state, previous) {
     if (signal.aborted) return;
     const differs = (key) => state[key] !== previous[key];
     if (differs("from") || differs("to")) viewport.read(state);
@@ -102,6 +104,6 @@ function show(element, signal, lanes, groups, hostOnly) {
     if (HIGHLIGHTS.some(differs)) search.start(!previous.view && Boolean(state.event));
     timeline.changed();
   }
-  onChange(follow, signal);
-  follow(get(), {});
+  onChange(onStateChange, signal);
+  onStateChange(get(), {});
 }

@@ -1,17 +1,18 @@
 // A chart of any result, with pickers for its form and its columns.
 
-import { latest } from "../../lib/api.js";
+import { signalFactory } from "../../lib/api.js";
+import { extent } from "../../lib/bigint.js";
 import { el, fill, notice } from "../../lib/dom.js";
 import { cellText, exact, grouped, isExact, isInteger, isNumeric } from "../../lib/format.js";
-import { plainLabel, plot } from "../../lib/plot.js";
-import { themed } from "../../lib/theme.js";
+import { escapeLabel, plot } from "../../lib/plot.js";
+import { cssVariable } from "../../lib/theme.js";
 
 export const MAX_POINTS = 5000;
 const MAX_SERIES = 8;
 const MAX_BARS = 200;
-const LONGEST_LABEL = 32;
-const FAINT = "rgba(128,140,160,0.22)";
-const CLEAR = "rgba(0,0,0,0)";
+const MAX_LABEL_LENGTH = 32;
+const GRID = "rgba(128,140,160,0.22)";
+const TRANSPARENT = "rgba(0,0,0,0)";
 
 export function resultChart(table, signal) {
   const columns = table.columns.map((column, at) => ({ ...column, at }));
@@ -36,7 +37,7 @@ export function resultChart(table, signal) {
     Colour: picker([["", "none"], ...options(columns)], ""),
   };
   const area = el("div", { class: "area" });
-  const nextSignal = latest(signal);
+  const nextSignal = signalFactory(signal);
 
   function draw() {
     const chosen = ["X", "Y", "Colour"].map((name) => columns[pickers[name].value]);
@@ -60,38 +61,38 @@ function picker(choices, chosen) {
 
 function figure(table, form, x, y, colour) {
   const isBars = form === "bars";
-  const isNamed = isBars || !isNumeric(x);
+  const isCategorical = isBars || !isNumeric(x);
   const first = isBars ? table.rows.slice(0, MAX_BARS) : table.rows;
   const isDrawn = (value) => value !== null && Number.isFinite(Number(value));
-  const known = first.filter((row) => isDrawn(row[y.at]) && (isNamed || isDrawn(row[x.at])));
+  const known = first.filter((row) => isDrawn(row[y.at]) && (isCategorical || isDrawn(row[x.at])));
   const groups = [...Map.groupBy(known, (row) => (colour ? exact(row[colour.at]) : ""))];
-  const across = isNamed ? namesScale(x, isBars) : numberScale(x, known);
-  const up = numberScale(y, known);
+  const xScale = isCategorical ? categoryScale(x, isBars) : numberScale(x, known);
+  const yScale = numberScale(y, known);
 
   const data = groups.slice(0, MAX_SERIES).map(([name, members], at) => {
-    const isOrdered = form === "lines" && !isNamed;
-    const rows = isOrdered ? members.toSorted((a, b) => across.of(a) - across.of(b)) : members;
+    const isOrdered = form === "lines" && !isCategorical;
+    const rows = isOrdered ? members.toSorted((a, b) => xScale.of(a) - xScale.of(b)) : members;
     const hover = (row) =>
-      [x, y].map((c) => plainLabel(`${c.name}: ${cellText(row[c.at], c)}`)).join("<br>");
+      [x, y].map((c) => escapeLabel(`${c.name}: ${cellText(row[c.at], c)}`)).join("<br>");
     return {
       type: isBars ? "bar" : "scatter",
       mode: form === "lines" ? "lines" : "markers",
-      name: plainLabel(name),
-      x: rows.map((row) => across.of(row, name)),
-      y: rows.map((row) => up.of(row)),
+      name: escapeLabel(name),
+      x: rows.map((row) => xScale.of(row, name)),
+      y: rows.map((row) => yScale.of(row)),
       hovertext: rows.map(hover),
       hoverinfo: colour ? "text+name" : "text",
-      marker: { color: themed(`--series-${at + 1}`) },
+      marker: { color: cssVariable(`--series-${at + 1}`) },
     };
   });
-  const axis = { gridcolor: FAINT, linecolor: FAINT, zeroline: false, automargin: true };
+  const axis = { gridcolor: GRID, linecolor: GRID, zeroline: false, automargin: true };
   const layout = {
     margin: { l: 12, r: 20, t: 12, b: 28 },
-    paper_bgcolor: CLEAR,
-    plot_bgcolor: CLEAR,
+    paper_bgcolor: TRANSPARENT,
+    plot_bgcolor: TRANSPARENT,
     showlegend: Boolean(colour),
-    xaxis: { ...axis, ...across.axis() },
-    yaxis: { ...axis, ...up.axis() },
+    xaxis: { ...axis, ...xScale.axis() },
+    yaxis: { ...axis, ...yScale.axis() },
   };
   const unknown = first.length - known.length;
   const notes = [
@@ -108,36 +109,35 @@ function figure(table, form, x, y, colour) {
 function numberScale({ name, unit, at }, rows) {
   const values = rows.map((row) => row[at]);
   const isHuge = values.some((value) => typeof value === "string") && values.every(isInteger);
-  const least = (a, b) => (a < b ? a : b);
-  const origin = isHuge && isExact({ name }) && values.map(BigInt).reduce(least);
+  const origin = isHuge && isExact({ name }) && extent(values)[0];
   const text = name + (origin ? ` − ${origin}` : "") + (unit ? ` (${unit})` : "");
   return {
     of: (row) => Number(origin ? BigInt(row[at]) - origin : row[at]),
-    axis: () => ({ title: { text: plainLabel(text), standoff: 10 }, exponentformat: "SI" }),
+    axis: () => ({ title: { text: escapeLabel(text), standoff: 10 }, exponentformat: "SI" }),
   };
 }
 
-/** With `isApart`, rows of one name and colour each get a place, so that no bar hides another. */
-function namesScale(column, isApart) {
-  const places = new Map();
+/** With `isSeparate`, rows of one name and colour are spread, so that no bar hides another. */
+function categoryScale(column, isSeparate) {
+  const slots = new Map();
   const seen = new Map();
   const names = [];
 
   function of(row, series) {
     const value = exact(row[column.at]);
     const key = JSON.stringify([value, series]);
-    seen.set(key, isApart ? (seen.get(key) ?? 0) + 1 : 1);
-    const place = `${seen.get(key)} ${value}`;
-    if (!places.has(place)) places.set(place, names.push(cellText(row[column.at], column)) - 1);
-    return places.get(place);
+    seen.set(key, isSeparate ? (seen.get(key) ?? 0) + 1 : 1);
+    const slot = `${seen.get(key)} ${value}`;
+    if (!slots.has(slot)) slots.set(slot, names.push(cellText(row[column.at], column)) - 1);
+    return slots.get(slot);
   }
 
   function axis() {
     const step = Math.ceil(names.length / 50);
     const tickvals = [...names.keys()].filter((at) => at % step === 0);
-    const short = (name) => (name[LONGEST_LABEL] ? `${name.slice(0, LONGEST_LABEL)}…` : name);
-    const ticktext = tickvals.map((at) => plainLabel(short(names[at])));
-    const title = { text: plainLabel(column.name), standoff: 10 };
+    const short = (name) => (name[MAX_LABEL_LENGTH] ? `${name.slice(0, MAX_LABEL_LENGTH)}…` : name);
+    const ticktext = tickvals.map((at) => escapeLabel(short(names[at])));
+    const title = { text: escapeLabel(column.name), standoff: 10 };
     return { title, tickvals, ticktext, showgrid: false };
   }
 

@@ -1,21 +1,21 @@
 // Suggests what the word before the caret could become.
 
-import { KEYWORDS, identifier, tokens } from "./sqltext.js";
+import { KEYWORDS, identifier, tokens } from "./tokenizer.js";
 
-const MOST = 40;
+const MAX_OPTIONS = 40;
 const FUNCTIONS = `
   abs any_value arg_max arg_min avg coalesce contains count greatest histogram lag lead least list
   max median min quantile_cont regexp_matches round row_number starts_with stddev string_agg sum
 `.trim().split(/\s+/);
 
 /** Return where the word starts, and its `options` as `{text, note, description}`. */
-export function complete(sql, caret, tables, isAsked) {
+export function complete(sql, caret, tables, isExplicit) {
   const recent = sql.slice(Math.max(caret - 200, 0), caret);
-  const [, qualifier, prefix] = /(?:(\w+)\.)?(\w*)$/.exec(recent);
+  const [, qualifier, prefix = ""] = /(?:(\w+)\.)?(\w*)$/.exec(recent) ?? [];
   const start = caret - prefix.length;
   const all = tokens(sql);
-  const kind = all.findLast((token) => token.start < caret)?.kind;
-  const isWanted = isAsked || qualifier || prefix.length > 1;
+  const kind = all.findLast((token) => token.start < caret)?.kind ?? "other";
+  const isWanted = isExplicit || qualifier || prefix.length > 1;
   if (!isWanted || ["comment", "string", "quoted", "number"].includes(kind)) {
     return { start, options: [] };
   }
@@ -40,7 +40,7 @@ export function complete(sql, caret, tables, isAsked) {
       ...tableOptions,
     ];
   }
-  return { start, options: best(candidates, prefix.toLowerCase(), isAsked) };
+  return { start, options: best(candidates, prefix.toLowerCase(), isExplicit) };
 }
 
 /** Map the names and aliases in a statement, in lower case, to their tables. */
@@ -70,10 +70,10 @@ function option(name, note, description) {
 }
 
 /** Those that start with the prefix come first. A word that is whole needs no suggestion. */
-function best(candidates, prefix, isAsked) {
+function best(candidates, prefix, isExplicit) {
   const unique = [...Map.groupBy(candidates, ({ text }) => text).values()].map(([first]) => first);
   const position = ({ text }) => text.toLowerCase().indexOf(prefix);
-  if (!isAsked && unique.some(({ text }) => text.toLowerCase() === prefix)) return [];
+  if (!isExplicit && unique.some(({ text }) => text.toLowerCase() === prefix)) return [];
   const inside = prefix.length > 2 ? unique.filter((each) => position(each) > 0) : [];
-  return [...unique.filter((each) => position(each) === 0), ...inside].slice(0, MOST);
+  return [...unique.filter((each) => position(each) === 0), ...inside].slice(0, MAX_OPTIONS);
 }

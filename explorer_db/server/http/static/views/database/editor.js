@@ -2,7 +2,7 @@
 
 import { button, el, fill } from "../../lib/dom.js";
 import { complete } from "./completion.js";
-import { tokens } from "./sqltext.js";
+import { tokens } from "./tokenizer.js";
 
 const COLOURED = ["keyword", "string", "number", "comment"];
 const EXAMPLE = "SELECT track, count(*), max(duration_ns) FROM Event GROUP BY ALL";
@@ -26,7 +26,8 @@ export function sqlPanel(tables, onRun) {
     onblur: close,
     onclick: close,
   });
-  let offered = { start: 0, options: [] };
+  /** @type {ReturnType<typeof complete>} */
+  let completions = { start: 0, options: [] };
   let active = 0;
 
   function run() {
@@ -51,43 +52,46 @@ export function sqlPanel(tables, onRun) {
 
   function paint() {
     draft = area.value;
-    const pieces = tokens(draft).map(({ kind, text }) =>
+    const spans = tokens(draft).map(({ kind, text }) =>
       COLOURED.includes(kind) ? el("span", { class: kind }, text) : text,
     );
-    fill(coloured, pieces, "\n\n");
+    fill(coloured, spans, "\n\n");
   }
 
   function oninput({ inputType }) {
     paint();
-    if (inputType === "insertText" || offered.options.length) suggest(false);
+    if (inputType === "insertText" || completions.options.length) suggest(false);
   }
 
-  function suggest(isAsked) {
-    offered = complete(area.value, area.selectionStart, tables, isAsked);
-    const items = offered.options.map(({ text, note, description }, at) => {
+  function suggest(isExplicit) {
+    completions = complete(area.value, area.selectionStart, tables, isExplicit);
+    const items = completions.options.map(({ text, note, description }, at) => {
       const onmousedown = (event) => {
         event.preventDefault();
-        insert(text, offered.start);
+        insert(text, completions.start);
       };
       const attributes = { id: `completion-${at}`, role: "option", title: description };
       return el("li", { ...attributes, onmousedown }, text, el("small", {}, note));
     });
     fill(list, items);
-    const lines = area.value.slice(0, offered.start).split("\n");
-    list.style.setProperty("--x", `calc(${lines.at(-1).length}ch - ${area.scrollLeft}px)`);
+    const lines = area.value.slice(0, completions.start).split("\n");
+    const column = lines[lines.length - 1].length;
+    list.style.setProperty("--x", `calc(${column}ch - ${area.scrollLeft}px)`);
     list.style.setProperty("--y", `calc(${lines.length}lh - ${area.scrollTop}px)`);
     activate(0);
   }
 
   function activate(at) {
     active = at;
-    [...list.children].forEach((item, index) => item.setAttribute("aria-selected", index === at));
+    for (const [index, item] of [...list.children].entries()) {
+      item.setAttribute("aria-selected", `${index === at}`);
+    }
     list.children[at]?.scrollIntoView({ block: "nearest" });
     area.setAttribute("aria-activedescendant", list.children[at]?.id ?? "");
   }
 
   function close() {
-    offered = { start: 0, options: [] };
+    completions = { start: 0, options: [] };
     fill(list);
     activate(0);
   }
@@ -102,8 +106,8 @@ export function sqlPanel(tables, onRun) {
   function actionFor({ key, ctrlKey, metaKey }) {
     if (key === "Enter" && (ctrlKey || metaKey)) return run;
     if (key === " " && ctrlKey) return () => suggest(true);
-    const count = offered.options.length;
-    const accept = () => insert(offered.options[active].text, offered.start);
+    const count = completions.options.length;
+    const accept = () => insert(completions.options[active].text, completions.start);
     const whileOpen = {
       ArrowDown: () => activate((active + 1) % count),
       ArrowUp: () => activate((active + count - 1) % count),

@@ -1,27 +1,27 @@
-// The latest questions, kept in the browser: each is `{sql}` or `{query, params}`.
+// The latest queries, kept in the browser: each is `{sql}` or `{query, params}`.
 
-import { recall, remember } from "../../lib/storage.js";
+import { loadSetting, saveSetting } from "../../lib/storage.js";
 
-const MOST = 50;
+const MAX_ENTRIES = 50;
 
-/** The changes to the state that remove its question. */
-export const NO_QUESTION = { sql: undefined, query: undefined, params: undefined };
+/** The changes to the state that remove its query. */
+export const NO_QUERY = { sql: undefined, query: undefined, params: undefined };
 
-export function pastQuestions() {
-  const found = recall("history");
+export function readHistory() {
+  const found = loadSetting("history");
   return Array.isArray(found) ? found : [];
 }
 
-export function addToHistory(question) {
-  const others = pastQuestions().filter((old) => JSON.stringify(old) !== JSON.stringify(question));
-  keep([question, ...others].slice(0, MOST));
+export function addToHistory(entry) {
+  const others = readHistory().filter((old) => JSON.stringify(old) !== JSON.stringify(entry));
+  save([entry, ...others].slice(0, MAX_ENTRIES));
 }
 
 export function clearHistory() {
-  keep([]);
+  save([]);
 }
 
-function keep(questions) {
-  remember("history", questions);
+function save(entries) {
+  saveSetting("history", entries);
   document.dispatchEvent(new Event("historychange"));
 }

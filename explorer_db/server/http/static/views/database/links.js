@@ -1,6 +1,7 @@
-// Leads from a result to the other views.
+// Links from a result to the other views.
 
 import { records } from "../../lib/api.js";
+import { extent } from "../../lib/bigint.js";
 import { button, el } from "../../lib/dom.js";
 import { exact, grouped, isInteger, isNumeric } from "../../lib/format.js";
 import { setOverlay } from "../../lib/overlay.js";
@@ -11,13 +12,13 @@ const UNFOCUSED = Object.fromEntries(
   ["event", "find", "line", "layer", "tensor", "from", "to"].map((key) => [key, undefined]),
 );
 // By column: the view that explains its values, and the key that names one there.
-const PLACES = new Map([
+const LINKED_COLUMNS = new Map([
   ["source_line", ["source", "line"]],
   ["layer", ["hierarchy", "layer"]],
   ["tensor", ["tensors", "tensor"]],
 ]);
 
-/** Return a grid's `cell` function, which makes links of places and of start times. */
+/** Return a grid's `cell` function, which makes links of LINKED_COLUMNS and of start times. */
 export function cellLinks(table, traces) {
   const spans = spanColumns(table);
   return (record, { name }) => {
@@ -25,14 +26,12 @@ export function cellLinks(table, traces) {
     const value = record[name];
     if (!trace || value === null) return undefined;
     const anchor = (changes, title) =>
-      el("a", { href: link({ ...into(trace, traces), ...changes }), title }, exact(value));
-    if (PLACES.has(name) && typeof value === "string") {
-      const [view, key] = PLACES.get(name);
-      return anchor({ view, [key]: value }, value);
-    }
+      el("a", { href: link({ ...selectTrace(trace, traces), ...changes }), title }, exact(value));
+    const [view, key] = LINKED_COLUMNS.get(name) ?? [];
+    if (key && typeof value === "string") return anchor({ view, [key]: value }, value);
     const span = name === spans?.start && spanOf(record, spans);
     if (!span) return undefined;
-    return anchor({ view: "timeline", ...around([span]) }, "See on the timeline");
+    return anchor({ view: "timeline", ...zoomTo([span]) }, "See on the timeline");
   };
 }
 
@@ -52,9 +51,9 @@ export function timelineControls(table, traces, title, fetchAll) {
       .filter((row) => traceOf(row, traces) === trace)
       .flatMap((row) => spanOf(row, columns) ?? []);
     const cut = whole.truncated ? ` (first ${grouped(MAX_SPANS)} rows)` : "";
-    const changes = into(trace, traces);
+    const changes = selectTrace(trace, traces);
     setOverlay({ title: title + cut, spans }, trace);
-    go({ ...changes, view: "timeline", ...(spans.length > 0 && around(spans)) });
+    go({ ...changes, view: "timeline", ...(spans.length > 0 && zoomTo(spans)) });
   }
 
   const hint = "Each trace has its own clock. Choose a trace, or select the column trace_id.";
@@ -69,7 +68,7 @@ function traceOf(record, traces) {
   return traces.find((t) => t.name === record.trace || t.trace_id === record.trace_id)?.name;
 }
 
-function into(trace, traces) {
+function selectTrace(trace, traces) {
   return { ...UNFOCUSED, trace: traces.length > 1 ? trace : get().trace };
 }
 
@@ -99,9 +98,8 @@ function time(value) {
 }
 
 /** Return the zoom that shows these spans with a margin. */
-function around(spans) {
-  const from = spans.map(({ start }) => BigInt(start)).reduce((a, b) => (a < b ? a : b));
-  const to = spans.map(({ end }) => BigInt(end)).reduce((a, b) => (a > b ? a : b));
+function zoomTo(spans) {
+  const [from, to] = extent(spans.flatMap(({ start, end }) => [start, end]));
   const margin = (to - from) / (spans.length > 1 ? 20n : 2n) + 10n;
   return { from: from - margin, to: to + margin };
 }

@@ -1,8 +1,8 @@
-// Runs a question, and shows its result a page at a time, or as a chart.
+// Runs a query, and shows its result a page at a time, or as a chart.
 
-import { csv, latest, run, sql, traces } from "../../lib/api.js";
+import { csv, signalFactory, run, sql, traces } from "../../lib/api.js";
 import { busy, button, el, fill, notice } from "../../lib/dom.js";
-import { counted, grouped } from "../../lib/format.js";
+import { plural, grouped } from "../../lib/format.js";
 import { grid } from "../../lib/grid.js";
 import { get } from "../../lib/state.js";
 import { MAX_POINTS, resultChart } from "./chart.js";
@@ -10,9 +10,9 @@ import { cellLinks, timelineControls } from "./links.js";
 
 const PAGE = 200;
 
-/** Return the panel's `element`, and `show(question, savedQuery)`. */
+/** Return the panel's `element`, and `show(request, savedQuery)`. */
 export function resultPanel(signal) {
-  const nextSignal = latest(signal);
+  const nextSignal = signalFactory(signal);
   const status = el("span", { class: "muted", role: "status" });
   const body = el("div", { class: "body" });
   const messages = el("div", { class: "messages" });
@@ -27,16 +27,16 @@ export function resultPanel(signal) {
   const save = small("Download CSV", download);
   const tools = el("span", { class: "toolbar" }, toTimeline, raw, asChart, save);
   const header = el("header", {}, pager, status, cancel, el("span", { class: "spacer" }), tools);
-  let question, saved, table, known, drawing;
+  let request, saved, table, allTraces, drawing;
   let offset = 0;
 
   function fetchRows(options) {
-    const { query, params } = question;
-    return query ? run(query, params, options) : sql(question.sql, options);
+    const { query, params } = request;
+    return query ? run(query, params, options) : sql(request.sql, options);
   }
 
-  /** Do work that the Cancel button stops. Return undefined if it is stopped or fails. */
-  async function work(activity, task) {
+  /** Run a task that the Cancel button stops. Return undefined if it is stopped or fails. */
+  async function cancellable(activity, task) {
     const current = nextSignal();
     const before = cancel.hidden ? status.textContent : "";
     status.textContent = activity;
@@ -65,29 +65,29 @@ export function resultPanel(signal) {
   async function load(from) {
     const limit = isOn(asChart) ? MAX_POINTS : PAGE;
     const began = performance.now();
-    const outcome = await work("Running…", (current) =>
+    const outcome = await cancellable("Running…", (current) =>
       Promise.all([fetchRows({ signal: current, offset: from, limit }), traces()]),
     );
     if (!outcome) return;
-    [table, known] = outcome;
+    [table, allTraces] = outcome;
     offset = from;
     const seconds = ((performance.now() - began) / 1000).toFixed(2);
-    status.textContent = `${extent(table, offset)} (${seconds} s)`;
+    status.textContent = `${rowRange(table, offset)} (${seconds} s)`;
     previous.disabled = !offset;
     next.disabled = !table.truncated;
     pager.hidden = isOn(asChart) || (!offset && !table.truncated);
     raw.hidden = isOn(asChart);
     tools.hidden = false;
     fill(messages, table.warnings.map((warning) => notice(warning, "warning")));
-    const fetchAll = (limit) => work("Running…", (signal) => fetchRows({ signal, limit }));
-    const title = question.query ?? "SQL";
-    fill(toTimeline, timelineControls(table, known, title, fetchAll));
+    const fetchAll = (limit) => cancellable("Running…", (signal) => fetchRows({ signal, limit }));
+    const title = request.query ?? "SQL";
+    fill(toTimeline, timelineControls(table, allTraces, title, fetchAll));
     draw();
   }
 
   function draw() {
     if (isOn(asChart)) {
-      drawing ??= latest(signal);
+      drawing ??= signalFactory(signal);
       fill(body, resultChart(table, drawing()));
       return;
     }
@@ -100,21 +100,21 @@ export function resultPanel(signal) {
       raw: isOn(raw),
       missing: "NULL",
       sortable: !offset && !table.truncated,
-      cell: cellLinks(table, known),
+      cell: cellLinks(table, allTraces),
     }));
   }
 
   async function download() {
-    const blob = await work("Writing the CSV…", (current) => csv(question, current));
+    const blob = await cancellable("Writing the CSV…", (current) => csv(request, current));
     if (!blob) return;
     const href = URL.createObjectURL(blob);
-    el("a", { href, download: `${get().profile}-${question.query ?? "result"}.csv` }).click();
+    el("a", { href, download: `${get().profile}-${request.query ?? "result"}.csv` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
 
-  function show(asked, query) {
-    [question, saved] = [asked, query];
-    if (!question) {
+  function show(newRequest, query) {
+    [request, saved] = [newRequest, query];
+    if (!request) {
       clear(query ? "Fill in the required parameters." : "Run some SQL, or pick a saved query.");
       return;
     }
@@ -129,8 +129,8 @@ export function resultPanel(signal) {
   return { element: el("section", attributes, header, messages, body), show };
 }
 
-function extent({ rows, truncated }, offset) {
-  if (!offset && !truncated) return counted(rows.length, "row");
+function rowRange({ rows, truncated }, offset) {
+  if (!offset && !truncated) return plural(rows.length, "row");
   const range = `Rows ${grouped(offset + 1)} to ${grouped(offset + rows.length)}`;
   return truncated ? `${range}, and more follow` : `${range}, the last`;
 }
@@ -143,7 +143,7 @@ function toggle(text, onToggle) {
   const control = button(text, flip, { class: "small", "aria-pressed": "false" });
 
   function flip() {
-    control.setAttribute("aria-pressed", !isOn(control));
+    control.setAttribute("aria-pressed", String(!isOn(control)));
     onToggle();
   }
 

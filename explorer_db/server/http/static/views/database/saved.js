@@ -1,28 +1,29 @@
 // The form of a saved query. Its window is the page's selected range.
 
-import { button, documented, el, notice } from "../../lib/dom.js";
+import { button, inlineCode, el, notice } from "../../lib/dom.js";
 import { exact } from "../../lib/format.js";
 import { get, go } from "../../lib/state.js";
-import { literal, tokens } from "./sqltext.js";
+import { literal, tokens } from "./tokenizer.js";
 
 // The parameters that all views share, and their keys in the state.
 const SHARED = new Map([["start_ts", "start"], ["end_ts", "end"], ["execution", "execution"]]);
 
-/** Return the form, and the `question` that the state asks, or null if a value is lacking. */
-export function queryPanel(query, ask) {
+/** Return the form, and the `request` for the state's values, or null if one is missing. */
+export function queryPanel(query, submit) {
   const given = Object.fromEntries(new URLSearchParams(get().params));
   const params = {};
   for (const { name } of query.parameters) {
-    const value = SHARED.has(name) ? get()[SHARED.get(name)] : given[name];
+    const key = SHARED.get(name);
+    const value = key ? get()[key] : given[name];
     if (value) params[name] = value;
   }
 
   function onsubmit(event) {
     event.preventDefault();
-    const values = [...new FormData(element)];
+    const values = [...new FormData(element)].map(([name, value]) => [name, `${value}`]);
     const shared = values.filter(([name]) => SHARED.has(name));
     const own = values.filter(([name, value]) => !SHARED.has(name) && value);
-    ask({
+    submit({
       ...Object.fromEntries(shared.map(([name, value]) => [SHARED.get(name), value.trim()])),
       params: new URLSearchParams(own).toString(),
     });
@@ -50,8 +51,8 @@ export function queryPanel(query, ask) {
     ignoresRange && notice("This query takes no window, so the range does not apply.", "warning"),
     notes(query),
   );
-  const isWhole = query.parameters.every(({ name, required }) => !required || name in params);
-  return { element, question: isWhole ? { query: query.name, params } : null };
+  const isComplete = query.parameters.every(({ name, required }) => !required || name in params);
+  return { element, request: isComplete ? { query: query.name, params } : null };
 }
 
 function submitOnControlEnter(event) {
@@ -73,13 +74,13 @@ function field({ name, type, unit, required, description, default: fallback }, v
 }
 
 function notes({ notes: text, parameters, columns }) {
-  const term = (each) => [el("dt", {}, each.name), el("dd", {}, documented(each.description))];
+  const term = (each) => [el("dt", {}, each.name), el("dd", {}, inlineCode(each.description))];
   const terms = (title, all) => all.length > 0 && [
     el("h3", {}, title),
     el("dl", {}, all.map(term)),
   ];
   const parts = (text ?? "").split("\n\n").filter(Boolean);
-  const paragraphs = parts.map((part) => el("p", {}, documented(part)));
+  const paragraphs = parts.map((part) => el("p", {}, inlineCode(part)));
   const content = [paragraphs, terms("Parameters", parameters), terms("Columns", columns)];
   const summary = el("summary", {}, "Method, parameters and columns");
   return el("details", {}, summary, el("div", {}, content));

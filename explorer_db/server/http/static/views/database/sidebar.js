@@ -1,9 +1,9 @@
-// What there is to ask: saved queries, the tables with their columns, and earlier questions.
+// The sidebar: saved queries, the tables with their columns, and the history.
 
-import { button, documented, el, fill, notice } from "../../lib/dom.js";
+import { button, inlineCode, el, fill, notice } from "../../lib/dom.js";
 import { get, go, onChange } from "../../lib/state.js";
-import { NO_QUESTION, clearHistory, pastQuestions } from "./history.js";
-import { identifier } from "./sqltext.js";
+import { NO_QUERY, clearHistory, readHistory } from "./history.js";
+import { identifier } from "./tokenizer.js";
 
 let tab = "Queries";
 
@@ -34,7 +34,7 @@ export function sidebar(tables, queries, insert, signal) {
       return words.every((word) => text.includes(word));
     };
     filter.placeholder = `Filter the ${tab.toLowerCase()}`;
-    for (const each of tabs) each.setAttribute("aria-pressed", each.textContent === tab);
+    for (const each of tabs) each.setAttribute("aria-pressed", String(each.textContent === tab));
     fill(list, lists[tab](matches));
     if (!list.firstChild) fill(list, notice(filter.value ? "No match." : "Nothing yet.", "empty"));
     markCurrent();
@@ -42,8 +42,8 @@ export function sidebar(tables, queries, insert, signal) {
 
   function markCurrent() {
     for (const item of list.querySelectorAll("[data-query]")) {
-      const isCurrent = item.dataset.query === get().query;
-      item.setAttribute("aria-current", isCurrent);
+      const isCurrent = item.getAttribute("data-query") === get().query;
+      item.setAttribute("aria-current", String(isCurrent));
       if (isCurrent) requestAnimationFrame(() => item.scrollIntoView({ block: "nearest" }));
     }
   }
@@ -53,7 +53,7 @@ export function sidebar(tables, queries, insert, signal) {
   }
 
   function historyList(matches) {
-    const items = pastQuestions()
+    const items = readHistory()
       .filter(({ sql, query, params }) => matches(sql, query, params))
       .map(({ sql, query, params }) =>
         item({ sql, query, params }, query && el("b", {}, query), el("code", {}, sql ?? params)),
@@ -71,8 +71,8 @@ export function sidebar(tables, queries, insert, signal) {
   return el("aside", { class: "card sidebar" }, el("div", { class: "tabs" }, tabs), filter, list);
 }
 
-function item(question, ...content) {
-  return button(content, () => go({ ...NO_QUESTION, ...question }), { class: "item" });
+function item(changes, ...content) {
+  return button(content, () => go({ ...NO_QUERY, ...changes }), { class: "item" });
 }
 
 function sections(members, title, render) {
@@ -86,7 +86,7 @@ function queryList(queries, matches) {
   const found = queries.filter((each) => matches(each.name, each.subject, each.question));
   const bySubject = found.toSorted((a, b) => a.subject.localeCompare(b.subject));
   return sections(bySubject, (query) => query.subject, ({ name, question }) => {
-    const entry = item({ query: name }, el("b", {}, name), el("span", {}, documented(question)));
+    const entry = item({ query: name }, el("b", {}, name), el("span", {}, inlineCode(question)));
     entry.dataset.query = name;
     return entry;
   });
@@ -109,7 +109,7 @@ function tableNotes({ name, description, columns }, insert) {
   const notes = columns.map((column) => {
     const type = [column.type, column.unit].filter(Boolean).join(", ");
     const content = [el("b", {}, column.name, el("small", {}, type))];
-    content.push(el("span", {}, documented(column.description)));
+    content.push(el("span", {}, inlineCode(column.description)));
     const add = () => {
       go({ query: undefined, params: undefined });
       insert(identifier(column.name));
@@ -119,8 +119,8 @@ function tableNotes({ name, description, columns }, insert) {
   return el(
     "div",
     {},
-    el("p", { class: "muted" }, documented(description)),
-    button("Show its rows", () => go({ ...NO_QUESTION, sql }), { class: "small" }),
+    el("p", { class: "muted" }, inlineCode(description)),
+    button("Show its rows", () => go({ ...NO_QUERY, sql }), { class: "small" }),
     notes,
   );
 }

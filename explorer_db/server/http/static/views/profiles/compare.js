@@ -1,12 +1,12 @@
 // Compares two profiles. The server words the diff, as blocks.
 
-import { latest, post } from "../../lib/api.js";
+import { signalFactory, post } from "../../lib/api.js";
 import { busy, el, fill } from "../../lib/dom.js";
 import { get, go, onChange } from "../../lib/state.js";
 
-/** Return the card, and `offer(names)` to fill its pickers. */
+/** Return the card, and `setNames(names)` to fill its pickers. */
 export function comparison(signal) {
-  const nextSignal = latest(signal);
+  const nextSignal = signalFactory(signal);
   const pickers = { before: el("select"), after: el("select") };
   const result = el("div", { class: "diff" });
   const form = el(
@@ -36,7 +36,7 @@ export function comparison(signal) {
     if (diff) fill(result, diff.blocks.map(block));
   }
 
-  function offer(names) {
+  function setNames(names) {
     Object.entries(pickers).forEach(([side, picker], at) => {
       const chosen = [picker.value, get()[side]].find((name) => names.includes(name));
       fill(picker, names.map((name) => el("option", { value: name }, name)));
@@ -49,7 +49,7 @@ export function comparison(signal) {
     if (state.before !== previous.before || state.after !== previous.after) show();
   }, signal);
   show();
-  return { element, offer };
+  return { element, setNames };
 }
 
 function block(content) {

@@ -1,8 +1,8 @@
 // The table of profiles, and deleting one.
 
-import { forget, send } from "../../lib/api.js";
-import { button, el, fill, notice } from "../../lib/dom.js";
-import { counted } from "../../lib/format.js";
+import { clearCache, send } from "../../lib/api.js";
+import { button, el, errorNotice, fill } from "../../lib/dom.js";
+import { plural } from "../../lib/format.js";
 import { grid } from "../../lib/grid.js";
 import { get, go, link, only } from "../../lib/state.js";
 
@@ -39,7 +39,7 @@ function cell(profile, column) {
   const { name, problem, created } = profile;
   switch (column) {
     case "name":
-      return problem ? name : el("a", { href: opening(name), class: "name" }, name);
+      return problem ? name : el("a", { href: profileUrl(name), class: "name" }, name);
     case "created":
       return created ? DATE.format(new Date(created)) : undefined;
     case "notes":
@@ -54,20 +54,20 @@ function cell(profile, column) {
   }
 }
 
-/** Return the address of a profile's summary, or of another view of it. */
-export function opening(profile, changes = {}) {
+/** Return the URL of a profile's summary, or of another view of it. */
+export function profileUrl(profile, changes = {}) {
   return link({ ...only(), view: "summary", profile, ...changes });
 }
 
 function notes({ name, problem, issues, synthetic, has_source: hasSource }) {
   if (problem) return el("span", { class: "problem" }, problem);
-  const href = opening(name, { view: "database", sql: "FROM IngestIssue" });
+  const href = profileUrl(name, { view: "database", sql: "FROM IngestIssue" });
   return el(
     "span",
     { class: "toolbar" },
     synthetic && el("span", { class: "badge" }, "synthetic"),
     hasSource && el("span", { class: "badge" }, "source code"),
-    issues > 0 && el("a", { class: "badge warning", href }, counted(issues, "ingest issue")),
+    issues > 0 && el("a", { class: "badge warning", href }, plural(issues, "ingest issue")),
   );
 }
 
@@ -79,7 +79,7 @@ function confirmDelete(name) {
     try {
       await send("DELETE", `/api/profiles/${encodeURIComponent(name)}`);
     } catch (error) {
-      fill(outcome, notice(error.message, "error")).hidden = false;
+      fill(outcome, errorNotice(error)).hidden = false;
       return;
     }
     dialog.close();
@@ -87,7 +87,7 @@ function confirmDelete(name) {
     if ([profile, before, after].includes(name)) {
       go(profile === name ? only("view") : only("view", "profile"), { replace: true });
     }
-    forget();
+    clearCache();
   }
 
   const buttons = el(

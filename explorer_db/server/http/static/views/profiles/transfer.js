@@ -1,10 +1,10 @@
 // Sends a capture to the server, and follows its ingest.
 
-import { failure, getJson, send } from "../../lib/api.js";
+import { responseError, getJson, send } from "../../lib/api.js";
 import { quantity } from "../../lib/format.js";
-import { sizeText, totalSize } from "./picking.js";
+import { sizeText, totalSize } from "./file-picker.js";
 
-const AT_ONCE = 4;
+const MAX_CONCURRENT = 4;
 const POLL_MS = 250;
 
 /**
@@ -14,77 +14,77 @@ const POLL_MS = 250;
  */
 export async function transfer(files, settings, report, signal) {
   const { id } = await (await send("POST", "/api/uploads", {})).json();
-  const address = `/api/uploads/${id}`;
+  const url = `/api/uploads/${id}`;
   const failed = new AbortController();
   let isStarted = false;
   try {
-    await sendAll(address, files, report, AbortSignal.any([signal, failed.signal]));
+    await sendAll(url, files, report, AbortSignal.any([signal, failed.signal]));
     signal.throwIfAborted();
     isStarted = true;
-    await send("POST", `${address}/ingest`, settings, signal);
-    const status = await ending(address, report, signal);
+    await send("POST", `${url}/ingest`, settings, signal);
+    const status = await pollUntilDone(url, report, signal);
     if (status.state === "failed") throw new Error(status.error);
     return status;
   } catch (error) {
     failed.abort();
     if (signal.aborted) report("Cancelling", null);
-    const status = await send("DELETE", address)
-      .then(() => ending(address, () => {}))
+    const status = await send("DELETE", url)
+      .then(() => pollUntilDone(url, () => {}))
       .catch(() => undefined);
     if (status?.state === "done") return status;
-    if (status || !isStarted) throw error; // The first failure is the one to tell.
+    if (status || !isStarted) throw error; // Report the first failure.
     throw new Error("The server stopped answering, so the profile may or may not be stored.");
   }
 }
 
-async function ending(address, report, signal) {
+async function pollUntilDone(url, report, signal) {
   for (;;) {
-    const status = await getJson(address, signal);
+    const status = await getJson(url, signal);
     if (status.state === "done" || status.state === "failed") return status;
     report(status.activity || "Loading", status.fraction);
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
 }
 
-async function sendAll(address, files, report, signal) {
-  const [total, whole] = [totalSize(files), sizeText(files)];
+async function sendAll(url, files, report, signal) {
+  const [total, totalText] = [totalSize(files), sizeText(files)];
   const queue = files.values();
   let sent = 0;
 
   function advance(bytes) {
     sent += bytes;
-    report(`Uploading: ${quantity(sent, "bytes")} of ${whole}`, total ? sent / total : null);
+    report(`Uploading: ${quantity(sent, "bytes")} of ${totalText}`, total ? sent / total : null);
   }
 
   async function work() {
     for (const { part, path, file } of queue) {
       const escaped = path.split("/").map(encodeURIComponent).join("/");
-      await put(`${address}/${part}/${escaped}`, file, advance, signal);
+      await put(`${url}/${part}/${escaped}`, file, advance, signal);
     }
   }
 
-  await Promise.all(Array.from({ length: AT_ONCE }, work));
+  await Promise.all(Array.from({ length: MAX_CONCURRENT }, work));
 }
 
 /** fetch() cannot tell how much of a body it has sent. */
-function put(address, file, advance, signal) {
+function put(url, file, advance, signal) {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const request = new XMLHttpRequest();
     const abort = () => request.abort();
-    let counted = 0;
+    let reported = 0;
     request.upload.onprogress = ({ loaded }) => {
-      advance(loaded - counted);
-      counted = loaded;
+      advance(loaded - reported);
+      reported = loaded;
     };
     request.onloadend = () => {
       signal.removeEventListener("abort", abort);
       if (signal.aborted) reject(signal.reason);
-      else if (request.status >= 200 && request.status < 300) resolve();
-      else reject(failure(request.status, request.responseText));
+      else if (request.status >= 200 && request.status < 300) resolve(undefined);
+      else reject(responseError(request.status, request.responseText));
     };
     signal.addEventListener("abort", abort);
-    request.open("PUT", address);
+    request.open("PUT", url);
     request.setRequestHeader("Content-Type", "application/octet-stream");
     request.send(file);
   });

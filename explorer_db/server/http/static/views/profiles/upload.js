@@ -1,10 +1,10 @@
 // The form that uploads a capture.
 
-import { forget, getOnce } from "../../lib/api.js";
-import { button, el, fill, notice } from "../../lib/dom.js";
+import { clearCache, getCached } from "../../lib/api.js";
+import { button, el, errorNotice, fill, notice } from "../../lib/dom.js";
 import { quantity } from "../../lib/format.js";
-import { opening } from "./list.js";
-import { filePicker, sizeText, totalSize } from "./picking.js";
+import { profileUrl } from "./list.js";
+import { filePicker, sizeText, totalSize } from "./file-picker.js";
 import { transfer } from "./transfer.js";
 
 export function uploadPanel() {
@@ -55,11 +55,11 @@ export function uploadPanel() {
       source.clear();
     } catch (error) {
       const isCancelled = error === controller.signal.reason;
-      fill(outcome, isCancelled ? notice("Cancelled. Nothing was stored.") : notice(error.message, "error"));
+      fill(outcome, isCancelled ? notice("Cancelled. Nothing was stored.") : errorNotice(error));
     } finally {
       removeEventListener("beforeunload", warnOnLeaving);
       fields.disabled = false;
-      forget();
+      clearCache();
     }
   }
 
@@ -69,14 +69,14 @@ export function uploadPanel() {
 
 /** Refuse now what the server would refuse only after the wait. */
 async function check(files, { name, replace }) {
-  const { max_upload_bytes: limit } = await getOnce("/api/session");
+  const { max_upload_bytes: limit } = await getCached("/api/session");
   if (totalSize(files) > limit) {
     throw new Error(
       `The files have ${sizeText(files)}, and an upload may have ${quantity(limit, "bytes")}. ` +
         "Load them with explorer-db ingest.",
     );
   }
-  if (!replace && (await getOnce("/api/profiles")).some((each) => each.name === name)) {
+  if (!replace && (await getCached("/api/profiles")).some((each) => each.name === name)) {
     throw new Error(`There is a profile named ${name}. Choose another name, or tick Replace.`);
   }
 }
@@ -101,7 +101,7 @@ function showProgress(outcome, cancel) {
 }
 
 function showDone(outcome, { name, replaced, warnings }, isTooLate) {
-  const open = el("a", { href: opening(name) }, "Open its summary");
+  const open = el("a", { href: profileUrl(name) }, "Open its summary");
   const done = replaced ? "replaced" : "stored";
   fill(
     outcome,

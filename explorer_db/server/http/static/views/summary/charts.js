@@ -1,15 +1,15 @@
 // The report's charts, which the server lays out.
 
 import { el } from "../../lib/dom.js";
-import { counted } from "../../lib/format.js";
+import { plural } from "../../lib/format.js";
 import { plot } from "../../lib/plot.js";
-import { queryOf } from "./leads.js";
+import { queryUrl } from "./links.js";
 
 export function chartGallery({ charts, traces }, signal) {
   if (!charts.length) return null;
   const kinds = Map.groupBy(traces, (trace) => trace.kind);
   const notes = [
-    ["device", "system"].some((kind) => kinds.get(kind)?.length > 2) &&
+    ["device", "system"].some((kind) => (kinds.get(kind) ?? []).length > 2) &&
       "A chart shows the few traces with most at stake. Choose a trace to see its own.",
     traces.some((trace) => trace.is_sampled) &&
       "The activity of a trace with missing events is not drawn.",
@@ -22,8 +22,8 @@ export function chartGallery({ charts, traces }, signal) {
 }
 
 function card({ title, note, query, traces, figure, is_wide: isWide }, isNamed, signal) {
-  const whose = traces.length === 1 ? traces[0] : counted(traces.length, "trace");
-  const href = queryOf(query, isNamed && traces.length === 1 ? traces[0] : undefined);
+  const whose = traces.length === 1 ? traces[0] : plural(traces.length, "trace");
+  const href = queryUrl(query, isNamed && traces.length === 1 ? traces[0] : undefined);
   const header = el(
     "header",
     {},

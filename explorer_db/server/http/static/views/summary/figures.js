@@ -1,10 +1,10 @@
 // The key figures: tiles for a lone trace, and for a job a table of traces to drill into.
 
 import { el } from "../../lib/dom.js";
-import { counted, isInteger, quantity } from "../../lib/format.js";
+import { plural, isInteger, quantity } from "../../lib/format.js";
 import { grid } from "../../lib/grid.js";
 import { isMajor } from "./findings.js";
-import { queryOf, viewOf } from "./leads.js";
+import { queryUrl, viewUrl } from "./links.js";
 
 const MEANINGS = new Map([
   ["device time", "The time of the executions, without the host's time between them"],
@@ -25,7 +25,7 @@ function tiles(figures, trace) {
   const shown = figures.map(({ label, value, unit, query }) => {
     const title = [MEANINGS.get(label), `From the query ${query}.`].filter(Boolean).join(". ");
     const content = [el("span", {}, capital(label)), el("strong", {}, quantity(value, unit))];
-    return el("a", { href: queryOf(query), title }, content);
+    return el("a", { href: queryUrl(query), title }, content);
   });
   const kind = el("strong", {}, trace.kind, badges(trace));
   return el("div", { class: "card tiles" }, el("div", {}, el("span", {}, "Trace"), kind), shown);
@@ -62,16 +62,16 @@ function traceTable(kind, traces, report) {
   ]);
 
   function cell({ Trace: name }, column) {
-    if (column.name === "") return el("a", { href: viewOf("timeline", name) }, "Timeline");
+    if (column.name === "") return el("a", { href: viewUrl("timeline", name) }, "Timeline");
     if (column.name !== "Trace") return undefined;
-    const href = viewOf("summary", name);
+    const href = viewUrl("summary", name);
     return [el("a", { href, title: name }, name), badges(byName.get(name))];
   }
 
-  const title = counted(traces.length, `${kind} trace`);
+  const title = plural(traces.length, `${kind} trace`);
   const queries = [...new Set(figures.map((figure) => figure.query))].map((query, at) => [
     at ? ", " : "From ",
-    el("a", { href: queryOf(query) }, query),
+    el("a", { href: queryUrl(query) }, query),
   ]);
   const header = el(
     "header",

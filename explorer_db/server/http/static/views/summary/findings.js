@@ -1,8 +1,8 @@
 // The findings that matter, worded as in the terminal.
 
 import { button, el } from "../../lib/dom.js";
-import { counted, grouped, quantity } from "../../lib/format.js";
-import { leads } from "./leads.js";
+import { plural, grouped, quantity } from "../../lib/format.js";
+import { findingLinks } from "./links.js";
 
 const MINOR_SHARE = 0.01;
 const SHOWN_AT_FIRST = 5;
@@ -30,7 +30,7 @@ export function findingList(report) {
     el("h2", {}, major.length > 1 ? "Findings" : "Finding"),
     savings.length > 1 && el("span", { class: "muted" }, "Savings overlap, so do not add them."),
   );
-  const more = `Show ${counted(entries.length, "more finding")}`;
+  const more = `Show ${plural(entries.length, "more finding")}`;
   const rest = entries.length > 0 && button(more, showRest, { class: "quiet more" });
   return el("section", { class: "card findings" }, header, list, rest);
 }
@@ -42,11 +42,11 @@ function saving({ recoverable_ns: time, share }) {
   return `about ${quantity(time, "ns")}${part}`;
 }
 
-export function leadLinks(finding, report) {
-  const links = leads(finding, report).map(([text, href]) =>
+export function findingButtons(finding, report) {
+  const links = findingLinks(finding, report).map(([text, href]) =>
     el("a", { class: "button small", href }, text),
   );
-  return el("span", { class: "toolbar leads" }, links);
+  return el("span", { class: "toolbar links" }, links);
 }
 
 function entry(finding, number, report) {
@@ -61,7 +61,7 @@ function entry(finding, number, report) {
     el("span", { class: "rank" }, number),
     el("h3", { title: `Rule: ${finding.rule}` }, finding.title),
     el("span", { class: "saving spacer" }, saving(finding)),
-    leadLinks(finding, report),
+    findingButtons(finding, report),
   );
   const terms = details.map(([term, text]) => [el("dt", {}, term), el("dd", {}, text)]);
   return el("li", { class: "finding" }, heading, el("dl", {}, terms));

@@ -1,8 +1,8 @@
 // The limits of the capture, and the rules that found little or could not tell.
 
 import { el } from "../../lib/dom.js";
-import { counted } from "../../lib/format.js";
-import { isMajor, leadLinks, where } from "./findings.js";
+import { plural } from "../../lib/format.js";
+import { isMajor, findingButtons, where } from "./findings.js";
 
 export function limits({ cautions }) {
   if (!cautions.length) return null;
@@ -22,7 +22,7 @@ export function otherRules(report) {
     },
   );
   const idle = rest.length - applied.length;
-  const note = `Unknown: ${counted(idle, "rule")} for kinds of trace that are not here.`;
+  const note = `Unknown: ${plural(idle, "rule")} for kinds of trace that are not here.`;
   if (!rest.length) return null;
   return card("Other rules", groups, idle > 0 && el("p", { class: "muted" }, note));
 }
@@ -36,7 +36,7 @@ function rule(finding, report) {
     { class: "rule", "data-status": finding.status },
     el("summary", { title: `Rule: ${finding.rule}` }, finding.title),
     facts.filter(Boolean).map((text) => el("p", {}, text)),
-    isFired && leadLinks(finding, report),
+    isFired && findingButtons(finding, report),
   );
 }
 

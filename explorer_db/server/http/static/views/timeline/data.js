@@ -1,36 +1,37 @@
 // Fetches what the rows on the screen need. A layer keeps its old reply until the new one is in.
 
-import { latest, records, run } from "../../lib/api.js";
-import { highlights } from "./search.js";
+import { signalFactory, records, run } from "../../lib/api.js";
+import { highlights } from "../../lib/highlight.js";
 import { laneKey } from "./tracks.js";
 
-const WAIT_MS = 70;
-const LONGEST_WAIT_MS = 400;
+const DEBOUNCE_MS = 70;
+const MAX_DEBOUNCE_MS = 400;
 const MARGIN_PX = 150;
 // timeline_counters leaves out whole counters past 16,000 samples, so ask for fewer of each.
 const MAX_SAMPLES = 12_000;
 
 export class Data {
-  /** By layer: `{from, to, asked, lanes}`, where `lanes` maps a row's key to what it shows. */
+  /** By layer: `{from, to, requested, lanes}`, where `lanes` maps a row's key to what it shows. */
   layers = {};
   #timeline;
   #nextSignal;
   #timer;
+  /** @type {number | null} */
   #since = null;
   #wanted;
 
   constructor(timeline) {
     this.#timeline = timeline;
-    this.#nextSignal = latest(timeline.signal);
+    this.#nextSignal = signalFactory(timeline.signal);
   }
 
-  /** Fetch once the view rests, or now and then while it moves and the server keeps up. */
+  /** Fetch after a debounce, or at intervals during a long pan or zoom if the server keeps up. */
   request() {
     const isLoading = this.#timeline.canvas.dataset.state === "loading";
     this.#since ??= performance.now();
-    const isDue = !isLoading && performance.now() - this.#since > LONGEST_WAIT_MS;
+    const isDue = !isLoading && performance.now() - this.#since > MAX_DEBOUNCE_MS;
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#fetch(), isDue ? 0 : WAIT_MS);
+    this.#timer = setTimeout(() => this.#fetch(), isDue ? 0 : DEBOUNCE_MS);
   }
 
   /** Return the events of a row that are drawn one by one. */
@@ -63,9 +64,9 @@ export class Data {
     const signal = this.#nextSignal();
     const window = { start_ts: viewport.absolute(from), end_ts: viewport.absolute(to) };
 
-    const load = async (name, own, params, read = (found) => found[0]) => {
-      if (!own.length) return;
-      const lanes = [...new Set(own.map((row) => row.lane))].join(",");
+    const load = async (name, subset, params, read = (found, _from) => found[0]) => {
+      if (!subset.length) return;
+      const lanes = [...new Set(subset.map((row) => row.lane))].join(",");
       const values = { ...window, pixels: viewport.width, lanes, ...params };
       const table = await attempt(run(`timeline_${name}`, values, { signal, limit: 100_000 }));
       if (!table) return;
@@ -73,7 +74,7 @@ export class Data {
       this.layers[name] = {
         from,
         to,
-        asked: new Set(own),
+        requested: new Set(subset),
         lanes: new Map(byLane.map(([key, found]) => [key, read(found, from)])),
       };
       painter.request();

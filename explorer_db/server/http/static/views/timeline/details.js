@@ -1,19 +1,19 @@
-// The panel beside the canvas: one event with its links, or the events of a stretch of a row.
+// The panel beside the canvas: one event with its links, or the events of a time range of a row.
 
-import { getOnce, latest, records, run } from "../../lib/api.js";
+import { getCached, signalFactory, records, run } from "../../lib/api.js";
 import { busy, button, el, fill } from "../../lib/dom.js";
 import { cellText, quantity } from "../../lib/format.js";
+import { highlight } from "../../lib/highlight.js";
 import { get, go, link, only } from "../../lib/state.js";
 import { isWait } from "./data.js";
 import { instant } from "./ruler.js";
-import { highlight } from "./search.js";
 
 const TABLES = {
   instruction: "Instruction", packet: "DmaPacket", transfer: "DmaPacketAggregated",
   collective: "CcOp", execution: "ExecutionInfo", host: "SystemProfileEvents",
 };
 const RELATIONS = { predecessor: "Depends on", successor: "Needed by", transfer: "Part of" };
-const PLACES = [
+const LINKED_COLUMNS = [
   ["source_line", "Source line", "source", "line"],
   ["layer", "Layer", "hierarchy", "layer"],
   ["tensor", "Tensor", "tensors", "tensor"],
@@ -21,7 +21,7 @@ const PLACES = [
 const MAX_LISTED = 100;
 const EVENT_KEY = /^(\w+):(-?\d*)(?::(-?\d*)(?::(.*))?)?$/s;
 
-/** Read the address's `kind:id:start:trace`, of which the last two may be left out. */
+/** Read the URL's `kind:id:start:trace`, of which the last two may be left out. */
 export function parseEvent(text) {
   const [, kind, id, start_ts, trace] = text?.match(EVENT_KEY) ?? [];
   return kind && { kind, id: id || null, start_ts: start_ts || null, trace: trace || null };
@@ -37,14 +37,14 @@ export class Details {
 
   constructor(timeline) {
     this.#timeline = timeline;
-    this.#nextSignal = latest(timeline.signal);
+    this.#nextSignal = signalFactory(timeline.signal);
   }
 
   get isOpen() {
     return !this.element.hidden;
   }
 
-  /** Put an event in the address, which opens it. */
+  /** Put an event in the URL, which opens it. */
   choose(event, { entersDevice = false } = {}) {
     const key = this.#key(event);
     this.#entersDevice = entersDevice;
@@ -69,7 +69,7 @@ export class Details {
     if (!found) return;
     const { event, links, fields } = found;
     const device = links.find((each) => each.relation === "device trace");
-    if (entersDevice && device) return go(this.#leadTo(device));
+    if (entersDevice && device) return go(this.#stateFor(device));
     this.event = event;
     tracks.focus(tracks.of(event));
     viewport.reveal(event.start, event.end);
@@ -81,7 +81,7 @@ export class Details {
       el("div", { class: "toolbar" },
         button("Zoom to it", () => viewport.frame(event.start, event.end), small),
         button("Select its range", () => viewport.select(event.start, event.end), small)),
-      places(event),
+      linkedColumns(event),
       [...Map.groupBy(links, (each) => each.relation)].map(([relation, others]) => [
         el("h3", {}, RELATIONS[relation] ?? relation),
         el("ul", { "data-relation": relation }, others.map((other) => this.#item(other))),
@@ -109,7 +109,7 @@ export class Details {
     const noun = events.length === 1 ? "event" : "events";
     this.#fill(row.label, `${count} ${noun} from ${instant(from)} to ${instant(to)}`,
       el("ul", { "aria-label": "Events" }, items));
-    if (!opensOne) this.element.querySelector("li a")?.focus();
+    if (!opensOne) items[0]?.querySelector("a")?.focus();
   }
 
   /** Open the next or previous event of a row. */
@@ -145,7 +145,7 @@ export class Details {
     const [fields, links, schema] = await Promise.all([
       run("event_fields", { ...own, at_ts: event.start_ts }, { signal }),
       run("event_links", own, { signal, trace: null }), // A link can lead to another trace.
-      getOnce("/api/schema"),
+      getCached("/api/schema"),
     ]);
     const { columns } = schema.find(({ name }) => name === TABLES[kind]);
     const text = (field, value) => {
@@ -165,7 +165,7 @@ export class Details {
   }
 
   /** Return the changes to the state that open an event, which may be of another trace. */
-  #leadTo(other) {
+  #stateFor(other) {
     const event = other.start_ts === null ? undefined : this.#key(other);
     const isDevice = other.relation === "device trace";
     if (!isDevice && [other.trace, undefined].includes(get().trace)) return { event };
@@ -175,19 +175,19 @@ export class Details {
 
   #item(other) {
     const { start_ts, end_ts } = other;
-    const length = start_ts !== null && end_ts !== null && BigInt(end_ts) - BigInt(start_ts);
+    const length = start_ts !== null && end_ts !== null ? BigInt(end_ts) - BigInt(start_ts) : null;
     const name = other.relation === "device trace" ? `${other.name} of ${other.trace}` : other.name;
     const onclick = (click) => {
       if (click.ctrlKey || click.metaKey) return;
       click.preventDefault();
-      go(this.#leadTo(other));
+      go(this.#stateFor(other));
     };
     const note = other.dependency?.toLowerCase().replace("_dependence", "")
       ?? (other.kind === "transfer" && "transfer");
     return el("li", {},
-      el("a", { href: link(this.#leadTo(other)), title: name, onclick }, name ?? other.kind),
+      el("a", { href: link(this.#stateFor(other)), title: name, onclick }, name ?? other.kind),
       note && el("span", { class: "badge" }, note),
-      length !== false && el("span", { class: "muted" }, quantity(length, "ns")));
+      length !== null && el("span", { class: "muted" }, quantity(length, "ns")));
   }
 
   #fill(title, subtitle, ...content) {
@@ -201,8 +201,8 @@ export class Details {
   }
 }
 
-function places(event) {
-  const known = PLACES.filter(([column]) => event[column]);
+function linkedColumns(event) {
+  const known = LINKED_COLUMNS.filter(([column]) => event[column]);
   return known.length > 0 && el("dl", {}, known.map(([column, label, view, key]) => {
     const href = link({ view, ...highlight(key, event[column]) });
     const text = key === "line" ? event[column].split("/").at(-1) : event[column];

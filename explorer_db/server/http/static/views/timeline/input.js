@@ -1,7 +1,7 @@
 // The mouse and the keys on the canvas.
 
 import { el, fill } from "../../lib/dom.js";
-import { counted, quantity } from "../../lib/format.js";
+import { plural, quantity } from "../../lib/format.js";
 import { go } from "../../lib/state.js";
 import { isWait, levelAt } from "./data.js";
 import { addMark } from "./marks.js";
@@ -14,7 +14,9 @@ const SLACK_PX = 1.5;
 export function listen(timeline) {
   const { canvas, viewport, tracks, tooltip, painter } = timeline;
   const on = (type, listener) => canvas.addEventListener(type, listener, { passive: false });
+  /** @type {{x: number, y: number, anchor: number, selects: boolean, hasMoved?: boolean} | null} */
   let drag = null;
+  /** @type {number | null} */
   let pointer = null;
 
   on("wheel", (event) => {
@@ -101,8 +103,8 @@ function actions(timeline, pointer) {
 function hit({ viewport, tracks, data }, x, y) {
   const row = y >= RULER_PX ? tracks.at(y - RULER_PX) : undefined;
   const time = viewport.time(x);
-  if (!row || row.members || row.isCounter) return { row, time };
   const slack = (SLACK_PX * viewport.span) / viewport.width;
+  if (!row || row.members || row.isCounter) return { row, time, slack };
   const isHigh = y - RULER_PX + tracks.scroller.scrollTop - row.top <= TRANSFER_PX;
   const reach = row.events ? slack : 0;
   const here = data.events(row)
@@ -124,6 +126,7 @@ function click(timeline, x, y) {
 function hover(timeline, x, y) {
   const { tooltip, canvas, viewport, data } = timeline;
   const { row, event, run, time } = hit(timeline, x, y);
+  /** @type {(string | false)[] | null} */
   let lines = null;
   if (event) {
     const length = `${quantity(event.end - event.start, "ns")} from ${instant(event.start)}`;
@@ -132,7 +135,7 @@ function hover(timeline, x, y) {
   } else if (run) {
     const noun = ["engine", "dma"].includes(row.kind) ? "busy period" : "event";
     const length = `within ${quantity(run.end - run.start, "ns")}`;
-    lines = [counted(run.count, noun), length, "Zoom in, or click to list those here"];
+    lines = [plural(run.count, noun), length, "Zoom in, or click to list those here"];
   } else if (row?.isCounter) {
     const level = levelAt(row, data.layers.counters, time);
     if (level !== undefined) lines = [quantity(level, row.unit), row.label, instant(time)];

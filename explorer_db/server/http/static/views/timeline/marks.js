@@ -1,4 +1,4 @@
-// Named instants. The address keeps them as `time:name`, with commas between and names escaped.
+// Named instants. The URL keeps them as `time:name`, with commas between and names escaped.
 
 import { button, el } from "../../lib/dom.js";
 import { get, go } from "../../lib/state.js";
@@ -11,8 +11,8 @@ export function readMarks() {
 }
 
 export function writeMarks(marks) {
-  const escape = (name) => name.replaceAll("%", "%25").replaceAll(",", "%2C");
-  go({ marks: marks.map(({ ts, name }) => `${ts}:${escape(name)}`).join(",") });
+  const encode = (name) => name.replaceAll("%", "%25").replaceAll(",", "%2C");
+  go({ marks: marks.map(({ ts, name }) => `${ts}:${encode(name)}`).join(",") });
 }
 
 /** Ask for a name, and mark a time: by default the open event's start, else the middle. */

@@ -14,6 +14,7 @@ export class Painter {
   #timeline;
   #context;
   #colours = palette();
+  /** @type {number | null} */
   #frame = null;
   #height = 0;
 
@@ -111,7 +112,7 @@ export class Painter {
   /** Tint what has not been fetched, so that it does not pass for idle time. */
   #unknown(layer, row, y) {
     const { viewport } = this.#timeline;
-    const isKnown = layer?.asked.has(row) && layer.lanes.get(row.key)?.shades !== null;
+    const isKnown = layer?.requested.has(row) && layer.lanes.get(row.key)?.shades !== null;
     const [left, right] = isKnown ? this.#edges({ start: layer.from, end: layer.to }) : [0, 0];
     this.#box(this.#colours.background, 0, y, Math.max(left, 0), row.height);
     this.#box(this.#colours.background, right, y, viewport.width - right, row.height);

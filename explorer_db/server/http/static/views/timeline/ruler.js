@@ -5,7 +5,8 @@ import { readMarks } from "./marks.js";
 
 export const RULER_PX = 40;
 const TICK_PX = 110;
-const UNITS = [[1e9, "s"], [1e6, "ms"], [1e3, "us"], [1, "ns"]];
+/** @type {[ns: number, unit: string][]} */
+const UNITS = [[1e9, "s"], [1e6, "ms"], [1e3, "us"]];
 
 export function paintGrid(context, colours, viewport, height) {
   context.fillStyle = colours.tint;
@@ -64,9 +65,9 @@ export function instant(time) {
 }
 
 function ticks(viewport) {
-  const least = Math.max((viewport.span * TICK_PX) / viewport.width, 1);
-  const power = 10 ** Math.floor(Math.log10(least));
-  const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => size >= least);
+  const minStep = Math.max((viewport.span * TICK_PX) / viewport.width, 1);
+  const power = 10 ** Math.floor(Math.log10(minStep));
+  const step = ([1, 2, 5].find((factor) => factor * power >= minStep) ?? 10) * power;
   const first = Math.ceil(viewport.from / step);
   const length = Math.floor(viewport.to / step) - first + 1;
   return { step, times: Array.from({ length }, (_, at) => (first + at) * step) };
@@ -74,8 +75,8 @@ function ticks(viewport) {
 
 /** Use as many decimals as tell one tick from the next. */
 function tickText(time, step, { from, to }) {
-  const largest = Math.max(Math.abs(from), Math.abs(to), 1);
-  const [size, unit] = UNITS.find(([ns]) => largest >= ns);
+  const largest = Math.max(Math.abs(from), Math.abs(to));
+  const [size, unit] = UNITS.find(([ns]) => largest >= ns) ?? [1, "ns"];
   const decimals = Math.max(Math.ceil(Math.log10(size / step) - 1e-9), 0);
   return `${(time / size).toFixed(decimals)} ${unit}`;
 }

@@ -1,24 +1,12 @@
 // Highlights the events of a text, line, layer or tensor, and steps through them.
 
-import { latest, records, run } from "../../lib/api.js";
+import { signalFactory, records, run } from "../../lib/api.js";
 import { button, el, fill } from "../../lib/dom.js";
 import { grouped } from "../../lib/format.js";
+import { highlight, highlights } from "../../lib/highlight.js";
 import { get, go } from "../../lib/state.js";
 
-export const HIGHLIGHTS = ["find", "line", "layer", "tensor"];
 const STEPS = [["Previous match", "↑", true], ["Next match", "↓", false]];
-
-/** Return the one condition in the address that counts, as parameters of a query. */
-export function highlights() {
-  const state = get();
-  const key = HIGHLIGHTS.find((each) => state[each]);
-  return key ? { [key]: state[key] } : {};
-}
-
-/** Return changes to the state that leave only this highlight. */
-export function highlight(key, value) {
-  return Object.fromEntries(HIGHLIGHTS.map((each) => [each, each === key ? value : undefined]));
-}
 
 export class Search {
   #timeline;
@@ -30,7 +18,7 @@ export class Search {
 
   constructor(timeline) {
     this.#timeline = timeline;
-    this.#nextSignal = latest(timeline.signal);
+    this.#nextSignal = signalFactory(timeline.signal);
     this.input = el("input", {
       type: "search",
       "aria-label": "Find events",
@@ -74,7 +62,7 @@ export class Search {
     const [first] = records(replies[1]);
     if (!first) return this.#step(false);
     tracks.focus(tracks.of(first));
-    viewport.approach(...viewport.bounds(first));
+    viewport.panTo(...viewport.bounds(first));
   }
 
   #step(backwards) {

@@ -39,7 +39,8 @@ export function toolbar(timeline) {
     button("Show all", () => viewport.show(...viewport.home)));
 }
 
-export function footer({ isDevice, viewport }) {
+export function footer(timeline) {
+  const { isDevice, viewport } = timeline;
   const entry = (kind, text) => el("span", {}, el("i", { class: kind }), text);
   return el("div", { class: "timeline-legend muted" },
     entry("event", "Event"),

@@ -11,12 +11,13 @@ const COUNTERS = {
   psum: "On-chip memory", throttle: "Throttling",
 };
 const MAX_OPEN_COUNTERS = 12;
-const PLACE = / on (?=i-)| · /;
+const TITLE_SEPARATOR = / on (?=i-)| · /;
 const LEADING = ["Host", "Each CPU", "Device memory"];
 
 export class Tracks {
-  /** The rows that are not folded away, each with `top` and `height`. */
+  /** The rows that are not collapsed, each with `top` and `height`. */
   rows = [];
+  /** @type {{element: HTMLElement} | null} */
   focused = null;
   #timeline;
   #sections;
@@ -29,7 +30,7 @@ export class Tracks {
     this.scroller = el("div", { class: "timeline-names", onscroll: timeline.changed });
     this.corner = el("div", { class: "timeline-corner" });
     this.element = el("div", { class: "timeline-tracks" }, this.corner, this.scroller);
-    this.#lay();
+    this.#layout();
   }
 
   /** Return the row of anything with `trace` and `lane`. */
@@ -55,10 +56,10 @@ export class Tracks {
     return this.rows.find(({ top, height }) => place >= top && place < top + height);
   }
 
-  /** Make a row the keyboard's, and bring it into view. */
+  /** Give a row the keyboard's focus, and bring it into view. */
   focus(wanted) {
     if (!wanted) return;
-    if (!wanted.home.isOpen) this.#toggle(wanted.home);
+    if (!wanted.parent.isOpen) this.#toggle(wanted.parent);
     this.focused?.element.removeAttribute("aria-current");
     this.focused = wanted;
     wanted.element.setAttribute("aria-current", "true");
@@ -75,11 +76,11 @@ export class Tracks {
 
   #toggle(section) {
     section.isOpen = !section.isOpen;
-    this.#lay();
+    this.#layout();
     this.#timeline.changed();
   }
 
-  #lay() {
+  #layout() {
     const active = document.activeElement;
     this.rows = this.#sections.flatMap((section) =>
       [...(section.label ? [section] : []), ...(section.isOpen ? section.members : [])]);
@@ -91,7 +92,7 @@ export class Tracks {
       if (each.members) each.element.setAttribute("aria-expanded", each.isOpen);
     }
     fill(this.scroller, this.rows.map((each) => each.element));
-    if (this.scroller.contains(active)) active.focus();
+    if (active instanceof HTMLElement && this.scroller.contains(active)) active.focus();
   }
 
   #name(each) {
@@ -116,7 +117,7 @@ function row(lane, groups) {
   const isHost = lane.fields !== null;
   const fields = JSON.parse(lane.fields ?? "{}");
   const series = lane.kind === "engine" ? ENGINES.indexOf(lane.track) : SERIES[lane.kind];
-  const prefix = grouped(groups.secondary, fields);
+  const prefix = groupLabel(groups.secondary, fields);
   return {
     ...lane,
     key: laneKey(lane),
@@ -127,13 +128,13 @@ function row(lane, groups) {
     colour: series >= 0 ? series : isCounter ? 0 : 7,
     height: HEIGHTS[isCounter ? "counter" : isHost ? "host" : "other"],
     label: isCounter ? counterName(lane) : [prefix, lane.track].filter(Boolean).join(" · "),
-    heading: isCounter ? counterHeading(lane) : grouped(groups.primary, fields) || lane.section,
-    isShared: Boolean(grouped(groups.primary, fields)),
+    heading: isCounter ? counterHeading(lane) : groupLabel(groups.primary, fields) || lane.section,
+    isShared: Boolean(groupLabel(groups.primary, fields)),
   };
 }
 
 /** Name a lane by the fields of a --system-trace-*-group flag. */
-function grouped(names, fields) {
+function groupLabel(names, fields) {
   return String(names ?? "").split(",").map((name) => name.trim())
     .filter((name) => Object.hasOwn(fields, name) && fields[name] !== null)
     .map((name) => `${name} ${fields[name]}`).join(" · ");
@@ -177,16 +178,17 @@ function sections(rows, overlay) {
   const found = [...Map.groupBy(rows, title)].map(([title, members]) => ({
     title,
     // The column of names is narrow, so the host and the trace are written on the canvas.
-    label: title.split(PLACE)[0],
-    note: title.split(PLACE).slice(1).join(" · "),
+    label: title.split(TITLE_SEPARATOR)[0],
+    note: title.split(TITLE_SEPARATOR).slice(1).join(" · "),
     height: HEIGHTS.heading,
     members: members.sort((a, b) =>
       a.isCounter && b.isCounter ? order(a.label, b.label) : order(a.prefix, b.prefix)),
     isOpen: !members[0].isCounter || members.length <= MAX_OPEN_COUNTERS && !isDetail(title),
   }));
-  if (!isSeveral) found.sort((a, b) => LEADING.includes(b.label) - LEADING.includes(a.label));
+  const rank = ({ label }) => (LEADING.includes(label) ? 0 : 1);
+  if (!isSeveral) found.sort((a, b) => rank(a) - rank(b));
   if (!found.some((section) => section.isOpen)) found[0].isOpen = true;
-  if (overlay) found.unshift({ members: [overlay], isOpen: true });
-  for (const section of found) for (const member of section.members) member.home = section;
-  return found;
+  const all = overlay ? [{ members: [overlay], isOpen: true }, ...found] : found;
+  for (const section of all) for (const member of section.members) member.parent = section;
+  return all;
 }

@@ -1,13 +1,13 @@
 // Takes files or a folder, from a dialog or a drop, each with its path inside what was chosen.
 
 import { button, el, fill, notice } from "../../lib/dom.js";
-import { counted, quantity } from "../../lib/format.js";
+import { plural, quantity } from "../../lib/format.js";
 
-const NEVER_WANTED = /(^|\/)(\.git|__pycache__)\//;
-const BLOCK_BYTES = 1 << 22;
+const IGNORED = /(^|\/)(\.git|__pycache__)\//;
+const CHUNK_BYTES = 1 << 22;
 
-/** Return a drop zone: its `element`, `chosen()`, which promises `[{path, file}]`, and `clear()`. */
-export function filePicker(title, hint, onPick = () => {}) {
+/** Return a drop zone's `element`, `chosen()`, which promises `[{path, file}]`, and `clear()`. */
+export function filePicker(title, hint, onPick) {
   const chosen = new Map();
   const status = el("div", { class: "chosen", "aria-live": "polite" });
   let adding = Promise.resolve();
@@ -15,7 +15,7 @@ export function filePicker(title, hint, onPick = () => {}) {
   /** Take the files, or the promise of them, after whatever was picked before it. */
   function add(picked) {
     adding = adding
-      .then(async () => place((await picked).filter(({ path }) => !NEVER_WANTED.test(path))))
+      .then(async () => place((await picked).filter(({ path }) => !IGNORED.test(path))))
       .then(show, (error) => {
         fill(status, notice(`The browser cannot read that. ${error.message}`, "error"));
       });
@@ -24,12 +24,13 @@ export function filePicker(title, hint, onPick = () => {}) {
   /** If a name is taken by another file, the pick goes in a numbered folder, and stays together. */
   async function place(found) {
     const seen = new Set();
-    const isRepeat = ({ path }) => seen.has(path) || !seen.add(path);
-    const { true: repeats, false: firsts = [] } = Object.groupBy(found, isRepeat);
+    const isDuplicate = (each) => seen.has(each.path) || !seen.add(each.path);
+    const groups = Map.groupBy(found, isDuplicate);
+    const [firsts, duplicates] = [groups.get(false) ?? [], groups.get(true)];
     let folder = "";
     for (let number = 2; !(await fits(firsts, folder)); number++) folder = `${number}/`;
     for (const { path, file } of firsts) chosen.set(folder + path, { path: folder + path, file });
-    if (repeats) await place(repeats);
+    if (duplicates) await place(duplicates);
   }
 
   async function fits(found, folder) {
@@ -50,17 +51,18 @@ export function filePicker(title, hint, onPick = () => {}) {
     const tops = [...new Set(all.map(({ path }) => path.split("/")[0]))].join(", ");
     fill(status, all.length ? [
       el("span", { class: "names", title: tops }, tops),
-      el("span", { class: "muted" }, `${counted(all.length, "file")}, ${sizeText(all)}`),
+      el("span", { class: "muted" }, `${plural(all.length, "file")}, ${sizeText(all)}`),
       button("Clear", clear, { class: "quiet small", "aria-label": `Clear: ${title}` }),
     ] : el("span", { class: "muted" }, hint));
-    onPick(all);
+    onPick?.(all);
   }
 
   function chooser(text, attributes) {
     const label = `${title}: ${text.toLowerCase()}`;
     const input = el("input", { type: "file", hidden: true, "aria-label": label, ...attributes });
     input.addEventListener("change", () => {
-      add([...input.files].map((file) => ({ file, path: file.webkitRelativePath || file.name })));
+      const files = [...(input.files ?? [])];
+      add(files.map((file) => ({ file, path: file.webkitRelativePath || file.name })));
       input.value = "";
     });
     return [input, button(`${text}…`, () => input.click(), { class: "small" })];
@@ -106,9 +108,9 @@ export function sizeText(files) {
 
 async function isSame(one, other) {
   if (one.size !== other.size) return false;
-  for (let at = 0; at < one.size; at += BLOCK_BYTES) {
-    const blocks = [one, other].map((file) => file.slice(at, at + BLOCK_BYTES).arrayBuffer());
-    const [first, second] = (await Promise.all(blocks)).map((block) => new Uint8Array(block));
+  for (let at = 0; at < one.size; at += CHUNK_BYTES) {
+    const chunks = [one, other].map((file) => file.slice(at, at + CHUNK_BYTES).arrayBuffer());
+    const [first, second] = (await Promise.all(chunks)).map((chunk) => new Uint8Array(chunk));
     if (first.some((byte, index) => byte !== second[index])) return false;
   }
   return true;

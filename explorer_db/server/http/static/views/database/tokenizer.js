@@ -1,4 +1,4 @@
-// Just enough of SQL's spelling to colour it, complete it and quote for it.
+// A small SQL tokenizer for highlighting and completion, and quoting.
 
 export const KEYWORDS = `
   ALL AND ANTI AS ASC ASOF BETWEEN BY CASE CAST CROSS DESC DESCRIBE DISTINCT ELSE END EXCEPT EXCLUDE
@@ -9,21 +9,21 @@ export const KEYWORDS = `
 
 const TOKEN = new RegExp(
   [
-    /(?<comment>--.*|\/\*[^]*?(?:\*\/|$))/,
+    /(?<comment>--.*|\/\*[\s\S]*?(?:\*\/|$))/,
     /(?<string>'(?:[^']|'')*'?)/,
     /(?<quoted>"(?:[^"]|"")*"?)/,
     /(?<parameter>\$\w+)/,
     /(?<number>\d[\w.]*)/,
     /(?<word>\w+)/,
-    /(?<other>\s+|[^])/,
+    /(?<other>\s+|\S)/,
   ].map((part) => part.source).join("|"),
   "g",
 );
 
-/** Cut a text into `{kind, text, start}`, leaving nothing out. */
+/** Split a text into `{kind, text, start}`, leaving nothing out. */
 export function tokens(sql) {
-  return [...sql.matchAll(TOKEN)].map(({ 0: text, groups, index: start }) => {
-    const kind = Object.keys(groups).find((name) => groups[name] !== undefined);
+  return [...sql.matchAll(TOKEN)].map(({ 0: text, groups = {}, index: start }) => {
+    const kind = Object.keys(groups).find((name) => groups[name] !== undefined) ?? "other";
     return { kind: kind === "word" && isKeyword(text) ? "keyword" : kind, text, start };
   });
 }

@@ -1,8 +1,8 @@
 // The best few optimisations. Nothing goes to a model before a click on the button that names it.
 
-import { getOnce, latest, post } from "../../lib/api.js";
-import { busy, button, documented, el, fill, notice } from "../../lib/dom.js";
-import { isMajor, leadLinks } from "./findings.js";
+import { getCached, signalFactory, post } from "../../lib/api.js";
+import { busy, button, inlineCode, el, fill, notice } from "../../lib/dom.js";
+import { isMajor, findingButtons } from "./findings.js";
 
 const FLAG = /(\[not (?:in the evidence|from this finding)\])/;
 const OFFER = "The best two or three changes, each with its effort, trade-off and gain.";
@@ -11,12 +11,13 @@ const NO_MODEL = " A model can write them too: start `view` with `--provider` an
 /** Return the section for a report, which was made by `request`. */
 export function recommendations(report, request, signal) {
   if (!report.findings.some(isMajor)) return null;
-  const nextSignal = latest(signal);
+  const nextSignal = signalFactory(signal);
   const offer = el("p", { class: "muted" }, OFFER);
   const outcome = el("div", { class: "outcome" });
   const cancel = button("Cancel", stop, { class: "small danger", hidden: true });
-  const own = button("Show the report's advice", () => show({}, "Working…"), { class: "small" });
-  const choices = el("div", { class: "toolbar" }, own, cancel);
+  const showAdvice = () => show({}, "Working…");
+  const advice = button("Show the report's advice", showAdvice, { class: "small" });
+  const choices = el("div", { class: "toolbar" }, advice, cancel);
 
   function stop() {
     nextSignal();
@@ -28,41 +29,41 @@ export function recommendations(report, request, signal) {
     const current = nextSignal();
     cancel.hidden = false;
     fill(outcome, notice(waiting));
-    const made = await busy(outcome, post("/api/recommend", { ...request, ...options }, current));
+    const reply = await busy(outcome, post("/api/recommend", { ...request, ...options }, current));
     if (current.aborted) return;
     cancel.hidden = true;
-    if (made) fill(outcome, result(made, report));
+    if (reply) fill(outcome, result(reply, report));
   }
 
   function offerModel({ model }) {
-    if (!model) return offer.append(...documented(NO_MODEL));
+    if (!model) return offer.append(...inlineCode(NO_MODEL));
     offer.append(
       ` Asking sends ${model} the findings, key figures and limits of this capture, and its costly`,
       " source lines with their paths and any code that the viewer has for them.",
     );
     const preview = () => show({ dry_run: true }, "Making the prompt…");
     const ask = () => show({ use_model: true }, `Waiting for ${model}…`);
-    own.after(
+    advice.after(
       button("Show the prompt", preview, { class: "small" }),
       button("Ask the model", ask, { class: "small primary" }),
     );
   }
 
-  getOnce("/api/session").then(offerModel, () => {});
+  getCached("/api/session").then(offerModel, () => {});
   const header = el("header", {}, el("h2", {}, "Recommendations"));
   const content = el("div", { class: "content" }, offer, choices);
   return el("section", { class: "card recommendations" }, header, content, outcome);
 }
 
-function result(made, report) {
-  const isFlagged = made.items.some((item) => item.unsupported.length > 0);
-  const items = made.items.map((item, at) => entry(item, at + 1, made, report));
-  const summary = el("summary", {}, made.model ? "What was sent" : "What would be sent");
+function result(reply, report) {
+  const isFlagged = reply.items.some((item) => item.unsupported.length > 0);
+  const items = reply.items.map((item, at) => entry(item, at + 1, reply, report));
+  const summary = el("summary", {}, reply.model ? "What was sent" : "What would be sent");
   return [
-    notice(made.notice, isFlagged ? "warning" : "info"),
+    notice(reply.notice, isFlagged ? "warning" : "info"),
     items.length > 0 && el("ol", {}, items),
-    made.left_out.map((text) => el("p", { class: "muted" }, text)),
-    made.prompt && el("details", { open: !made.model }, summary, el("pre", {}, made.prompt)),
+    reply.left_out.map((text) => el("p", { class: "muted" }, text)),
+    reply.prompt && el("details", { open: !reply.model }, summary, el("pre", {}, reply.prompt)),
   ];
 }
 
@@ -82,7 +83,7 @@ function entry(item, number, { model }, report) {
     { class: "toolbar" },
     el("span", { class: "rank" }, number),
     el("h3", { class: "spacer", title: `Rule: ${item.rule}` }, item.title),
-    finding && leadLinks(finding, report),
+    finding && findingButtons(finding, report),
   );
   const terms = details.map(([term, text]) => [el("dt", {}, term), el("dd", {}, text)]);
   return el("li", { class: "finding" }, heading, el("dl", {}, terms));

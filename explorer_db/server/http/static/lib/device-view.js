@@ -1,12 +1,12 @@
-// What Hierarchy, Source and Tensors share: one device trace, the range, and ways to the timeline.
+// The layout of a view of one device trace, which Hierarchy, Source and Tensors share.
 
-import { latest, traces } from "../../lib/api.js";
-import { busy, el, fill, notice, stylesheet } from "../../lib/dom.js";
-import { quantity } from "../../lib/format.js";
-import { get, go, link, onChange, only, selectedWindow } from "../../lib/state.js";
-import { highlight } from "../timeline/search.js";
+import { signalFactory, traces } from "./api.js";
+import { busy, el, fill, notice, stylesheet } from "./dom.js";
+import { quantity } from "./format.js";
+import { highlight } from "./highlight.js";
+import { get, go, link, onChange, only, selectedWindow } from "./state.js";
 
-await stylesheet(import.meta.resolve("./places.css"));
+await stylesheet(import.meta.resolve("./device-view.css"));
 
 export const ADVICE = "Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model "
   + "compiled with XLA_IR_DEBUG=1 XLA_HLO_DEBUG=1 NKI_DEBUG_INFO=True, and keep its NEFF.";
@@ -15,7 +15,8 @@ export const ADVICE = "Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFIL
  * Fill a view with a heading, and with what `render(window, signal)` resolves to for each selected
  * range. `advice` names the capture setting that gives the view its data.
  */
-export async function frame(element, signal, { title, about, advice, controls, render }) {
+export async function deviceView(element, signal, options) {
+  const { title, about, advice, controls, render } = options;
   const all = await traces();
   const devices = all.filter((each) => each.kind === "device");
   const { trace, start } = get();
@@ -25,12 +26,12 @@ export async function frame(element, signal, { title, about, advice, controls, r
     go({ ...kept, trace: devices[0].name }, { replace: true });
     return;
   }
-  const body = el("div", { class: "places-body" });
+  const body = el("div", { class: "device-view-body" });
   const scope = el("span", { class: "badge" }, "In the selected range");
   const header = el("div", { class: "toolbar" },
     el("h1", {}, title), scope, el("span", { class: "muted spacer" }, about), controls);
-  fill(element, el("div", { class: "page places" }, header, body));
-  const nextSignal = latest(signal);
+  fill(element, el("div", { class: "page device-view" }, header, body));
+  const nextSignal = signalFactory(signal);
 
   async function refresh() {
     const window = selectedWindow();
@@ -60,7 +61,7 @@ export async function frame(element, signal, { title, about, advice, controls, r
 }
 
 /** Return a link to a view, with one line, layer, tensor or text highlighted. */
-export function lead(view, key, value, text = "Timeline") {
+export function viewLink(view, key, value, text = "Timeline") {
   const { start: from, end: to } = get();
   const href = link({ view, ...highlight(key, value), event: undefined, from, to });
   return el("a", { href, title: value, "data-link": view }, text);
@@ -68,13 +69,13 @@ export function lead(view, key, value, text = "Timeline") {
 
 /** Show a share as a bar behind its figure. `full` is the share that fills the bar. */
 export function shareBar(share, full = 1) {
-  if (share === null) return figure(null);
+  if (share === null) return amount(null);
   const style = { "--share": `${Math.min(share / (full || 1), 1) * 100}%` };
   return el("span", { class: "share", style }, quantity(share, "fraction"));
 }
 
-/** Write an amount, with zero and unknown made quiet. */
-export function figure(value, unit) {
+/** Write an amount, with zero and unknown greyed out. */
+export function amount(value, unit) {
   if (value === null) return el("span", { class: "unknown" }, "unknown");
   return Number(value) === 0 ? el("span", { class: "muted" }, "0") : quantity(value, unit);
 }
@@ -88,5 +89,5 @@ export function headings(...names) {
 /** Return the cells for a record's instructions, FLOPs and bytes. */
 export function workCells(record) {
   return [["instructions", "count"], ["flops", "FLOPs"], ["hbm_bytes", "bytes"]].map(
-    ([name, unit]) => el("td", { class: "number" }, figure(record[name], unit)));
+    ([name, unit]) => el("td", { class: "number" }, amount(record[name], unit)));
 }

@@ -1,20 +1,20 @@
 // A question in plain language. It becomes a saved query or SQL, which the page runs as any other.
 
-import { getOnce, latest, post } from "../../lib/api.js";
+import { getCached, signalFactory, post } from "../../lib/api.js";
 import { busy, button, el, fill, notice } from "../../lib/dom.js";
 import { get } from "../../lib/state.js";
-import { NO_QUESTION } from "./history.js";
+import { NO_QUERY } from "./history.js";
 
-/** Return the panel's `element`, and `follow(state)`, which drops a note that no longer holds. */
+/** Return the panel's `element`, and `onStateChange(state)`, which clears a stale answer. */
 export function askPanel(show, signal) {
-  const nextSignal = latest(signal);
+  const nextSignal = signalFactory(signal);
   const input = el("input", {
     "aria-label": "Question",
     placeholder: "Which tensors are reloaded most?",
     autocomplete: "off",
     maxlength: 2000,
   });
-  const who = el("span", { class: "muted" });
+  const hint = el("span", { class: "muted" });
   const outcome = el("div", { class: "outcome" });
   const cancel = button("Cancel", stop, { class: "small danger", hidden: true });
   let answered;
@@ -33,42 +33,45 @@ export function askPanel(show, signal) {
     answered = undefined;
     cancel.hidden = false;
     fill(outcome, notice("Asking…"));
-    show(NO_QUESTION);
+    show(NO_QUERY);
     const body = { profile, trace, question: input.value };
     const answer = await busy(outcome, post("/api/ask", body, current));
     if (current.aborted) return;
     cancel.hidden = true;
     if (!answer) return;
-    const chosen = { ...NO_QUESTION, sql: answer.sql, query: answer.query };
+    const chosen = { ...NO_QUERY, sql: answer.sql, query: answer.query };
     const isAnswered = chosen.sql || chosen.query;
-    const others = answer.nearest.filter(({ name }) => name !== answer.query).map(offer);
+    const others = answer.nearest.filter(({ name }) => name !== answer.query).map(suggestion);
     fill(
       outcome,
       notice(answer.notice, isAnswered ? "info" : "warning"),
       others.length > 0 && el("p", { class: "toolbar" }, el("small", {}, "Near it:"), others),
     );
-    if (isAnswered) show((answered = chosen));
+    if (!isAnswered) return;
+    answered = chosen;
+    show(chosen);
   }
 
-  function offer({ name, question }) {
-    const choose = () => show({ ...NO_QUESTION, query: name });
+  function suggestion({ name, question }) {
+    const choose = () => show({ ...NO_QUERY, query: name });
     return button(name, choose, { class: "small", title: question });
   }
 
-  function follow({ sql, query }) {
+  function onStateChange(state) {
+    const { sql, query } = state;
     if (!answered || (answered.query ? query === answered.query : sql === answered.sql)) return;
     answered = undefined;
     fill(outcome);
   }
 
-  getOnce("/api/session").then(
+  getCached("/api/session").then(
     ({ model }) => {
-      who.textContent = model ? `Sent to ${model}` : "Finds a saved query";
-      who.title = model ? "With the schema, and no rows." : "`view --provider` names a model.";
+      hint.textContent = model ? `Sent to ${model}` : "Finds a saved query";
+      hint.title = model ? "With the schema, and no rows." : "`view --provider` names a model.";
     },
     () => {},
   );
-  const header = el("header", {}, el("h2", {}, "Ask"), input, who, cancel, el("button", {}, "Ask"));
-  const element = el("form", { class: "card question asking", onsubmit }, header, outcome);
-  return { element, follow };
+  const header = el("header", {}, el("h2", {}, "Ask"), input, hint, cancel, el("button", {}, "Ask"));
+  const element = el("form", { class: "card question ask", onsubmit }, header, outcome);
+  return { element, onStateChange };
 }

@@ -1,0 +1,17 @@
+// The text, source line, layer or tensor whose events are highlighted.
+
+import { get } from "./state.js";
+
+export const HIGHLIGHTS = ["find", "line", "layer", "tensor"];
+
+/** Return the one condition in the address that counts, as parameters of a query. */
+export function highlights() {
+  const state = get();
+  const key = HIGHLIGHTS.find((each) => state[each]);
+  return key ? { [key]: state[key] } : {};
+}
+
+/** Return changes to the state that leave only this highlight. */
+export function highlight(key, value) {
+  return Object.fromEntries(HIGHLIGHTS.map((each) => [each, each === key ? value : undefined]));
+}
