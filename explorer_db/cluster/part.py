@@ -1,125 +1,100 @@
-"""A worker's task in an ingest: one part, written by the same code as any profile."""
+"""A worker's share of an ingest: one part, written by the same code as any profile."""
 
 import json
 import os
 import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from explorer_db.cluster.part_summary import Facts, known_facts, learn
+from explorer_db.cluster.part_summary import PartSummary, read_summary, summarise
 from explorer_db.cluster.workers import memory_share
-from explorer_db.common.connection import Budget, budget_for, connect, ingest_limit
-from explorer_db.common.issues import Issue
+from explorer_db.common.connection import budget_for, connect, ingest_limit
 from explorer_db.errors import ClusterError
-from explorer_db.ingestion.loaded_trace import LoadedTrace
-from explorer_db.readers.base import Recording, TraceInfo
-from explorer_db.readers.detection import Findings
-from explorer_db.readers.registry import FORMATS
+from explorer_db.ingestion.plan import Plan, Task
+from explorer_db.ingestion.run import Options, TraceResult
 from explorer_db.store import layout
-from explorer_db.store.build import Options, ingest
-from explorer_db.store.paths import SUFFIX
+from explorer_db.store.build import ProfileWriter, translated_errors
+from explorer_db.store.paths import SUFFIX, writable_by_duckdb
 from explorer_db.store.publish import publish
-from explorer_db.store.selection import stamp_of
 
-_SHARE = "The workers need the same files under the same paths, on a shared file system."
+_SHARED_FILES = "The workers need the same files under the same paths, on a shared file system."
 
-_LOOK_SECONDS = 1
+_POLL_SECONDS = 1
 
 
 @dataclass(frozen=True)
-class Order:
-    """Recordings, with the names of their formats, to be stored as the part `key` of `folder`.
+class PartJob:
+    """Tasks to be stored as the part `key` of `folder`.
 
-    `run` is the client's hidden folder. It is deleted when the client stops, which ends the task.
+    `scratch` is the client's. It is deleted when the client stops, which cancels the job.
     """
 
     key: str
-    recordings: Sequence[tuple[str, Recording]]
-    sizes: dict[Path, int]
+    tasks: Sequence[Task]
     folder: Path
-    run: Path
+    scratch: Path
     options: Options
 
-    def __call__(self) -> Facts:
-        """Write the part and then its facts, unless a worker did so before it was lost."""
-        self._check()
-        facts = known_facts(self.folder, self.key)
-        if facts and not facts.lacks_file(self.folder, self.key):
-            return facts
+    def __call__(self) -> PartSummary:
+        """Write the part and then its summary, unless a worker did so before it was lost."""
+        self._check_inputs()
+        summary = read_summary(self.folder, self.key)
+        if summary and not summary.lacks_file(self.folder, self.key):
+            return summary
         try:
-            # In a folder of its own, no task can take another machine's for an abandoned one.
-            with tempfile.TemporaryDirectory(dir=self.run, ignore_cleanup_errors=True) as room:
-                return self._write(Path(room))
+            with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as own:
+                return self._write(writable_by_duckdb(Path(own)) / f"{self.key}{SUFFIX}")
         except OSError as error:
             raise ClusterError(f"{self.folder} cannot be written: {error.strerror}.") from None
 
-    def _check(self) -> None:
+    def _check_inputs(self) -> None:
         """A file that only this machine cannot read must not be taken for a bad one."""
-        if not os.access(self.run, os.W_OK):
-            raise ClusterError(f"{self.folder} cannot be seen, or cannot be written. {_SHARE}")
-        for path, size in self.sizes.items():
-            if (stamp := stamp_of(path)) is None or not os.access(path, os.R_OK):
-                raise ClusterError(f"{path} cannot be read. {_SHARE}")
-            if stamp[0] != size:
-                raise ClusterError(f"{path} has changed since the ingest began.")
+        if not os.access(self.scratch, os.W_OK):
+            raise ClusterError(
+                f"{self.folder} cannot be seen, or cannot be written. {_SHARED_FILES}"
+            )
+        for file in (file for task in self.tasks for file in task.changed_files()):
+            if file.source.version() is None:
+                raise ClusterError(f"{file.shown} cannot be read. {_SHARED_FILES}")
+            raise ClusterError(f"{file.shown} has changed since the ingest began.")
 
-    def _write(self, room: Path) -> Facts:
-        formats = {format.name: format for format in FORMATS}
-        share = _Share(Findings([(formats[name], files) for name, files in self.recordings]))
+    def _write(self, path: Path) -> PartSummary:
         limit = self.options.memory_limit or memory_share(ingest_limit())
-        options = replace(self.options, memory_limit=limit, progress=_Watch(self.run), share=share)
-        path = room / f"{self.key}{SUFFIX}"
-        with suppress(_NoTracesError):
-            ingest([], [file for _, files in self.recordings for file in files], path, options)
-        self._check()
-        if share.traces:
-            share.learn_from(path, budget_for(limit, 0))
+        options = replace(self.options, memory_limit=limit, progress=_CancelCheck(self.scratch))
+        with (
+            translated_errors(self.tasks[0].files[0].shown, self.folder / path.name, options.name),
+            closing(ProfileWriter(Plan(self.tasks), path, options)) as writer,
+        ):
+            traces, issues = writer.load()
+            results = [asdict(TraceResult.of(trace)) for trace in traces]
+            summary = PartSummary(results=results, issues=list(map(asdict, issues)))
+            as_read = {trace.id: trace.info for trace in traces}
+            if traces:
+                writer.finish(traces, [])  # The manifest holds the issues of no trace.
+        self._check_inputs()
+        if traces:
+            with closing(connect(budget_for(limit, 0), path.with_name("spill"))) as connection:
+                layout.attach(connection, path, "part")
+                summarise(summary, connection.execute("USE part"), traces, as_read)
             publish(path, self.folder / path.name, replace=True)
-        note = path.with_suffix(".json")
-        note.write_text(json.dumps(asdict(share.facts)), encoding="utf-8")
-        publish(note, self.folder / note.name, replace=True)
-        return share.facts
+        saved = path.with_suffix(".json")
+        saved.write_text(json.dumps(asdict(summary)), encoding="utf-8")
+        publish(saved, self.folder / saved.name, replace=True)
+        return summary
 
 
-class _NoTracesError(Exception):
-    """Every recording of a part was refused, which does not end the ingest of the others."""
+class _CancelCheck:
+    """A progress callback that stops the job once the client has gone."""
 
-
-class _Share:
-    """Gives `ingest` its recordings, and keeps what it loaded."""
-
-    def __init__(self, findings: Findings) -> None:
-        self.findings = findings
-        self.facts = Facts()
-        self.traces: Sequence[LoadedTrace] = ()
-        self._as_read: dict[int, TraceInfo] = {}
-
-    def take(self, traces: Sequence[LoadedTrace], issues: list[Issue]) -> None:
-        self.traces = traces
-        self._as_read = {trace.id: trace.info for trace in traces}
-        self.facts.issues = [asdict(issue) for issue in issues]
-        issues.clear()
-        if not traces:
-            raise _NoTracesError
-
-    def learn_from(self, path: Path, budget: Budget) -> None:
-        with closing(connect(budget, path.with_name("spill"))) as connection:
-            layout.attach(connection, path, "part")
-            learn(self.facts, connection.execute("USE part"), self.traces, self._as_read)
-
-
-class _Watch:
-    """Stands in for a progress display, and stops the task once the client has gone."""
-
-    def __init__(self, run: Path) -> None:
-        self._run = run
-        self._next_look = 0.0
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._next_poll = 0.0
 
     def __call__(self, activity: str, fraction: float | None) -> None:
-        if time.monotonic() > self._next_look:
-            if not self._run.exists():
+        if time.monotonic() > self._next_poll:
+            if not self._scratch.exists():
                 raise ClusterError("The ingest was cancelled.")
-            self._next_look = time.monotonic() + _LOOK_SECONDS
+            self._next_poll = time.monotonic() + _POLL_SECONDS

@@ -1,30 +1,31 @@
-"""Decides which recordings share a part: first by their names, then by what they hold."""
+"""Decides which tasks share a part: first by their names, then by what they hold."""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 
-from explorer_db.readers.base import Format, Recording
+from explorer_db.ingestion.plan import Task
+from explorer_db.readers.base import Recording
 from explorer_db.readers.common.file_names import identity
 
 Group = tuple[int, ...]
-"""Recordings, by their positions in the order of loading."""
+"""Tasks, by their positions in the plan."""
 
-BUNDLE_BYTES = 32 << 20
-"""Loose NTFFs share a part up to this size, as a part for each small one would be slow to open."""
-_OF_THEIR_FOLDER = {"csv", "perfetto", "system-profile", "xplane"}
+MAX_BATCH_BYTES = 32 << 20
+"""Small files of a batched format share a part up to this size: many parts are slow to open."""
 
 
-def by_name(recordings: Sequence[tuple[Format, Recording]]) -> list[Group]:
+def by_name(tasks: Sequence[Task]) -> list[Group]:
     """Group by the process that a path names. The rest are alone, unless their folder matters."""
-    whole = {files[0].folder for format, files in recordings if format.name in _OF_THEIR_FOLDER}
+    whole = {task.files[0].folder for task in tasks if task.format.traits.needs_whole_folder}
     groups: dict[Hashable, list[int]] = defaultdict(list)
-    bundle, filled = 0, 0
-    for index, (format, files) in enumerate(recordings):
+    batch, filled = 0, 0
+    for index, task in enumerate(tasks):
+        files = task.files
         key: Hashable = _process_of(files) or (files[0].folder in whole and files[0].folder)
-        if not key and format.name == "ntff":
-            if filled + files[0].size > BUNDLE_BYTES:
-                bundle, filled = bundle + 1, 0
-            key, filled = ("bundle", bundle), filled + files[0].size
+        if not key and task.format.traits.is_batched:
+            if filled + files[0].size > MAX_BATCH_BYTES:
+                batch, filled = batch + 1, 0
+            key, filled = ("batch", batch), filled + files[0].size
         groups[key or index].append(index)
     return [tuple(group) for group in groups.values()]
 
@@ -37,26 +38,28 @@ def _process_of(recording: Recording) -> Hashable:
     return None if named.rank is None else ("rank", named.rank)
 
 
-def tied(
-    groups: Sequence[Group], offers: Sequence[Collection[str]], wants: Sequence[Collection[str]]
+def merge_dependent(
+    groups: Sequence[Group],
+    provides: Sequence[Collection[str]],
+    requires: Sequence[Collection[str]],
 ) -> list[Group]:
-    """Merge each group with all those that offer something that it wants."""
-    offering = defaultdict(list)
-    for index, offered in enumerate(offers):
-        for tie in offered:
-            offering[tie].append(index)
-    leaders = list(range(len(groups)))
+    """Merge each group with all those that provide a key that it requires."""
+    providers = defaultdict(list)
+    for index, keys in enumerate(provides):
+        for key in keys:
+            providers[key].append(index)
+    parents = list(range(len(groups)))
 
-    def leader(index: int) -> int:
-        while leaders[index] != index:
-            index = leaders[index]
+    def root(index: int) -> int:
+        while parents[index] != index:
+            index = parents[index]
         return index
 
-    for index, wanted in enumerate(wants):
-        for other in (other for tie in wanted for other in offering[tie]):
-            first, second = sorted((leader(index), leader(other)))
-            leaders[second] = first
+    for index, keys in enumerate(requires):
+        for other in (other for key in keys for other in providers[key]):
+            first, second = sorted((root(index), root(other)))
+            parents[second] = first
     merged: dict[int, list[int]] = defaultdict(list)
     for index, group in enumerate(groups):
-        merged[leader(index)] += group
+        merged[root(index)] += group
     return [tuple(sorted(group)) for group in merged.values()]

@@ -1,4 +1,4 @@
-"""Runs saved queries that are marked `@per_trace` on the workers, a task for each file."""
+"""Runs saved queries that are marked `@per_trace` on the workers, a job for each file."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from explorer_db.analysis.results import Request, Results, Window
-from explorer_db.cluster.workers import Task, Workers, memory_share
+from explorer_db.cluster.workers import Job, Workers, memory_share
 from explorer_db.common.connection import Budget, query_limit
 from explorer_db.common.progress import silent
 from explorer_db.definitions.saved import SavedQuery
@@ -29,16 +29,16 @@ class DistributedQueries:
 
     def __call__(self, requests: Sequence[Request], window: Window) -> list[pa.Table]:
         """Return each request's rows, in the order that one run over all the files gives."""
-        tasks = [
-            Task(
-                _Batch(piece, requests, window, self._memory_limit),
+        jobs = [
+            Job(
+                _QueryJob(piece, requests, window, self._memory_limit),
                 f"the part with {piece.traces[0].name}",
                 piece.stamp[0] if piece.stamp else 1,
             )
             for piece in self._pieces
         ]
         what = requests[0][0].name if len(requests) == 1 else f"{len(requests)} queries"
-        answers = self._workers.run(f"Running {what}", tasks)
+        answers = self._workers.run(f"Running {what}", jobs)
         return [
             _merged(query, [answer[index] for answer in answers])
             for index, (query, _) in enumerate(requests)
@@ -54,8 +54,8 @@ class DistributedQueries:
 
 
 @dataclass(frozen=True)
-class _Batch:
-    """A worker's task: every request on one file, so that shared macros are worked out once."""
+class _QueryJob:
+    """A worker's job: every request on one file, so that shared macros are worked out once."""
 
     piece: AttachedFile
     requests: Sequence[Request]

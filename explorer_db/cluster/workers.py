@@ -32,12 +32,12 @@ T = TypeVar("T")
 CONNECT_SECONDS = 5.0
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _POLL_SECONDS = 0.05
-_PATIENCE_SECONDS = 10
+_WORKER_CHECK_SECONDS = 10
 _MEMORY_SHARE = 0.7  # Dask pauses a worker at 80% of its limit, and kills it at 95%.
 
 
 @dataclass(frozen=True)
-class Task(Generic[T]):
+class Job(Generic[T]):
     """A call that can be pickled, what to call it in an error, and how much work it is."""
 
     call: Callable[[], T]
@@ -67,22 +67,22 @@ class Workers:
         finally:
             log.disabled = was_disabled
 
-    def run(self, activity: str, tasks: Sequence[Task[T]]) -> list[T]:
-        """Return each task's result. Dask gives the tasks of a lost worker to another."""
+    def run(self, activity: str, jobs: Sequence[Job[T]]) -> list[T]:
+        """Return each job's result. Dask gives the jobs of a lost worker to another."""
         self._check_connection()
         self._check_pythons()
         guarded = _guarded(release())
         futures = [
             self._client.submit(
                 guarded,
-                pickle.dumps(task.call),
+                pickle.dumps(job.call),
                 key=f"explorer_db-{uuid.uuid4().hex}",
-                priority=task.weight,
+                priority=job.weight,
             )
-            for task in tasks
+            for job in jobs
         ]
         try:
-            results = dict(self._finishing(activity, tasks, futures))
+            results = dict(self._as_completed(activity, jobs, futures))
         except Exception:
             if self._client.status == "running":
                 self._check_pythons()  # A worker that joined meanwhile may be the cause.
@@ -90,25 +90,25 @@ class Workers:
         finally:
             for future in futures:  # Whatever has not begun is dropped.
                 future.release()
-        return [results[index] for index in range(len(tasks))]
+        return [results[index] for index in range(len(jobs))]
 
-    def _finishing(
-        self, activity: str, tasks: Sequence[Task[T]], futures: Sequence[Any]
+    def _as_completed(
+        self, activity: str, jobs: Sequence[Job[T]], futures: Sequence[Any]
     ) -> Iterator[tuple[int, T]]:
-        waiting = set(range(len(tasks)))
-        total, done = max(sum(task.weight for task in tasks), 1), 0
-        next_look, has_warned = time.monotonic() + _PATIENCE_SECONDS, False
+        waiting = set(range(len(jobs)))
+        total, done = max(sum(job.weight for job in jobs), 1), 0
+        next_check, has_warned = time.monotonic() + _WORKER_CHECK_SECONDS, False
         while waiting:
-            count = f"{len(tasks) - len(waiting)} of {len(tasks)} parts"
+            count = f"{len(jobs) - len(waiting)} of {len(jobs)} parts"
             self._progress(f"{activity}: {count}", done / total)
             time.sleep(_POLL_SECONDS)
             self._check_connection()
             for index in [index for index in waiting if futures[index].done()]:
-                yield index, _result(futures[index], tasks[index])
+                yield index, _result(futures[index], jobs[index])
                 waiting.remove(index)
-                done += tasks[index].weight
-            if not has_warned and time.monotonic() > next_look:
-                next_look += _PATIENCE_SECONDS
+                done += jobs[index].weight
+            if not has_warned and time.monotonic() > next_check:
+                next_check += _WORKER_CHECK_SECONDS
                 self._check_pythons()
                 if has_warned := not self._client.nthreads():
                     warn("The scheduler has no workers. The work begins when one joins.")
@@ -136,7 +136,7 @@ class Workers:
 
 
 def memory_share(most: int) -> int:
-    """On a worker, return the bytes that one task may use, as each of its threads runs one."""
+    """On a worker, return the bytes that one job may use, as each of its threads runs one."""
     from distributed import get_worker
 
     worker = get_worker()
@@ -175,18 +175,18 @@ def _guarded(wanted: str) -> Callable[[bytes], bytes | str]:
     return guarded
 
 
-def _result(future: Any, task: Task[T]) -> T:
+def _result(future: Any, job: Job[T]) -> T:
     from distributed import KilledWorker
 
     try:
         outcome = future.result()
     except KilledWorker:
         raise ClusterError(
-            f"Every worker that took {task.name} died. "
+            f"Every worker that took {job.name} died. "
             "Give the workers more memory or fewer threads, and run the command again."
         ) from None
     except (CancelledError, OSError) as error:
-        raise ClusterError(f"The cluster dropped {task.name}: {error}") from None
+        raise ClusterError(f"The cluster dropped {job.name}: {error}") from None
     if isinstance(outcome, str):
         raise ClusterError(outcome)
     result: T | ExplorerError = pickle.loads(outcome)

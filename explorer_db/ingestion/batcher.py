@@ -16,12 +16,12 @@ from explorer_db.readers.base import Batch, Item
 if TYPE_CHECKING:
     import pyarrow as pa
 
-POOL_BYTES = 24 << 20
+MAX_BUFFERED_BYTES = 24 << 20
 
 Rows = list[tuple[str, "pa.Table"]]
 
 
-def poolable(items: Iterable[Item]) -> Rows | None:
+def batchable(items: Iterable[Item]) -> Rows | None:
     """Return the batches by table, if storing them cannot fail for anything that they hold."""
     found: Rows = []
     for item in items:
@@ -34,7 +34,7 @@ def poolable(items: Iterable[Item]) -> Rows | None:
     return found
 
 
-class Pool:
+class Batcher:
     """Rows that wait, in order. `keep` gives the condition on a table's rows, by their columns."""
 
     def __init__(
@@ -44,20 +44,20 @@ class Pool:
     ) -> None:
         self._writer = writer
         self._keep = keep
-        self._waiting: dict[str, list[tuple[int, pa.Table]]] = defaultdict(list)
+        self._buffered: dict[str, list[tuple[int, pa.Table]]] = defaultdict(list)
         self._size = 0
 
     def add(self, trace_id: int, batches: Rows) -> None:
         """Take all the rows of a trace."""
         for table, rows in batches:
-            self._waiting[table].append((trace_id, rows))
+            self._buffered[table].append((trace_id, rows))
             self._size += rows.get_total_buffer_size()
-        if self._size > POOL_BYTES:
+        if self._size > MAX_BUFFERED_BYTES:
             self.flush()
 
     def flush(self) -> None:
         """Store and commit what waits."""
-        if not self._waiting:
+        if not self._buffered:
             return
         import numpy as np
         import pyarrow as pa
@@ -65,8 +65,8 @@ class Pool:
         from explorer_db.common.arrays import to_arrow
 
         self._writer.begin()
-        while self._waiting:
-            table, parts = self._waiting.popitem()
+        while self._buffered:
+            table, parts = self._buffered.popitem()
             ids = np.repeat([id for id, _ in parts], [len(rows) for _, rows in parts])
             joined = pa.concat_tables((rows for _, rows in parts), promote_options="default")
             joined = joined.combine_chunks().append_column("trace_id", to_arrow(ids))

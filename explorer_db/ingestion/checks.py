@@ -8,7 +8,6 @@ from explorer_db.common.issues import Issue, Severity
 from explorer_db.definitions.tables import all_tables
 from explorer_db.ingestion.loaded_trace import SPANS, LoadedTrace
 from explorer_db.ingestion.losses import INCOMPLETE, LOST_FILE, SAMPLED
-from explorer_db.ingestion.span_sql import RAW_FORMAT
 from explorer_db.ingestion.time_origin import unix_origins
 
 _Check = tuple[str, Severity, str, str]
@@ -38,7 +37,7 @@ def check(connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]) 
     """
     by_id = {trace.id: trace for trace in traces}
     for trace in traces:
-        if "SystemProfileMetadata" in trace.tables and trace.format != RAW_FORMAT:
+        if "SystemProfileMetadata" in trace.tables and not trace.traits.is_native:
             query = unix_origins(trace.rows("SystemProfileMetadata"), trace.rows(SPANS))
             for _, origin_ns in connection.execute(query).fetchall():
                 trace.epoch_offset_ns = origin_ns

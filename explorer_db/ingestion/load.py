@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
@@ -14,109 +13,111 @@ import duckdb
 
 from explorer_db.common.issues import Issue
 from explorer_db.common.lru import LruCache
+from explorer_db.definitions.views import Link
 from explorer_db.errors import InputError
 from explorer_db.ingestion import filters as filtering
-from explorer_db.ingestion.batcher import Pool, poolable
+from explorer_db.ingestion.batcher import Batcher, batchable
 from explorer_db.ingestion.dedupe.removal import remove_duplicates
+from explorer_db.ingestion.dedupe.superseded import Superseded
 from explorer_db.ingestion.inserter import Inserter
 from explorer_db.ingestion.loaded_trace import SPANS, LoadedTrace
-from explorer_db.ingestion.read_ahead import Reading, Tools, readings
+from explorer_db.ingestion.plan import Plan
+from explorer_db.ingestion.progress import ProgressMeter
+from explorer_db.ingestion.read_ahead import ReaderResources, TaskReader, read_tasks
+from explorer_db.ingestion.run import Options
 from explorer_db.io.errors import input_errors
 from explorer_db.readers.base import Batch, Format, Recording, Scan, TraceInfo
-from explorer_db.readers.filters import Filters
-from explorer_db.store.layout import Link
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from explorer_db.ingestion.spans.stage import SpanStage
 
+_STILL_WRITTEN = (
+    "The file changed while it was read, so its totals may be too low. "
+    "Read it again once it is complete."
+)
+
 
 class Loader:
-    """Loads recordings into the attached file, in their order whichever is decoded first.
+    """Loads a plan into the attached file, in its order whichever task is decoded first.
 
-    With `link`, files that outlive the ingest are left in place. `refusals` has an issue for each
-    recording that was not stored.
+    `issues` says why each file that gave no trace was not stored.
     """
 
     def __init__(
-        self,
-        connection: duckdb.DuckDBPyConnection,
-        scratch: Path,
-        threads: int,
-        filters: Filters,
-        *,
-        link: bool,
+        self, connection: duckdb.DuckDBPyConnection, scratch: Path, threads: int, options: Options
     ) -> None:
         self.traces: list[LoadedTrace] = []
-        self.refusals: list[Issue] = []
+        self.issues: list[Issue] = []
         self._writer = connection
-        self._scratch = scratch
-        self._threads = threads
-        self._filters = filters
-        self._link = link
-        self._pool = Pool(connection, partial(filtering.condition, filters, "device"))
-        self._superseded: dict[tuple[str, str], str] = {}
+        self._options = options
+        self._filters = options.filters
+        self._shared = ReaderResources(connection, scratch, threads, options.filters, LruCache())
+        self._batcher = Batcher(connection, partial(filtering.condition, options.filters, "device"))
+        self._superseded = Superseded()
         # By default five row groups of each table wait in memory for the commit.
         connection.execute("SET write_buffer_row_group_count = 1")
 
-    def load(
-        self, recordings: Sequence[tuple[Format, Recording]], on_done: Callable[[Recording], None]
-    ) -> None:
-        """Store recordings. Of one that is bad or is here already, store nothing and note why."""
-        tools = Tools(self._writer, self._scratch, self._threads, self._filters, LruCache())
-        with closing(readings(recordings, tools)) as each:
-            for reading in each:
-                first = reading.recording[0]
-                if fuller := self._superseded.get((first.folder, first.name)):
-                    message = f"It was made from {fuller}, which was loaded instead."
-                    self.refusals.append(Issue("same_recording", "info", message, path=first.shown))
-                elif not self._pooled(reading):
-                    self._load(reading)
-                on_done(reading.recording)
-        self._pool.flush()
+    def load(self, plan: Plan) -> None:
+        """Store the tasks' rows. Of a bad or duplicate recording, store nothing and note why."""
+        if len(settings := {task.format.settings for task in plan.tasks}) == 1:
+            self._writer.execute(settings.pop() or "")
+        meter = ProgressMeter(plan.tasks, self._options.progress)
+        with closing(read_tasks(plan.tasks, self._shared)) as readers:
+            for reader in readers:
+                if issue := self._superseded.issue_for(reader.task):
+                    self.issues.append(issue)
+                elif not self._batch(reader):
+                    self._load(reader)
+                meter.finish(reader.task)
+        self._batcher.flush()
         self.traces, duplicates = remove_duplicates(self._writer, self.traces)
-        self.refusals += duplicates
+        # A file that is cut between two records shows it in no other way.
+        changed = dict.fromkeys(file for task in plan.tasks for file in task.changed_files())
+        self.issues += [*duplicates, *plan.issues]
+        self.issues += (
+            Issue("still_written", "error", _STILL_WRITTEN, path=f.shown) for f in changed
+        )
 
-    def _pooled(self, reading: Reading) -> bool:
+    def _batch(self, reader: TaskReader) -> bool:
         """Take a small device trace, with no statement run."""
-        if not reading.is_whole or not reading.held or self._filters.cuts("device"):
+        if not reader.is_complete or not reader.buffered or self._filters.cuts("device"):
             return False
-        info, *items = reading.held
+        info, *items = reader.buffered
         if not isinstance(info, TraceInfo) or info.kind != "device":
             return False
-        if any(isinstance(item, TraceInfo) for item in items) or not (rows := poolable(items)):
+        if any(isinstance(item, TraceInfo) for item in items) or not (rows := batchable(items)):
             return False
-        trace = self._begun(info, reading.format, [])
+        trace = self._new_trace(info, reader.task.format, [])
         for item in items:
             if isinstance(item, Issue):
                 trace.report(item)
         trace.tables.update(table for table, _ in rows)
         self.traces.append(trace)
-        self._pool.add(trace.id, rows)
+        self._batcher.add(trace.id, rows)
         return True
 
-    def _load(self, reading: Reading) -> None:
-        format, recording = reading.format, reading.recording
+    def _load(self, reader: TaskReader) -> None:
+        recording = reader.task.files
         first = recording[0]
         shown = first.shown + (" or a file read with it" if recording[1:] else "")
-        if not reading.is_whole or any(isinstance(item, Batch) for item in reading.held):
-            self._pool.flush()  # The rows keep their order.
+        if not reader.is_complete or any(isinstance(item, Batch) for item in reader.buffered):
+            self._batcher.flush()  # The rows keep their order.
         self._writer.begin()
         try:
             with input_errors(shown):
-                traces = self._read(reading)
+                traces = self._read(reader)
                 if traces and not self._filters and not any(trace.tables for trace in traces):
                     if not traces[0].info.exported_from:
                         raise InputError(f"{shown} holds no records.")
                     message = f"{shown} is an export whose layout has no place for its records."
-                    self.refusals.append(Issue("skipped_file", "info", message, path=first.shown))
+                    self.issues.append(Issue("skipped_file", "info", message, path=first.shown))
                     traces = []
-            for name in format.supersedes(recording) if format.supersedes else ():
-                self._superseded[first.folder, name] = first.shown
+            self._superseded.add(reader.task)
         except InputError as error:
-            self.refusals.append(
-                Issue("bad_file", "error", str(error), path=_place(recording, str(error)))
+            self.issues.append(
+                Issue("bad_file", "error", str(error), path=_blamed_path(recording, str(error)))
             )
             traces = []
         if traces:
@@ -125,24 +126,26 @@ class Loader:
         else:
             self._writer.rollback()
 
-    def _begun(self, info: TraceInfo, format: Format, before: list[LoadedTrace]) -> LoadedTrace:
+    def _new_trace(self, info: TraceInfo, format: Format, before: list[LoadedTrace]) -> LoadedTrace:
         last = (before or self.traces)[-1:]
-        trace = LoadedTrace(last[0].id + 1 if last else 1, info, info.format or format.name)
+        trace = LoadedTrace(
+            last[0].id + 1 if last else 1, info, info.format or format.name, format.traits
+        )
         filtering.mark(trace, self._filters)
         return trace
 
-    def _read(self, reading: Reading) -> list[LoadedTrace]:
+    def _read(self, reader: TaskReader) -> list[LoadedTrace]:
         traces: list[LoadedTrace] = []
         spans: SpanStage | None = None
         with ExitStack() as stack:
-            for item in reading:
+            for item in reader:
                 if isinstance(item, TraceInfo) and not self._filters.keeps(item):
-                    self.refusals.append(filtering.left_out(item, self._filters))
+                    self.issues.append(filtering.left_out(item, self._filters))
                 elif isinstance(item, TraceInfo):
                     self._store_spans(spans, traces)
-                    traces.append(self._begun(item, reading.format, traces))
+                    traces.append(self._new_trace(item, reader.task.format, traces))
                 elif isinstance(item, Issue) and not traces:
-                    self.refusals.append(item)
+                    self.issues.append(item)
                 elif isinstance(item, Issue):
                     traces[-1].report(item)
                 elif item.table == SPANS:
@@ -175,7 +178,7 @@ class Loader:
                 item = replace(item, select=f"SELECT * FROM ({item.select}) WHERE {kept}")
         if isinstance(item, Batch):
             count = inserter.in_order(item.rows)
-        elif item.in_place and self._link:
+        elif item.in_place and self._options.for_cache:
             [(count,)] = self._writer.execute(f"SELECT EXISTS ({item.select})").fetchall()
             trace.links += [Link(item.table, trace.id, item.select)] if count else []
         else:
@@ -194,7 +197,7 @@ def _schema_of(item: Batch | Issue) -> pa.Schema | None:
     return item.rows.schema if isinstance(item, Batch) else None
 
 
-def _place(recording: Recording, message: str) -> str:
+def _blamed_path(recording: Recording, message: str) -> str:
     """Return the file of a recording that an error blames, or else their folder."""
     blamed = [file.shown for file in recording if file.shown in message]
     return max(blamed, key=len) if blamed else recording[0].folder.rstrip("/")

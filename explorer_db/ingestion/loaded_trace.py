@@ -1,20 +1,34 @@
 """What the loader knows of a trace while its profile is being written."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import duckdb
 
 from explorer_db.common.issues import Issue
-from explorer_db.definitions.tables import all_tables
-from explorer_db.ingestion.dedupe.identity import EVENT_KEYS
+from explorer_db.common.sql import identifier
+from explorer_db.definitions.tables import Table, all_tables
+from explorer_db.definitions.views import Link, Views, union_all
 from explorer_db.readers.base import TraceInfo
-from explorer_db.store.layout import Link, current_columns
-from explorer_db.store.views import ViewSource, rows_of
+from explorer_db.readers.traits import Traits
 
 ALIAS = "_new"
 """The name under which the file being written is attached."""
 SPANS = "SystemProfileEvents"
+EVENT_KEYS: Mapping[str, tuple[str, tuple[str, ...]]] = {
+    "Instruction": ("start_ts", ("engine", "pc", "duration_ns")),
+    "DmaPacket": ("start_ts", ("engine_idx", "duration_ns")),
+    "DmaPacketAggregated": ("start_ts", ("transfer_bytes", "duration_ns")),
+    "SemaphoreUpdate": ('"timestamp"', ("value",)),
+    "CcInstruction": ("start_ts", ("duration_ns",)),
+    "SystemProfileEvents": ("start_ts", ("name", "process_id", "duration_ns")),
+    "CpuUsage": ('"timestamp"', ("instance_id", "cpu_id")),
+    "HostMemUsage": ('"timestamp"', ("instance_id", "used_bytes")),
+    "SystemProfileHbmUsage": ('"timestamp"', ("device_idx", "hbm_idx", "total_bytes")),
+    "CounterSample": ('"timestamp"', ("track", "name", "value")),
+}
+"""Each table of events: its time, and the other columns that tell one event from another."""
 
 
 @dataclass
@@ -24,6 +38,7 @@ class LoadedTrace:
     id: int
     info: TraceInfo
     format: str
+    traits: Traits
     tables: set[str] = field(default_factory=set)
     links: list[Link] = field(default_factory=list)
     issues: Counter[Issue] = field(default_factory=Counter)
@@ -45,8 +60,8 @@ class LoadedTrace:
 
     def rows(self, table: str) -> str:
         """Return SQL for this trace's rows of a table, as they stand."""
-        part = ViewSource(ALIAS, current_columns(), self.links, kept=[self.id])
-        return f"({rows_of(all_tables()[table], [part])})"
+        where = f" WHERE trace_id = {self.id}"
+        return f"({_rows(all_tables()[table], self.links, where)})"
 
     def store_linked(self, connection: duckdb.DuckDBPyConnection, table: str) -> None:
         """Copy in a table's rows from files that were left in place, to be changed here."""
@@ -54,3 +69,15 @@ class LoadedTrace:
             rows = f"SELECT *, {self.id} AS trace_id FROM ({link.select})"
             connection.execute(f"INSERT INTO {ALIAS}.{table} BY NAME {rows}")
             self.links.remove(link)
+
+
+def loaded_views(connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]) -> Views:
+    """Return views of the tables being written, with the rows of files that were left in place."""
+    links = [link for trace in traces for link in trace.links]
+    return Views(connection, lambda table: _rows(table, links))
+
+
+def _rows(table: Table, links: Sequence[Link], where: str = "") -> str:
+    columns = ", ".join(map(identifier, table.types))
+    linked = (link.rows(link.trace_id) for link in links if link.table == table.name)
+    return union_all([f"SELECT {columns} FROM {ALIAS}.main.{table.name}{where}", *linked])

@@ -1,10 +1,9 @@
-"""What the joins share."""
+"""SQL over host spans, shared by correlation and deduplication."""
 
 from collections.abc import Iterable, Sequence
 
 from explorer_db.ingestion.loaded_trace import SPANS, LoadedTrace
 
-RAW_FORMAT = "system-profile"
 UNIX_NS = 10**18
 """As in the Event view: no clock but Unix time reaches this."""
 
@@ -18,10 +17,10 @@ def with_spans(traces: Iterable[LoadedTrace], kind: str) -> list[LoadedTrace]:
 
 
 def spans_of(traces: Sequence[LoadedTrace]) -> str:
-    """Return SQL for the traces' spans. Parquet has sequence ids only among the attributes."""
+    """Return SQL for the traces' spans."""
     ids = ", ".join(str(trace.id) for trace in traces) or "NULL"
     columns = "*"
-    if any("parquet" in trace.format for trace in traces):
+    if any(trace.traits.has_sequence_in_attributes for trace in traces):
         columns = """* REPLACE (coalesce(sequence_id,
             CASE WHEN contains(extra_attributes_json, '_seq') THEN TRY(coalesce(
                 extra_attributes_json ->> 'nrta_seq_id', extra_attributes_json ->> 'nrt_sequence_id'

@@ -75,7 +75,9 @@ def unpack(archive: InputFile, scratch: Path, allowance: Allowance) -> Unpacked:
     for inner in sorted(filter(is_wanted, copies), key=str):
         shown, relative = f"{archive.shown}/{inner}", archive.relative.parent / stem / inner
         beside = by_folder.setdefault(inner.parent, [])
-        beside.append(InputFile(copies[inner], shown, relative, temporary=True, packed_with=beside))
+        beside.append(
+            InputFile(copies[inner], shown, relative, archive=archive, packed_with=beside)
+        )
         unpacked.files.append(beside[-1])
     return unpacked
 

@@ -2,12 +2,11 @@
 
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from explorer_db.errors import InputError, NotFoundError
 from explorer_db.io.files import InputFile, as_text
-from explorer_db.readers.neuron.companions import companions
 
 
 def is_clutter(name: str) -> bool:
@@ -15,8 +14,10 @@ def is_clutter(name: str) -> bool:
     return name.startswith(".") or name in ("__MACOSX", "__pycache__")
 
 
-def list_files(paths: Sequence[Path]) -> list[InputFile]:
-    """Return each file once, in a fixed order, and then the companions of files that were named.
+def list_files(
+    paths: Sequence[Path], companions: Callable[[Sequence[Path]], Iterable[Path]] = lambda _: ()
+) -> list[InputFile]:
+    """Return each file once, in a fixed order, and then the `companions` of the named files.
 
     A folder that cannot be listed stands as a file.
     """

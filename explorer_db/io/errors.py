@@ -15,6 +15,7 @@ from pathlib import Path
 import duckdb
 
 from explorer_db.errors import InputError
+from explorer_db.io.files import InputFile
 
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FULL_WORDS = ("No space left", "quota exceeded", "File too large", "Could not write")
@@ -40,7 +41,7 @@ def cause_of(error: BaseException) -> str:
     return (getattr(error, "strerror", None) or str(error).partition("\n")[0]).rstrip(".")
 
 
-def damaged_parquet(error: BaseException, shown: str) -> InputError | None:
+def corrupt_input(error: BaseException, shown: str) -> InputError | None:
     """Word DuckDB's error for a damaged page, which shows only once its rows are read."""
     if not isinstance(error, duckdb.Error) or not _BAD_PARQUET.search(str(error)):
         return None
@@ -71,6 +72,15 @@ def input_errors(shown: str) -> Iterator[None]:
     except _damage() as error:
         if is_disk_full(error):
             raise
-        if damaged := damaged_parquet(error, shown):
+        if damaged := corrupt_input(error, shown):
             raise damaged from None
         raise InputError(f"{shown} cannot be read: {cause_of(error)}.") from None
+
+
+def is_empty(file: InputFile) -> bool:
+    """Tell whether a file has no content, compressed or not."""
+    try:
+        with input_errors(file.shown), file.open(counted=False) as stream:
+            return not stream.read(1)
+    except InputError:  # Reading it will say what is wrong.
+        return False

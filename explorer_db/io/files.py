@@ -4,16 +4,14 @@ import codecs
 import gzip
 import io
 import os
-import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
 from explorer_db.io.encoding import encoding_of
+from explorer_db.io.source import FileSource, Source, copy_to
 
 HEAD_BYTES = 64 * 1024
 """How much of a file is looked at to recognise it."""
@@ -21,35 +19,54 @@ HEAD_BYTES = 64 * 1024
 _GZIP = b"\x1f\x8b\x08"
 
 
-@dataclass(eq=False)
 class InputFile:
-    """One file of a capture.
+    """One file of a capture, decompressed and decoded as it is read.
 
-    `path` holds the bytes. `shown` is what a person is told: the path, running through the archive
-    if there is one. `relative` is its place within what was given, and names the trace.
-    `temporary` marks a copy that is gone after the ingest. For a member of an archive,
-    `packed_with` holds the members of its folder. A companion was not named, but lies beside a
-    file that was, and is read only if it belongs to that one.
+    `source` holds the bytes. `shown` is the path for messages, running through the archive if
+    there is one. `relative` is its place within what was given, and names the trace. A member of
+    an `archive` is a temporary copy, and `packed_with` holds the members of its folder. A
+    companion was not named, but lies beside a file that was, and is read only if it belongs to it.
     """
 
-    path: Path
-    shown: str
-    relative: PurePosixPath
-    temporary: bool = False
-    on_read: Callable[[int], None] | None = field(default=None, repr=False)
-    packed_with: Sequence["InputFile"] | None = field(default=None, repr=False)
-    is_companion: bool = False
+    def __init__(
+        self,
+        source: Source | Path,
+        shown: str,
+        relative: PurePosixPath,
+        *,
+        archive: "InputFile | None" = None,
+        packed_with: Sequence["InputFile"] = (),
+        is_companion: bool = False,
+    ) -> None:
+        self.source = FileSource(source) if isinstance(source, Path) else source
+        self.shown = shown
+        self.relative = relative
+        self.archive = archive
+        self.packed_with = packed_with
+        self.is_companion = is_companion
+        self.on_read: Callable[[int], None] | None = None
+
+    @property
+    def path(self) -> Path:
+        """The path of a file that was listed on disk. Readers use `plain_path`."""
+        if not isinstance(self.source, FileSource):
+            raise TypeError(f"{self.shown} is not on disk.")
+        return self.source.path
+
+    def cache_key(self) -> object:
+        """Return its names and its current version. A member of an archive has the archive's."""
+        version = self.archive.cache_key() if self.archive else self.source.version()
+        return self.shown, str(self.relative), self.is_companion, version
 
     @cached_property
     def size(self) -> int:
-        """The size on disk."""
-        return self.path.stat().st_size
+        """The size as stored."""
+        return self.source.size()
 
     @cached_property
     def gzipped(self) -> bool:
-        """Whether the bytes on disk are a gzip stream."""
-        with self.path.open("rb") as stream:
-            return stream.read(len(_GZIP)) == _GZIP
+        """Whether it is stored as a gzip stream."""
+        return self.source.read_at(0, len(_GZIP)) == _GZIP
 
     @property
     def name(self) -> str:
@@ -90,17 +107,12 @@ class InputFile:
         return self.head.decode(self.encoding, errors="replace")
 
     def siblings(self) -> list["InputFile"]:
-        """Return the other files of its folder, on disk or in its archive, given or not."""
-        if self.packed_with is not None:
+        """Return the other files of its folder, in storage or in its archive, given or not."""
+        if self.archive:
             return [file for file in self.packed_with if file is not self]
-        try:
-            paths = sorted(path for path in self.path.parent.iterdir() if path != self.path)
-        except PermissionError:  # A folder may let a file be read, and yet not be listed.
-            return []
         return [
-            InputFile(path, self.folder + name, self.relative.with_name(name))
-            for path in paths
-            if os.path.isfile(path) and (name := as_text(path.name))  # noqa: PTH113 (never raises)
+            InputFile(source, self.folder + as_text(name), self.relative.with_name(as_text(name)))
+            for name, source in self.source.siblings().items()
         ]
 
     def forget_head(self) -> None:
@@ -112,9 +124,9 @@ class InputFile:
     def open(self, *, counted: bool = True) -> Iterator[IO[bytes]]:
         """Stream the bytes, decompressed. A counted read moves the progress display."""
         with ExitStack() as stack:
-            stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
+            stream: IO[bytes] = stack.enter_context(self.source.open())
             if counted and self.on_read:
-                stream = io.BufferedReader(_Counted(stream, self.on_read))
+                stream = io.BufferedReader(_CountingReader(stream, self.on_read))
             if self.gzipped:
                 stream = cast("IO[bytes]", stack.enter_context(gzip.GzipFile(fileobj=stream)))
             yield stream
@@ -128,15 +140,21 @@ class InputFile:
             if self.encoding.startswith("utf-8"):
                 yield stream
             else:
-                yield io.BufferedReader(_Recoded(stream, self.encoding))
+                import pyarrow as pa
+
+                raw = pa.PythonFile(stream, "r")
+                yield io.BufferedReader(pa.transcoding_input_stream(raw, self.encoding, "utf-8"))
+
+    def plain_source(self, scratch: Path) -> Source:
+        """Return the decompressed bytes, to read by range. They may be a copy in `scratch`."""
+        if not self.gzipped:
+            return self.source
+        with self.open() as stream:
+            return FileSource(copy_to(scratch, stream))
 
     def plain_path(self, scratch: Path) -> Path:
-        """Return a path with the decompressed bytes: the file itself, or a copy in `scratch`."""
-        if not self.gzipped:
-            return self.path
-        with self.open() as stream, tempfile.NamedTemporaryFile(dir=scratch, delete=False) as copy:
-            shutil.copyfileobj(stream, copy, 1 << 20)
-        return Path(copy.name)
+        """Return a file on disk with the decompressed bytes: this one, or a copy in `scratch`."""
+        return self.plain_source(scratch).local_path(scratch)
 
 
 def as_text(name: str) -> str:
@@ -144,7 +162,7 @@ def as_text(name: str) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
-class _Counted(io.RawIOBase):
+class _CountingReader(io.RawIOBase):
     """Reports the number of bytes of each read."""
 
     def __init__(self, stream: IO[bytes], on_read: Callable[[int], None]) -> None:
@@ -161,20 +179,3 @@ class _Counted(io.RawIOBase):
         count = self._stream.readinto(buffer)
         self._on_read(count)
         return count
-
-
-class _Recoded(io.RawIOBase):
-    """Turns a stream in another encoding into UTF-8."""
-
-    def __init__(self, stream: IO[bytes], encoding: str) -> None:
-        self._text = io.TextIOWrapper(stream, encoding, newline="")
-        self._pending = b""
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._pending or self._text.read(len(buffer)).encode()
-        given, self._pending = data[: len(buffer)], data[len(buffer) :]
-        buffer[: len(given)] = given
-        return len(given)

@@ -13,6 +13,7 @@ from explorer_db.common.issues import Issue
 from explorer_db.common.lru import LruCache
 from explorer_db.io.files import InputFile
 from explorer_db.readers.filters import NO_FILTERS, Filters
+from explorer_db.readers.traits import Traits
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -111,6 +112,11 @@ class Format:
     A recording for which `is_fullest` holds is loaded before any other form of it.
     `supersedes` names the files beside a recording that are left unread once it has loaded.
     With `kind`, a recording is one such trace, and is read no further once filters turn it down.
+    `settings` is SQL to run first, if every recording of an ingest is in this format.
+
+    Two fields say which existing files an output may replace. `export_pattern` matches the start
+    or end of an export of ours. `is_query_result` tells our query results from captures, given
+    whether the file lies among the command's inputs.
     """
 
     name: str
@@ -121,3 +127,7 @@ class Format:
     is_fullest: Callable[[Recording], bool] | None = None
     supersedes: Callable[[Recording], Sequence[str]] | None = None
     kind: Kind | None = None
+    traits: Traits = field(default_factory=Traits)
+    settings: str | None = None
+    export_pattern: bytes | None = None
+    is_query_result: Callable[[InputFile, bool], bool] | None = None

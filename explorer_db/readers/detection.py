@@ -111,25 +111,36 @@ def _formats() -> Sequence[Format]:
     return FORMATS
 
 
+def format_named(name: str) -> Format:
+    """Return a registered format."""
+    return next(format for format in _formats() if format.name == name)
+
+
+def format_by_magic(file: InputFile) -> Format | None:
+    """Recognise the format that is queried in place, without importing the other readers."""
+    return vendor_parquet.FORMAT if not file.gzipped and file.head.startswith(MAGIC) else None
+
+
 def _format_of(file: InputFile) -> Format:
-    if not file.gzipped and file.head.startswith(MAGIC):
+    if format := format_by_magic(file):
         if _DATA_SET_FILE.search(file.shown):
             raise _UnrecognisedError(f"{file.shown} {_DATA_SET}", "info")
-        return vendor_parquet.FORMAT
+        return format
     from explorer_db.codecs.json.stream import CutOffError
 
     if width := wrapped_json_width(file.text_head):
         raise InputError(wrapped_message(file.shown, width))
-    cause: InputError | EOFError | None = None
+    is_json = file.text_head.lstrip().startswith(("{", "["))
+    cause: Exception | None = None
     try:
         if format := _by_json_key(file):
             return format
-    except (InputError, EOFError) as error:
+    except (InputError, EOFError, UnicodeError) as error:
         cause = error
     for format in _formats():
         if format.recognises and format.recognises(file):
             return format
-    if isinstance(cause, EOFError):
+    if isinstance(cause, EOFError) or (isinstance(cause, UnicodeError) and is_json):
         raise cause
     with file.open(counted=False) as stream:
         stream.read(HEAD_BYTES)  # A gzip stream may be cut before anything that tells.

@@ -3,13 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from explorer_db.definitions.tables import find_table, stored_tables
 from explorer_db.errors import UsageError
-
-if TYPE_CHECKING:
-    from explorer_db.readers.base import TraceInfo
 
 UNIX_TIME = 10**17
 """A time on the Unix clock, in ns, is above this."""
@@ -31,6 +28,15 @@ _ALWAYS_KEPT = frozenset(
     | {"SystemProfileMetadata", "DeviceProfileList", "Execution"}
     | {"CcOp"}  # Time in collectives would pass for idle.
 )
+
+
+class _Trace(Protocol):
+    @property
+    def kind(self) -> str: ...
+    @property
+    def instance_id(self) -> str | None: ...
+    @property
+    def nc_idx(self) -> int | None: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,7 +123,7 @@ class Filters:
         bound = self.end_ts if self.start_ts is None else self.start_ts
         return bound is not None and kind != "model" and (kind == "device") == (bound < UNIX_TIME)
 
-    def keeps(self, trace: "TraceInfo") -> bool:
+    def keeps(self, trace: _Trace) -> bool:
         """Tell whether a trace is wanted. One that does not say where it was recorded is."""
         if self.ignore_device_profile and trace.kind in ("device", "model"):
             return False

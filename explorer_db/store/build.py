@@ -1,148 +1,141 @@
-"""Builds one profile's file from captures, and puts it in place only when it is whole."""
+"""Builds a profile's file from captures, and puts it in place only when it is complete."""
 
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Protocol
 
 import duckdb
 
 from explorer_db.common.cancellation import CancellableCall
-from explorer_db.common.connection import Budget, budget_for, connect, ingest_limit
+from explorer_db.common.connection import budget_for, connect, ingest_limit
 from explorer_db.common.issues import Issue
-from explorer_db.common.progress import Progress
-from explorer_db.errors import InputError, StoreError
-from explorer_db.ingestion.file_changes import Watch
+from explorer_db.errors import StoreError
+from explorer_db.ingestion.derive import derive
 from explorer_db.ingestion.load import Loader
 from explorer_db.ingestion.loaded_trace import ALIAS, LoadedTrace
-from explorer_db.ingestion.losses import losses, summarised, with_path
-from explorer_db.ingestion.monitor_clock import date_logs
-from explorer_db.ingestion.rollups import derive
-from explorer_db.io.errors import cause_of, damaged_parquet
+from explorer_db.ingestion.losses import losses
+from explorer_db.ingestion.plan import Plan
+from explorer_db.ingestion.run import Executor, Options, Result, TraceResult, run
+from explorer_db.io.errors import cause_of, corrupt_input
 from explorer_db.io.files import InputFile
 from explorer_db.io.temporary import staging
-from explorer_db.readers.base import Recording
-from explorer_db.readers.detection import Findings, discover
-from explorer_db.readers.filters import NO_FILTERS, Filters
 from explorer_db.store import layout
-from explorer_db.store.paths import name_taken, writable_by_duckdb
+from explorer_db.store.parts import delete_parts
+from explorer_db.store.paths import MANIFEST, PARTS_SUFFIX, name_taken, writable_by_duckdb
 from explorer_db.store.publish import publish
 from explorer_db.store.template import create_described
 from explorer_db.version import __version__
 
-
-class Share(Protocol):
-    """One part's share of a job, whose recordings were found beforehand."""
-
-    findings: Findings
-
-    def take(self, traces: Sequence[LoadedTrace], issues: list[Issue]) -> None:
-        """See what was loaded, and take away the issues that belong to the job as a whole."""
-
-
 POSTPONED_FROM_BYTES = 8 << 20
-"""Roll-ups of less Parquet than this cost less than opening it a second time."""
+"""Roll-ups of less input than this cost less than opening it in place a second time."""
+
+OpenExecutor = Callable[[Path, Options], AbstractContextManager[Executor]]
+"""Opens an executor that writes the profile with this path."""
 
 
-@dataclass(frozen=True)
-class Options:
-    """How to ingest. An entry `for_cache` has no comments, and leaves Parquet files in place."""
+class ProfileWriter:
+    """Writes one new file, for a whole profile or for a cluster's part: `load`, then `finish`."""
 
-    name: str
-    memory_limit: str | int | None
-    progress: Progress
-    replace: bool = False
-    strict: bool = False
-    for_cache: bool = False
-    may_postpone: bool = False
-    monitor_start_ns: int | None = None
-    filters: Filters = NO_FILTERS
-    share: Share | None = None
+    def __init__(self, plan: Plan, path: Path, options: Options) -> None:
+        self._plan = plan
+        self._path = path
+        self._options = options
+        self._size = sum(task.size for task in plan.tasks)
+        self._budget = budget_for(options.memory_limit, ingest_limit())
+        self._connection = connect(self._budget, path.with_name("spill"))
 
+    def load(self) -> tuple[list[LoadedTrace], list[Issue]]:
+        """Create the file and load the plan. Return the traces, and the issues of no trace."""
+        create = layout.create if self._options.for_cache else create_described
+        create(self._connection, self._path, ALIAS, self._size)
+        loader = Loader(self._connection, self._path.parent, self._budget.threads, self._options)
+        loader.load(self._plan)
+        return loader.traces, loader.issues
 
-def ingest(
-    captures: Sequence[Path], files: Sequence[InputFile], target: Path, options: Options
-) -> list[str]:
-    """Write the profile of the captures' files to `target`, and return its losses."""
-    budget = budget_for(options.memory_limit, ingest_limit())
-    with _explained(captures, target, options.name):
-        if target.exists() and not options.replace:
-            raise FileExistsError
-        with staging(writable_by_duckdb(target.parent)) as scratch:
-            options.progress("Looking at the files", None)
-            findings = options.share.findings if options.share else discover(files, scratch)
-            if not findings.recordings:
-                raise nothing_loaded(captures, [issue.message for issue in findings.issues])
-            lost = _build(captures, findings, scratch / target.name, budget, options)
-            publish(scratch / target.name, target, replace=options.replace)
-    return lost
-
-
-def _build(
-    captures: Sequence[Path], findings: Findings, path: Path, budget: Budget, options: Options
-) -> list[str]:
-    meter = _Meter([recording for _, recording in findings.recordings], options.progress)
-    with closing(connect(budget, path.with_name("spill"))) as connection:
-        if all(format.name == "parquet" for format, _ in findings.recordings):
-            # Each check would otherwise parse the footers again.
-            connection.execute("SET GLOBAL parquet_metadata_cache = true")
-        create = layout.create if options.for_cache else create_described
-        create(connection, path, ALIAS, meter.total)
-        loader = Loader(
-            connection, path.parent, budget.threads, options.filters, link=options.for_cache
-        )
-        watch = Watch(file for _, recording in findings.recordings for file in recording)
-        loader.load(findings.recordings, meter.finish)
-        issues = [*loader.refusals, *findings.issues, *watch.issues()]
-        if options.share:
-            options.share.take(loader.traces, issues)
-        if not loader.traces:
-            raise nothing_loaded(captures, [issue.message for issue in issues])
-        if not options.share and not any(trace.has_records for trace in loader.traces):
-            of_traces = (
-                replace(issue, message=with_path(issue.path or trace.info.path, issue.message))
-                for trace in loader.traces
-                for issue in trace.issues
-            )
-            errors = [each for each in (*issues, *of_traces) if each.is_loss]
-            if errors:
-                raise nothing_loaded(captures, [issue.message for issue in errors])
-        date_logs(loader.traces, options.monitor_start_ns)
-
+    def finish(self, traces: Sequence[LoadedTrace], issues: Sequence[Issue]) -> list[str]:
+        """Derive the other tables and seal the file. Return its losses."""
+        connection, options = self._connection, self._options
         options.progress("Deriving summaries", None)
-        in_place = options.may_postpone and all(each.format == "parquet" for each in loader.traces)
-        postpone = in_place and meter.total >= POSTPONED_FROM_BYTES
-        work = partial(
-            derive, connection, options.name, loader.traces, issues, options.filters, postpone
-        )
+        in_place = all(trace.traits.is_queried_in_place for trace in traces)
+        postpone = options.may_postpone and in_place and self._size >= POSTPONED_FROM_BYTES
+        work = partial(derive, connection, traces, issues, options, postpone)
         postponed = CancellableCall(connection, work).result()
         lost = losses(connection)
-        if lost and options.strict:
-            raise InputError(f"Nothing was stored, because of --strict:\n{summarised(lost)}")
 
         options.progress("Writing the profile", None)
-        created = datetime.now(UTC).isoformat(timespec="seconds")
-        links = [link for trace in loader.traces for link in trace.links]
-        manifest = layout.Manifest(__version__, created, layout.current_columns(), links, postponed)
+        manifest = layout.Manifest(
+            __version__,
+            datetime.now(UTC).isoformat(timespec="seconds"),
+            layout.current_columns(),
+            [link for trace in traces for link in trace.links],
+            postponed,
+            {trace.format: trace.traits for trace in traces} if options.for_cache else {},
+        )
         layout.seal(connection, ALIAS, manifest)
-    return lost
+        return lost
+
+    def close(self) -> None:
+        """Close the database."""
+        self._connection.close()
 
 
-def nothing_loaded(captures: Sequence[Path], reasons: Sequence[str]) -> InputError:
-    """Return the error for captures that gave no trace."""
-    if len(reasons) == 1:
-        return InputError(reasons[0])
-    where = ", ".join(map(str, captures))
-    return InputError(f"There is no profile to read in {where}.\n{summarised(reasons)}".strip())
+class ThreadExecutor:
+    """Runs a plan on this process's threads, into one file."""
+
+    def __init__(self, target: Path, scratch: Path, options: Options) -> None:
+        self.scratch = scratch
+        self._path = scratch / target.name
+        self._target = target
+        self._options = options
+
+    def execute(self, plan: Plan) -> Result:
+        """Write the file in `scratch`."""
+        with closing(ProfileWriter(plan, self._path, self._options)) as writer:
+            traces, issues = writer.load()
+            results = [TraceResult.of(trace) for trace in traces]
+            return Result(results, issues, writer.finish(traces, issues) if traces else [])
+
+    def publish(self) -> None:
+        """Rename the file into place, and delete a profile in parts that it replaces."""
+        publish(self._path, self._target, replace=self._options.replace)
+        with suppress(StoreError, OSError):  # The new file hides whatever is left.
+            delete_parts(self._target.with_suffix(PARTS_SUFFIX))
 
 
 @contextmanager
-def _explained(captures: Sequence[Path], target: Path, name: str) -> Iterator[None]:
-    """Word the failures that are not the fault of an input file."""
+def on_threads(target: Path, options: Options) -> Iterator[Executor]:
+    """Open the local executor."""
+    with staging(writable_by_duckdb(target.parent)) as scratch:
+        yield ThreadExecutor(target, scratch, options)
+
+
+def ingest(
+    shown: str,
+    files: Sequence[InputFile],
+    target: Path,
+    options: Options,
+    open_executor: OpenExecutor = on_threads,
+) -> list[str]:
+    """Write the profile of the files to `target`, and return its losses."""
+    budget_for(options.memory_limit, ingest_limit())  # Refuse a bad limit before any work.
+    check_name_is_free(target, options)
+    with translated_errors(shown, target, options.name), open_executor(target, options) as executor:
+        return run(shown, files, executor, options)
+
+
+def check_name_is_free(target: Path, options: Options) -> None:
+    """Refuse to replace a profile unasked, whether it is a file or a folder of parts."""
+    existing = (target, target.with_suffix(PARTS_SUFFIX) / MANIFEST)
+    if not options.replace and any(map(os.path.exists, existing)):
+        raise name_taken(options.name)
+
+
+@contextmanager
+def translated_errors(shown: str, target: Path, name: str) -> Iterator[None]:
+    """Turn the errors of DuckDB and of the system into ours."""
     try:
         yield
     except duckdb.InterruptException:
@@ -154,35 +147,9 @@ def _explained(captures: Sequence[Path], target: Path, name: str) -> Iterator[No
     except (duckdb.Error, OSError) as error:
         if isinstance(error, FileExistsError) and target.exists():
             raise name_taken(name) from None
-        if damaged := damaged_parquet(error, ", ".join(map(str, captures))):  # One left in place.
+        if damaged := corrupt_input(error, shown):  # A file that was left in place.
             raise damaged from None
         cause = cause_of(error)
         if isinstance(error, duckdb.OutOfMemoryException) or "Out of Memory" in cause:
             cause = "the ingest ran out of memory or spill space. Raise --memory-limit"
         raise StoreError(f"Nothing was stored in {target.parent}: {cause}.") from None
-
-
-class _Meter:
-    """Turns the bytes that readers take, on any thread, into a fraction of the whole."""
-
-    def __init__(self, recordings: Sequence[Recording], progress: Progress) -> None:
-        self._left = {files[0]: sum(file.size for file in files) for files in recordings}
-        self.total = sum(self._left.values())
-        self._progress = progress
-        self._done = 0
-        self._lock = threading.Lock()
-        for files in recordings:
-            for file in files:
-                file.on_read = partial(self._advance, files)
-        self._advance(recordings[0], 0)
-
-    def finish(self, files: Recording) -> None:
-        self._advance(files, self.total)
-
-    def _advance(self, files: Recording, count: int) -> None:
-        activity = f"Reading {files[0].relative.name if len(files) == 1 else files[0].folder}"
-        with self._lock:
-            count = min(count, self._left[files[0]])
-            self._left[files[0]] -= count
-            self._done += count
-            self._progress(activity, self._done / max(self.total, 1))

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -16,8 +16,9 @@ from explorer_db.common.connection import parse_size
 from explorer_db.common.progress import Progress
 from explorer_db.definitions.folders import QUERIES, SCHEMAS
 from explorer_db.errors import StoreError
-from explorer_db.io.discovery import list_files
 from explorer_db.io.files import InputFile
+from explorer_db.io.source import FileSource
+from explorer_db.readers.companions import capture_files
 from explorer_db.readers.filters import NO_FILTERS, Filters
 from explorer_db.store import layout
 from explorer_db.store.paths import SUFFIX, cache_folder, name_for
@@ -45,7 +46,7 @@ def cached_profile(
     the check that an existing entry is sound, for a caller that will find out by opening it.
     """
     folder = cache_folder()
-    files = [file for file in list_files(captures) if folder not in file.path.parents]
+    files = [file for file in capture_files(captures) if folder not in file.path.parents]
     entry = folder / f"{_key(files, filters, whole)}{SUFFIX}"
     if entry.is_dir():
         shutil.rmtree(entry, ignore_errors=True)
@@ -54,41 +55,31 @@ def cached_profile(
             os.utime(entry)
         return entry
 
-    from explorer_db.store.build import Options, ingest
+    from explorer_db.ingestion.run import Options
+    from explorer_db.store.build import ingest
 
     size = os.environ.get("EXPLORER_DB_CACHE_SIZE") or _DEFAULT_SIZE
     bound = parse_size(size, "EXPLORER_DB_CACHE_SIZE")
     options = Options(
         name_for(captures[0]), memory_limit, progress, replace=True, for_cache=True, filters=filters
     )
-    ingest(captures, files, entry, replace(options, may_postpone=not whole))
+    ingest(", ".join(map(str, captures)), files, entry, replace(options, may_postpone=not whole))
     _trim(folder, bound, [*in_use, entry])
     return entry
 
 
 def _key(files: Sequence[InputFile], filters: Filters, whole: bool) -> str:
-    names = [(str(file.relative), file.is_companion) for file in files]
-    facts = (_release(), filters.arguments(), whole, names, _stamps(file.path for file in files))
+    facts = (_code_version(), filters.arguments(), whole, [file.cache_key() for file in files])
     return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:32]
 
 
 @cache
-def _release() -> object:
+def _code_version() -> object:
     """Two installs from git can share a version number, so the code's own files count too."""
     package = Path(__file__).resolve().parents[1]
     code = [path for folder in _WRITING_CODE for path in package.glob(f"{folder}/**/*.py")]
-    return __version__, _stamps(sorted([*code, *SCHEMAS.glob("*/*"), *QUERIES.glob("macros/*")]))
-
-
-def _stamps(paths: Iterable[Path]) -> list[object]:
-    stamps: list[object] = []
-    for path in paths:
-        try:
-            status = path.stat()
-            stamps.append((str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-        except OSError:
-            stamps.append(str(path))
-    return stamps
+    paths = sorted([*code, *SCHEMAS.glob("*/*"), *QUERIES.glob("macros/*")])
+    return __version__, [(str(path), FileSource(path).version()) for path in paths]
 
 
 def _is_sound(entry: Path) -> bool:

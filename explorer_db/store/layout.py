@@ -11,7 +11,9 @@ import duckdb
 
 from explorer_db.common.sql import identifier, literal, unspellable
 from explorer_db.definitions.tables import Table, stored_tables
+from explorer_db.definitions.views import Link, view_definition
 from explorer_db.errors import StoreError
+from explorer_db.readers.traits import Traits
 
 FORMAT_VERSION = 1
 """Raised when a file would be misread by the release before. Added tables and columns are not."""
@@ -21,19 +23,11 @@ _SMALL_INPUT = 8 << 20  # Small blocks shrink a small file tenfold, and double a
 
 
 @dataclass(frozen=True)
-class Link:
-    """A trace's rows for one table, left in their own files and read with `select`."""
-
-    table: str
-    trace_id: int
-    select: str
-
-
-@dataclass(frozen=True)
 class Manifest:
     """What a file holds. `columns` lets a later release add to the tables.
 
-    An entry of the cache lacks the roll-ups in `postponed`, which a second entry has.
+    An entry of the cache lacks the roll-ups in `postponed`, which a second entry has. It
+    records the `traits` of its formats, so that entries are compared without importing a reader.
     """
 
     written_by: str
@@ -41,6 +35,7 @@ class Manifest:
     columns: dict[str, list[str]]
     links: list[Link] = field(default_factory=list)
     postponed: list[str] = field(default_factory=list)
+    traits: dict[str, Traits] = field(default_factory=dict)
 
 
 def current_columns() -> dict[str, list[str]]:
@@ -51,12 +46,15 @@ def current_columns() -> dict[str, list[str]]:
 def create(connection: duckdb.DuckDBPyConnection, path: Path, alias: str, input_bytes: int) -> None:
     """Attach a new file with empty tables."""
     attach_new(connection, path, alias, input_bytes)
-    tables = (
-        f"CREATE TABLE {alias}.{table.name} "
-        f"({', '.join(f'{identifier(name)} {type}' for name, type in table.types.items())})"
-        for table in stored_tables()
-    )
-    connection.execute(f"BEGIN; {'; '.join(tables)}; COMMIT")
+    connection.execute(f"BEGIN; {'; '.join(definition(t, alias) for t in stored_tables())}; COMMIT")
+
+
+def definition(table: Table, alias: str) -> str:
+    """Return the statement that creates a table in `alias`, or a view in the current schema."""
+    if table.query:
+        return view_definition(table)
+    columns = ", ".join(f"{identifier(name)} {type}" for name, type in table.types.items())
+    return f"CREATE TABLE {alias}.{table.name} ({columns})"
 
 
 def attach_new(
@@ -68,12 +66,6 @@ def attach_new(
         f"ATTACH {literal(str(path))} AS {alias} (STORAGE_VERSION '{_STORAGE_VERSION}', "
         f"BLOCK_SIZE {block_size}, RECOVERY_MODE no_wal_writes)"
     )
-
-
-def view_definition(table: Table) -> str:
-    """Return the statement that makes one of the views of `schemas/`."""
-    columns = ", ".join(map(identifier, table.types))
-    return f"CREATE OR REPLACE VIEW {table.name} ({columns}) AS {table.query}\n"
 
 
 def seal(connection: duckdb.DuckDBPyConnection, alias: str, manifest: Manifest) -> None:
@@ -141,6 +133,7 @@ def _manifest(connection: duckdb.DuckDBPyConnection, path: Path, alias: str) -> 
             {table: list(map(str, names)) for table, names in dict(fields["columns"]).items()},
             [Link(**link) for link in fields["links"]],
             list(map(str, fields.get("postponed", []))),
+            {name: Traits(**each) for name, each in dict(fields.get("traits", {})).items()},
         )
 
 

@@ -6,30 +6,15 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
 
 from explorer_db.errors import UsageError
+from explorer_db.readers.common.file_names import RAW_SUFFIXES
 from explorer_db.store.paths import SUFFIX, PathLike, is_in_parts
 
-if TYPE_CHECKING:
-    from explorer_db.io.files import InputFile
-
-_RAW_SUFFIXES = (".ntff", ".neff", ".pb")  # These count even if they are empty or damaged.
 _CODE_SUFFIXES = (".py", ".sql")
 _END_BYTES = 4096
-
-# The formats that we write as well as read, and what the start or end of our own files has.
-_OWN_EXPORTS = {
-    "device-json": rb'"summary_group_order":\[\],"terminology":\[\]',
-    "system-json": rb'"system_profile_metadata":\[.*\],"device_profile_list":\[',
-    "perfetto": rb"P\x01\xe2\x03.{1,2}\x08\x01\x12",  # Sequence 1 describes track 1.
-}
 # The `table` format, across or down the page, which can pass for a summary or a monitor's log.
 _OWN_TABLE = rb"[ \w]+\n-+(  -+)+\n|\w+  +\S.*\n\w+(  |\n)"
-_OWN_SUMMARIES = {
-    "summary-json": rb'\A\[\n\{"|"(trace|trace_id|findings)":|"s_\w{40}": \{\s*"total_duration_ns"',
-    "summary-text": rb"\An_\w{40}\n    trace  |\As_\w{40}\n    total_duration_ns  ",
-}
 
 
 @dataclass(frozen=True)
@@ -88,15 +73,15 @@ def _protected(given: Path, target: Path, inputs: Inputs, is_export: bool) -> st
     is_within = _lies_within(places, [*inputs.named, *inputs.matched])
     if target.suffix.lower() in _CODE_SUFFIXES and (is_within or _is_saved_query(target)):
         return "is code that this command may read"
-    if any(path.name.lower().removesuffix(".gz").endswith(_RAW_SUFFIXES) for path in places):
-        return "is a file of a capture"
+    if any(path.name.lower().removesuffix(".gz").endswith(RAW_SUFFIXES) for path in places):
+        return "is a file of a capture"  # Even if it is empty or damaged.
     return _by_content(target, is_within, is_export)
 
 
 def _by_content(target: Path, is_within: bool, is_export: bool) -> str | None:
     from explorer_db.io.archives import is_archive
     from explorer_db.io.files import InputFile
-    from explorer_db.readers.detection import discover
+    from explorer_db.readers.detection import discover, format_by_magic
 
     with target.open("rb") as stream:
         start = stream.read(_END_BYTES)
@@ -107,50 +92,19 @@ def _by_content(target: Path, is_within: bool, is_export: bool) -> str | None:
     if not start or re.match(_OWN_TABLE, start):
         return None
     file = InputFile(target, str(target), PurePosixPath(target.name))
-    if start.startswith(b"PAR1"):
-        return "is a table of a capture" if _is_parquet_table(file, is_within) else None
+    if (format := format_by_magic(file)) and format.is_query_result:
+        return None if format.is_query_result(file, is_within) else "is a table of a capture"
     if file.gzipped or is_archive(file):  # We write neither.
         return "is an archive or a compressed file, and may hold a capture"
     findings = discover([file], target.parent)
     if not findings.recordings:
         is_damaged = any(issue.code == "bad_file" for issue in findings.issues)
         return "looks like a damaged capture" if is_damaged else None
-    format = findings.recordings[0][0].name
-    if format in _OWN_EXPORTS and re.search(_OWN_EXPORTS[format], file.head + end, re.DOTALL):
+    format = findings.recordings[0][0]
+    if format.export_pattern and re.search(format.export_pattern, file.head + end, re.DOTALL):
         return "is an export that this command reads" if is_within and not is_export else None
-    if format in _OWN_SUMMARIES:
-        is_result = target.suffix in (".jsonl", ".ndjson") or bool(
-            re.search(_OWN_SUMMARIES[format], file.head)
-        )
-    elif format == "csv":
-        # Rows of ours can have the vendor's columns, so no one sign is enough.
-        is_result = sum((b"timeline_track" in start, is_within, _is_named_table(file))) < 2
-    else:
-        is_result = False
-    return None if is_result else f"is a capture ({format})"
-
-
-def _is_parquet_table(file: "InputFile", is_within: bool) -> bool:
-    """Tell a table of a capture or an export from the rows of a query, which DuckDB wrote."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        with file.path.open("rb") as stream:
-            footer = pq.read_metadata(stream)
-    except (OSError, pa.ArrowException):
-        return is_within or _is_named_table(file)
-    if not (footer.created_by or "").startswith("DuckDB"):
-        return is_within or _is_named_table(file)
-    columns = footer.schema.names
-    is_exported = "trace_key" in columns or (_is_named_table(file) and "trace_id" not in columns)
-    return is_within and is_exported
-
-
-def _is_named_table(file: "InputFile") -> bool:
-    from explorer_db.definitions.tables import all_tables
-
-    return re.split("[^A-Za-z]", file.name)[0] in all_tables()
+    is_result = format.is_query_result and format.is_query_result(file, is_within)
+    return None if is_result else f"is a capture ({format.name})"
 
 
 def _is_saved_query(target: Path) -> bool:

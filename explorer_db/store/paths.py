@@ -9,6 +9,7 @@ from pathlib import Path
 from explorer_db.common.sql import unspellable
 from explorer_db.errors import StoreError, UsageError
 from explorer_db.io.temporary import lasting
+from explorer_db.readers.common.file_names import CAPTURE_SUFFIXES, GENERIC_STEMS
 
 PathLike = str | os.PathLike[str]
 
@@ -18,11 +19,9 @@ MANIFEST = "explorer-db-parts.json"
 BEGUN = ".explorer-db-parts"
 
 _MAX_NAME = 100
-_COMMON_NAMES = frozenset({"ntff", "profile", "system_profile", "summary", "vendor"})
 _NOT_IN_NAME = r'[/\\,*?\[\]:"<>|\x00-\x1f\x7f-\x9f\ud800-\udfff]'
-_FILE_SUFFIXES = re.compile(
-    r"(\.(gz|tgz|tar|zip|json|txt|log|csv|parquet|duckdb|parts|ntff|neff|pb))+$"
-)
+_SUFFIXES = (*CAPTURE_SUFFIXES, SUFFIX, PARTS_SUFFIX, ".gz", ".tgz", ".tar", ".zip")
+_FILE_SUFFIXES = re.compile(f"({'|'.join(map(re.escape, _SUFFIXES))})+$")
 
 
 def workspace_folder(given: PathLike | None) -> Path:
@@ -128,7 +127,7 @@ def default_name(path: Path) -> str:
     The folder's name alone would not do: as a source it would mean the folder, not the profile.
     """
     name = name_for(path)
-    if name not in _COMMON_NAMES:
+    if name not in GENERIC_STEMS:
         return name
     return _mended(f"{name_for(path.absolute().parent)}-{name}")
 

@@ -13,11 +13,12 @@ from explorer_db.common.connection import Budget, connect
 from explorer_db.common.sql import literal
 from explorer_db.definitions.tables import stored_tables
 from explorer_db.errors import NotFoundError, StoreError, did_you_mean
+from explorer_db.readers.traits import Traits
 from explorer_db.store import layout
 from explorer_db.store.parts import Contents, Member, read_contents
 from explorer_db.store.paths import spill_folder
 from explorer_db.store.publish import delete
-from explorer_db.store.views import Views, ViewSource, rows_of
+from explorer_db.store.views import ViewSource, rows_of, views_of
 
 BAD_BLOCK = "Corrupt database file"
 UNNARROWED = "_unnarrowed"
@@ -60,7 +61,7 @@ class AttachedFile:
 class Selection:
     """Profiles attached read-only to a private database, which a later replace does not disturb.
 
-    `created` has the time at which each profile was made.
+    `created` has the time at which each profile was made, and `traits` those of cached formats.
     """
 
     def __init__(
@@ -70,6 +71,7 @@ class Selection:
         self.traces: list[TraceRef] = []
         self.files: list[AttachedFile] = []
         self.created: list[str] = []
+        self.traits: dict[str, Traits] = {}
         self._manifests: dict[str, layout.Manifest] = {}  # Of every file attached, shown or not.
         self._stamps: dict[Path, tuple[int, int] | None] = {}
         self._postponed: set[str] = set()
@@ -89,7 +91,7 @@ class Selection:
         except BaseException:
             self.close()
             raise
-        self._views = Views(self.connection, [piece.part for piece in self.files])
+        self._views = views_of(self.connection, [piece.part for piece in self.files])
 
     def expose(self, names: Iterable[str] | None) -> None:
         """Make the views that have these names, in any case; None means all."""
@@ -128,7 +130,7 @@ class Selection:
                         for each in self._all_parts
                     ]
                     self.files[place] = replace(piece, path=path, part=part)
-                    self._views = Views(self.connection, [each.part for each in self.files])
+                    self._views = views_of(self.connection, [each.part for each in self.files])
         return self.files
 
     @contextmanager
@@ -199,6 +201,8 @@ class Selection:
         manifest = self._manifests[alias]
         if manifest.links and not file.cached:
             raise StoreError(f"{file.path} is an entry of a cache, not a profile. Use `ingest`.")
+        if file.cached:
+            self.traits |= manifest.traits
         if manifest.postponed and file.whole:
             self._postponed |= {table.lower() for table in manifest.postponed}
             self._unfinished[alias] = file.whole

@@ -76,22 +76,24 @@ def open_source(
 
 
 def _by_recording(sources: list[_Source]) -> list[_Source]:
-    """Make one source of files that are read together, such as an NTFF and its NEFF."""
+    """Make one source of files that are read together, such as a trace and its model."""
     loose = {_absolute(one.path): one for one in sources if one.is_capture and one.path.is_file()}
     if len(loose) < 2:
         return sources
-    from explorer_db.store.capture_groups import recordings_among
+    from explorer_db.ingestion.dedupe.captures import recordings_among
 
     return _joined(sources, [[loose[path] for path in each] for each in recordings_among([*loose])])
 
 
 def _without_copies(sources: list[_Source], selection: Selection) -> list[_Source]:
     """Make one source of captures that repeat each other, as a raw trace and its export do."""
-    from explorer_db.store.capture_groups import overlapping
+    from explorer_db.ingestion.dedupe.captures import INPUTS, overlapping
 
     named = zip(_distinct_names(sources), sources, strict=True)
     captures = {name: one for name, one in named if one.is_capture}
-    groups = overlapping(selection, [*captures])
+    selection.expose(INPUTS)
+    profiles = {trace.trace_id: trace.profile for trace in selection.traces}
+    groups = overlapping(selection.connection, [*captures], profiles, selection.traits)
     return _joined(sources, [[captures[name] for name in group] for group in groups])
 
 
@@ -192,7 +194,7 @@ def _from_path(path: Path) -> _Source:
 
 
 def _distinct_names(sources: Sequence[_Source]) -> list[str]:
-    """Tell apart sources of one name, such as two `ntff.json`, by the folders they lie in."""
+    """Tell apart sources of one name, such as two `profile.json`, by the folders they lie in."""
     names = [source.name for source in sources]
     for level in range(max(len(source.path.parents) for source in sources)):
         counts = Counter(names)

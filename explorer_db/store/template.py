@@ -45,7 +45,7 @@ def _script() -> str:
     statements = [f"USE {_ALIAS}", "BEGIN"]
     for table in all_tables().values():
         if table.query:
-            statements.append(layout.view_definition(table))
+            statements.append(layout.definition(table, _ALIAS))
         kind = "VIEW" if table.query else "TABLE"
         statements.append(f"COMMENT ON {kind} {table.name} IS {literal(table.description)}")
         for column in table.columns:

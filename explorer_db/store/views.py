@@ -1,16 +1,14 @@
 """Shows the tables of any number of attached files as one set of views."""
 
-import json
-import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
 import duckdb
 
-from explorer_db.common.sql import identifier, literal, words
+from explorer_db.common.sql import identifier
 from explorer_db.definitions.tables import Table, all_tables
-from explorer_db.store.layout import Link, view_definition
+from explorer_db.definitions.views import Link, Views, given_rows, no_rows, select_list, union_all
 from explorer_db.store.upgrade import stored_rows
 
 
@@ -31,37 +29,18 @@ class ViewSource:
     issues: Sequence[Mapping[str, object]] = ()
 
 
-class Views:
-    """Makes each view when it is first needed, as hundreds of files make them slow to bind."""
-
-    def __init__(self, connection: duckdb.DuckDBPyConnection, parts: Sequence[ViewSource]) -> None:
-        self._connection = connection
-        self._parts = parts
-        self._made: set[str] = set()
-        self._lock = threading.Lock()
-
-    def expose(self, names: Iterable[str] | None) -> None:
-        """Make the views that have these names, in any case; None means all."""
-        wanted = None if names is None else {name.lower() for name in names}
-        with self._lock:
-            tables = [table for table in _with_inputs(wanted) if table.name not in self._made]
-            if tables:
-                with self._connection.cursor() as cursor:
-                    cursor.execute("; ".join(map(self._definition, tables)))
-                self._made.update(table.name for table in tables)
-
-    def _definition(self, table: Table) -> str:
-        if table.query:
-            return view_definition(table)
-        # The schema is the same in every file, and is told once, as this release has it.
-        rows = schema_fields() if table.name == "SchemaFields" else rows_of(table, self._parts)
-        return f"CREATE OR REPLACE VIEW {table.name} AS {rows}"
+def views_of(connection: duckdb.DuckDBPyConnection, parts: Sequence[ViewSource]) -> Views:
+    """Return the views of these files. SchemaFields is shown once, as this release has it."""
+    return Views(
+        connection,
+        lambda table: schema_fields() if table.name == "SchemaFields" else rows_of(table, parts),
+    )
 
 
 def rows_of(table: Table, parts: Sequence[ViewSource]) -> str:
     """Return a query for a table's rows in all the parts."""
     selects = [select for part in parts for select in _selects(table, part)]
-    return _balanced_union(selects) if selects else _nothing(table)
+    return union_all(selects) if selects else no_rows(table)
 
 
 def schema_fields() -> str:
@@ -82,23 +61,6 @@ def schema_fields() -> str:
     return given_rows("SchemaFields", rows)
 
 
-def given_rows(table: str, rows: Sequence[Mapping[str, object]]) -> str:
-    """Return a query for a few rows. DuckDB parses JSON far faster than a VALUES list."""
-    structure = literal(json.dumps([all_tables()[table].types]))
-    return f"SELECT unnest(from_json({literal(json.dumps(rows))}, {structure}), recursive := true)"
-
-
-def _with_inputs(wanted: set[str] | None) -> list[Table]:
-    """Return the tables wanted and those that wanted views read, with the views last."""
-    tables = sorted(all_tables().values(), key=lambda table: table.query is not None)
-    if wanted is None:
-        return tables
-    for table in tables:
-        if table.query and table.name.lower() in wanted:
-            wanted = wanted | words(table.query)
-    return [table for table in tables if table.name.lower() in wanted]
-
-
 def _selects(table: Table, part: ViewSource) -> Iterable[str]:
     if part.columns.get(table.name):
         values = {name: identifier(name) for name in table.types}
@@ -110,15 +72,13 @@ def _selects(table: Table, part: ViewSource) -> Iterable[str]:
         if part.kept is not None:
             where = f" WHERE trace_id IN ({_kept(part)})"
             where += " OR trace_id IS NULL" if table.name == "IngestIssue" else ""
-        yield f"SELECT {_listed(values)} FROM {stored_rows(table, part.alias, part.columns)}{where}"
+        rows = stored_rows(table, part.alias, part.columns)
+        yield f"SELECT {select_list(values)} FROM {rows}{where}"
     if table.name == "IngestIssue" and part.issues:
         yield given_rows(table.name, part.issues)
     for link in part.links:
         if link.table == table.name and (part.kept is None or link.trace_id in part.kept):
-            id = part.ids.get(link.trace_id, link.trace_id)
-            rows = f"SELECT *, {id} AS trace_id FROM ({link.select})"
-            typed = {name: f"{identifier(name)}::{type}" for name, type in table.types.items()}
-            yield f"SELECT {_listed(typed)} FROM ({_nothing(table)} UNION ALL BY NAME {rows})"
+            yield link.rows(part.ids.get(link.trace_id, link.trace_id))
 
 
 def _kept(part: ViewSource) -> str:
@@ -140,21 +100,3 @@ def _renumbered(column: str, part: ViewSource) -> str:
         cases = " ".join(f"WHEN {column} <= {end} THEN {shift}" for end, shift in ends[:-1])
         return f"{column} + CASE {cases} ELSE {ends[-1][1]} END"
     return f"{column} + {ends[0][1]}" if ends and ends[0][1] else column
-
-
-def _nothing(table: Table) -> str:
-    return f"SELECT {_listed({n: f'NULL::{type}' for n, type in table.types.items()})} WHERE false"
-
-
-def _listed(values: Mapping[str, str]) -> str:
-    """An alias that changes nothing is left out, as every query would pay to bind it."""
-    pairs = ((identifier(name), sql) for name, sql in values.items())
-    return ", ".join(name if sql == name else f"{sql} AS {name}" for name, sql in pairs)
-
-
-def _balanced_union(selects: Sequence[str]) -> str:
-    """A chain of a thousand unions would pass the parser's limit of depth."""
-    if len(selects) <= 64:
-        return " UNION ALL ".join(selects)
-    half = len(selects) // 2
-    return f"({_balanced_union(selects[:half])}) UNION ALL ({_balanced_union(selects[half:])})"

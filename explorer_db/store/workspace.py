@@ -1,12 +1,12 @@
 """The workspace's profiles: making, listing and removing them."""
 
-import os
 import shutil
-from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import duckdb
 
@@ -18,19 +18,20 @@ from explorer_db.io.temporary import sweep
 from explorer_db.readers.filters import NO_FILTERS, Filters
 from explorer_db.store.parts import delete_parts
 from explorer_db.store.paths import (
-    MANIFEST,
     PARTS_SUFFIX,
     SUFFIX,
     PathLike,
     checked_name,
     default_name,
-    name_taken,
     source_folder,
     stored_profiles,
     workspace_folder,
 )
 from explorer_db.store.publish import delete
 from explorer_db.store.selection import ProfileFile, Selection
+
+if TYPE_CHECKING:
+    from explorer_db.store.build import OpenExecutor
 
 
 @dataclass(frozen=True)
@@ -61,15 +62,16 @@ def create_profile(
     workspace: PathLike | None = None,
     memory_limit: str | int | None = None,
     progress: Progress = silent,
-    in_parts: Callable[..., list[str]] | None = None,
+    open_executor: "OpenExecutor | None" = None,
 ) -> ProfileInfo:
     """Store captures as one profile, and warn of whatever was lost.
 
-    `in_parts` stands in for `ingest`, and writes a folder of parts in place of the file.
+    With `open_executor` a cluster does the work, and writes a folder of parts in place of the file.
     """
-    from explorer_db.io.discovery import list_files
+    from explorer_db.ingestion.run import Options
+    from explorer_db.readers.companions import capture_files
     from explorer_db.readers.neuron.monitor.start_time import start_ns
-    from explorer_db.store.build import Options, ingest
+    from explorer_db.store.build import ingest, on_threads
 
     if not paths or "" in paths:
         raise UsageError("Give the path of a capture.")
@@ -80,18 +82,13 @@ def create_profile(
     options = Options(
         name, memory_limit, progress, replace, strict, monitor_start_ns=start, filters=filters
     )
-    folder = target.with_suffix(PARTS_SUFFIX)
-    if not replace and os.path.exists(folder / MANIFEST):  # noqa: PTH110 (never raises)
-        raise name_taken(name)
     is_taken = name in stored_profiles(target.parent)
-    lost = (in_parts or ingest)(captures, list_files(captures), target, options)
+    shown = ", ".join(map(str, captures))
+    lost = ingest(shown, capture_files(captures), target, options, open_executor or on_threads)
     if not is_taken:  # Source code that a deleted profile of this name left is not this one's.
         shutil.rmtree(source_folder(target.parent, name), ignore_errors=True)
     warn_of(lost)
-    if not in_parts:
-        with suppress(StoreError, OSError):  # The new file hides whatever is left.
-            delete_parts(folder)
-    return _described(name, folder if in_parts else target)
+    return _described(name, target.with_suffix(PARTS_SUFFIX) if open_executor else target)
 
 
 def list_profiles(workspace: PathLike | None = None) -> list[ProfileInfo]:

@@ -164,7 +164,7 @@ def test_ctrl_c_leaves_the_old_profile_whole(pair, client, workspace):
 
 @pytest.mark.filterwarnings("ignore::explorer_db.ExplorerWarning")
 def test_a_flat_folder_is_split_and_a_copy_is_found(pair, tmp_path, client, workspace, monkeypatch):
-    monkeypatch.setattr(partition, "BUNDLE_BYTES", 0)
+    monkeypatch.setattr(partition, "MAX_BATCH_BYTES", 0)
     shutil.rmtree(min(pair.iterdir()))
     raw = write_raw([Tuned(executions=1, tiles=2)], tmp_path / "raw")
     next(raw.glob("*.ntff")).rename(pair / "a.ntff")

@@ -63,7 +63,7 @@ def test_threads_change_no_row_and_no_id(job, monkeypatch):
     assert ask("job", refusals) == [("bad_file",), ("same_recording",)]
     assert stored(job, monkeypatch, 3) == alone
     monkeypatch.setattr(
-        read_ahead, "HELD_BYTES", 1000
+        read_ahead, "MAX_BUFFERED_BYTES", 1000
     )  # Each reader pauses, and goes on in its turn.
     assert stored(job, monkeypatch, 3) == alone
 

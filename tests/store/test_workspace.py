@@ -24,7 +24,8 @@ pytestmark = pytest.mark.usefixtures("without_summary")
 KILLED_AT = """
 import os, signal, sys
 import explorer_db
-from explorer_db.store import ingest, layout, loader, publish
+from explorer_db.ingestion import load
+from explorer_db.store import layout, publish
 
 owner, name = sys.argv[2].rsplit(".", 1)
 setattr(eval(owner), name, lambda *a, **k: os.kill(os.getpid(), signal.SIGKILL))
@@ -133,7 +134,7 @@ def test_names_that_could_not_be_opened_again_are_refused(tmp_path, name):
         explorer_db.ingest(saved(tmp_path / "a.json", 1), name=name)
 
 
-@pytest.mark.parametrize("point", ["loader.Loader._store", "layout.seal", "publish._unprotect"])
+@pytest.mark.parametrize("point", ["load.Loader._store", "layout.seal", "publish._unprotect"])
 def test_a_killed_ingest_leaves_the_old_profile_and_is_cleared_away(
     stored, tmp_path, workspace, point
 ):

@@ -28,11 +28,12 @@ _LINKS = """
 """
 
 
-def join(connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]) -> None:
+def correlate(connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]) -> None:
     """Write Execution, and complete what the traces know of their place and clock.
 
     The connection has a view of each table that has rows, and of those in `INPUTS`.
     """
+    processes.by_rows(connection, traces)
     processes.by_folder(traces)
     systems = with_spans(traces, "system")
     if systems:

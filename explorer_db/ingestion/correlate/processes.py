@@ -1,4 +1,4 @@
-"""Works out which host and process a framework trace is of, as its file names no host."""
+"""Works out which host and process a trace is of, where its file does not say."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,10 +9,15 @@ import duckdb
 
 from explorer_db.ingestion.correlate.issues import not_linked
 from explorer_db.ingestion.loaded_trace import LoadedTrace
-from explorer_db.ingestion.span_sql import PLACE, RAW_FORMAT, UNIX_NS, only, spans_of, with_spans
+from explorer_db.ingestion.span_sql import PLACE, UNIX_NS, only, spans_of, with_spans
 from explorer_db.readers.common.file_names import identity
 
 _Place = tuple[str | None, int | None]
+_PLACED_BY = {
+    "SystemProfileEvents": ("instance_id", "process_id"),
+    "CpuUsage": ("instance_id",),
+    "HostMemUsage": ("instance_id",),
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,20 @@ class _Process:
     end: int | None
 
 
+def by_rows(connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]) -> None:
+    """Fill in the host and process that a trace's name does not tell, where its rows agree."""
+    by_id = {trace.id: trace for trace in traces}
+    for table, columns in _PLACED_BY.items():
+        for column in columns if any(table in trace.tables for trace in traces) else ():
+            agreed = connection.execute(
+                f"SELECT trace_id, min({column}) FROM {table} "
+                f"GROUP BY ALL HAVING min({column}) = max({column})"
+            ).fetchall()
+            for id, value in agreed:
+                if getattr(by_id[id].info, column) is None:
+                    by_id[id].info = replace(by_id[id].info, **{column: value})
+
+
 def by_folder(traces: Sequence[LoadedTrace]) -> None:
     """Give each framework trace the host and process of its folder.
 
@@ -43,7 +62,7 @@ def by_folder(traces: Sequence[LoadedTrace]) -> None:
     raw = {
         PurePosixPath(trace.info.path): _place(trace)
         for trace in traces
-        if trace.format == RAW_FORMAT
+        if trace.traits.is_native and trace.info.kind == "system"
     }
     claims: dict[_Place, list[LoadedTrace]] = defaultdict(list)
     for trace in with_spans(traces, "framework"):

@@ -1,5 +1,12 @@
 """Keeps each recording once, whatever the number of files and formats that hold it.
 
-`matching` finds the duplicates and `removal` deletes them. `captures` does the same for
-sources that are opened together.
+Duplicates are dropped at four points, in this order:
+
+- `captures`, when several sources are opened together, merges those that are one run.
+- `superseded`, before a task is stored, skips a file that was converted from a loaded one.
+- `removal`, once all tasks are loaded, deletes the traces that repeat another. `duplicates` finds
+  them: by `identity`, as `timelines` of another trace, or by `containment` of their events.
+- `system_exports`, during correlation, deletes the events that an export shares with its source.
+
+Which of two equal recordings is kept follows the order of `readers/registry.py`.
 """

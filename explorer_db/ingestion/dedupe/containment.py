@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterator, Sequence
 import duckdb
 
 from explorer_db.common.cancellation import fetch_all
-from explorer_db.ingestion.dedupe.identity import EVENT_KEYS, id_list
-from explorer_db.ingestion.loaded_trace import LoadedTrace
+from explorer_db.ingestion.dedupe.identity import id_list
+from explorer_db.ingestion.loaded_trace import EVENT_KEYS, LoadedTrace
 from explorer_db.ingestion.span_sql import UNIX_NS
 
 _PROBES = 16

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import duckdb
 
 from explorer_db.ingestion.dedupe.containment import contained
-from explorer_db.ingestion.dedupe.identity import EVENT_KEYS, recording_ids, summary_ids
+from explorer_db.ingestion.dedupe.identity import recording_ids, summary_ids
 from explorer_db.ingestion.dedupe.timelines import drawn_from
-from explorer_db.ingestion.loaded_trace import LoadedTrace
+from explorer_db.ingestion.loaded_trace import EVENT_KEYS, LoadedTrace
 
 
 @dataclass(frozen=True)
@@ -73,4 +73,4 @@ def _has_events(trace: LoadedTrace) -> bool:
 
 def _is_partial(export: LoadedTrace) -> bool:
     """A timeline may be of a window."""
-    return export.info.is_sampled or export.format == "perfetto"
+    return export.info.is_sampled or export.traits.is_timeline

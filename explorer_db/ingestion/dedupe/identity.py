@@ -1,25 +1,12 @@
 """Gives each recording an identity, which exports carry so that they are known for copies."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 
 import duckdb
 
 from explorer_db.common.cancellation import fetch_all
-
-EVENT_KEYS: Mapping[str, tuple[str, tuple[str, ...]]] = {
-    "Instruction": ("start_ts", ("engine", "pc", "duration_ns")),
-    "DmaPacket": ("start_ts", ("engine_idx", "duration_ns")),
-    "DmaPacketAggregated": ("start_ts", ("transfer_bytes", "duration_ns")),
-    "SemaphoreUpdate": ('"timestamp"', ("value",)),
-    "CcInstruction": ("start_ts", ("duration_ns",)),
-    "SystemProfileEvents": ("start_ts", ("name", "process_id", "duration_ns")),
-    "CpuUsage": ('"timestamp"', ("instance_id", "cpu_id")),
-    "HostMemUsage": ('"timestamp"', ("instance_id", "used_bytes")),
-    "SystemProfileHbmUsage": ('"timestamp"', ("device_idx", "hbm_idx", "total_bytes")),
-    "CounterSample": ('"timestamp"', ("track", "name", "value")),
-}
-"""Each table of events: its time, and the other columns that tell one event from another."""
+from explorer_db.ingestion.loaded_trace import EVENT_KEYS
 
 _ENGINES = ("tensor", "vector", "scalar", "gpsimd", "sync")
 _SUMMARY_TIMES = ("total_time", *(f"{engine}_engine_instruction_time" for engine in _ENGINES))

@@ -10,10 +10,8 @@ from explorer_db.common.issues import Issue
 from explorer_db.common.sql import literal
 from explorer_db.ingestion.dedupe.containment import same_event
 from explorer_db.ingestion.dedupe.duplicates import Duplicate, duplicates
-from explorer_db.ingestion.dedupe.identity import EVENT_KEYS, id_list
-from explorer_db.ingestion.loaded_trace import ALIAS, SPANS, LoadedTrace
-from explorer_db.store.layout import current_columns
-from explorer_db.store.views import Views, ViewSource
+from explorer_db.ingestion.dedupe.identity import id_list
+from explorer_db.ingestion.loaded_trace import ALIAS, EVENT_KEYS, SPANS, LoadedTrace, loaded_views
 
 # Tables that point at no ids, so that one form of a recording can lend them to another.
 _SELF_CONTAINED = (
@@ -29,9 +27,8 @@ def remove_duplicates(
     """Return the traces that stay, and the issues of those that went."""
     if not traces[1:]:
         return list(traces), []
-    links = [link for trace in traces for link in trace.links]
     tables = {"Summary", *(table for t in traces for table in t.tables if table in EVENT_KEYS)}
-    Views(connection, [ViewSource(ALIAS, current_columns(), links)]).expose(tables)
+    loaded_views(connection, traces).expose(tables)
     found = duplicates(connection, traces)
     originals = {each.trace.id: each.original for each in found if each.only is None}
     for each in found:
@@ -69,10 +66,11 @@ def _lend(connection: duckdb.DuckDBPyConnection, trace: LoadedTrace, original: L
 def _hand_over_issues(trace: LoadedTrace, original: LoadedTrace) -> Iterator[Issue]:
     message = f"It is the same recording as {original.info.path}, which was loaded instead."
     yield Issue("same_recording", "info", message, path=trace.info.path)
+    is_raw = trace.traits.is_native and trace.info.kind == "device"
     for issue, count in trace.issues.items():
         if issue.code == "dropped_events":  # True of the recording, in whichever form.
             original.issues[issue] = max(original.issues[issue], count)
-        elif issue.severity == "error" and trace.format == "ntff" != original.format:
+        elif issue.severity == "error" and is_raw and not original.traits.is_native:
             # An export cannot vouch for what a damaged raw trace held.
             yield replace(issue, count=count, path=issue.path or trace.info.path)
 

@@ -1,7 +1,7 @@
 """Takes out of a vendor's export the events that the profile also has from their own file.
 
 The file is the one that stays, as it says more: an export has no steps, flows or ranks.
-`dedupe` has dealt with recordings that repeat another whole and to the nanosecond.
+`removal` has dealt with recordings that repeat another whole and to the nanosecond.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ import duckdb
 from explorer_db.common.issues import Issue
 from explorer_db.common.sql import literal
 from explorer_db.ingestion.loaded_trace import ALIAS, SPANS, LoadedTrace
-from explorer_db.ingestion.span_sql import RAW_FORMAT, UNIX_NS, spans_of, with_spans
+from explorer_db.ingestion.span_sql import UNIX_NS, spans_of, with_spans
 
 _ROUNDING_NS = 1000
 _SAMPLES = {
@@ -58,8 +58,8 @@ _REPEATED = f"""
 def remove(connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]) -> None:
     """Compare each export with each framework trace and raw system profile."""
     systems = with_spans(traces, "system")
-    raw = [trace for trace in systems if trace.format == RAW_FORMAT]
-    for export in (trace for trace in systems if trace.format != RAW_FORMAT):
+    raw = [trace for trace in systems if trace.traits.is_native]
+    for export in (trace for trace in systems if not trace.traits.is_native):
         for original in (*with_spans(traces, "framework"), *raw):
             _remove(connection, export, original)
 

@@ -1,4 +1,4 @@
-"""Recognises a Perfetto file that another tool made from a recording which the profile has.
+"""Recognises a timeline file that another tool made from a recording which the profile has.
 
 It carries no identity, and its name proves nothing, since the vendor's tool gives every run's file
 the same one. Its slices do: two runs never start nine events in ten on the same nanosecond.
@@ -38,9 +38,9 @@ def drawn_from(
     connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]
 ) -> Iterator[tuple[LoadedTrace, LoadedTrace]]:
     """Yield each such file, with a trace whose instructions or spans are its slices."""
-    recordings = list(_recordings([trace for trace in traces if trace.format != "perfetto"]))
+    recordings = list(_recordings([trace for trace in traces if not trace.traits.is_timeline]))
     for trace in traces:
-        if trace.format == "perfetto" and SPANS in trace.tables and not trace.info.exported_from:
+        if trace.traits.is_timeline and SPANS in trace.tables and not trace.info.exported_from:
             shown = (each for each in recordings if _shows(connection, trace, each))
             if recording := next(shown, None):
                 yield trace, recording[0]

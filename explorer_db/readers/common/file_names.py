@@ -2,9 +2,17 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import PurePath, PurePosixPath
+from typing import TYPE_CHECKING
 
-from explorer_db.readers.base import Recording
+if TYPE_CHECKING:
+    from explorer_db.readers.base import Recording
+
+RAW_SUFFIXES = (".ntff", ".neff", ".pb")
+"""The suffixes of the files that the compiler and the runtime write."""
+CAPTURE_SUFFIXES = (*RAW_SUFFIXES, ".json", ".txt", ".log", ".csv", ".parquet")
+GENERIC_STEMS = frozenset({"ntff", "profile", "system_profile", "summary", "vendor"})
+"""The default names of captures, which say nothing about a run."""
 
 _NUMBER = r"(\d{1,9})(?![0-9A-Za-z])"
 _INSTANCE = re.compile(r"(?:^|[/_])([^/_]+)(?=_pid_\d{1,9}(?![0-9A-Za-z]))")
@@ -43,7 +51,7 @@ def identity(relative: PurePosixPath) -> Identity:
     return Identity(last(_INSTANCE), number(_PROCESS), number(_CORE), number(_RANK))
 
 
-def folder_of(recording: Recording) -> PurePosixPath:
+def folder_of(recording: "Recording") -> PurePosixPath:
     """Return the folder that holds a recording, which has a name even if it is what was given."""
     folder = recording[0].relative.parent
-    return folder if folder.name else PurePosixPath(recording[0].path.absolute().parent.name)
+    return folder if folder.name else PurePosixPath(PurePath(recording[0].folder).name)

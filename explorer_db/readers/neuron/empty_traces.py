@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from explorer_db.errors import InputError
-from explorer_db.io.errors import input_errors
+from explorer_db.io.errors import is_empty
 from explorer_db.io.files import InputFile
 from explorer_db.readers.common.file_names import Identity, identity
 
@@ -23,15 +22,6 @@ def failed_captures(ntffs: Sequence[InputFile], hosts: Sequence[InputFile]) -> I
         is_unused = place.nc_idx is not None and place.rank in ranks
         if not is_unused and (place.rank, file.folder) not in folders:
             yield file
-
-
-def is_empty(file: InputFile) -> bool:
-    """Tell whether a file has no content, compressed or not."""
-    try:
-        with input_errors(file.shown), file.open(counted=False) as stream:
-            return not stream.read(1)
-    except InputError:  # Reading it will say what is wrong.
-        return False
 
 
 def _place(file: InputFile) -> Identity:

@@ -13,6 +13,7 @@ from explorer_db.io.files import InputFile
 from explorer_db.io.prefetch import in_parallel
 from explorer_db.readers.base import Context, Format, Item, Recording
 from explorer_db.readers.common.trace_info import trace_of
+from explorer_db.readers.traits import Traits
 
 MAX_PLANES = 10_000
 
@@ -111,4 +112,6 @@ def _contents(wire: Wire) -> tuple[list[Extent], list[Issue], bool]:
     return planes, issues, has_host
 
 
-FORMAT = Format("xplane", _read, _recognises, supersedes=_converted)
+FORMAT = Format(
+    "xplane", _read, _recognises, supersedes=_converted, traits=Traits(needs_whole_folder=True)
+)

@@ -65,7 +65,7 @@ def shared_neff(file: InputFile, memo: LruCache) -> Neff:
     """Read a NEFF, unless a sound one with the same bytes was read: each process has a copy."""
     if file.size > _MAX_SHARED_BYTES:
         return load_neff(file)
-    digest = hashlib.sha256(file.path.read_bytes()).digest()
+    digest = hashlib.sha256(file.source.read_at(0, file.size)).digest()
     neff = memo.get(digest, lambda: load_neff(file), _size)
     return replace(neff, shown=file.shown, digest=digest)
 

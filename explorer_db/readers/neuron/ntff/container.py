@@ -94,7 +94,7 @@ class Container:
     def __init__(self, file: InputFile, scratch: Path) -> None:
         self.file = file
         self.version, self.root, self._data_start = read_metadata(file)
-        self._path = file.plain_path(scratch)
+        self._source = file.plain_source(scratch)
         cores = [core for node in self.root.nodes for core in node.device.cores]
         runs: list[Stream | Program] = [*self.root.streams]
         runs += [stream for core in cores for stream in core.streams]
@@ -102,7 +102,7 @@ class Container:
         self._check([program for core in cores for program in core.programs], INSTRUCTION_BYTES)
 
     def _check(self, runs: Sequence[Stream | Program], unit: int) -> None:
-        room = self._path.stat().st_size - self._data_start
+        room = self._source.size() - self._data_start
         needed = max((run.offset + run.size for run in runs if run.size), default=0)
         if needed > room:
             raise InputError(
@@ -134,9 +134,7 @@ class Container:
     def _read(self, offset: int, size: int) -> bytes:
         if not size:
             return b""
-        with self._path.open("rb") as stream:
-            stream.seek(self._data_start + offset)
-            data = stream.read(size)
+        data = self._source.read_at(self._data_start + offset, size)
         if len(data) < size:
             raise InputError(f"{self.file.shown} changed while it was being read.")
         return data

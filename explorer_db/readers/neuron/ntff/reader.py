@@ -18,6 +18,7 @@ from explorer_db.readers.neuron.ntff.container import Container, is_ntff, read_m
 from explorer_db.readers.neuron.ntff.cores import CHECKED_CHIPS, has_collectives, models
 from explorer_db.readers.neuron.ntff.metadata import model_names
 from explorer_db.readers.neuron.ntff.trace import decode
+from explorer_db.readers.traits import Traits
 
 
 def _recognises(file: InputFile) -> bool:
@@ -89,5 +90,11 @@ def _is_fullest(recording: Recording) -> bool:
 
 
 FORMAT = Format(
-    "ntff", _read, _recognises, group=neff_lookup.group, is_fullest=_is_fullest, kind="device"
+    "ntff",
+    _read,
+    _recognises,
+    group=neff_lookup.group,
+    is_fullest=_is_fullest,
+    kind="device",
+    traits=Traits(is_native=True, is_batched=True),
 )

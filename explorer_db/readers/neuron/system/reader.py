@@ -32,6 +32,7 @@ from explorer_db.readers.neuron.system.info import (
 from explorer_db.readers.neuron.system.models import Models
 from explorer_db.readers.neuron.system.samples import cpu_rows, memory_rows
 from explorer_db.readers.neuron.system.spans import Pairing
+from explorer_db.readers.traits import Traits
 
 Constants = Mapping[str, str | int | None]
 
@@ -176,5 +177,10 @@ def _batches(table: str, blocks: Iterable[pa.Table], constants: Constants) -> It
 
 
 FORMAT = Format(
-    "system-profile", _read, lambda file: role_of(file) is not None, group=by_folder, kind="system"
+    "system-profile",
+    _read,
+    lambda file: role_of(file) is not None,
+    group=by_folder,
+    kind="system",
+    traits=Traits(is_native=True, needs_whole_folder=True),
 )

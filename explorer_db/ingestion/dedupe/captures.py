@@ -4,30 +4,33 @@ Each capture is a profile of its own, unless it is a part or a copy of another.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import duckdb
+
 from explorer_db.common.cancellation import fetch_all
 from explorer_db.ingestion.dedupe.duplicates import duplicates
-from explorer_db.ingestion.dedupe.identity import EVENT_KEYS, id_list
-from explorer_db.ingestion.loaded_trace import LoadedTrace
-from explorer_db.ingestion.span_sql import RAW_FORMAT
-from explorer_db.io.discovery import list_files
+from explorer_db.ingestion.dedupe.identity import id_list
+from explorer_db.ingestion.loaded_trace import EVENT_KEYS, LoadedTrace
+from explorer_db.io.errors import is_empty
 from explorer_db.readers.base import TraceInfo
+from explorer_db.readers.companions import capture_files
 from explorer_db.readers.detection import discover
-from explorer_db.readers.neuron.empty_traces import is_empty
-from explorer_db.store.selection import Selection
+from explorer_db.readers.traits import Traits
+
+INPUTS = ("Trace", "Summary", *EVENT_KEYS)
 
 _COLUMNS = ("name", "kind", "path", "instance_id", "process_id", "rank", "nc_idx", "is_sampled")
 
 
 def recordings_among(paths: Sequence[Path]) -> list[list[Path]]:
-    """Group files by the recording that they make up, such as an NTFF and its NEFF.
+    """Group files by the recording that they make up, such as a trace and its model.
 
     A file that holds no recording goes with one from its folder, to be reported as usual.
     """
-    files = list_files(paths)
+    files = capture_files(paths)
     findings = discover(files, None)
     groups = [
         [file.path for file in recording if not file.is_companion]
@@ -45,15 +48,22 @@ def recordings_among(paths: Sequence[Path]) -> list[list[Path]]:
     return groups
 
 
-def overlapping(selection: Selection, names: Sequence[str]) -> list[list[str]]:
+def overlapping(
+    connection: duckdb.DuckDBPyConnection,
+    names: Sequence[str],
+    profiles: Mapping[int, str],
+    traits: Mapping[str, Traits],
+) -> list[list[str]]:
     """Return groups of the named profiles that must be read as one, the fullest first in each.
 
-    A profile joins others if they hold every one of its traces in some form.
+    A profile joins others if they hold every one of its traces in some form. `profiles` has
+    each trace's profile, and `traits` each format's. The connection has the views in `INPUTS`.
     """
-    traces, owners = _traces(selection, names)
+    traces = _traces(connection, [id for id, name in profiles.items() if name in names], traits)
+    owners = {trace.id: profiles[trace.id] for trace in traces}
     related: dict[int, set[str]] = defaultdict(set)
     copies = set()
-    pairs = [(each.trace, each.original) for each in duplicates(selection.connection, traces)]
+    pairs = [(each.trace, each.original) for each in duplicates(connection, traces)]
     for copy, original in (*pairs, *_exports_beside_sources(traces)):
         if owners[copy.id] != owners[original.id] and _are_one_run(copy, original):
             related[copy.id].add(owners[original.id])
@@ -77,25 +87,25 @@ def _are_one_run(copy: LoadedTrace, original: LoadedTrace) -> bool:
     return is_beside or copy.format != original.format
 
 
-def _traces(selection: Selection, names: Sequence[str]) -> tuple[list[LoadedTrace], dict[int, str]]:
-    """Describe the profiles' traces as the loader knew them, and say whose each is."""
-    selection.expose(["Trace", "Summary", *EVENT_KEYS])
-    owners = {each.trace_id: each.profile for each in selection.traces if each.profile in names}
+def _traces(
+    connection: duckdb.DuckDBPyConnection, ids: Sequence[int], traits: Mapping[str, Traits]
+) -> list[LoadedTrace]:
+    """Describe traces as the loader knew them."""
     query = (
         f"SELECT trace_id, format, exported_from, {', '.join(_COLUMNS)} FROM Trace "
-        f"WHERE trace_id IN ({id_list(owners)}) AND kind <> 'model' ORDER BY 1"
+        f"WHERE trace_id IN ({id_list(ids)}) AND kind <> 'model' ORDER BY 1"
     )
     traces = {}
-    for id, format, exported_from, *values in fetch_all(selection.connection, query):
+    for id, format, exported_from, *values in fetch_all(connection, query):
         info = TraceInfo(**dict(zip(_COLUMNS, values, strict=True)))
         traces[id] = LoadedTrace(
-            id, replace(info, exported_from=tuple(exported_from or ())), format
+            id, replace(info, exported_from=tuple(exported_from or ())), format, traits[format]
         )
     filled = " UNION ALL ".join(f"SELECT DISTINCT trace_id, '{t}' FROM {t}" for t in EVENT_KEYS)
-    for id, table in fetch_all(selection.connection, filled):
+    for id, table in fetch_all(connection, filled):
         if id in traces:
             traces[id].tables.add(table)
-    return list(traces.values()), {id: owners[id] for id in traces}
+    return list(traces.values())
 
 
 def _exports_beside_sources(
@@ -104,10 +114,12 @@ def _exports_beside_sources(
     """The vendor's system export rounds and shifts times, which an ingest of both allows for."""
     sources = defaultdict(list)
     for trace in traces:
-        if trace.info.kind == "framework" or trace.format == RAW_FORMAT:
+        if trace.info.kind == "framework" or (
+            trace.info.kind == "system" and trace.traits.is_native
+        ):
             path = Path(trace.info.path)
             sources[path.parent].append(trace)
             sources[path].append(trace)
     for trace in traces:
-        if trace.info.kind == "system" and trace.format != RAW_FORMAT:
+        if trace.info.kind == "system" and not trace.traits.is_native:
             yield from ((trace, source) for source in sources[Path(trace.info.path).parent])

@@ -1,0 +1,99 @@
+"""SQL that shows rows as the tables of `schemas/`, in a profile being written or a finished one."""
+
+import json
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import duckdb
+
+from explorer_db.common.sql import identifier, literal, words
+from explorer_db.definitions.tables import Table, all_tables
+
+
+@dataclass(frozen=True)
+class Link:
+    """A trace's rows for one table, left in their own files and read with `select`."""
+
+    table: str
+    trace_id: int
+    select: str
+
+    def rows(self, trace_id: int) -> str:
+        """Return a query for the rows, with all the table's columns and this `trace_id`."""
+        table = all_tables()[self.table]
+        rows = f"SELECT *, {trace_id} AS trace_id FROM ({self.select})"
+        typed = {name: f"{identifier(name)}::{type}" for name, type in table.types.items()}
+        return f"SELECT {select_list(typed)} FROM ({no_rows(table)} UNION ALL BY NAME {rows})"
+
+
+class Views:
+    """Creates each view when it is first needed, as hundreds of files make them slow to bind.
+
+    `rows` returns the query for a stored table.
+    """
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection, rows: Callable[[Table], str]) -> None:
+        self._connection = connection
+        self._rows = rows
+        self._created: set[str] = set()
+        self._lock = threading.Lock()
+
+    def expose(self, names: Iterable[str] | None) -> None:
+        """Create the views that have these names, in any case; None means all."""
+        wanted = None if names is None else {name.lower() for name in names}
+        with self._lock:
+            tables = [table for table in _with_inputs(wanted) if table.name not in self._created]
+            if tables:
+                with self._connection.cursor() as cursor:
+                    cursor.execute("; ".join(map(self._definition, tables)))
+                self._created.update(table.name for table in tables)
+
+    def _definition(self, table: Table) -> str:
+        if table.query:
+            return view_definition(table)
+        return f"CREATE OR REPLACE VIEW {table.name} AS {self._rows(table)}"
+
+
+def view_definition(table: Table) -> str:
+    """Return the statement that makes one of the views of `schemas/`."""
+    columns = ", ".join(map(identifier, table.types))
+    return f"CREATE OR REPLACE VIEW {table.name} ({columns}) AS {table.query}\n"
+
+
+def given_rows(table: str, rows: Sequence[Mapping[str, object]]) -> str:
+    """Return a query for a few rows. DuckDB parses JSON far faster than a VALUES list."""
+    structure = literal(json.dumps([all_tables()[table].types]))
+    return f"SELECT unnest(from_json({literal(json.dumps(rows))}, {structure}), recursive := true)"
+
+
+def _with_inputs(wanted: set[str] | None) -> list[Table]:
+    """Return the tables wanted and those that wanted views read, with the views last."""
+    tables = sorted(all_tables().values(), key=lambda table: table.query is not None)
+    if wanted is None:
+        return tables
+    for table in tables:
+        if table.query and table.name.lower() in wanted:
+            wanted = wanted | words(table.query)
+    return [table for table in tables if table.name.lower() in wanted]
+
+
+def no_rows(table: Table) -> str:
+    """Return a query for an empty table."""
+    return (
+        f"SELECT {select_list({n: f'NULL::{type}' for n, type in table.types.items()})} WHERE false"
+    )
+
+
+def select_list(values: Mapping[str, str]) -> str:
+    """Join expressions by column name. A needless alias is left out, as it slows binding."""
+    pairs = ((identifier(name), sql) for name, sql in values.items())
+    return ", ".join(name if sql == name else f"{sql} AS {name}" for name, sql in pairs)
+
+
+def union_all(selects: Sequence[str]) -> str:
+    """Join queries in a balanced tree: a chain of a thousand would pass the parser's depth."""
+    if len(selects) <= 64:
+        return " UNION ALL ".join(selects)
+    half = len(selects) // 2
+    return f"({union_all(selects[:half])}) UNION ALL ({union_all(selects[half:])})"
