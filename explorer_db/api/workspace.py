@@ -36,11 +36,11 @@ def ingest(
     With a Dask `scheduler` (an address, a scheduler file or a Client), its workers write the
     profile in parts.
     """
-    in_parts = None
+    open_executor = None
     if scheduler is not None:
-        from explorer_db.cluster.ingest import ingest_in_parts
+        from explorer_db.cluster.ingest import on_dask
 
-        in_parts = partial(ingest_in_parts, scheduler)
+        open_executor = partial(on_dask, scheduler)
     return create_profile(
         as_list(paths),
         name=name,
@@ -51,7 +51,7 @@ def ingest(
         workspace=workspace,
         memory_limit=memory_limit,
         progress=progress,
-        in_parts=in_parts,
+        open_executor=open_executor,
     )
 
 
