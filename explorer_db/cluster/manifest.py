@@ -9,7 +9,12 @@ from explorer_db.cluster.part_summary import PartSummary
 from explorer_db.cluster.partition import Group
 from explorer_db.common.issues import Issue
 from explorer_db.common.names import short_names
-from explorer_db.ingestion.correlate.issues import NO_PROCESS, not_aligned, not_linked, unseen
+from explorer_db.ingestion.correlate.issues import (
+    NO_PROCESS,
+    no_executions_reason,
+    not_aligned,
+    not_linked,
+)
 from explorer_db.ingestion.plan import Plan
 from explorer_db.readers.base import Recording
 from explorer_db.store.parts import Contents, Member
@@ -20,17 +25,17 @@ Trace = Mapping[str, Any]
 def make_manifest(plan: Plan, parts: Mapping[Group, tuple[str, PartSummary]]) -> Contents:
     """Describe the parts, each given with its key, as one profile."""
     recordings = [task.files for task in plan.tasks]
-    placed = sorted(
+    ordered = sorted(
         (position, trace["id"], group, trace)
         for group, (_, summary) in parts.items()
         for position, trace in _positions(group, summary, recordings)
     )
-    names = short_names([trace["name"] for *_, trace in placed])
+    names = short_names([trace["name"] for *_, trace in ordered])
     everywhere = _systems([summary for _, summary in parts.values()])
     issues = [issue for _, summary in parts.values() for issue in summary.issues]
     issues += map(asdict, plan.issues)
     members: dict[Group, Member] = {}
-    for id, (_, own, group, trace) in enumerate(placed, start=1):
+    for id, (_, own, group, trace) in enumerate(ordered, start=1):
         key, summary = parts[group]
         members.setdefault(group, Member(key, [])).traces.append((own, id, names[id - 1]))
         found = _unlinked(trace, everywhere - _systems([summary]))
@@ -68,4 +73,6 @@ def _unlinked(trace: Trace, elsewhere: set[str]) -> Iterator[Issue]:
         yield not_linked()
     if trace["kind"] == "device" and "executions" in elsewhere:
         is_known = trace["instance_id"] is not None and trace["process_id"] is not None
-        yield not_aligned(unseen(trace["process_id"], trace["nc_idx"]) if is_known else NO_PROCESS)
+        yield not_aligned(
+            no_executions_reason(trace["process_id"], trace["nc_idx"]) if is_known else NO_PROCESS
+        )

@@ -21,21 +21,21 @@ class DistributedQueries:
     """Answers requests on the files of one selection."""
 
     def __init__(
-        self, workers: Workers, pieces: Sequence[AttachedFile], memory_limit: str | int | None
+        self, workers: Workers, files: Sequence[AttachedFile], memory_limit: str | int | None
     ) -> None:
         self._workers = workers
-        self._pieces = [piece for piece in pieces if piece.traces]
+        self._files = [file for file in files if file.traces]
         self._memory_limit = memory_limit
 
     def __call__(self, requests: Sequence[Request], window: Window) -> list[pa.Table]:
         """Return each request's rows, in the order that one run over all the files gives."""
         jobs = [
             Job(
-                _QueryJob(piece, requests, window, self._memory_limit),
-                f"the part with {piece.traces[0].name}",
-                piece.stamp[0] if piece.stamp else 1,
+                _QueryJob(file, requests, window, self._memory_limit),
+                f"the part with {file.traces[0].name}",
+                file.stamp[0] if file.stamp else 1,
             )
-            for piece in self._pieces
+            for file in self._files
         ]
         what = requests[0][0].name if len(requests) == 1 else f"{len(requests)} queries"
         answers = self._workers.run(f"Running {what}", jobs)
@@ -49,7 +49,7 @@ class DistributedQueries:
         return self([(query, values)], {})[0]
 
     def close(self) -> None:
-        """Let go of the scheduler."""
+        """Disconnect from the scheduler."""
         self._workers.close()
 
 
@@ -57,17 +57,17 @@ class DistributedQueries:
 class _QueryJob:
     """A worker's job: every request on one file, so that shared macros are worked out once."""
 
-    piece: AttachedFile
+    file: AttachedFile
     requests: Sequence[Request]
     window: Window
     memory_limit: str | int | None
 
     def __call__(self) -> list[pa.Table]:
-        _check(self.piece.path, self.piece.stamp)
+        _check(self.file.path, self.file.stamp)
         budget = Budget.within(self.memory_limit or memory_share(query_limit()))
         # The client has checked the window: one part may well lack the execution asked for.
         with (
-            closing(Session(Selection(self.piece, [], budget))) as session,
+            closing(Session(Selection(self.file, [], budget))) as session,
             session.scratch({}) as run,
         ):
             results = Results(run, (), self.window, silent)

@@ -55,7 +55,7 @@ class Workers:
         self._checked: set[str] | None = None
 
     def close(self) -> None:
-        """Let go of the scheduler."""
+        """Disconnect from the scheduler."""
         if not self._is_own:
             return
         # Dask logs a traceback when it is closed while it tries to reach a lost scheduler.
@@ -71,10 +71,10 @@ class Workers:
         """Return each job's result. Dask gives the jobs of a lost worker to another."""
         self._check_connection()
         self._check_pythons()
-        guarded = _guarded(release())
+        run_job = _version_checked(release())
         futures = [
             self._client.submit(
-                guarded,
+                run_job,
                 pickle.dumps(job.call),
                 key=f"explorer_db-{uuid.uuid4().hex}",
                 priority=job.weight,
@@ -145,14 +145,14 @@ def memory_share(most: int) -> int:
     return max(min(most, share), SMALLEST_LIMIT)
 
 
-def _guarded(wanted: str) -> Callable[[bytes], bytes | str]:
-    """Make the function that Dask runs, which returns a pickled outcome or a complaint.
+def _version_checked(wanted: str) -> Callable[[bytes], bytes | str]:
+    """Make the function that Dask runs, which returns a pickled outcome or an error message.
 
     It is sent as code and the call as bytes, so the scheduler needs no explorer-db, and a worker
     unpickles nothing until it is known to run this release.
     """
 
-    def guarded(call: bytes) -> bytes | str:
+    def run_job(call: bytes) -> bytes | str:
         import pickle
         import socket
 
@@ -172,7 +172,7 @@ def _guarded(wanted: str) -> Callable[[bytes], bytes | str]:
         except ExplorerError as error:
             return pickle.dumps(type(error)(f"{where}: {error}"))
 
-    return guarded
+    return run_job
 
 
 def _result(future: Any, job: Job[T]) -> T:

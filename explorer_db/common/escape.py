@@ -1,4 +1,4 @@
-"""Keeps text from a profile from acting on the terminal that shows it."""
+"""Escapes control characters in text from a profile, for terminals and shells."""
 
 import re
 import shlex

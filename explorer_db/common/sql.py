@@ -24,7 +24,7 @@ def file_literal(path: Path) -> str:
     return literal(re.sub(r"([*?\[])", r"[\1]", str(path)))
 
 
-def unspellable(path: Path) -> str | None:
+def unsupported_in_path(path: Path) -> str | None:
     """Return what in a path DuckDB would refuse, or take for another path."""
     if _NOT_UTF8.search(str(path)):
         return "bytes that are not UTF-8"

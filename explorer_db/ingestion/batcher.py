@@ -1,4 +1,4 @@
-"""Stores the rows of many small traces together, since a statement costs more than their rows."""
+"""Batches the inserts of many small traces, since a statement costs more than their rows."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def batchable(items: Iterable[Item]) -> Rows | None:
 
 
 class Batcher:
-    """Rows that wait, in order. `keep` gives the condition on a table's rows, by their columns."""
+    """Buffers rows in order. `keep` gives the condition on a table's rows, by their columns."""
 
     def __init__(
         self,
@@ -48,7 +48,7 @@ class Batcher:
         self._size = 0
 
     def add(self, trace_id: int, batches: Rows) -> None:
-        """Take all the rows of a trace."""
+        """Buffer all the rows of a trace."""
         for table, rows in batches:
             self._buffered[table].append((trace_id, rows))
             self._size += rows.get_total_buffer_size()
@@ -56,7 +56,7 @@ class Batcher:
             self.flush()
 
     def flush(self) -> None:
-        """Store and commit what waits."""
+        """Insert and commit the buffered rows."""
         if not self._buffered:
             return
         import numpy as np

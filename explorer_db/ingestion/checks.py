@@ -1,4 +1,4 @@
-"""Looks for rows that are stored as they came but would mislead, and tells their trace."""
+"""Reports the rows that are stored as they came but would mislead."""
 
 from collections.abc import Iterator, Sequence
 
@@ -22,7 +22,7 @@ _TIME_CHECKS: tuple[_Check, ...] = (
     ),
     ("reversed", "warning", "duration_ns < 0", "Rows end before they start."),
 )
-_REPEATED: _Check = (
+_MARKED_DUPLICATE: _Check = (
     "marked_duplicate",
     "warning",
     "is_duplicate",
@@ -60,4 +60,4 @@ def _checks_for(table: str) -> Iterator[_Check]:
     if "start_ts" in columns and "duration_ns" in columns:
         yield from _TIME_CHECKS
     if "is_duplicate" in columns:
-        yield _REPEATED
+        yield _MARKED_DUPLICATE

@@ -18,7 +18,7 @@ _SPANS = (
 _INSTANTS = ("SemaphoreUpdate", "Error", "CpuUsage", "HostMemUsage")
 
 
-def left_out(info: TraceInfo, filters: Filters) -> Issue:
+def filtered_trace_issue(info: TraceInfo, filters: Filters) -> Issue:
     """Report a trace that the filters do not keep."""
     message = f"This {info.kind} trace was left out, because of {' '.join(filters.arguments())}."
     return Issue("filtered_trace", "info", message, location=info.name, path=info.path)
@@ -50,11 +50,11 @@ def mark(trace: LoadedTrace, filters: Filters) -> None:
     if filters.cuts(kind) or any(all_tables()[name].kind in folders for name in own):
         trace.is_filtered = True
         trace.info = replace(trace.info, is_sampled=True)
-    for what, asked, told in (
+    for what, asked, known in (
         ("instance", filters.instances, trace.info.instance_id),
         ("core", kind == "device" and filters.cores, trace.info.nc_idx),
     ):
-        if asked and told is None:
+        if asked and known is None:
             trace.report(
                 Issue("not_filtered", "info", f"The trace names no {what}, so it was kept.")
             )
@@ -66,9 +66,9 @@ def condition(filters: Filters, kind: str, table: str, columns: Collection[str])
     if filters.instances and "instance_id" in columns:
         tests.append(f"instance_id IN ({', '.join(map(literal, filters.instances))})")
     if table == "Flow":
-        gone = filters.dropped | {*(_SPANS if kind == "device" and filters.cuts(kind) else ())}
-        listed = ", ".join(map(literal, sorted(gone)))
-        ends = [end for end in ("in_table", "out_table") if gone and end in columns]
+        dropped = filters.dropped | {*(_SPANS if kind == "device" and filters.cuts(kind) else ())}
+        listed = ", ".join(map(literal, sorted(dropped)))
+        ends = [end for end in ("in_table", "out_table") if dropped and end in columns]
         tests += [f"{end} NOT IN ({listed})" for end in ends]
     if filters.cuts(kind):
         tests += _in_window(filters, kind, table, columns)

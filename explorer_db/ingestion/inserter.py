@@ -46,10 +46,10 @@ class Inserter:
     def in_order(self, rows: pa.Table) -> int:
         """Insert a batch after the rows before it."""
         # A transaction keeps whatever was registered in it until the commit, so register a
-        # stream that lets go of the rows as they are read.
+        # stream that releases the rows as they are read.
         batches = deque(rows.to_batches())
-        spent = (batches.popleft() for _ in range(len(batches)))
-        return self._stream(rows.schema, spent) if rows.num_rows else 0
+        consumed = (batches.popleft() for _ in range(len(batches)))
+        return self._stream(rows.schema, consumed) if rows.num_rows else 0
 
     def in_any_order(self, tables: Iterator[pa.Table]) -> int:
         """Insert batches of one schema. If they are many, every thread compresses its share."""

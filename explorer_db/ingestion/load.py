@@ -81,7 +81,7 @@ class Loader:
         )
 
     def _batch(self, reader: TaskReader) -> bool:
-        """Take a small device trace, with no statement run."""
+        """Hand a small device trace to the batcher. Return whether it was taken."""
         if not reader.is_complete or not reader.buffered or self._filters.cuts("device"):
             return False
         info, *items = reader.buffered
@@ -140,7 +140,7 @@ class Loader:
         with ExitStack() as stack:
             for item in reader:
                 if isinstance(item, TraceInfo) and not self._filters.keeps(item):
-                    self.issues.append(filtering.left_out(item, self._filters))
+                    self.issues.append(filtering.filtered_trace_issue(item, self._filters))
                 elif isinstance(item, TraceInfo):
                     self._store_spans(spans, traces)
                     traces.append(self._new_trace(item, reader.task.format, traces))

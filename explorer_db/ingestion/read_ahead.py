@@ -1,4 +1,4 @@
-"""Runs the readers, and lets small recordings be decoded on other threads before their turn."""
+"""Runs the readers, and reads small recordings ahead on a thread pool."""
 
 import shutil
 import tempfile
@@ -21,7 +21,7 @@ from explorer_db.readers.filters import Filters
 MAX_PREFETCH_BYTES = 8 << 20
 """A larger recording is read in its turn, and has the threads and their memory to itself."""
 MAX_BUFFERED_BYTES = 16 << 20
-"""A reader that is ahead of its turn pauses once its rows take this much."""
+"""Read-ahead pauses once its rows take this much."""
 
 _GZIP_RATIO = 10
 
@@ -65,7 +65,7 @@ class TaskReader:
                 self._future = pool.submit(self._read_ahead)
 
     def wait(self) -> None:
-        """Wait until the other thread, if any, has let go."""
+        """Wait until the other thread, if any, has finished."""
         if self._future:
             self._future.result()
 
@@ -83,7 +83,7 @@ class TaskReader:
             self._cursor.interrupt()
 
     def close(self) -> None:
-        """End the reader, and clear away what it worked with."""
+        """End the reader, and delete its temporary folder and schema."""
         self.stop()
         if self._future and not self._future.cancelled():
             self._future.result()
@@ -114,9 +114,9 @@ class TaskReader:
     def _read(self) -> Generator[Item]:
         shared, first, kind = self._shared, self.task.files[0], self.task.format.kind
         if kind and not shared.filters.keeps(
-            told := TraceInfo(first.trace_name, kind, first.shown)
+            info := TraceInfo(first.trace_name, kind, first.shown)
         ):
-            yield told
+            yield info
             return
         self._folder = Path(tempfile.mkdtemp(prefix="reader_", dir=shared.scratch))
         schema = identifier(self._folder.name)

@@ -7,7 +7,7 @@ from explorer_db.ingestion.loaded_trace import SPANS, LoadedTrace
 UNIX_NS = 10**18
 """As in the Event view: no clock but Unix time reaches this."""
 
-PLACE = "hash(trace_id, instance_id, process_id)"
+PROCESS_KEY = "hash(trace_id, instance_id, process_id)"
 """SQL for a key of a span's process, which joins faster than its parts and is never NULL."""
 
 

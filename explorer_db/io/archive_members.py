@@ -37,13 +37,13 @@ class Member:
 def members(archive: InputFile, scratch: Path) -> Iterator[Member]:
     """Yield every entry in the archive's order, folders included."""
     is_zip = archive.head.startswith(ZIP_MAGIC)
-    with refusing_damage(archive):
-        yield from _of_zip(archive, scratch) if is_zip else _of_tar(archive)
+    with archive_errors(archive):
+        yield from _zip_members(archive, scratch) if is_zip else _tar_members(archive)
 
 
 @contextmanager
-def refusing_damage(archive: InputFile) -> Iterator[None]:
-    """Word what the libraries raise for a bad header or a bad member's content."""
+def archive_errors(archive: InputFile) -> Iterator[None]:
+    """Turn what the libraries raise for a bad header or member into an `InputError`."""
     try:
         yield
     except (tarfile.TarError, zipfile.BadZipFile, ValueError, IndexError, RecursionError):
@@ -55,7 +55,7 @@ def refusing_damage(archive: InputFile) -> Iterator[None]:
         ) from None
 
 
-class _Bounded:
+class _BoundedReader:
     """A stream for `tarfile`, which reads a header whole, however long that claims to be."""
 
     def __init__(self, stream: IO[bytes]) -> None:
@@ -75,9 +75,9 @@ class _Bounded:
         return self._stream.seek(position)
 
 
-def _of_tar(archive: InputFile) -> Iterator[Member]:
+def _tar_members(archive: InputFile) -> Iterator[Member]:
     with archive.open(counted=False) as stream:
-        bounded = _Bounded(stream)
+        bounded = _BoundedReader(stream)
         with tarfile.TarFile(fileobj=cast("IO[bytes]", bounded)) as tar:
             for entry in tar:
                 if entry.size < 0:
@@ -102,7 +102,7 @@ def _of_tar(archive: InputFile) -> Iterator[Member]:
                 )
 
 
-def _of_zip(archive: InputFile, scratch: Path) -> Iterator[Member]:
+def _zip_members(archive: InputFile, scratch: Path) -> Iterator[Member]:
     with zipfile.ZipFile(archive.plain_path(scratch)) as zipped:
         if min((entry.header_offset for entry in zipped.infolist()), default=None) != 0:
             raise zipfile.BadZipFile  # Its list lacks the member that the file starts with.

@@ -1,4 +1,4 @@
-"""Unpacks a tar or zip archive, under names of our own."""
+"""Unpacks a tar or zip archive, into files with generated names."""
 
 import os
 import posixpath
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from explorer_db.errors import InputError
-from explorer_db.io.archive_members import READ_BYTES, ZIP_MAGIC, members, refusing_damage
+from explorer_db.io.archive_members import READ_BYTES, ZIP_MAGIC, archive_errors, members
 from explorer_db.io.discovery import is_clutter
 from explorer_db.io.files import InputFile, as_text
 
@@ -21,21 +21,21 @@ _SUFFIXES = (".tar", ".tgz", ".zip")
 
 
 def is_archive(file: InputFile) -> bool:
-    """Tell a tar or zip archive by its content. Zip files such as checkpoints are left shut."""
+    """Tell a tar or zip archive by its content. Zip files such as checkpoints are not unpacked."""
     if file.head[257:262] == b"ustar":
         return True
     other = (".pt", ".pth", ".npz", ".whl", ".jar", ".xlsx", ".docx", ".pptx", ".ods")
     return file.head.startswith(ZIP_MAGIC) and not file.name.endswith(other)
 
 
-class Allowance:
+class ExtractionLimit:
     """What an archive may unpack to, together with the archives within it."""
 
     def __init__(self, archive: InputFile) -> None:
         self._bytes = max(FREE_BYTES, archive.size * MAX_EXPANSION)
         self._members = MAX_MEMBERS
 
-    def spend(self, size: int, shown: str) -> None:
+    def count(self, size: int, shown: str) -> None:
         """Count one member, or refuse it."""
         self._bytes -= size
         self._members -= 1
@@ -50,15 +50,15 @@ class Allowance:
 
 @dataclass
 class Unpacked:
-    """An archive's files, and the path and cause of each member that was passed over."""
+    """An archive's files, and the path and cause of each member that was skipped."""
 
     files: list[InputFile] = field(default_factory=list)
     skipped: list[tuple[str, str]] = field(default_factory=list)
 
 
-def unpack(archive: InputFile, scratch: Path, allowance: Allowance) -> Unpacked:
+def unpack(archive: InputFile, scratch: Path, limit: ExtractionLimit) -> Unpacked:
     """Copy the files of an archive into `scratch`. No link is followed out of the archive."""
-    copies, skipped = _copied(archive, scratch, allowance)
+    copies, skipped = _extract(archive, scratch, limit)
     stem = PurePosixPath(archive.name).stem if archive.name.endswith(_SUFFIXES) else archive.name
     # What was packed may itself lie in a hidden folder, such as `.cache`.
     folders = [inner.parent.parts for inner in copies if not is_clutter(inner.name)]
@@ -82,8 +82,8 @@ def unpack(archive: InputFile, scratch: Path, allowance: Allowance) -> Unpacked:
     return unpacked
 
 
-def _copied(
-    archive: InputFile, scratch: Path, allowance: Allowance
+def _extract(
+    archive: InputFile, scratch: Path, limit: ExtractionLimit
 ) -> tuple[dict[PurePosixPath, Path], list[tuple[PurePosixPath, str]]]:
     """Return the copy of each file by its name, and the names that are lost with their causes."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
@@ -91,12 +91,12 @@ def _copied(
     skipped: list[tuple[PurePosixPath, str]] = []
     links: list[tuple[PurePosixPath, str]] = []
     for number, member in enumerate(members(archive, scratch)):
-        inner = _inner(member.name)
-        copy = copies.get(_inner(member.target)) if member.kind == "hard link" else None
-        allowance.spend(copy.stat().st_size if copy else member.size, archive.shown)
+        inner = _safe_path(member.name)
+        copy = copies.get(_safe_path(member.target)) if member.kind == "hard link" else None
+        limit.count(copy.stat().st_size if copy else member.size, archive.shown)
         if member.content:
             copy = folder / str(number)
-            with copy.open("wb") as stream, refusing_damage(archive):
+            with copy.open("wb") as stream, archive_errors(archive):
                 shutil.copyfileobj(member.content, stream, READ_BYTES)
         if copy:
             if copies.get(inner, copy) != copy:
@@ -112,7 +112,7 @@ def _copied(
     return copies, skipped
 
 
-def _inner(name: str) -> PurePosixPath:
+def _safe_path(name: str) -> PurePosixPath:
     """Return a member's name as a path that stays within the archive."""
     parts = as_text(name.replace("\\", "/").replace("\0", "_")).split("/")
     return PurePosixPath(*[part for part in parts if part not in ("", ".", "..")] or ["_"])

@@ -10,7 +10,7 @@ from explorer_db.io.files import InputFile, as_text
 
 
 def is_clutter(name: str) -> bool:
-    """Tell what tools leave behind, such as `.git` and macOS's `._*` files."""
+    """Tell hidden and generated files, such as `.git` and macOS's `._*` files."""
     return name.startswith(".") or name in ("__MACOSX", "__pycache__")
 
 

@@ -17,9 +17,9 @@ import duckdb
 from explorer_db.errors import InputError
 from explorer_db.io.files import InputFile
 
-_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_FULL_WORDS = ("No space left", "quota exceeded", "File too large", "Could not write")
-_DAMAGE = (OSError, duckdb.Error, tarfile.TarError, zipfile.BadZipFile)
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_DISK_FULL_MESSAGES = ("No space left", "quota exceeded", "File too large", "Could not write")
+_READ_ERRORS = (OSError, duckdb.Error, tarfile.TarError, zipfile.BadZipFile)
 _BAD_PARQUET = re.compile(
     r"TProtocolException|don't know what type|Out of buffer|Parquet file is likely corrupt"
     r"|Failed to read file|Could not read enough bytes|found in Parquet file"
@@ -28,10 +28,12 @@ _FILE = re.compile(r'file "(.+\.parquet)"')
 
 
 def is_disk_full(error: BaseException) -> bool:
-    """Tell whether a write failed for want of space."""
+    """Tell whether a write failed because the disk is full."""
     if isinstance(error, OSError):
-        return error.errno in _FULL
-    return isinstance(error, duckdb.Error) and any(word in str(error) for word in _FULL_WORDS)
+        return error.errno in _DISK_FULL
+    return isinstance(error, duckdb.Error) and any(
+        word in str(error) for word in _DISK_FULL_MESSAGES
+    )
 
 
 def cause_of(error: BaseException) -> str:
@@ -42,7 +44,7 @@ def cause_of(error: BaseException) -> str:
 
 
 def corrupt_input(error: BaseException, shown: str) -> InputError | None:
-    """Word DuckDB's error for a damaged page, which shows only once its rows are read."""
+    """Translate DuckDB's error for a corrupt page, which shows only once its rows are read."""
     if not isinstance(error, duckdb.Error) or not _BAD_PARQUET.search(str(error)):
         return None
     named = _FILE.search(str(error))
@@ -50,10 +52,10 @@ def corrupt_input(error: BaseException, shown: str) -> InputError | None:
     return InputError(f"{shown} has damaged Parquet data{where}. Copy or export it again.")
 
 
-def _damage() -> tuple[type[Exception], ...]:
+def _read_errors() -> tuple[type[Exception], ...]:
     """Importing pyarrow is slow, and it has raised nothing unless someone has imported it."""
     invalid = getattr(sys.modules.get("pyarrow.lib"), "ArrowInvalid", None)
-    return (*_DAMAGE, invalid) if invalid else _DAMAGE
+    return (*_READ_ERRORS, invalid) if invalid else _READ_ERRORS
 
 
 @contextmanager
@@ -69,7 +71,7 @@ def input_errors(shown: str) -> Iterator[None]:
         raise InputError(f"{shown} is cut off or damaged: its text cannot be decoded.") from None
     except (duckdb.OutOfMemoryException, duckdb.InterruptException, duckdb.FatalException):
         raise
-    except _damage() as error:
+    except _read_errors() as error:
         if is_disk_full(error):
             raise
         if damaged := corrupt_input(error, shown):

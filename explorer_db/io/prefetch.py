@@ -1,4 +1,4 @@
-"""Lets the stages of a stream work at the same time."""
+"""Prefetches and maps items on background threads."""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -10,16 +10,16 @@ R = TypeVar("R")
 
 
 def prefetch(items: Iterator[T]) -> Generator[T, None, None]:
-    """Make each item in another thread while the caller uses the one before. None is no item.
+    """Produce each item on another thread while the caller uses the one before. None is no item.
 
     A DuckDB cursor serves one thread at a time, so `items` must share none with the caller. Closing
     the result waits for the thread, and then closes `items`.
     """
     try:
         with ThreadPoolExecutor(1) as pool:
-            coming = pool.submit(next, items, None)
-            while (item := coming.result()) is not None:
-                coming = pool.submit(next, items, None)
+            pending = pool.submit(next, items, None)
+            while (item := pending.result()) is not None:
+                pending = pool.submit(next, items, None)
                 yield item
     finally:
         # After a second Ctrl-C the thread may still be in it.
@@ -30,10 +30,10 @@ def prefetch(items: Iterator[T]) -> Generator[T, None, None]:
 def in_parallel(work: Callable[[T], R], items: Iterable[T], threads: int) -> Generator[R]:
     """Yield the result for each item in order, while the next few are worked on."""
     with ThreadPoolExecutor(threads) as pool:
-        coming: deque[Future[R]] = deque()
+        pending: deque[Future[R]] = deque()
         for item in items:
-            coming.append(pool.submit(work, item))
-            if len(coming) > threads:
-                yield coming.popleft().result()
-        while coming:
-            yield coming.popleft().result()
+            pending.append(pool.submit(work, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

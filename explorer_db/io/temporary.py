@@ -1,4 +1,4 @@
-"""Temporary folders. Each is locked while its process lives, so a later run can clear it away."""
+"""Temporary folders. Each is locked while its process lives, so a later run can delete it."""
 
 import atexit
 import os
@@ -16,15 +16,15 @@ from typing import BinaryIO
 _PREFIX = ".explorer-db-tmp-"
 _LOCK = "lock"
 _GRACE_S = 60  # A folder exists for a moment before it is locked.
-_UNLOCKED_LIFE_S = 7 * 24 * 3600  # Where there are no locks, or another machine may hold one.
+_MAX_UNLOCKED_AGE_S = 7 * 24 * 3600  # Where there are no locks, or another machine may hold one.
 
-_lasting: dict[tuple[int, Path], tuple[Path, ExitStack]] = {}
-_making = threading.Lock()
+_process_folders: dict[tuple[int, Path], tuple[Path, ExitStack]] = {}
+_creation_lock = threading.Lock()
 
 
 @contextmanager
 def staging(folder: Path, *, create: bool = True) -> Iterator[Path]:
-    """Give an empty hidden folder inside `folder`, after sweeping that. `create` makes it first."""
+    """Give an empty hidden folder inside `folder`, after a `sweep`. `create` makes it first."""
     if create:
         folder.mkdir(parents=True, exist_ok=True)
     sweep(folder)
@@ -32,8 +32,8 @@ def staging(folder: Path, *, create: bool = True) -> Iterator[Path]:
     try:
         with (place / _LOCK).open("wb") as lock:
             with suppress(OSError):
-                _take(lock)
-                (place / _mark()).touch()
+                _lock_file(lock)
+                (place / _owner_file_name()).touch()
             (place / "work").mkdir()
             try:
                 yield place / "work"
@@ -45,20 +45,20 @@ def staging(folder: Path, *, create: bool = True) -> Iterator[Path]:
             shutil.rmtree(place, ignore_errors=True)
 
 
-def lasting(folder: Path) -> Path:
+def process_folder(folder: Path) -> Path:
     """Return this process's own temporary folder inside `folder`, which lasts until it ends."""
     key = os.getpid(), folder
-    with _making:
-        if key not in _lasting or not _lasting[key][0].is_dir():
+    with _creation_lock:
+        if key not in _process_folders or not _process_folders[key][0].is_dir():
             stack = ExitStack()
-            _lasting[key] = stack.enter_context(staging(folder)), stack
-        return _lasting[key][0]
+            _process_folders[key] = stack.enter_context(staging(folder)), stack
+        return _process_folders[key][0]
 
 
 @atexit.register
 def delete_lasting() -> None:
-    """Delete the folders that `lasting` gave."""
-    for _, stack in list(_lasting.values()):
+    """Delete the folders that `process_folder` gave."""
+    for _, stack in list(_process_folders.values()):
         stack.close()
 
 
@@ -73,21 +73,21 @@ def sweep(folder: Path) -> None:
 
 def _is_abandoned(place: Path) -> bool:
     age = time.time() - place.stat().st_mtime
-    life = _UNLOCKED_LIFE_S if (place / "work").exists() else _GRACE_S
-    if not (place / _mark()).exists() and age < life:
+    life = _MAX_UNLOCKED_AGE_S if (place / "work").exists() else _GRACE_S
+    if not (place / _owner_file_name()).exists() and age < life:
         return False
     if any(place.glob("locked-*")):
         with suppress(FileNotFoundError), (place / _LOCK).open("rb+") as lock:
-            _take(lock)
+            _lock_file(lock)
     return True
 
 
-def _mark() -> str:
+def _owner_file_name() -> str:
     """Name the file that says who took the lock. Some shared disks keep locks to one machine."""
     return f"locked-{platform.node().encode(errors='replace').hex()[:200]}"
 
 
-def _take(lock: BinaryIO) -> None:
+def _lock_file(lock: BinaryIO) -> None:
     """Lock the file, or raise OSError. Importing filelock would slow every query's start."""
     if sys.platform == "win32":
         import msvcrt

@@ -9,7 +9,7 @@ from pathlib import Path
 from explorer_db.codecs.line_wrap import wrapped_json_width, wrapped_message
 from explorer_db.common.issues import Issue, Severity
 from explorer_db.errors import InputError
-from explorer_db.io.archives import Allowance, is_archive, unpack
+from explorer_db.io.archives import ExtractionLimit, is_archive, unpack
 from explorer_db.io.errors import input_errors
 from explorer_db.io.files import HEAD_BYTES, InputFile
 from explorer_db.readers.base import Format, Recording
@@ -33,7 +33,7 @@ _DATA_SET = (
 
 
 @dataclass
-class Findings:
+class Detection:
     """The recordings in the order to load them, and an issue for each file that is in none.
 
     `archives` has those that were left packed.
@@ -44,25 +44,25 @@ class Findings:
     archives: list[InputFile] = field(default_factory=list)
 
 
-def discover(files: Sequence[InputFile], scratch: Path | None) -> Findings:
+def discover(files: Sequence[InputFile], scratch: Path | None) -> Detection:
     """Recognise each file, unpacking archives into `scratch` if there is one."""
-    findings = Findings()
-    claimed: dict[str, list[InputFile]] = defaultdict(list)
+    found = Detection()
+    by_format: dict[str, list[InputFile]] = defaultdict(list)
 
-    def visit(file: InputFile, depth: int = 0, allowance: Allowance | None = None) -> None:
-        issues = [] if file.is_companion else findings.issues
+    def visit(file: InputFile, depth: int = 0, limit: ExtractionLimit | None = None) -> None:
+        issues = [] if file.is_companion else found.issues
         try:
             with input_errors(file.shown):
                 if not is_archive(file) or file.is_companion:
-                    claimed[_format_of(file).name].append(file)
+                    by_format[_format_of(file).name].append(file)
                     return
                 if scratch is None:
-                    findings.archives.append(file)
+                    found.archives.append(file)
                     return
                 if depth == MAX_ARCHIVE_DEPTH:
                     raise InputError(f"{file.shown} lies within {depth} archives. Unpack it first.")
-                allowance = allowance or Allowance(file)
-                unpacked = unpack(file, scratch, allowance)
+                limit = limit or ExtractionLimit(file)
+                unpacked = unpack(file, scratch, limit)
         except _UnrecognisedError as error:
             issues.append(Issue("skipped_file", error.severity, str(error), path=file.shown))
             return
@@ -74,26 +74,24 @@ def discover(files: Sequence[InputFile], scratch: Path | None) -> Findings:
         for shown, cause in unpacked.skipped:
             issues.append(Issue("skipped_file", _severity(shown), f"{shown} {cause}.", path=shown))
         for member in unpacked.files:
-            visit(member, depth + 1, allowance)
+            visit(member, depth + 1, limit)
 
     for file in files:
         visit(file)
-    only_parquet = claimed.keys() <= {vendor_parquet.FORMAT.name}
-    ntffs = [file for file in claimed["ntff"] if not file.name.lower().endswith(".neff")]
-    for file in failed_captures(ntffs, claimed["system-profile"]):
-        claimed["ntff"].remove(file)
+    only_parquet = by_format.keys() <= {vendor_parquet.FORMAT.name}
+    ntffs = [file for file in by_format["ntff"] if not file.name.lower().endswith(".neff")]
+    for file in failed_captures(ntffs, by_format["system-profile"]):
+        by_format["ntff"].remove(file)
         message = f"{file.shown} is empty: the capture failed, or the file was not copied whole."
-        findings.issues.append(Issue("bad_file", "error", message, path=file.shown))
+        found.issues.append(Issue("bad_file", "error", message, path=file.shown))
     for format in [vendor_parquet.FORMAT] if only_parquet else _formats():
-        findings.recordings += [
+        found.recordings += [
             (format, recording)
-            for recording in format.group(claimed[format.name])
+            for recording in format.group(by_format[format.name])
             if not all(file.is_companion for file in recording)
         ]
-    findings.recordings.sort(
-        key=lambda pair: not (pair[0].is_fullest and pair[0].is_fullest(pair[1]))
-    )
-    return findings
+    found.recordings.sort(key=lambda pair: not (pair[0].is_fullest and pair[0].is_fullest(pair[1])))
+    return found
 
 
 class _UnrecognisedError(InputError):
@@ -145,10 +143,12 @@ def _format_of(file: InputFile) -> Format:
     with file.open(counted=False) as stream:
         stream.read(HEAD_BYTES)  # A gzip stream may be cut before anything that tells.
     if not file.text_head.strip():
-        raise _UnrecognisedError(f"{file.shown} is empty.", _severity(file.shown, is_cut=True))
+        raise _UnrecognisedError(
+            f"{file.shown} is empty.", _severity(file.shown, is_truncated=True)
+        )
     if isinstance(cause, CutOffError) or (cause and file.text_head.lstrip().startswith("{")):
-        is_cut = isinstance(cause, CutOffError)
-        raise _UnrecognisedError(str(cause), _severity(file.shown, is_cut=is_cut))
+        is_truncated = isinstance(cause, CutOffError)
+        raise _UnrecognisedError(str(cause), _severity(file.shown, is_truncated=is_truncated))
     names = ", ".join(format.name for format in _formats())
     message = f"{file.shown} is in none of the formats that can be read ({names})."
     raise _UnrecognisedError(message, _severity(file.shown))
@@ -172,7 +172,7 @@ def _by_json_key(file: InputFile) -> Format | None:
     return None
 
 
-def _severity(shown: str, *, is_cut: bool = False) -> Severity:
+def _severity(shown: str, *, is_truncated: bool = False) -> Severity:
     """Notes and source code beside a capture are normal; a file named like a profile is not.
 
     If such a file is empty or cut off, or its name says that it is a trace, a recording is lost.
@@ -180,4 +180,4 @@ def _severity(shown: str, *, is_cut: bool = False) -> Severity:
     name = shown.lower()
     if not name.endswith(_PROFILE_SUFFIXES):
         return "info"
-    return "error" if is_cut or name.endswith(_TRACE_SUFFIXES) else "warning"
+    return "error" if is_truncated or name.endswith(_TRACE_SUFFIXES) else "warning"

@@ -1,4 +1,4 @@
-"""Keeps the profiles of captures that were queried directly, so the second query is instant."""
+"""Caches the profiles of captures that were queried directly, so the second query is instant."""
 
 import hashlib
 import os
@@ -38,19 +38,19 @@ def cached_profile(
     filters: Filters = NO_FILTERS,
     *,
     whole: bool = False,
-    trusting: bool = False,
+    skip_check: bool = False,
 ) -> Path:
     """Return the profile of a capture as it is now, ingesting it if need be.
 
-    Unless `whole`, it may lack roll-ups, which its manifest then lists. `trusting` spares
-    the check that an existing entry is sound, for a caller that will find out by opening it.
+    Unless `whole`, it may lack roll-ups, which its manifest then lists. `skip_check` skips
+    the check that an existing entry opens, for a caller that will find out by opening it.
     """
     folder = cache_folder()
     files = [file for file in capture_files(captures) if folder not in file.path.parents]
     entry = folder / f"{_key(files, filters, whole)}{SUFFIX}"
     if entry.is_dir():
         shutil.rmtree(entry, ignore_errors=True)
-    if entry.is_file() and (trusting or _is_sound(entry)):
+    if entry.is_file() and (skip_check or _can_open(entry)):
         with suppress(OSError):
             os.utime(entry)
         return entry
@@ -59,12 +59,12 @@ def cached_profile(
     from explorer_db.store.build import ingest
 
     size = os.environ.get("EXPLORER_DB_CACHE_SIZE") or _DEFAULT_SIZE
-    bound = parse_size(size, "EXPLORER_DB_CACHE_SIZE")
+    max_bytes = parse_size(size, "EXPLORER_DB_CACHE_SIZE")
     options = Options(
         name_for(captures[0]), memory_limit, progress, replace=True, for_cache=True, filters=filters
     )
     ingest(", ".join(map(str, captures)), files, entry, replace(options, may_postpone=not whole))
-    _trim(folder, bound, [*in_use, entry])
+    _evict(folder, max_bytes, [*in_use, entry])
     return entry
 
 
@@ -82,7 +82,7 @@ def _code_version() -> object:
     return __version__, [(str(path), FileSource(path).version()) for path in paths]
 
 
-def _is_sound(entry: Path) -> bool:
+def _can_open(entry: Path) -> bool:
     try:
         with duckdb.connect(config={"threads": 1}) as connection:
             layout.attach(connection, entry, "entry")
@@ -91,12 +91,12 @@ def _is_sound(entry: Path) -> bool:
     return True
 
 
-def _trim(folder: Path, bound: int, kept: Collection[Path]) -> None:
-    """Delete the entries used longest ago. Other files in the folder are not ours."""
+def _evict(folder: Path, max_bytes: int, kept: Collection[Path]) -> None:
+    """Delete the least recently used entries. Other files in the folder are not ours."""
     with suppress(OSError):  # Another process is trimming too.
         entries = {path: path.stat() for path in folder.iterdir() if _ENTRY.fullmatch(path.name)}
         total = sum(status.st_size for status in entries.values())
         for path in sorted(entries, key=lambda path: entries[path].st_mtime):
-            if total > bound and path not in kept:
+            if total > max_bytes and path not in kept:
                 delete(path)
                 total -= entries[path].st_size

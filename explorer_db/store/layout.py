@@ -9,7 +9,7 @@ from pathlib import Path
 
 import duckdb
 
-from explorer_db.common.sql import identifier, literal, unspellable
+from explorer_db.common.sql import identifier, literal, unsupported_in_path
 from explorer_db.definitions.tables import Table, stored_tables
 from explorer_db.definitions.views import Link, view_definition
 from explorer_db.errors import StoreError
@@ -88,21 +88,21 @@ def attach_all(
 ) -> dict[str, Manifest]:
     """Attach profiles by alias. No row is read until all are known to hold plain tables."""
     for alias, path in paths.items():
-        if fault := unspellable(path):
+        if fault := unsupported_in_path(path):
             raise StoreError(f"{path} cannot be opened: DuckDB cannot read a path with {fault}.")
-        with _opening(path):
+        with _open_errors(path):
             connection.execute(f"ATTACH {literal(str(path))} AS {alias} (TYPE duckdb, READ_ONLY)")
-    _refuse_code(connection, paths)
+    _refuse_stored_sql(connection, paths)
     return {alias: _manifest(connection, path, alias) for alias, path in paths.items()}
 
 
-def _refuse_code(connection: duckdb.DuckDBPyConnection, paths: Mapping[str, Path]) -> None:
+def _refuse_stored_sql(connection: duckdb.DuckDBPyConnection, paths: Mapping[str, Path]) -> None:
     """Reading a view or a generated column would run SQL that the file's author chose.
 
     DuckDB lists all the attached files at once, so asking for each would be quadratic.
     """
     read = {"info", *(table.name.lower() for table in stored_tables())}
-    with _opening(", ".join(map(str, paths.values()))):
+    with _open_errors(", ".join(map(str, paths.values()))):
         found = connection.execute(
             "SELECT database_name, view_name FROM duckdb_views() WHERE NOT internal UNION ALL "
             "SELECT database_name, table_name FROM duckdb_tables() "
@@ -118,7 +118,7 @@ def _refuse_code(connection: duckdb.DuckDBPyConnection, paths: Mapping[str, Path
 
 def _manifest(connection: duckdb.DuckDBPyConnection, path: Path, alias: str) -> Manifest:
     info = f"{alias}.explorer_db_file.info"
-    with _opening(path):
+    with _open_errors(path):
         [(version,)] = connection.execute(f"SELECT format_version FROM {info}").fetchall()
         if version > FORMAT_VERSION:
             raise StoreError(
@@ -138,7 +138,7 @@ def _manifest(connection: duckdb.DuckDBPyConnection, path: Path, alias: str) -> 
 
 
 @contextmanager
-def _opening(path: Path | str) -> Iterator[None]:
+def _open_errors(path: Path | str) -> Iterator[None]:
     try:
         yield
     except (duckdb.CatalogException, duckdb.BinderException, ValueError, KeyError, TypeError):

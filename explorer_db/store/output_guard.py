@@ -96,11 +96,11 @@ def _by_content(target: Path, is_within: bool, is_export: bool) -> str | None:
         return None if format.is_query_result(file, is_within) else "is a table of a capture"
     if file.gzipped or is_archive(file):  # We write neither.
         return "is an archive or a compressed file, and may hold a capture"
-    findings = discover([file], target.parent)
-    if not findings.recordings:
-        is_damaged = any(issue.code == "bad_file" for issue in findings.issues)
+    found = discover([file], target.parent)
+    if not found.recordings:
+        is_damaged = any(issue.code == "bad_file" for issue in found.issues)
         return "looks like a damaged capture" if is_damaged else None
-    format = findings.recordings[0][0]
+    format = found.recordings[0][0]
     if format.export_pattern and re.search(format.export_pattern, file.head + end, re.DOTALL):
         return "is an export that this command reads" if is_within and not is_export else None
     is_result = format.is_query_result and format.is_query_result(file, is_within)

@@ -112,5 +112,5 @@ def delete_parts(folder: Path) -> None:
         with claimed(folder):
             for path in (folder / MANIFEST, *folder.glob(f"*{SUFFIX}"), *folder.glob("*.json")):
                 delete(path)
-        with staging(folder.parent) as doomed:  # Half deleted, it would be in the way for ever.
-            folder.rename(doomed / "parts")
+        with staging(folder.parent) as trash:  # Half deleted, it would be in the way for ever.
+            folder.rename(trash / "parts")

@@ -6,9 +6,9 @@ import tempfile
 import unicodedata
 from pathlib import Path
 
-from explorer_db.common.sql import unspellable
+from explorer_db.common.sql import unsupported_in_path
 from explorer_db.errors import StoreError, UsageError
-from explorer_db.io.temporary import lasting
+from explorer_db.io.temporary import process_folder
 from explorer_db.readers.common.file_names import CAPTURE_SUFFIXES, GENERIC_STEMS
 
 PathLike = str | os.PathLike[str]
@@ -18,7 +18,7 @@ PARTS_SUFFIX = ".parts"
 MANIFEST = "explorer-db-parts.json"
 BEGUN = ".explorer-db-parts"
 
-_MAX_NAME = 100
+_MAX_NAME_BYTES = 100
 _NOT_IN_NAME = r'[/\\,*?\[\]:"<>|\x00-\x1f\x7f-\x9f\ud800-\udfff]'
 _SUFFIXES = (*CAPTURE_SUFFIXES, SUFFIX, PARTS_SUFFIX, ".gz", ".tgz", ".tar", ".zip")
 _FILE_SUFFIXES = re.compile(f"({'|'.join(map(re.escape, _SUFFIXES))})+$")
@@ -50,7 +50,7 @@ def cache_folder() -> Path:
 
 def writable_by_duckdb(folder: Path) -> Path:
     """Refuse a folder that DuckDB cannot name. To it, a question mark starts a URL's query."""
-    if fault := unspellable(folder) or ("?" in str(folder) and "a question mark"):
+    if fault := unsupported_in_path(folder) or ("?" in str(folder) and "a question mark"):
         raise StoreError(
             f"Nothing can be stored in {str(folder)!r}: DuckDB cannot write to a path with "
             f"{fault}. Choose another folder, or a link to this one."
@@ -62,14 +62,14 @@ def spill_folder() -> Path:
     """Return a new path for DuckDB to spill to. A full cache stops only a query that spills."""
     name = f"spill-{os.urandom(8).hex()}"
     try:
-        return lasting(cache_folder()) / name
+        return process_folder(cache_folder()) / name
     except (OSError, StoreError):
         return Path(os.devnull, name)
 
 
 def _temporary_cache() -> Path:
     try:
-        return lasting(Path(tempfile.gettempdir()))
+        return process_folder(Path(tempfile.gettempdir()))
     except OSError:
         raise StoreError(
             "Neither the cache nor the temporary folder can be written. "
@@ -106,9 +106,9 @@ def name_taken(name: str) -> StoreError:
 
 def checked_name(name: str) -> str:
     """Return a name that can be a file's on any system, and cannot be taken for a list or glob."""
-    if name != _mended(name):
+    if name != _sanitised(name):
         raise UsageError(
-            f"{name!r} cannot name a profile. Use up to {_MAX_NAME} bytes, "
+            f"{name!r} cannot name a profile. Use up to {_MAX_NAME_BYTES} bytes, "
             'with no dot or dash first and none of / \\ , * ? [ ] : " < > |'
         )
     return name
@@ -118,7 +118,7 @@ def name_for(path: Path) -> str:
     """Make up a profile's name from the name of its capture."""
     name = Path(os.path.abspath(path)).name  # noqa: PTH100 (keeps a link's name)
     name = unicodedata.normalize("NFC", name)  # macOS splits accents off, and keyboards do not.
-    return _mended(_FILE_SUFFIXES.sub("", name).removesuffix("@latest"))
+    return _sanitised(_FILE_SUFFIXES.sub("", name).removesuffix("@latest"))
 
 
 def default_name(path: Path) -> str:
@@ -129,9 +129,9 @@ def default_name(path: Path) -> str:
     name = name_for(path)
     if name not in GENERIC_STEMS:
         return name
-    return _mended(f"{name_for(path.absolute().parent)}-{name}")
+    return _sanitised(f"{name_for(path.absolute().parent)}-{name}")
 
 
-def _mended(name: str) -> str:
+def _sanitised(name: str) -> str:
     name = re.sub(_NOT_IN_NAME, "_", name).lstrip(".- ")
-    return name.encode()[:_MAX_NAME].decode(errors="ignore").rstrip() or "profile"
+    return name.encode()[:_MAX_NAME_BYTES].decode(errors="ignore").rstrip() or "profile"

@@ -14,9 +14,9 @@ def publish(finished: Path, target: Path, *, replace: bool) -> None:
         os.fsync(stream.fileno())
     finished.chmod(mode & 0o444)
     if replace or not target.exists():
-        _log_of(target).unlink(missing_ok=True)
+        _wal_of(target).unlink(missing_ok=True)
     if replace:
-        _unprotect(target)
+        _make_writable(target)
         finished.replace(target)
     else:
         _rename_if_free(finished, target)
@@ -30,9 +30,9 @@ def publish(finished: Path, target: Path, *, replace: bool) -> None:
 
 def delete(path: Path) -> None:
     """Delete a profile's file. Processes that have it open go on reading it."""
-    _unprotect(path)
+    _make_writable(path)
     path.unlink(missing_ok=True)
-    _log_of(path).unlink(missing_ok=True)
+    _wal_of(path).unlink(missing_ok=True)
 
 
 def _rename_if_free(finished: Path, target: Path) -> None:
@@ -46,11 +46,11 @@ def _rename_if_free(finished: Path, target: Path) -> None:
         finished.rename(target)
 
 
-def _log_of(path: Path) -> Path:
+def _wal_of(path: Path) -> Path:
     """Someone who opened the file for writing may have left a log, which would spoil the next."""
     return path.with_name(f"{path.name}.wal")
 
 
-def _unprotect(path: Path) -> None:
+def _make_writable(path: Path) -> None:
     if os.name == "nt" and path.exists():  # Windows will not delete a read-only file.
         path.chmod(0o644)

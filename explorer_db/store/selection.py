@@ -75,7 +75,7 @@ class Selection:
         self._manifests: dict[str, layout.Manifest] = {}  # Of every file attached, shown or not.
         self._stamps: dict[Path, tuple[int, int] | None] = {}
         self._postponed: set[str] = set()
-        self._unfinished: dict[str, Callable[[], Path]] = {}
+        self._rollup_builders: dict[str, Callable[[], Path]] = {}
         self._cached: set[Path] = set()
         self._unnarrowed: set[str] | None = None
         self._lock = threading.Lock()
@@ -85,13 +85,13 @@ class Selection:
                 self.files, self.traces = [files], list(files.traces)
             else:
                 self._add_all(files)
-            self._all_parts = [piece.part for piece in self.files]
+            self._all_parts = [attached.part for attached in self.files]
             if traces:
                 self._narrow(traces)
         except BaseException:
             self.close()
             raise
-        self._views = views_of(self.connection, [piece.part for piece in self.files])
+        self._views = views_of(self.connection, [attached.part for attached in self.files])
 
     def expose(self, names: Iterable[str] | None) -> None:
         """Make the views that have these names, in any case; None means all."""
@@ -114,22 +114,22 @@ class Selection:
                     self._unnarrowed.add(table.name)
 
     def complete_files(self) -> list[AttachedFile]:
-        """Return the pieces, after computing any roll-ups that the cache has postponed."""
+        """Return the files, after computing any roll-ups that the cache has postponed."""
         with self._lock:
-            for place, piece in enumerate(self.files):
-                if whole := self._unfinished.get(piece.part.alias):
+            for place, attached in enumerate(self.files):
+                if whole := self._rollup_builders.get(attached.part.alias):
                     path, alias = whole(), f"_profile_{len(self._manifests)}"
                     with self.connection.cursor() as cursor:
                         self._manifests[alias] = layout.attach(cursor, path, alias)
-                    if self._manifests[alias].links != piece.part.links:
-                        raise StoreError(f"The files of {piece.traces[0].profile} have changed.")
+                    if self._manifests[alias].links != attached.part.links:
+                        raise StoreError(f"The files of {attached.traces[0].profile} have changed.")
                     self._cached.add(path)
-                    part = replace(piece.part, alias=alias)
+                    part = replace(attached.part, alias=alias)
                     self._all_parts = [
-                        replace(each, alias=alias) if each.alias == piece.part.alias else each
+                        replace(each, alias=alias) if each.alias == attached.part.alias else each
                         for each in self._all_parts
                     ]
-                    self.files[place] = replace(piece, path=path, part=part)
+                    self.files[place] = replace(attached, path=path, part=part)
                     self._views = views_of(self.connection, [each.part for each in self.files])
         return self.files
 
@@ -141,9 +141,9 @@ class Selection:
         except Exception as error:
             if BAD_BLOCK not in str(error):
                 raise
-            raise self._damaged([piece.path for piece in self.files]) from None
+            raise self._corruption_error([attached.path for attached in self.files]) from None
 
-    def _damaged(self, suspects: Sequence[Path]) -> StoreError:
+    def _corruption_error(self, suspects: Sequence[Path]) -> StoreError:
         """Entries of the cache are deleted, so that the next command makes them again."""
         remedies = []
         if entries := self._cached.intersection(suspects):
@@ -157,7 +157,7 @@ class Selection:
         return StoreError(f"{files} is damaged. {' '.join(remedies)}")
 
     def close(self) -> None:
-        """Let go of the files."""
+        """Detach the files."""
         self.connection.close()
 
     def _add_all(self, files: Sequence[ProfileFile]) -> None:
@@ -177,23 +177,23 @@ class Selection:
     def _add(self, file: ProfileFile, prefix: str, contents: Contents | None) -> None:
         offset = self.traces[-1].trace_id if self.traces else 0
         if contents is None:
-            manifest, piece = self._add_piece(file, prefix, offset, None)
+            manifest, attached = self._add_file(file, prefix, offset, None)
             self.created.append(manifest.created)
-            self.traces += piece.traces
+            self.traces += attached.traces
             return
         self.created.append(contents.created)
         first = len(self.files)
         for member in contents.members:
-            self._add_piece(replace(file, path=member.path(file.path)), prefix, offset, member)
-        pieces = self.files[first:]
-        self.traces += sorted((t for p in pieces for t in p.traces), key=lambda t: t.trace_id)
+            self._add_file(replace(file, path=member.path(file.path)), prefix, offset, member)
+        members = self.files[first:]
+        self.traces += sorted((t for p in members for t in p.traces), key=lambda t: t.trace_id)
         issues = [
             issue | {"trace_id": issue["trace_id"] and issue["trace_id"] + offset}
             for issue in contents.issues
         ]
-        self.files[first] = replace(pieces[0], part=replace(pieces[0].part, issues=issues))
+        self.files[first] = replace(members[0], part=replace(members[0].part, issues=issues))
 
-    def _add_piece(
+    def _add_file(
         self, file: ProfileFile, prefix: str, offset: int, member: Member | None
     ) -> tuple[layout.Manifest, AttachedFile]:
         alias = f"_profile_{len(self.files)}"
@@ -205,12 +205,12 @@ class Selection:
             self.traits |= manifest.traits
         if manifest.postponed and file.whole:
             self._postponed |= {table.lower() for table in manifest.postponed}
-            self._unfinished[alias] = file.whole
+            self._rollup_builders[alias] = file.whole
         try:
             query = f"SELECT trace_id::INTEGER, name, kind FROM {alias}.main.Trace ORDER BY 1"
             rows = self.connection.execute(query).fetchall()
         except duckdb.Error as error:
-            raise self._damaged([file.path]) from error
+            raise self._corruption_error([file.path]) from error
         known = member.traces if member else _numbered(rows)
         if [own for own, *_ in known] != [own for own, *_ in rows]:
             raise StoreError(f"{file.path} is not the part that its manifest describes.")
@@ -232,13 +232,13 @@ class Selection:
         ids = {trace.trace_id for trace in chosen}
         profiles = {trace.profile for trace in chosen}
         narrowed = []
-        for piece in self.files:
-            kept = [own for own, id in piece.part.ids.items() if id in ids]
-            issues = [each for each in piece.part.issues if each["trace_id"] in (None, *ids)]
-            if kept or (issues and piece.traces[0].profile in profiles):
-                part = replace(piece.part, kept=kept, issues=issues)
-                traces = [trace for trace in piece.traces if trace in chosen]
-                narrowed.append(replace(piece, part=part, traces=traces))
+        for attached in self.files:
+            kept = [own for own, id in attached.part.ids.items() if id in ids]
+            issues = [each for each in attached.part.issues if each["trace_id"] in (None, *ids)]
+            if kept or (issues and attached.traces[0].profile in profiles):
+                part = replace(attached.part, kept=kept, issues=issues)
+                traces = [trace for trace in attached.traces if trace in chosen]
+                narrowed.append(replace(attached, part=part, traces=traces))
         self.files = narrowed
 
 

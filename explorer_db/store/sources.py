@@ -31,7 +31,7 @@ from explorer_db.store.selection import ProfileFile, Selection
 
 @dataclass(frozen=True)
 class _Source:
-    """A profile or a capture. `more` has the other paths of a capture that was named in pieces."""
+    """A profile or a capture. `more` has the other paths that were given for the same capture."""
 
     name: str
     path: Path
@@ -66,7 +66,7 @@ def open_source(
     selection = None
     if sum(one.is_capture for one in sources) > 1:
         with _closed_on_error(select(sources, [])) as selection:
-            joined = _without_copies(sources, selection)
+            joined = _merge_duplicates(sources, selection)
         if patterns or joined != sources:
             selection.close()
             selection, sources = None, joined
@@ -82,10 +82,10 @@ def _by_recording(sources: list[_Source]) -> list[_Source]:
         return sources
     from explorer_db.ingestion.dedupe.captures import recordings_among
 
-    return _joined(sources, [[loose[path] for path in each] for each in recordings_among([*loose])])
+    return _merge(sources, [[loose[path] for path in each] for each in recordings_among([*loose])])
 
 
-def _without_copies(sources: list[_Source], selection: Selection) -> list[_Source]:
+def _merge_duplicates(sources: list[_Source], selection: Selection) -> list[_Source]:
     """Make one source of captures that repeat each other, as a raw trace and its export do."""
     from explorer_db.ingestion.dedupe.captures import INPUTS, overlapping
 
@@ -94,10 +94,10 @@ def _without_copies(sources: list[_Source], selection: Selection) -> list[_Sourc
     selection.expose(INPUTS)
     profiles = {trace.trace_id: trace.profile for trace in selection.traces}
     groups = overlapping(selection.connection, [*captures], profiles, selection.traits)
-    return _joined(sources, [[captures[name] for name in group] for group in groups])
+    return _merge(sources, [[captures[name] for name in group] for group in groups])
 
 
-def _joined(sources: list[_Source], groups: Sequence[Sequence[_Source]]) -> list[_Source]:
+def _merge(sources: list[_Source], groups: Sequence[Sequence[_Source]]) -> list[_Source]:
     """Give the first source of each group the paths of the others, which go."""
     grouped = {one for group in groups for one in group}
     heads: dict[_Source, list[_Source]] = defaultdict(list)
@@ -125,7 +125,7 @@ def _select(
             paths = [one.path, *one.more]
             entry = partial(cached_profile, paths, memory_limit, progress, in_use, filters)
             entries.append(entry)
-            path = entry(trusting=True)
+            path = entry(skip_check=True)
             files.append(ProfileFile(name, path, cached=True, whole=partial(entry, whole=True)))
         else:
             files.append(ProfileFile(name, one.path))

@@ -26,12 +26,12 @@ def create_described(
 ) -> None:
     """Attach a new file whose tables are empty and described."""
     template = path.with_name("template")
-    if not _fetch(template):
+    if not _copy_from_cache(template):
         layout.create(connection, template, _ALIAS, 0)
         with connection.cursor() as cursor:
             cursor.execute(_script())
         connection.execute(f"CHECKPOINT {_ALIAS}; DETACH {_ALIAS}")
-        _keep(template)
+        _save_to_cache(template)
     layout.attach_new(connection, path, alias, input_bytes)
     connection.execute(
         f"ATTACH {literal(str(template))} AS {_ALIAS} (TYPE duckdb, READ_ONLY); "
@@ -55,16 +55,16 @@ def _script() -> str:
     return "; ".join([*statements, f"INSERT INTO SchemaFields BY NAME {schema_fields()}", "COMMIT"])
 
 
-def _kept() -> Path:
+def _cache_path() -> Path:
     """The script names every column and its type, so any change of the schema changes the name."""
     key = hashlib.sha256(f"{duckdb.__version__} {_script()}".encode()).hexdigest()[:32]
     return cache_folder() / f"{key}.template"
 
 
-def _fetch(template: Path) -> bool:
+def _copy_from_cache(template: Path) -> bool:
     """Copy the template from the cache, if it is there and matches the digest before it."""
     try:
-        digest, _, content = _kept().read_bytes().partition(b"\n")
+        digest, _, content = _cache_path().read_bytes().partition(b"\n")
     except OSError:
         return False
     if digest != _digest(content):
@@ -73,8 +73,8 @@ def _fetch(template: Path) -> bool:
     return True
 
 
-def _keep(template: Path) -> None:
-    kept, content = _kept(), template.read_bytes()
+def _save_to_cache(template: Path) -> None:
+    kept, content = _cache_path(), template.read_bytes()
     # An ingest does not need the cache, which may be full or read-only.
     with suppress(OSError), staging(kept.parent) as scratch:
         (scratch / kept.name).write_bytes(b"\n".join([_digest(content), content]))

@@ -65,7 +65,7 @@ def _selects(table: Table, part: ViewSource) -> Iterable[str]:
     if part.columns.get(table.name):
         values = {name: identifier(name) for name in table.types}
         values["trace_id"] = _renumbered("trace_id", part)
-        values |= {n: _pointer(values[n], part) for n in values if n.endswith("_trace_id")}
+        values |= {n: _trace_reference(values[n], part) for n in values if n.endswith("_trace_id")}
         if table.name == "Trace":
             values |= part.labels
         where = ""
@@ -85,7 +85,7 @@ def _kept(part: ViewSource) -> str:
     return ", ".join(map(str, part.kept or ())) or "NULL"
 
 
-def _pointer(column: str, part: ViewSource) -> str:
+def _trace_reference(column: str, part: ViewSource) -> str:
     """Shift a column that names another trace. One that is not kept may have lent its id."""
     if part.kept is not None:
         column = f"CASE WHEN {column} IN ({_kept(part)}) THEN {column} END"

@@ -20,11 +20,11 @@ def found(tmp_path):
 
     def find(data):
         (tmp_path / "in").write_bytes(data)
-        findings = discover(list_files([tmp_path / "in"]), tmp_path)
-        files = [file for _, recording in findings.recordings for file in recording]
+        found = discover(list_files([tmp_path / "in"]), tmp_path)
+        files = [file for _, recording in found.recordings for file in recording]
         return (
             {file.shown.removeprefix(f"{tmp_path}/in/"): file.path.read_bytes() for file in files},
-            [(i.severity, i.message.removeprefix(f"{tmp_path}/")) for i in findings.issues],
+            [(i.severity, i.message.removeprefix(f"{tmp_path}/")) for i in found.issues],
         )
 
     return find

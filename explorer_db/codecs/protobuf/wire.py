@@ -80,10 +80,10 @@ class Wire:
             at = end
 
     def likely_end(self, events: Extent) -> int:
-        """Guess where an event ends, about a stretch into these, without walking all before it.
+        """Guess where an event ends, about a chunk into these, without walking all before it.
 
         Following lengths from any byte that looks like an event's tag soon falls into step with the
-        real events. Decoding proves the guess, as it fails on a stretch that ends inside an event.
+        real events. Decoding proves the guess, as it fails on a chunk that ends inside an event.
         """
         if len(events) <= STRETCH_BYTES + _TAIL_BYTES:
             return events.end

@@ -1,4 +1,4 @@
-"""Joins the layers of a profile: operator, launch, submit call, execution and device trace."""
+"""Correlates the layers of a profile: operator, launch, submit call, execution and device trace."""
 
 from collections.abc import Sequence
 
@@ -29,7 +29,7 @@ _LINKS = """
 
 
 def correlate(connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]) -> None:
-    """Write Execution, and complete what the traces know of their place and clock.
+    """Write Execution, and complete what the traces know of their process and clock.
 
     The connection has a view of each table that has rows, and of those in `INPUTS`.
     """

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import duckdb
 
-from explorer_db.ingestion.correlate.issues import NO_PROCESS, not_aligned, unseen
+from explorer_db.ingestion.correlate.issues import NO_PROCESS, no_executions_reason, not_aligned
 from explorer_db.ingestion.loaded_trace import SPANS, LoadedTrace
 from explorer_db.ingestion.span_sql import UNIX_NS
 
@@ -56,7 +56,7 @@ _BY_ORDER = """
         AND max(shift) OVER own - min(shift) OVER own <= 100_000 + max(since) OVER own // 10_000
 """
 _SIMULATED = "FROM Metadata WHERE trace_id = ? AND is_simulation AND capture_type <> 'hardware'"
-_AGREED = "SELECT trace_id, min(start_ts), quantile_disc(shift, 0.5) FROM _pairs GROUP BY 1, core"
+_OFFSETS = "SELECT trace_id, min(start_ts), quantile_disc(shift, 0.5) FROM _pairs GROUP BY 1, core"
 _UNAMBIGUOUS = """
     DELETE FROM _traced WHERE (trace_id, id) IN (
         SELECT (trace_id, id) FROM _traced GROUP BY trace_id, id HAVING count(*) > 1
@@ -89,7 +89,7 @@ def _pair(connection: duckdb.DuckDBPyConnection, device: LoadedTrace) -> str | N
     connection.execute(_RECORDED.format(id=device.id))
     [(seen, recorded, has_clock)] = connection.execute(_COUNTS).fetchall()
     if not seen:
-        return unseen(info.process_id, info.nc_idx)
+        return no_executions_reason(info.process_id, info.nc_idx)
     if not recorded:
         return "it does not say when its executions ran"
     pairs = f"CREATE OR REPLACE TEMP TABLE _pairs AS {_BY_CLOCK if has_clock else _BY_ORDER}"
@@ -107,8 +107,8 @@ def _align(
     connection: duckdb.DuckDBPyConnection, device: LoadedTrace, offsets: dict[int, int | None]
 ) -> str | None:
     """Record the pairs and set the offset, or return why it stays unknown."""
-    [(system, start, shift), *rivals] = connection.execute(_AGREED).fetchall()
-    if rivals:
+    [(system, start, shift), *others] = connection.execute(_OFFSETS).fetchall()
+    if others:
         return "the executions of several cores or system traces fit its own"
     connection.execute(
         f"INSERT INTO _traced SELECT trace_id, id, {device.id}, execution_index FROM _pairs"

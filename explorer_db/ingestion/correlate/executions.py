@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import duckdb
 
 from explorer_db.ingestion.loaded_trace import SPANS, LoadedTrace
-from explorer_db.ingestion.span_sql import PLACE, only, spans_of
+from explorer_db.ingestion.span_sql import PROCESS_KEY, only, spans_of
 
 _SUBMITS = "('nrt_execute', 'nrt_model_submit', 'nrta_execute_schedule')"
 _CORE = "hash(trace_id, instance_id, process_id, nc_idx)"
 
 _RUNS = f"""
     CREATE TEMP VIEW _runs AS
-    SELECT *, {PLACE} AS place, {_CORE} AS core,
+    SELECT *, {PROCESS_KEY} AS place, {_CORE} AS core,
         CASE WHEN exec_id IS NULL THEN flow_id[1] END AS flow
     FROM {{spans}} WHERE name = 'nc_exec_running'
 """
@@ -32,14 +32,14 @@ _IS_ONE = "(members = 1 OR members = 2 AND coalesce(is_pair AND exec_id IS NOT N
 _GROUPS = f"""
     CREATE TEMP TABLE _groups AS SELECT {_MERGED} FROM _runs GROUP BY {_KEY}
 """
-_UNTANGLED = f"""
+_SPLIT_AMBIGUOUS = f"""
     INSERT INTO _groups
     WITH edges AS (
         SELECT *, coalesce(start_ts >= max(end_ts) OVER (
             PARTITION BY {_KEY} ORDER BY start_ts, id
             ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
         ), true) OR start_ts IS NULL AS opens
-        FROM _runs SEMI JOIN _tangled ON hash(core, exec_id, model_id, flow) = tangle
+        FROM _runs SEMI JOIN _ambiguous ON hash(core, exec_id, model_id, flow) = group_key
     ),
     islands AS (
         SELECT *, sum(opens::INTEGER) OVER (PARTITION BY {_KEY} ORDER BY start_ts, id) AS island
@@ -53,9 +53,9 @@ _UNTANGLED = f"""
     )
     SELECT {_MERGED} FROM turns GROUP BY {_KEY}, island, turn
 """
-_TANGLED = f"""
-    CREATE TEMP TABLE _tangled AS
-    SELECT hash(core, exec_id, model_id, flow) AS tangle FROM _groups WHERE NOT {_IS_ONE};
+_AMBIGUOUS = f"""
+    CREATE TEMP TABLE _ambiguous AS
+    SELECT hash(core, exec_id, model_id, flow) AS group_key FROM _groups WHERE NOT {_IS_ONE};
     DELETE FROM _groups WHERE NOT {_IS_ONE}
 """
 
@@ -64,7 +64,7 @@ _CALLS = f"""
     CREATE TEMP TABLE _calls AS
     WITH calls AS MATERIALIZED (
         SELECT trace_id, id, parent_id, start_ts, exec_id, model_id, sequence_id, flow_id,
-            {PLACE} AS place, {_CORE} AS core, name IN {_SUBMITS} AS submits
+            {PROCESS_KEY} AS place, {_CORE} AS core, name IN {_SUBMITS} AS submits
         FROM {{spans}}
         WHERE (submits OR name IN ('kbl_exec_pre', 'kmgr_exec_core'))
             AND trace_event_source IS DISTINCT FROM 'framework'
@@ -84,15 +84,15 @@ _CALLS = f"""
 _SAME_MODEL = "coalesce(run.model_id = call.model_id, true)"
 # A request's number may be on any of the events that name its execution, such as the wait.
 _NUMBERED = f"""
-    UPDATE _groups AS run SET sequence_id = told.sequence_id FROM (
+    UPDATE _groups AS run SET sequence_id = known.sequence_id FROM (
         SELECT run.trace_id, run.id, {only("call.sequence_id")} AS sequence_id
         FROM _groups AS run JOIN (
             SELECT {_CORE} AS core, exec_id, model_id, sequence_id FROM {{spans}}
             WHERE sequence_id IS NOT NULL
         ) AS call ON run.core = call.core AND run.exec_id = call.exec_id AND {_SAME_MODEL}
         GROUP BY run.trace_id, run.id
-    ) AS told
-    WHERE run.sequence_id IS NULL AND run.trace_id = told.trace_id AND run.id = told.id
+    ) AS known
+    WHERE run.sequence_id IS NULL AND run.trace_id = known.trace_id AND run.id = known.id
 """
 
 _OPEN = "(FROM _groups ANTI JOIN _submitted USING (trace_id, id))"
@@ -101,22 +101,22 @@ _NTH = """(
     SELECT *, count(*) OVER same AS total, row_number() OVER (same ORDER BY {}, id) AS nth
     FROM {} WINDOW same AS (PARTITION BY core, model_id)
 )"""
-# The ways from an execution to its call, surest first. An asynchronous request is scheduled on
-# one thread and prepared on another, so its number leads further back than the nesting does.
-_CLUES = (
+# The joins from an execution to its call, most reliable first. An asynchronous request is scheduled
+# on one thread and prepared on another, so its number leads further back than the nesting does.
+_JOINS = (
     f"{_OPEN} AS run JOIN _calls AS call USING (place, sequence_id)",
     f"{_OPEN} AS run JOIN _calls AS call USING (core, exec_id)",
     f"""{_FLOWS.format(_OPEN)} AS run JOIN {_FLOWS.format("_calls")} AS call
         USING (place, flow_id)""",
 )
-# Order tells only if nothing else does, no event was lost, and every call precedes its execution.
+# Order is the last resort: no event may be lost, and every call must precede its execution.
 _BY_ORDER = f"""(
-    WITH untold AS (
+    WITH unlinked AS (
         FROM _groups ANTI JOIN (FROM _groups SEMI JOIN _submitted USING (trace_id, id))
         USING (core, model_id) WHERE trace_id NOT IN (SELECT unnest($lossy))
     )
     SELECT run.trace_id, run.id, submit_id, submit_ts, call.sequence_id, call.model_id
-    FROM {_NTH.format("first_ts", "untold")} AS run
+    FROM {_NTH.format("first_ts", "unlinked")} AS run
     JOIN {_NTH.format("submit_ts", "(FROM _calls WHERE id = submit_id)")} AS call
         USING (core, model_id, total, nth)
     QUALIFY bool_and(coalesce(
@@ -135,7 +135,8 @@ _SUBMITTED = """
 _EXECUTIONS = f"""
     CREATE TEMP TABLE _executions AS
     WITH names AS (
-        SELECT {PLACE} AS place, model_id, TRY(extra_attributes_json ->> 'model_name') AS model_name
+        SELECT {PROCESS_KEY} AS place, model_id,
+            TRY(extra_attributes_json ->> 'model_name') AS model_name
         FROM {SPANS} SEMI JOIN (
             SELECT trace_id, min(id) AS id FROM _groups GROUP BY trace_id, place, model_id UNION
             SELECT trace_id, min(id) FROM _calls GROUP BY trace_id, place, model_id
@@ -154,10 +155,10 @@ _EXECUTIONS = f"""
     ) USING (place, model_id)
 """
 _CALL_NUMBERS = f"""
-    UPDATE _submitted AS run SET sequence_id = told.sequence_id FROM (
+    UPDATE _submitted AS run SET sequence_id = known.sequence_id FROM (
         SELECT trace_id, submit_id, {only("sequence_id")} AS sequence_id FROM _calls
         WHERE sequence_id IS NOT NULL GROUP BY trace_id, submit_id
-    ) AS told WHERE run.trace_id = told.trace_id AND run.submit_id = told.submit_id
+    ) AS known WHERE run.trace_id = known.trace_id AND run.submit_id = known.submit_id
 """
 
 
@@ -167,16 +168,16 @@ def find(connection: duckdb.DuckDBPyConnection, systems: Sequence[LoadedTrace]) 
     connection.execute(_RUNS.format(spans=spans))
     if not _count(connection, _GROUPS):
         return False
-    if _count(connection, _TANGLED):
-        connection.execute(_UNTANGLED)
+    if _count(connection, _AMBIGUOUS):
+        connection.execute(_SPLIT_AMBIGUOUS)
     connection.execute(_CALLS.format(spans=spans))
     is_numbered = _count(connection, f"SELECT count(sequence_id) FROM {spans}")
     if is_numbered:
         connection.execute(_NUMBERED.format(spans=spans))
     connection.execute(_SUBMITTED)
     unlinked = _count(connection, "SELECT count(*) FROM _groups")
-    for clue in _CLUES[0 if is_numbered else 1 :]:
-        unlinked -= _count(connection, _submitted(clue)) if unlinked else 0
+    for join in _JOINS[0 if is_numbered else 1 :]:
+        unlinked -= _count(connection, _submitted(join)) if unlinked else 0
     if unlinked:
         lossy = [0, *(trace.id for trace in systems if trace.info.is_sampled)]
         connection.execute(f"INSERT INTO _submitted {_BY_ORDER.replace('$lossy', str(lossy))}")
@@ -186,13 +187,13 @@ def find(connection: duckdb.DuckDBPyConnection, systems: Sequence[LoadedTrace]) 
     return True
 
 
-def _submitted(clue: str) -> str:
-    """Link the executions for which a clue leads to just one call that did not come after them."""
+def _submitted(join: str) -> str:
+    """Link the executions for which a join leads to just one call that did not come after them."""
     return f"""
         INSERT INTO _submitted BY NAME
         SELECT run.trace_id, run.id, min(submit_id) AS submit_id, min(submit_ts) AS submit_ts,
             min(call.model_id) AS model_id
-        FROM {clue} WHERE {_SAME_MODEL} AND coalesce(submit_ts <= last_ts, true)
+        FROM {join} WHERE {_SAME_MODEL} AND coalesce(submit_ts <= last_ts, true)
         GROUP BY run.trace_id, run.id HAVING min(call.submit_id) = max(call.submit_id)
     """
 

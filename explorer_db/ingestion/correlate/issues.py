@@ -5,7 +5,7 @@ from explorer_db.common.issues import Issue
 NO_PROCESS = "neither it nor its name tells its host and process"
 
 
-def unseen(process_id: int, nc_idx: int | None) -> str:
+def no_executions_reason(process_id: int, nc_idx: int | None) -> str:
     """Return the reason for a device trace whose process no system trace recorded."""
     core = "" if nc_idx is None else f"core {nc_idx} of "
     return f"no system trace has executions of {core}its process, {process_id}"

@@ -50,8 +50,8 @@ _LINK = f"""
         FROM _executions WHERE sequence_id IS NOT NULL
         QUALIFY count(DISTINCT coalesce(submit_id, id)) OVER (PARTITION BY place, sequence_id) = 1
     ),
-    clues AS (
-        SELECT run.trace_id, run.id, run.end_ts, launch, 1 AS doubt
+    matches AS (
+        SELECT run.trace_id, run.id, run.end_ts, launch, 1 AS priority
         FROM numbered AS run JOIN _launches AS launch USING (place, sequence_id)
         UNION ALL
         SELECT flows.trace_id, flows.id, end_ts, launch, 2
@@ -59,10 +59,10 @@ _LINK = f"""
             USING (place, flow)
     ),
     best AS (
-        FROM clues WHERE (launch.start_ts >= {UNIX_NS}) <> (end_ts >= {UNIX_NS})
+        FROM matches WHERE (launch.start_ts >= {UNIX_NS}) <> (end_ts >= {UNIX_NS})
             OR launch.trace_id <> trace_id AND end_ts < {UNIX_NS}
             OR coalesce(launch.start_ts <= end_ts + {_CLOCK_ERROR_NS}, true)
-        QUALIFY doubt = min(doubt) OVER (PARTITION BY trace_id, id)
+        QUALIFY priority = min(priority) OVER (PARTITION BY trace_id, id)
     ),
     found AS (
         SELECT trace_id, id, any_value(launch) AS launch FROM best

@@ -9,11 +9,11 @@ import duckdb
 
 from explorer_db.ingestion.correlate.issues import not_linked
 from explorer_db.ingestion.loaded_trace import LoadedTrace
-from explorer_db.ingestion.span_sql import PLACE, UNIX_NS, only, spans_of, with_spans
+from explorer_db.ingestion.span_sql import PROCESS_KEY, UNIX_NS, only, spans_of, with_spans
 from explorer_db.readers.common.file_names import identity
 
-_Place = tuple[str | None, int | None]
-_PLACED_BY = {
+_ProcessKey = tuple[str | None, int | None]
+_PROCESS_COLUMNS = {
     "SystemProfileEvents": ("instance_id", "process_id"),
     "CpuUsage": ("instance_id",),
     "HostMemUsage": ("instance_id",),
@@ -42,7 +42,7 @@ class _Process:
 def by_rows(connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]) -> None:
     """Fill in the host and process that a trace's name does not tell, where its rows agree."""
     by_id = {trace.id: trace for trace in traces}
-    for table, columns in _PLACED_BY.items():
+    for table, columns in _PROCESS_COLUMNS.items():
         for column in columns if any(table in trace.tables for trace in traces) else ():
             agreed = connection.execute(
                 f"SELECT trace_id, min({column}) FROM {table} "
@@ -60,19 +60,19 @@ def by_folder(traces: Sequence[LoadedTrace]) -> None:
     its pid is a known process's, or the folder has the traces of several processes.
     """
     raw = {
-        PurePosixPath(trace.info.path): _place(trace)
+        PurePosixPath(trace.info.path): _process_key(trace)
         for trace in traces
         if trace.traits.is_native and trace.info.kind == "system"
     }
-    claims: dict[_Place, list[LoadedTrace]] = defaultdict(list)
+    by_process: dict[_ProcessKey, list[LoadedTrace]] = defaultdict(list)
     for trace in with_spans(traces, "framework"):
         path = PurePosixPath(trace.info.path)
         named = identity(path.parent)
-        claims[raw.get(path.parent, (named.instance_id, named.process_id))].append(trace)
+        by_process[raw.get(path.parent, (named.instance_id, named.process_id))].append(trace)
     known = {pid for _, pid in raw.values()}
-    for (host, pid), claimants in claims.items():
-        is_alone = len({(each.info.process_id, each.info.rank) for each in claimants}) == 1
-        for trace in claimants if host and pid else ():
+    for (host, pid), candidates in by_process.items():
+        is_alone = len({(each.info.process_id, each.info.rank) for each in candidates}) == 1
+        for trace in candidates if host and pid else ():
             own = trace.info.process_id
             if own == pid or (is_alone and own not in known):
                 trace.info = replace(trace.info, instance_id=host, process_id=pid)
@@ -88,9 +88,9 @@ def among_processes(
     if not (frameworks and systems):
         return []
     rows = connection.execute(
-        f"SELECT trace_id, instance_id, process_id, {PLACE}, {only('worker_gid')}, min(start_ts), "
-        f"max(end_ts) FROM {spans_of(systems)} WHERE trace_event_source <> 'framework' "
-        "GROUP BY trace_id, instance_id, process_id"
+        f"SELECT trace_id, instance_id, process_id, {PROCESS_KEY}, {only('worker_gid')}, "
+        f"min(start_ts), max(end_ts) FROM {spans_of(systems)} "
+        "WHERE trace_event_source <> 'framework' GROUP BY trace_id, instance_id, process_id"
     ).fetchall()
     query = f"SELECT trace_id, [min(start_ts), max(end_ts)] FROM {spans_of(frameworks)} GROUP BY 1"
     extents = dict(connection.execute(query).fetchall())
@@ -98,8 +98,8 @@ def among_processes(
     ranks = {trace.id: trace.info.rank for trace in systems}
     owners = []
     for trace in frameworks:
-        meanwhile = [each for each in processes if _may_overlap(each, *extents[trace.id])]
-        match _candidates(trace, meanwhile, ranks):
+        concurrent = [each for each in processes if _may_overlap(each, *extents[trace.id])]
+        match _candidates(trace, concurrent, ranks):
             case [process]:
                 trace.info = replace(
                     trace.info, instance_id=process.instance_id, process_id=process.process_id
@@ -112,12 +112,12 @@ def among_processes(
 
 def share_ranks(traces: Sequence[LoadedTrace]) -> None:
     """Tell the traces of a process its rank, if those that know it agree."""
-    ranks: dict[_Place, set[int]] = defaultdict(set)
+    ranks: dict[_ProcessKey, set[int]] = defaultdict(set)
     for trace in traces:
-        if trace.info.rank is not None and None not in _place(trace):
-            ranks[_place(trace)].add(trace.info.rank)
+        if trace.info.rank is not None and None not in _process_key(trace):
+            ranks[_process_key(trace)].add(trace.info.rank)
     for trace in traces:
-        if len(agreed := ranks[_place(trace)]) == 1:
+        if len(agreed := ranks[_process_key(trace)]) == 1:
             trace.info = replace(trace.info, rank=min(agreed))
 
 
@@ -147,5 +147,5 @@ def _may_overlap(process: _Process, start: int | None, end: int | None) -> bool:
     return min(start, process.start) < UNIX_NS or (start <= process.end and process.start <= end)
 
 
-def _place(trace: LoadedTrace) -> _Place:
+def _process_key(trace: LoadedTrace) -> _ProcessKey:
     return trace.info.instance_id, trace.info.process_id

@@ -31,13 +31,13 @@ def recordings_among(paths: Sequence[Path]) -> list[list[Path]]:
     A file that holds no recording goes with one from its folder, to be reported as usual.
     """
     files = capture_files(paths)
-    findings = discover(files, None)
+    found = discover(files, None)
     groups = [
         [file.path for file in recording if not file.is_companion]
-        for _, recording in findings.recordings
+        for _, recording in found.recordings
         if not is_empty(recording[0]) or recording[1:]
     ]
-    groups += [[file.path] for file in findings.archives]
+    groups += [[file.path] for file in found.archives]
     by_folder = {group[0].parent: group for group in reversed(groups)}
     taken = {path for group in groups for path in group}
     for path in (file.path for file in files if not file.is_companion):

@@ -1,4 +1,4 @@
-"""Finds traces whose events are all in another: copies, cut-off copies and extracts.
+"""Finds traces whose events are all in another: copies, truncated copies and extracts.
 
 A few events of each trace are looked up among all events at once, so the work grows with the
 number of rows and not with the number of pairs. Only the pairs that pass are compared in full.
@@ -16,7 +16,7 @@ from explorer_db.ingestion.span_sql import UNIX_NS
 
 _PROBES = 16
 
-# A Chrome trace that is cut off may have lost its time base, which is a whole number of seconds.
+# A Chrome trace that is truncated may have lost its time base, which is a whole number of seconds.
 _CANDIDATES = f"""
     WITH events AS NOT MATERIALIZED (
         SELECT trace_id, {{time}} AS time, hash({{time}} % 1000000000, {{keys}}) AS key
@@ -57,14 +57,14 @@ def contained(
     candidates = defaultdict(list)
     for table, parts in probed.items():
         for part, whole, shift in _candidates(connection, table, parts):
-            if whole in by_id and _may_hold(by_id[whole], by_id[part]):
+            if whole in by_id and _may_contain(by_id[whole], by_id[part]):
                 candidates[part].append((whole, shift))
     involved = {*candidates, *(whole for each in candidates.values() for whole, _ in each)}
-    fullness = _fullness(connection, [by_id[id] for id in involved])
+    completeness = _completeness(connection, [by_id[id] for id in involved])
     for part, wholes in sorted(candidates.items()):
-        for whole, shift in sorted(wholes, key=lambda each: fullness[each[0]], reverse=True):
-            if fullness[whole] > fullness[part] and not any(
-                _lacks(connection, table, whole, part, shift)
+        for whole, shift in sorted(wholes, key=lambda each: completeness[each[0]], reverse=True):
+            if completeness[whole] > completeness[part] and not any(
+                _has_missing_events(connection, table, whole, part, shift)
                 for table in _event_tables(by_id[part])
             ):
                 yield by_id[part], by_id[whole]
@@ -72,7 +72,7 @@ def contained(
 
 
 def same_event(table: str, shift: int = 0) -> str:
-    """Return SQL that matches a row of `part` with one of `whole`. A cut leaves spans open."""
+    """Return SQL that matches a row of `part` with one of `whole`. Truncation leaves spans open."""
     time, keys = EVENT_KEYS[table]
     tests = [f"part.{time}::HUGEINT + {shift} IS NOT DISTINCT FROM whole.{time}"]
     tests += [
@@ -103,7 +103,7 @@ def _candidates(
     return fetch_all(connection, query)
 
 
-def _may_hold(whole: LoadedTrace, part: LoadedTrace) -> bool:
+def _may_contain(whole: LoadedTrace, part: LoadedTrace) -> bool:
     """Names that give different processes or cores are believed.
 
     The vendor's layouts store any host trace as a system trace, which says less than its source.
@@ -120,7 +120,7 @@ def _may_hold(whole: LoadedTrace, part: LoadedTrace) -> bool:
     )
 
 
-def _fullness(
+def _completeness(
     connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]
 ) -> dict[int, tuple[int, ...]]:
     """Order traces by how much they say. Of two with the same events, the earlier comes first."""
@@ -138,7 +138,7 @@ def _fullness(
     }
 
 
-def _lacks(
+def _has_missing_events(
     connection: duckdb.DuckDBPyConnection, table: str, whole: int, part: int, shift: int
 ) -> bool:
     query = (

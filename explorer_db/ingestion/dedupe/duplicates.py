@@ -7,7 +7,7 @@ import duckdb
 
 from explorer_db.ingestion.dedupe.containment import contained
 from explorer_db.ingestion.dedupe.identity import recording_ids, summary_ids
-from explorer_db.ingestion.dedupe.timelines import drawn_from
+from explorer_db.ingestion.dedupe.timelines import derived_timelines
 from explorer_db.ingestion.loaded_trace import EVENT_KEYS, LoadedTrace
 
 
@@ -30,8 +30,8 @@ def duplicates(
     found: list[Duplicate] = []
 
     def left() -> list[LoadedTrace]:
-        gone = {each.trace.id for each in found if each.only is None}
-        return [trace for trace in traces if trace.id not in gone]
+        removed = {each.trace.id for each in found if each.only is None}
+        return [trace for trace in traces if trace.id not in removed]
 
     if any(trace.info.exported_from for trace in traces):
         found += _by_carried_id(connection, traces)
@@ -40,7 +40,7 @@ def duplicates(
     for trace in sorted(left(), key=lambda trace: (not _has_events(trace), trace.info.is_sampled)):
         original = first.setdefault(summaries[trace.id], trace) if trace.id in summaries else trace
         found += [Duplicate(trace, original)] if original is not trace else []
-    found += [Duplicate(*pair) for pair in drawn_from(connection, left())]
+    found += [Duplicate(*pair) for pair in derived_timelines(connection, left())]
     found += [Duplicate(*pair) for pair in contained(connection, left(), summaries.keys())]
     return found
 

@@ -13,7 +13,7 @@ from explorer_db.ingestion.dedupe.duplicates import Duplicate, duplicates
 from explorer_db.ingestion.dedupe.identity import id_list
 from explorer_db.ingestion.loaded_trace import ALIAS, EVENT_KEYS, SPANS, LoadedTrace, loaded_views
 
-# Tables that point at no ids, so that one form of a recording can lend them to another.
+# Tables that point at no ids, so that one form of a recording can give them to another.
 _SELF_CONTAINED = (
     *("DmaUsage", "DmaUsageSummary", "HbmUsage", "SbufUsage", "PsumUsage", "PendingDma"),
     *("SbufAllocation", "NeffHeader", "TensorInfo", "Warning", "ExtraRecord"),
@@ -24,7 +24,7 @@ _TRACK_COLUMNS = {SPANS: "thread_name", "CounterSample": "track"}
 def remove_duplicates(
     connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]
 ) -> tuple[list[LoadedTrace], list[Issue]]:
-    """Return the traces that stay, and the issues of those that went."""
+    """Return the traces that stay, and the issues of those that were deleted."""
     if not traces[1:]:
         return list(traces), []
     tables = {"Summary", *(table for t in traces for table in t.tables if table in EVENT_KEYS)}
@@ -35,21 +35,23 @@ def remove_duplicates(
         if each.only and each.trace.id not in originals and not _subtract(connection, each):
             originals[each.trace.id] = each.original
     issues: list[Issue] = []
-    gone = [trace for trace in traces if trace.id in originals]
-    for trace in gone:
+    removed = [trace for trace in traces if trace.id in originals]
+    for trace in removed:
         original = originals[trace.id]
         while original.id in originals:
             original = originals[original.id]
-        _lend(connection, trace, original)
-        issues += _hand_over_issues(trace, original)
-    for table in sorted({table for trace in gone for table in trace.tables}):
+        _transfer_tables(connection, trace, original)
+        issues += _transfer_issues(trace, original)
+    for table in sorted({table for trace in removed for table in trace.tables}):
         fetch_all(
             connection, f"DELETE FROM {ALIAS}.{table} WHERE trace_id IN ({id_list(originals)})"
         )
     return [trace for trace in traces if trace.id not in originals], issues
 
 
-def _lend(connection: duckdb.DuckDBPyConnection, trace: LoadedTrace, original: LoadedTrace) -> None:
+def _transfer_tables(
+    connection: duckdb.DuckDBPyConnection, trace: LoadedTrace, original: LoadedTrace
+) -> None:
     """Give the original the tables that only the duplicate has. Our own export adds nothing."""
     if trace.info.exported_from and not original.info.exported_from:
         return
@@ -63,7 +65,7 @@ def _lend(connection: duckdb.DuckDBPyConnection, trace: LoadedTrace, original: L
         original.report(Issue("other_form", "info", message, 1, table, trace.info.path))
 
 
-def _hand_over_issues(trace: LoadedTrace, original: LoadedTrace) -> Iterator[Issue]:
+def _transfer_issues(trace: LoadedTrace, original: LoadedTrace) -> Iterator[Issue]:
     message = f"It is the same recording as {original.info.path}, which was loaded instead."
     yield Issue("same_recording", "info", message, path=trace.info.path)
     is_raw = trace.traits.is_native and trace.info.kind == "device"
@@ -80,9 +82,9 @@ def _subtract(connection: duckdb.DuckDBPyConnection, duplicate: Duplicate) -> bo
     export, original = duplicate.trace, duplicate.original
     own, deleted = f"trace_id = {export.id}", 0
     for table in [table for table in EVENT_KEYS if table in export.tables]:
-        if repeated := _repeated(duplicate, table):
+        if condition := _duplicate_rows(duplicate, table):
             export.store_linked(connection, table)
-            query = f"DELETE FROM {ALIAS}.{table} AS part WHERE {own} AND ({repeated})"
+            query = f"DELETE FROM {ALIAS}.{table} AS part WHERE {own} AND ({condition})"
             deleted += fetch_all(connection, query)[0][0]
             if not fetch_all(connection, f"SELECT 1 FROM {ALIAS}.{table} WHERE {own} LIMIT 1"):
                 export.tables.remove(table)
@@ -96,7 +98,7 @@ def _subtract(connection: duckdb.DuckDBPyConnection, duplicate: Duplicate) -> bo
     return bool(export.tables & EVENT_KEYS.keys())
 
 
-def _repeated(duplicate: Duplicate, table: str) -> str | None:
+def _duplicate_rows(duplicate: Duplicate, table: str) -> str | None:
     """Return a condition for the rows to go. A timeline has each recording under its own track."""
     export, original = duplicate.trace.info, duplicate.original
     if export.root_tracks and not original.info.root_tracks:

@@ -31,8 +31,8 @@ _SHIFT = f"""
     HAVING count(*) > 0
 """
 # Two runs or ranks can agree on an event by chance, but not on nine in ten of a thread's.
-_REPEATED = f"""
-    CREATE OR REPLACE TEMP TABLE _repeated AS
+_DUPLICATES = f"""
+    CREATE OR REPLACE TEMP TABLE _duplicates AS
     WITH near AS (
         SELECT *, unnest([start_ts - {_ROUNDING_NS}, start_ts + {_ROUNDING_NS}])
             // {2 * _ROUNDING_NS} AS slot
@@ -76,7 +76,7 @@ def _remove(
         f"AND coalesce(instance_id = {host}, true)"
     )
     for (shift,) in connection.execute(_SHIFT).fetchall():
-        repeated = _REPEATED.format(shift=shift, pid=info.process_id or "NULL")
+        repeated = _DUPLICATES.format(shift=shift, pid=info.process_id or "NULL")
         [(count,)] = connection.execute(repeated).fetchall()
         if count:
             _delete(connection, export, original, shift)
@@ -90,8 +90,9 @@ def _delete(
 ) -> None:
     own = f"trace_id = {export.id}"
     connection.execute(
-        f"DELETE FROM {ALIAS}.{SPANS} WHERE {own} AND id IN (FROM _repeated); "
-        f"UPDATE {ALIAS}.{SPANS} SET parent_id = NULL WHERE {own} AND parent_id IN (FROM _repeated)"
+        f"DELETE FROM {ALIAS}.{SPANS} WHERE {own} AND id IN (FROM _duplicates); "
+        f"UPDATE {ALIAS}.{SPANS} SET parent_id = NULL "
+        f"WHERE {own} AND parent_id IN (FROM _duplicates)"
     )
     for table in _SAMPLES.keys() & export.tables & original.tables:
         export.store_linked(connection, table)

@@ -34,7 +34,7 @@ _FOUND = """
 """
 
 
-def drawn_from(
+def derived_timelines(
     connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]
 ) -> Iterator[tuple[LoadedTrace, LoadedTrace]]:
     """Yield each such file, with a trace whose instructions or spans are its slices."""

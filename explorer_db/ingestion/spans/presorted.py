@@ -11,13 +11,13 @@ from explorer_db.ingestion.spans.tree import Integers, Spans, cover, depths, par
 
 BUCKET_ROWS = 1 << 18
 
-_GIVEN = ("track", "start_ts", "end_ts", "id", "position")
-_KEPT = ("position", "parent_id", "depth", "self_ns")
+_INPUT_COLUMNS = ("track", "start_ts", "end_ts", "id", "position")
+_RESULT_COLUMNS = ("position", "parent_id", "depth", "self_ns")
 
 _Columns = dict[str, Integers]
 
 
-class Nests:
+class NestingResults:
     """The parent, depth and self time of `count` spans, whose positions count from 0.
 
     A position says where its result belongs, so nothing is sorted: each result waits in the file
@@ -26,7 +26,7 @@ class Nests:
 
     def __init__(self, folder: Path, count: int) -> None:
         self._count = count
-        self._buckets = [folder / f"nests-{first}" for first in range(0, count, BUCKET_ROWS)]
+        self._buckets = [folder / f"nesting-{first}" for first in range(0, count, BUCKET_ROWS)]
         for path in self._buckets:
             path.touch()
 
@@ -34,7 +34,7 @@ class Nests:
         """Nest spans that are in order of track, then start, then end descending."""
         for spans in _nested(chunks):
             spans["self_ns"] = spans["end_ts"] - spans["start_ts"] - spans["covered"]
-            records = np.column_stack([spans[name] for name in _KEPT])
+            records = np.column_stack([spans[name] for name in _RESULT_COLUMNS])
             buckets = spans["position"] // BUCKET_ROWS
             for bucket in np.flatnonzero(np.bincount(buckets)):
                 with self._buckets[bucket].open("ab") as file:
@@ -45,8 +45,8 @@ class Nests:
         for bucket, path in enumerate(self._buckets):
             first = bucket * BUCKET_ROWS
             position = np.arange(first, min(first + BUCKET_ROWS, self._count))
-            records = np.fromfile(path, np.int64).reshape(-1, len(_KEPT))
-            placed = np.full((len(_KEPT) - 1, len(position)), -1, np.int64)
+            records = np.fromfile(path, np.int64).reshape(-1, len(_RESULT_COLUMNS))
+            placed = np.full((len(_RESULT_COLUMNS) - 1, len(position)), -1, np.int64)
             placed[:, records[:, 0] - first] = records[:, 1:].T
             parent_id, depth, self_ns = placed
             yield table_of(
@@ -60,20 +60,20 @@ class Nests:
 
 
 def _nested(chunks: Iterable[pa.Table]) -> Iterator[_Columns]:
-    """Nest chunk by chunk. Spans that a later one may lie in are held over to the next chunk."""
-    held: _Columns = {}
+    """Nest chunk by chunk. Spans that a later one may lie in are carried over to the next chunk."""
+    carried: _Columns = {}
     none = np.empty(0, np.int64)
     for chunk in chunks:
-        new = {name: to_numpy(chunk[name]) for name in _GIVEN}
+        new = {name: to_numpy(chunk[name]) for name in _INPUT_COLUMNS}
         new |= dict.fromkeys(("parent_id", "depth", "covered"), np.zeros(len(chunk), np.int64))
         new["covered_to"] = new["start_ts"]
-        rows = {name: np.concatenate([held.get(name, none), new[name]]) for name in new}
-        _nest(rows, first=len(held.get("id", none)))
+        rows = {name: np.concatenate([carried.get(name, none), new[name]]) for name in new}
+        _nest(rows, first=len(carried.get("id", none)))
         is_open = (rows["track"] == rows["track"][-1]) & (rows["end_ts"] > rows["start_ts"][-1])
-        held = {name: column[is_open] for name, column in rows.items()}
+        carried = {name: column[is_open] for name, column in rows.items()}
         yield {name: column[~is_open] for name, column in rows.items()}
-    if held:
-        yield held
+    if carried:
+        yield carried
 
 
 def _nest(rows: _Columns, first: int) -> None:

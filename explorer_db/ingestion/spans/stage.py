@@ -18,21 +18,21 @@ from explorer_db.common.issues import Issue
 from explorer_db.common.sql import identifier, words
 from explorer_db.definitions.tables import all_tables
 from explorer_db.ingestion.loaded_trace import SPANS
-from explorer_db.ingestion.spans.presorted import Nests
+from explorer_db.ingestion.spans.presorted import NestingResults
 from explorer_db.io.prefetch import prefetch
 from explorer_db.readers.base import Batch, Scan
 from explorer_db.readers.filters import UNIX_TIME
 
 CHUNK_ROWS = 1 << 16
-SORT_ROWS = 1_500_000
+MAX_SORT_ROWS = 1_500_000
 """A sort that spills still needs memory for each run, so more are sorted in parts."""
 
 T = TypeVar("T")
 
 _COMMIT_ROWS = 1 << 17
-_COPIED = {"model_id": "VARCHAR", "exec_id": "BIGINT"}  # From the attributes.
+_FROM_ATTRIBUTES = {"model_id": "VARCHAR", "exec_id": "BIGINT"}
 _RENUMBERED = "1 + position"
-_TIMED = "start_ts IS NOT NULL AND end_ts >= start_ts"
+_HAS_TIMES = "start_ts IS NOT NULL AND end_ts >= start_ts"
 # Hardware spans lie on their core, whichever thread happened to report them.
 _TRACK = """hash(
     trace_event_source, instance_id, process_id,
@@ -47,23 +47,23 @@ _TABLES = """
 """
 
 
-class _Seen:
-    """What a glance at each batch tells, to spare work on every row later."""
+class _BatchStats:
+    """Cheap statistics of the batches, which save work on every row later."""
 
     def __init__(self) -> None:
         self.count = 0
-        self.ids_rise = True
-        self.copied: set[str] = set()  # The keys of `_COPIED` that some attributes may have.
+        self.ids_increase = True
+        self.copied: set[str] = set()  # The keys of `_FROM_ATTRIBUTES` that may occur.
         self._last_id = -1
 
-    def note(self, rows: pa.Table) -> None:
+    def add(self, rows: pa.Table) -> None:
         self.count += len(rows)
-        if "id" in rows.column_names and self.ids_rise:
+        if "id" in rows.column_names and self.ids_increase:
             ids = np.append(self._last_id, to_numpy(rows["id"], missing=-1))
-            self.ids_rise, self._last_id = bool((ids[1:] > ids[:-1]).all()), ids[-1]
+            self.ids_increase, self._last_id = bool((ids[1:] > ids[:-1]).all()), ids[-1]
         if "extra_attributes_json" in rows.column_names:
             for texts in rows["extra_attributes_json"].chunks:
-                unseen = _COPIED.keys() - self.copied
+                unseen = _FROM_ATTRIBUTES.keys() - self.copied
                 if unseen and texts.type == pa.string():
                     text = bytes(texts.buffers()[2] or b"")
                     unseen = {name for name in unseen if f'"{name}"'.encode() in text}
@@ -73,7 +73,7 @@ class _Seen:
 class SpanStage:
     """Holds spans until all are there, since nesting needs them in order.
 
-    Only their places in time are sorted, in a table that spills. The rows wait in a file.
+    Only their times and tracks are sorted, in a table that spills. The rows wait in a file.
     The stage's cursor belongs to the calling thread. A stream or another thread has one of its own.
     """
 
@@ -94,11 +94,11 @@ class SpanStage:
             self._batches += 1
             with pa.ipc.new_stream(self._file, rows.schema) as writer:
                 writer.write_table(rows)
-            self._seen.note(rows)
+            self._stats.add(rows)
             places = _select(self._cursor, rows, f"id, start_ts, end_ts, {_TRACK} >> 1")
             self._cursor.execute(f"INSERT INTO places {places}")
             # A commit pins version records until the load ends, and a transaction its batches.
-            if self._seen.count % _COMMIT_ROWS < len(rows):
+            if self._stats.count % _COMMIT_ROWS < len(rows):
                 self._cursor.commit().begin()
 
     def drain(self) -> Iterator[Batch | Issue]:
@@ -106,21 +106,21 @@ class SpanStage:
         if not self._batches:
             return
         self._cursor.commit()
-        values, issues = _repairs(self._cursor, self._seen)
+        values, issues = _repairs(self._cursor, self._stats)
         yield from issues
         own = (f"{values.get(name, name)} AS {name}" for name in ("id", "start_ts", "end_ts"))
         numbered = "(SELECT *, rowid AS position FROM span_stage.places)"
         ready = f"(SELECT {', '.join(own)}, track, position FROM {numbered})"
         order = "track, start_ts, end_ts DESC, position"
-        nests = Nests(self._folder, self._seen.count)
-        timed = f"FROM {ready} WHERE {_TIMED}"
-        parts = _ranges(self._cursor, timed, self._seen.count)
+        nesting = NestingResults(self._folder, self._stats.count)
+        timed = f"FROM {ready} WHERE {_HAS_TIMES}"
+        parts = _ranges(self._cursor, timed, self._stats.count)
         sorts = (self._stream(f"{timed} AND {part} ORDER BY {order}") for part in parts)
-        nests.fill(chain.from_iterable(map(self._ahead, sorts)))
+        nesting.fill(chain.from_iterable(map(self._prefetch, sorts)))
         self._cursor.execute("DROP TABLE places")
         self._file.close()
         cursor = self._open.enter_context(quiet(self._connection.cursor()))
-        yield from self._ahead(self._completed(cursor, iter(nests), values))
+        yield from self._prefetch(self._completed(cursor, iter(nesting), values))
         self.close()
 
     def close(self) -> None:
@@ -137,7 +137,7 @@ class SpanStage:
         folder = self._open.enter_context(tempfile.TemporaryDirectory(dir=Path(spill).parent))
         self._folder = Path(folder)
         self._file = self._open.enter_context(pa.OSFile(str(self._folder / "rows"), "wb"))
-        self._seen = _Seen()
+        self._stats = _BatchStats()
 
     def _drop(self) -> None:
         with suppress(duckdb.TransactionException):
@@ -145,8 +145,8 @@ class SpanStage:
         with suppress(duckdb.Error):  # The error that ended the work says more.
             self._cursor.execute("USE main; DROP SCHEMA span_stage CASCADE")
 
-    def _ahead(self, items: Iterator[T]) -> Iterator[T]:
-        """Work ahead in a thread that `close` ends before it frees what the thread uses."""
+    def _prefetch(self, items: Iterator[T]) -> Iterator[T]:
+        """Prefetch on a thread that `close` ends before it frees what the thread uses."""
         return self._open.enter_context(closing(prefetch(items)))
 
     def _stream(self, query: str) -> Iterator[pa.Table]:
@@ -155,19 +155,22 @@ class SpanStage:
         return chain(list(islice(chunks, 1)), chunks)
 
     def _completed(
-        self, cursor: duckdb.DuckDBPyConnection, further: Iterator[pa.Table], values: dict[str, str]
+        self, cursor: duckdb.DuckDBPyConnection, chunks: Iterator[pa.Table], values: dict[str, str]
     ) -> Iterator[Batch]:
         """Read the rows back, beside their nesting, which comes in the same order."""
-        nests = next(further)
+        nesting = next(chunks)
         file = self._open.enter_context(pa.OSFile(str(self._folder / "rows")))
         for _ in range(self._batches):
             rows = pa.ipc.open_stream(file).read_all()
-            while len(nests) < len(rows):
-                nests = pa.concat_tables([nests, next(further)])
-            rows, nests = _with(rows, **_columns(nests[: len(rows)])), nests[len(rows) :]
+            while len(nesting) < len(rows):
+                nesting = pa.concat_tables([nesting, next(chunks)])
+            rows, nesting = (
+                _with_columns(rows, **_columns(nesting[: len(rows)])),
+                nesting[len(rows) :],
+            )
             if needed := [f"{values[n]} AS {n}" for n in values if _is_needed(n, values, rows)]:
                 repaired = cursor.sql(_select(cursor, rows, ", ".join(needed)))
-                rows = _with(rows, **_columns(repaired.to_arrow_table()))
+                rows = _with_columns(rows, **_columns(repaired.to_arrow_table()))
             yield Batch(SPANS, rows.drop_columns({"position", "trace_id"} & {*rows.column_names}))
 
 
@@ -181,9 +184,9 @@ def _chunks(connection: duckdb.DuckDBPyConnection, query: str) -> Generator[pa.T
 
 def _ranges(cursor: duckdb.DuckDBPyConnection, spans: str, count: int) -> list[str]:
     """Return conditions that cut spans, in order of track and start, into parts of a like size."""
-    if count <= SORT_ROWS:
+    if count <= MAX_SORT_ROWS:
         return ["true"]
-    parts, step = -(-count // SORT_ROWS), max(SORT_ROWS // 1000, 1)
+    parts, step = -(-count // MAX_SORT_ROWS), max(MAX_SORT_ROWS // 1000, 1)
     sample = fetch_all(
         cursor, f"SELECT track, start_ts {spans} AND hash(position) % {step} = 0 ORDER BY ALL"
     )
@@ -205,19 +208,21 @@ def _select(cursor: duckdb.DuckDBPyConnection, rows: pa.Table, values: str) -> s
 
 
 def _is_needed(name: str, values: dict[str, str], rows: pa.Table) -> bool:
-    """Spare rows the repairs that only fill in what their reader has filled in itself."""
+    """Skip a repair that would only fill in what the reader has filled in itself."""
     if name not in rows.column_names:
         return True
     if name == "id":
         return values[name] == _RENUMBERED or rows[name].null_count > 0
-    return name not in _COPIED or rows[name].null_count == len(rows)
+    return name not in _FROM_ATTRIBUTES or rows[name].null_count == len(rows)
 
 
-def _repairs(cursor: duckdb.DuckDBPyConnection, seen: _Seen) -> tuple[dict[str, str], list[Issue]]:
+def _repairs(
+    cursor: duckdb.DuckDBPyConnection, stats: _BatchStats
+) -> tuple[dict[str, str], list[Issue]]:
     """Return SQL for the columns that change, so that every span has an id of its own, say."""
     [(given, distinct, last_id, at_zero, latest)] = fetch_all(
         cursor,
-        f"SELECT count(id), count({'' if seen.ids_rise else 'DISTINCT'} id), max(id), "
+        f"SELECT count(id), count({'' if stats.ids_increase else 'DISTINCT'} id), max(id), "
         "count(*) FILTER (start_ts = 0), max(start_ts) FROM places",
     )
     values, issues = {"id": f"coalesce(id, position + 1 + {last_id or 0})"}, []
@@ -239,8 +244,8 @@ def _repairs(cursor: duckdb.DuckDBPyConnection, seen: _Seen) -> tuple[dict[str, 
         issues.append(
             Issue("zero_time", "warning", "Events stamped 0 have unknown times.", at_zero)
         )
-    for name in sorted(seen.copied):
-        type = _COPIED[name]
+    for name in sorted(stats.copied):
+        type = _FROM_ATTRIBUTES[name]
         values[name] = (
             f"coalesce({name}, CASE WHEN contains(extra_attributes_json, '\"{name}\"') "
             f"THEN TRY(nullif(extra_attributes_json ->> '{name}', '')::{type}) END)"
@@ -252,6 +257,6 @@ def _columns(rows: pa.Table) -> dict[str, pa.ChunkedArray]:
     return dict(zip(rows.column_names, rows.columns, strict=True))
 
 
-def _with(rows: pa.Table, **columns: pa.Array) -> pa.Table:
+def _with_columns(rows: pa.Table, **columns: pa.Array) -> pa.Table:
     merged = _columns(rows) | columns
     return pa.Table.from_arrays(list(merged.values()), names=list(merged))

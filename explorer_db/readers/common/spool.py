@@ -1,4 +1,4 @@
-"""Rows that are set aside until a whole file has been read."""
+"""Spools rows to disk until a whole file has been read."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ class Spool:
         self._schema: pa.Schema | None = None
 
     def add(self, rows: pa.Table) -> None:
-        """Take more rows."""
+        """Append rows."""
         with pa.OSFile(self._path, "ab") as file:
             if self._schema is None:
                 self._schema = rows.schema

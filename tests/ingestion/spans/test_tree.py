@@ -49,7 +49,7 @@ def test_nesting_in_chunks_follows_the_definition(connection, spans, chunk_rows)
     ]
     with pytest.MonkeyPatch.context() as patch, closing(SpanStage(connection)) as stage:
         patch.setattr(module, "CHUNK_ROWS", chunk_rows)
-        patch.setattr(module, "SORT_ROWS", 3 * chunk_rows)
+        patch.setattr(module, "MAX_SORT_ROWS", 3 * chunk_rows)
         patch.setattr(presorted, "BUCKET_ROWS", 4)
         for part in (rows[:7], rows[7:]):
             stage.add(Batch(SPANS, pa.Table.from_pylist(part)))

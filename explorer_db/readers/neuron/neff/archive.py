@@ -1,4 +1,4 @@
-"""The tar archive in a NEFF, read in one pass. Nothing is written to disk, and weights pass by."""
+"""The tar archive in a NEFF, read in one pass. Weights are skipped, and nothing is extracted."""
 
 import gzip
 import json
@@ -78,7 +78,7 @@ class Archive:
         try:
             yield
         except (_UnusableError, *_MALFORMED) as error:
-            raise InputError(f"{self.shown} cannot be read: {name!r} {_fault(error)}.") from None
+            raise InputError(f"{self.shown} cannot be read: {name!r} {_cause(error)}.") from None
 
     @contextmanager
     def optional(self, name: str, lost: str) -> Iterator[None]:
@@ -86,7 +86,7 @@ class Archive:
         try:
             yield
         except (_UnusableError, *_MALFORMED) as error:
-            message = f"A member of the NEFF {_fault(error)}, so {lost} are unknown."
+            message = f"A member of the NEFF {_cause(error)}, so {lost} are unknown."
             self.report("neff_member_unreadable", message, name)
 
     def report(self, code: str, message: str, location: str | None, count: int = 1) -> None:
@@ -94,11 +94,11 @@ class Archive:
         self.issues.append(Issue(code, "warning", message, count, location, self.shown))
 
 
-def _fault(error: Exception) -> str:
+def _cause(error: Exception) -> str:
     return str(error) if isinstance(error, _UnusableError) else "is damaged"
 
 
-class _Forward:
+class _ForwardReader:
     """A stream for `tarfile` that seeks by reading, and will not hand it a huge extended header."""
 
     def __init__(self, stream: IO[bytes]) -> None:
@@ -132,17 +132,17 @@ def read_archive(file: InputFile, header: Header) -> Archive:
     archive = Archive(file.shown)
     with input_errors(file.shown), file.open() as stream:
         stream.read(HEADER_BYTES)
-        payload, most = stream, header.data_size
+        payload, max_bytes = stream, header.data_size
         if header.package_version == GZIPPED:
             payload = cast("IO[bytes]", gzip.GzipFile(fileobj=stream, mode="rb"))
-            most *= _MAX_DEFLATED
-        members = _Forward(payload)
+            max_bytes *= _MAX_DEFLATED
+        members = _ForwardReader(payload)
         try:
-            _keep_members(archive, members, most, header.data_size)
+            _keep_members(archive, members, max_bytes, header.data_size)
         except (RecursionError, ValueError):
             raise tarfile.ReadError("a member's header is damaged") from None
         # Gzip tests its checksum only at the end, which lies past the archive's padding.
-        padding = payload.read(min(_CHUNK, max(most - members.tell(), 0)))
+        padding = payload.read(min(_CHUNK, max(max_bytes - members.tell(), 0)))
         # `tarfile` takes a header that it cannot parse for the end of the archive.
         is_unfinished = header.package_version != GZIPPED and len(padding) > _MAX_PADDING
         if padding.strip(b"\0") or is_unfinished:
@@ -150,13 +150,13 @@ def read_archive(file: InputFile, header: Header) -> Archive:
     return archive
 
 
-def _keep_members(archive: Archive, stream: _Forward, most: int, data_size: int) -> None:
+def _keep_members(archive: Archive, stream: _ForwardReader, max_bytes: int, data_size: int) -> None:
     room, parsed_room = MAX_KEPT_BYTES, FREE_BYTES + MAX_INFLATION * data_size
     with tarfile.TarFile(fileobj=cast("IO[bytes]", stream), errors="replace") as tar:
         for count, member in enumerate(tar, 1):
             if count > MAX_MEMBERS:
                 raise tarfile.ReadError(f"it has more than {MAX_MEMBERS:,} members")
-            if not 0 <= member.size <= most:
+            if not 0 <= member.size <= max_bytes:
                 raise tarfile.ReadError(f"{member.name[:200]!r} claims more bytes than it can hold")
             name = _usable_name(archive, member)
             # The tar file keeps every header that it has read.

@@ -61,12 +61,12 @@ class Neff:
     """What its copies share, if it is small enough to be worth keeping."""
 
 
-def shared_neff(file: InputFile, memo: LruCache) -> Neff:
+def shared_neff(file: InputFile, cache: LruCache) -> Neff:
     """Read a NEFF, unless a sound one with the same bytes was read: each process has a copy."""
     if file.size > _MAX_SHARED_BYTES:
         return load_neff(file)
     digest = hashlib.sha256(file.source.read_at(0, file.size)).digest()
-    neff = memo.get(digest, lambda: load_neff(file), _size)
+    neff = cache.get(digest, lambda: load_neff(file), _size)
     return replace(neff, shown=file.shown, digest=digest)
 
 

@@ -81,7 +81,7 @@ def read_metadata(file: InputFile) -> tuple[int, Root, int]:
 
 
 def export_advice(file: InputFile) -> str:
-    """Word the vendor's command that gives what we cannot decode."""
+    """Return the vendor's command that gives what we cannot decode."""
     return (
         f"For the vendor's own tables, run `neuron-explorer view -n MODEL.neff -s {file.name} "
         "--output-format parquet --output-file DIR --ingest-only`, and ingest DIR."

@@ -32,9 +32,9 @@ def group(files: Sequence[InputFile]) -> list[Recording]:
             found = list(_matches(read_metadata(trace)[1], trace, uuids).values())
         recordings.append([trace, *dict.fromkeys(found)])
         taken.update(uuids[neff] for neff in found)
-    for recording in recordings:  # A trace without its own NEFF is told of a stranger beside it.
-        strangers = [n for n in uuids if uuids[n] not in taken and n.folder == recording[0].folder]
-        recording += [] if recording[1:] else strangers[:1]
+    for recording in recordings:  # A trace without its own NEFF reports an unmatched one beside it.
+        unmatched = [n for n in uuids if uuids[n] not in taken and n.folder == recording[0].folder]
+        recording += [] if recording[1:] else unmatched[:1]
     for neff in neffs:
         if neff not in uuids or uuids[neff] not in taken:
             recordings.append([neff])

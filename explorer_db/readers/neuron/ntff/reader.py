@@ -68,11 +68,11 @@ def _trace(recording: Recording, context: Context) -> Iterator[Item]:
         "No NEFF has this model's UUID, so tensor names, source lines, HBM bytes and dependencies "
         "are unknown. Put the NEFF that was run beside the trace."
     )
-    strangers = "" if files else "".join(f"{f.name} is of another model. " for f in recording[1:])
+    unmatched = "" if files else "".join(f"{f.name} is of another model. " for f in recording[1:])
     for model, name in enumerate(names):
         if model not in files:
-            severity: Severity = "warning" if strangers else "info"
-            yield Issue("missing_neff", severity, strangers + message, location=name)
+            severity: Severity = "warning" if unmatched else "info"
+            yield Issue("missing_neff", severity, unmatched + message, location=name)
     items = decode(container, neffs, names, context)
     yield from prefetch(items) if context.threads > 1 else items
 

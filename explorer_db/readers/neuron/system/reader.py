@@ -68,11 +68,11 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
 
 def _by_role(recording: Recording) -> tuple[dict[str, InputFile], list[Issue]]:
     """Choose a file for each role. Of several, only the usual name shows which belongs here."""
-    rivals: dict[str, list[InputFile]] = {}
+    by_role: dict[str, list[InputFile]] = {}
     for file in recording:
-        rivals.setdefault(role_of(file) or "", []).append(file)
+        by_role.setdefault(role_of(file) or "", []).append(file)
     files, issues = {}, []
-    for role, found in rivals.items():
+    for role, found in by_role.items():
         files[role], *others = sorted(found, key=lambda file: file.name.lower() != role)
         advice = "Give each process a folder of its own."
         if others and files[role].name.lower() != role:
@@ -121,7 +121,7 @@ def _events(
 
 
 def _losses(frames: Frames | None, info: Info) -> Iterator[Issue]:
-    """Hold the records that were read against those that the runtime wrote, and produced."""
+    """Compare the records that were read with those that the runtime wrote, and produced."""
     written, produced = info.ntrace_events.count, info.system_trace_total_event_count
     if frames is None:
         if not info.events and max(written, produced) > 0:
