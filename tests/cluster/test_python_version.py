@@ -26,4 +26,4 @@ def test_another_python_is_refused_before_any_work_is_sent(monkeypatch, schedule
     )
     monkeypatch.setattr(workers, "_connected", lambda *_: client)
     with pytest.raises(ClusterError, match=f"{who} runs Python 3.9, and this is Python {OURS}"):
-        workers.Workers(client, silent).run("Working", [workers.Task(int, "a part")])
+        workers.Workers(client, silent).run("Working", [workers.Job(int, "a part")])
