@@ -9,10 +9,9 @@ from pathlib import Path
 
 from benchmarks.harness import MB, Measurement
 
-HEADER = (
-    "| Case | Input | Contender | Wall s | CPU s | Peak MB | Stored MB | Target |\n"
-    "|---|---|---|--:|--:|--:|--:|---|"
-)
+_COLUMNS = "| Case | Input | Contender | Wall s | CPU s | Peak MB | Stored MB |"
+_ALIGNMENT = "|---|---|---|--:|--:|--:|--:|"
+HEADER = f"{_COLUMNS} Target |\n{_ALIGNMENT}---|"
 
 _PAGE = Path(__file__).resolve().parents[1] / "docs/reference/performance.md"
 _MARK = "<!-- `make bench` writes what follows. -->\n"
@@ -74,9 +73,13 @@ def line(case: str, row: Row, *, judged: bool) -> str:
 
 
 def publish(case: str, lines: Sequence[str]) -> None:
-    """Put a case's lines in the manual. Those of other cases stay, if they are of this machine."""
+    """Put a case's lines in the manual, without the column of targets.
+
+    Those of other cases stay, if they are of this machine.
+    """
+    lines = [each.rsplit("|", 2)[0] + "|" for each in lines]
     prose, _, results = _PAGE.read_text(encoding="utf-8").partition(_MARK)
-    head = f"\n{machine()}\n\n{HEADER}\n"
+    head = f"\n{machine()}\n\n{_COLUMNS}\n{_ALIGNMENT}\n"
     earlier = results.removeprefix(head).splitlines() if results.startswith(head) else []
     kept = [each for each in earlier if not each.startswith(f"| {case} |")]
     table = sorted([*kept, *lines], key=lambda each: each.split(" | ")[0])

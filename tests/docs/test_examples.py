@@ -37,25 +37,21 @@ RUNNABLE = {
 
 @pytest.fixture(scope="module")
 def stand_ins(tmp_path_factory):
-    """A folder with the files that examples name, and a workspace with the profiles."""
+    """A folder with the files that examples name, and a workspace with the profiles.
+
+    The profiles have only a device trace, which makes their reports and diffs cheaper.
+    """
     files, stored = tmp_path_factory.mktemp("files"), tmp_path_factory.mktemp("stored")
-    raw = write_raw([Tuned(executions=4, tiles=4, fault=Fault.SPILLED)], files / "baseline")
-    write_raw([Tuned(executions=4, tiles=4)], files / "fused")
-    for name in ("baseline", "fused"):
-        explorer_db.ingest(files / name, name, workspace=stored)
+    raw = write_raw([Tuned(executions=4, tiles=4, fault=Fault.SPILLED)], files / "profile_output")
+    fused = write_raw([Tuned(executions=4, tiles=4)], tmp_path_factory.mktemp("fused"))
+    for name, folder in {"baseline": raw, "fused": fused}.items():
+        explorer_db.ingest(sorted(folder.glob("*.n?ff")), name, workspace=stored)
     shutil.copy(stored / "fused.duckdb", stored / "nightly-1.duckdb")
     shutil.copy(next(raw.glob("*.ntff")), files / "profile.ntff")
     shutil.copy(next(raw.glob("*.neff")), files / "model.neff")
     write_source(files / "src")
-    for name, same in {
-        "profile_output": "baseline",
-        "output": "baseline",
-        "my_kernels": "src",
-    }.items():
-        (files / name).symlink_to(same)
+    (files / "output").symlink_to("profile_output")
     write_device_json(Workload(tiles=1), files / "ntff.json")
-    with explorer_db.open("fused", workspace=stored) as profile:
-        profile.export(files / "ntff.pftrace", to="perfetto")
     memory = {"period": 5.0, "memory_used_bytes": 1, "memory_total_bytes": 2, "error": ""}
     report = {"neuron_runtime_data": [], "system_data": {"memory_info": memory}}
     (files / "monitor.log").write_text(json.dumps(report))
@@ -119,8 +115,7 @@ def provide(stand_ins, workspace, blocks):
     files, stored = stand_ins
     code = "".join(block.text for block in blocks)
     for file in files.iterdir():
-        is_profile = (stored / f"{file.name}.duckdb").exists() and f"{file.name}/" not in code
-        if not is_profile and f"--output {file.name}" not in code:
+        if f"--output {file.name}" not in code:
             Path(file.name).symlink_to(file)
     for file in stored.glob("*.duckdb"):
         if not re.search(f'name[ ="]+{file.stem}', code):
@@ -146,16 +141,16 @@ def test_a_walk_through_works_word_for_word(page, reader):
 @pytest.mark.parametrize("page", sorted(RUNNABLE.keys() - FROM_NOTHING - {"guide/python"}))
 def test_examples_run(page, reader, stand_ins, workspace):
     provide(stand_ins, workspace, RUNNABLE[page])
-    with explorer_db.open(stand_ins[1] / "baseline.duckdb") as reader.names["profile"]:
+    with explorer_db.open("profile_output/") as reader.names["profile"]:
         follow(reader, RUNNABLE[page], RUN)
 
 
-def test_notebook_cells_run(reader, stand_ins, workspace, monkeypatch):
+def test_python_and_notebook_cells_run(reader, stand_ins, workspace, monkeypatch):
     from IPython.core.interactiveshell import InteractiveShell
 
     provide(stand_ins, workspace, RUNNABLE["guide/python"])
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # IPython replaces it.
-    with explorer_db.open("baseline") as profile:
+    with explorer_db.open("profile_output/") as profile:
         [[start]] = profile.page_sql("SELECT min(start_ts) FROM Execution").rows
     shell = InteractiveShell.instance(user_ns={"least": 100, "start": start})
     try:

@@ -114,13 +114,14 @@ def table():
     """Return Markdown. A column that needs the NEFF is judged on the captures that have one."""
     results = [compare(path) for path in sorted(CAPTURES.glob("device/*/*/vendor.json"))]
     lines = [
-        "| Table | Rows found | The same on every row | The same on some | Left NULL |",
-        "|---|--:|---|---|---|",
+        "| Table | Rows found | Equal on every row | Equal on some | Left NULL |",
+        "|---|--:|--:|--:|--:|",
     ]
+    exceptions = []
     for name in KEYS:
         judged = [r for r in results if r.has_neff or name not in ("NeffHeader", "TensorInfo")]
         pairs = [(r.has_neff, *pair) for r in judged for pair in r.pairs[name]]
-        kinds = {"all": [], "some": [], "none": []}
+        equal, partly, null = [], defaultdict(list), []
         for column in pairs[0][2]:
             if column in (*_NOT_COMPARED, "key") or (column == "id" and name != "SemaphoreUpdate"):
                 continue
@@ -128,28 +129,32 @@ def table():
                 (neff, a[column], b[column]) for neff, a, b in pairs if b[column] not in _BLANK
             ]
             with_neff = [(a, b) for neff, a, b in given if neff]
-            values, mark = [(a, b) for _, a, b in given], ""
+            values = [(a, b) for _, a, b in given]
             if (
                 with_neff
                 and all(agree(*v) for v in with_neff)
                 and not all(agree(*v) for v in values)
             ):
                 lacking = all(a is None or isinstance(a, str) for a, b in values if not agree(a, b))
-                values, mark = (with_neff, "†") if lacking else (values, "")
+                values = with_neff if lacking else values
             same = sum(agree(*value) for value in values)
             if values and same == len(values):
-                kinds["all"].append(column + mark)
+                equal.append(column)
             elif any(a is not None for a, _ in values):
-                kinds["some"].append(f"{column} ({100 * same // len(values)}%)")
+                partly[100 * same // len(values)].append(column)
             elif values:
-                kinds["none"].append(column if with_neff else f"{column}‡")
+                null.append(column if with_neff else f"{column}‡")
         total = len(pairs) + sum(r.missing[name] for r in judged)
-        cells = [name, f"{len(pairs):,} of {total:,}", *map(", ".join, kinds.values())]
-        lines.append(f"| {' | '.join(cells)} |")
+        counts = f"{len(equal)} | {sum(map(len, partly.values()))} | {len(null)}"
+        lines.append(f"| {name} | {len(pairs):,} of {total:,} | {counts} |")
+        groups = {f"Equal on {n}% of rows": partly[n] for n in sorted(partly, reverse=True)}
+        groups |= {"NULL": null} if null else {}
+        exceptions += [f"- {name}"] if groups else []
+        exceptions += [f"  - {label}: {', '.join(names)}" for label, names in groups.items()]
     found = sum((r.edges[0] & r.edges[1]).total() for r in results if r.has_neff)
     total = sum(r.edges[1].total() for r in results if r.has_neff)
-    lines.append(f"| Flow† | {found:,} of {total:,} | both ends, dependency_type |  |  |")
-    return "\n".join(lines)
+    lines.append(f"| Flow (both ends and type) | {found:,} of {total:,} | 3 | 0 | 0 |")
+    return "\n".join([*lines, "", *exceptions])
 
 
 def page():
