@@ -69,7 +69,7 @@ class Reader:
 
     def __init__(self, capsys, already_run):
         self.capsys, self.already_run = capsys, already_run
-        self.names = {"explorer_db": explorer_db, "sql": "FROM Trace"}
+        self.names = {"explorer_db": explorer_db}
         self.output = ""
 
     def sh(self, block):
