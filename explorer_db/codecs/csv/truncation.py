@@ -1,4 +1,4 @@
-"""Whether the last cell of a CSV file is whole, where no line end follows it."""
+"""Detects a truncated last cell in a CSV file that has no final line break."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,28 +11,28 @@ from explorer_db.common.sql import identifier
 
 _MARK = "\uffff"  # A code point that is never a character.
 _TAIL_BYTES = 4096
-_ENDED = re.compile(rb'(\n[ \t,;|\x1a]*|["\x1a ])\Z')
+_TERMINATED = re.compile(rb'(\n[ \t,;|\x1a]*|["\x1a ])\Z')
 _MAX_DIGITS = len(str(2**63))
-_MIN_OTHERS = 20
+_MIN_OTHER_VALUES = 20
 """With so many values in a column, the last is seldom longer than them all."""
 _TIMES = ("trigger", "completion", "trigger_start_ts")
 
 
-def mark_open_cell(body: Path) -> bool:
-    """Put a mark after a last cell that nothing ends, by which to find it among the parsed rows."""
+def mark_unterminated_cell(body: Path) -> bool:
+    """Append a marker to an unterminated last cell, to find it among the parsed rows."""
     with body.open("r+b") as stream:
         stream.seek(max(body.stat().st_size - _TAIL_BYTES, 0))
         tail = stream.read()
-        is_open = not _ENDED.search(b"\n" + tail)
-        if is_open:
+        is_unterminated = not _TERMINATED.search(b"\n" + tail)
+        if is_unterminated:
             stream.write(_MARK.encode())
-    return is_open
+    return is_unterminated
 
 
-def settle_open_cell(
+def check_unterminated_cell(
     cursor: duckdb.DuckDBPyConnection, names: Sequence[str], path: str
 ) -> Iterator[Issue]:
-    """Take the mark off its cell in `cells`, which becomes NULL unless it is seen to be whole."""
+    """Remove the marker in `cells`, and set its cell to NULL if it may be truncated."""
     last = identifier(names[-1])
     marked = f"ends_with({last}, '{_MARK}')"
     for cells in cursor.execute(f"FROM cells WHERE {marked}").fetchall():
@@ -45,9 +45,11 @@ def settle_open_cell(
             {"text": text},
         ).fetchall()
         is_usual = (same and not longer) if text else (same or not longer)
-        if text.isdecimal() and others >= _MIN_OTHERS and len(text) >= width:
+        if text.isdecimal() and others >= _MIN_OTHER_VALUES and len(text) >= width:
             is_usual = True
-        is_whole = is_usual or _is_proved(names[-1], text, dict(zip(names, cells, strict=True)))
+        is_whole = is_usual or _has_all_digits(
+            names[-1], text, dict(zip(names, cells, strict=True))
+        )
         kept = text if is_whole and text else None
         cursor.execute(f"UPDATE cells SET {last} = ? WHERE {marked}", [kept])
         if not is_whole:
@@ -58,8 +60,8 @@ def settle_open_cell(
             yield Issue("cut_off", "error", message, path=path)
 
 
-def _is_proved(name: str, text: str, row: Mapping[str, str | None]) -> bool:
-    """Tell whether a whole number has all its digits, going by its size or by its row's times."""
+def _has_all_digits(name: str, text: str, row: Mapping[str, str | None]) -> bool:
+    """Tell whether an integer has all its digits, going by its size or by its row's times."""
     if not text.isdecimal():
         return False
     start, end, duration = (
