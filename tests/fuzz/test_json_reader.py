@@ -12,7 +12,7 @@ from explorer_db.codecs.json import stream
 from explorer_db.codecs.json.repair import repair_records
 from explorer_db.codecs.json.stream import Chunk, JsonReader
 from explorer_db.errors import InputError
-from explorer_db.readers.framework.chrome.issues import Tally
+from explorer_db.readers.framework.chrome.issues import IssueCounts
 from explorer_db.readers.framework.chrome.recovery import LANDMARKS, recovery
 from tests.fuzz.harness import targets
 
@@ -39,11 +39,13 @@ def strictly(data):
 
 
 def with_recovery(data, size):
-    tally = Tally()
+    counts = IssueCounts()
     with contextlib.suppress(InputError):
-        found = records(JsonReader(io.BytesIO(data), "mutant", recovery(tally), size))
-        return [event for text in found for event in repair_records(text, LANDMARKS, tally)], +tally
-    return None, tally
+        found = records(JsonReader(io.BytesIO(data), "mutant", recovery(counts), size))
+        return [
+            event for text in found for event in repair_records(text, LANDMARKS, counts)
+        ], +counts
+    return None, counts
 
 
 def parsed(data):
@@ -66,9 +68,9 @@ def test_the_size_of_a_chunk_changes_no_record():
 
 def test_an_event_is_kept_or_its_loss_is_counted():
     for data, size in mutants("chrome-trace", COUNT):
-        found, tally = with_recovery(data, size)
+        found, counts = with_recovery(data, size)
         events = [json.loads(event, parse_int=Decimal) for event in found or ()]
-        if events and not tally:
+        if events and not counts:
             assert len(events) >= data.count(b'"ph":'), data
             if value := parsed(data):
                 assert events == value["traceEvents"], data

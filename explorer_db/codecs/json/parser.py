@@ -1,4 +1,4 @@
-"""Parses pieces of JSON records into columns, one for each field that occurs."""
+"""Parses chunks of JSON records into columns, one for each field that occurs."""
 
 import json
 from typing import Any
@@ -29,30 +29,30 @@ _ARROW_TYPES = {
 
 
 class Parser:
-    """Parses the pieces of one file, from any thread.
+    """Parses the chunks of one file, from any thread.
 
     Records nearly always have the fields and types of those before them, and Arrow's parser, which
-    refuses anything else, takes them in one pass. When it refuses, DuckDB surveys the piece and
-    Arrow tries again. A piece whose fields have no single type is read with every value as JSON.
+    refuses anything else, takes them in one pass. When it refuses, DuckDB infers the types and
+    Arrow retries. A chunk whose fields have no single type is read with every value as JSON.
     """
 
     def __init__(self, shown: str) -> None:
         self._shown = shown
         self._fields: dict[str, dict[str, pa.DataType]] = {}
 
-    def parse(self, piece: Chunk, cursor: duckdb.DuckDBPyConnection) -> list[Issue]:
-        """Make the piece's records the cursor's view `records`, and return what was repaired."""
-        known = self._fields.get(piece.key, {})
+    def parse(self, chunk: Chunk, cursor: duckdb.DuckDBPyConnection) -> list[Issue]:
+        """Make the chunk's records the cursor's view `records`, and return what was repaired."""
+        known = self._fields.get(chunk.key, {})
         issues: list[Issue] = []
-        table = _strictly(piece, known)
+        table = _parse_with_arrow(chunk, known)
         if table is None:
-            texts, issues = record_texts(piece)
+            texts, issues = record_texts(chunk)
             cursor.register("texts", pa.table({"text": texts}))
-            shapes = self._survey(piece, cursor)
+            shapes = self._infer_shapes(chunk, cursor)
             types = {name: _arrow_type(shape) for name, shape in shapes.items()}
             if not issues and None not in types.values():
-                self._fields[piece.key] = known | types
-                table = _strictly(piece, known | types)
+                self._fields[chunk.key] = known | types
+                table = _parse_with_arrow(chunk, known | types)
         if table is not None:
             cursor.register("parsed", table)
             select = "FROM parsed"
@@ -62,51 +62,51 @@ class Parser:
         cursor.execute(f"CREATE OR REPLACE TEMP VIEW records AS {select}")
         return issues
 
-    def _survey(self, piece: Chunk, cursor: duckdb.DuckDBPyConnection) -> dict[str, Any]:
+    def _infer_shapes(self, chunk: Chunk, cursor: duckdb.DuckDBPyConnection) -> dict[str, Any]:
         try:
-            survey = "SELECT json_group_structure(text::JSON) FROM texts"
-            [(structure,)] = cursor.execute(survey).fetchall()
+            query = "SELECT json_group_structure(text::JSON) FROM texts"
+            [(structure,)] = cursor.execute(query).fetchall()
         except (duckdb.InvalidInputException, duckdb.ConversionException):
             [(valid,)] = cursor.sql("SELECT list(json_valid(text)) FROM texts").fetchall()
-            at = int(piece.offsets[np.argmin(valid)])
+            at = int(chunk.offsets[np.argmin(valid)])
             raise InputError(
-                f"{self._shown}: the record of {piece.key!r} at byte {at:,} is not valid JSON."
+                f"{self._shown}: the record of {chunk.key!r} at byte {at:,} is not valid JSON."
             ) from None
         # DuckDB gives the shape of an object without fields as "JSON".
         shapes: dict[str, Any] = {} if structure == '"JSON"' else json.loads(structure)
-        if len(shapes.keys() | self._fields.get(piece.key, {})) > MAX_FIELDS:
+        if len(shapes.keys() | self._fields.get(chunk.key, {})) > MAX_FIELDS:
             raise InputError(
-                f"{self._shown}: the records of {piece.key!r} have over {MAX_FIELDS} field names."
+                f"{self._shown}: the records of {chunk.key!r} have over {MAX_FIELDS} field names."
             )
         if "" in shapes or len({name.lower() for name in shapes}) < len(shapes):
             raise InputError(
-                f"{self._shown}: the records of {piece.key!r} have a field with no name, "
+                f"{self._shown}: the records of {chunk.key!r} have a field with no name, "
                 "or two whose names differ only in case."
             )
         return shapes
 
 
-def record_texts(piece: Chunk) -> tuple[pa.Array, list[Issue]]:
+def record_texts(chunk: Chunk) -> tuple[pa.Array, list[Issue]]:
     """Return each record as a string, with any bytes that are not UTF-8 replaced."""
-    buffers = [None, pa.py_buffer(piece.bounds.astype(np.int32)), pa.py_buffer(piece.text)]
-    raw = pa.Array.from_buffers(pa.binary(), len(piece), buffers)
+    buffers = [None, pa.py_buffer(chunk.bounds.astype(np.int32)), pa.py_buffer(chunk.text)]
+    raw = pa.Array.from_buffers(pa.binary(), len(chunk), buffers)
     try:
         return raw.cast(pa.string()), []
     except pa.ArrowInvalid:
         texts = pa.array([record.decode(errors="replace") for record in raw.to_pylist()])
         count = pc.sum(pc.not_equal(texts.cast(pa.binary()), raw)).as_py()
         message = "Bytes that are not UTF-8 were replaced."
-        return texts, [Issue("invalid_utf8", "warning", message, count, piece.key)]
+        return texts, [Issue("invalid_utf8", "warning", message, count, chunk.key)]
 
 
-def _strictly(piece: Chunk, types: dict[str, pa.DataType]) -> pa.Table | None:
+def _parse_with_arrow(chunk: Chunk, types: dict[str, pa.DataType]) -> pa.Table | None:
     """Return the records if these types hold every value exactly."""
     if not types or len({name.lower() for name in types}) < len(types):
         return None
     try:
         table = pyarrow.json.read_json(
-            pa.BufferReader(pa.py_buffer(piece.text)),
-            pyarrow.json.ReadOptions(use_threads=False, block_size=len(piece.text) + 1),
+            pa.BufferReader(pa.py_buffer(chunk.text)),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=len(chunk.text) + 1),
             pyarrow.json.ParseOptions(pa.schema(types), True, "error"),
         )
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
@@ -114,7 +114,7 @@ def _strictly(piece: Chunk, types: dict[str, pa.DataType]) -> pa.Table | None:
     floats = (column for column in table.columns if column.type == pa.float64())
     if any((pc.max(pc.abs(column)).as_py() or 0) >= 2**53 for column in floats):
         return None
-    return table if table.num_rows == len(piece) else None
+    return table if table.num_rows == len(chunk) else None
 
 
 def _arrow_type(shape: Any, *, nested: bool = False) -> pa.DataType | None:

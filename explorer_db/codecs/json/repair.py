@@ -15,7 +15,7 @@ REPAIRS = {
     "lone_backslash": "Backslashes that were not escaped were kept as they are.",
     "unescaped_quote": "Quotes that were not escaped were kept as part of the text.",
     "not_a_number": "Values such as nan and inf, which JSON lacks, were stored as null.",
-    "stray_comma": "Trailing, doubled or missing commas were put right.",
+    "stray_comma": "Trailing, doubled or missing commas were corrected.",
     "bad_argument": "Arguments that are not JSON were kept as text, or as null if empty.",
 }
 """The message for the issue code of each repair."""

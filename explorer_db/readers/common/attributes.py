@@ -48,7 +48,7 @@ class Attributes:
         names, key = coded.dictionary.to_pylist(), to_numpy(coded.indices)
         return cls(len(keys), names, values.flatten(), row, key, np.arange(len(row)))
 
-    def adding(self, columns: Mapping[str, pa.Array]) -> "Attributes":
+    def with_columns(self, columns: Mapping[str, pa.Array]) -> "Attributes":
         """Add an entry for each value that is not NULL."""
         added = self
         for name, column in columns.items():
@@ -74,19 +74,19 @@ class Attributes:
         names = sorted(self.names)
         rank = np.argsort(np.array(sorted(range(len(names)), key=self.names.__getitem__), np.int64))
         row, key, stops = span[self.row], rank[self.key], is_stop[self.row]
-        order = _sorting((row * len(names) + key) * 2 + stops)[np.count_nonzero(row < 0) :]
+        order = _argsort((row * len(names) + key) * 2 + stops)[np.count_nonzero(row < 0) :]
         row, key, value, stops = row[order], key[order], self.value[order], stops[order]
-        again = np.flatnonzero((key[1:] == key[:-1]) & (row[1:] == row[:-1])) + 1
-        own, earlier = (self.values.take(to_arrow(value[at])) for at in (again, again - 1))
+        repeated = np.flatnonzero((key[1:] == key[:-1]) & (row[1:] == row[:-1])) + 1
+        own, earlier = (self.values.take(to_arrow(value[at])) for at in (repeated, repeated - 1))
         renamed, kept = np.zeros(len(key), bool), np.ones(len(key), bool)
-        renamed[again] = kept[again] = (
-            stops[again] & ~stops[again - 1] & ~flags(pc.equal(own, earlier))
+        renamed[repeated] = kept[repeated] = (
+            stops[repeated] & ~stops[repeated - 1] & ~flags(pc.equal(own, earlier))
         )
         if DEVICE_TIME in names:  # Even on a stop without a start, it must not pass for a start's.
             renamed |= stops & (key == names.index(DEVICE_TIME))
         key += renamed * len(names)
         names += [STOP + name for name in names]
-        return Attributes(spans, names, self.values, row, key, value)._only(kept)
+        return Attributes(spans, names, self.values, row, key, value)._filter(kept)
 
     def column(self, name: str) -> pa.Array:
         """Return each row's value under a key."""
@@ -103,7 +103,7 @@ class Attributes:
         for name, rows in stored.items():
             entries = self._entries(name)
             kept[entries] = ~rows[self.row[entries]]
-        return self._only(kept)
+        return self._filter(kept)
 
     def as_json(self) -> pa.Array:
         """Return an object for each row, or NULL. The entries must be in order of row.
@@ -111,15 +111,15 @@ class Attributes:
         One gather lays out the text of all the rows: key, value, key, value, closing brace.
         """
         keys = [f'{json.dumps(name, ensure_ascii=False)}:"' for name in self.names]
-        glue = texts([*("{" + key for key in keys), *('",' + key for key in keys), '"}'])
+        separators = texts([*("{" + key for key in keys), *('",' + key for key in keys), '"}'])
         counts = np.bincount(self.row, minlength=self.rows)
         filled = counts > 0
         bounds = np.append(0, np.cumsum(2 * counts + filled))
         at = 2 * np.arange(len(self.row)) + (np.cumsum(filled) - 1)[self.row]
-        pieces = np.full(bounds[-1], len(glue) - 1)
-        pieces[at] = self.key + len(keys) * (at != bounds[self.row])
-        pieces[at + 1] = self.value + len(glue)
-        text = pa.concat_arrays([glue, _escaped(self.values)]).take(to_arrow(pieces))
+        parts = np.full(bounds[-1], len(separators) - 1)
+        parts[at] = self.key + len(keys) * (at != bounds[self.row])
+        parts[at + 1] = self.value + len(separators)
+        text = pa.concat_arrays([separators, _escaped(self.values)]).take(to_arrow(parts))
         offsets = np.frombuffer(text.buffers()[1], np.int32)[bounds]
         buffers = [to_arrow(filled).buffers()[1], pa.py_buffer(offsets), text.buffers()[2]]
         return pa.Array.from_buffers(pa.string(), self.rows, buffers)
@@ -134,12 +134,12 @@ class Attributes:
         """The keys in as few bytes as they need, since each look-up goes through all of them."""
         return self.key.astype(np.min_scalar_type(len(self.names)))
 
-    def _only(self, kept: Flags) -> "Attributes":
+    def _filter(self, kept: Flags) -> "Attributes":
         at = np.flatnonzero(kept)
         return replace(self, row=self.row[at], key=self.key[at], value=self.value[at])
 
 
-def _sorting(keys: Integers) -> Integers:
+def _argsort(keys: Integers) -> Integers:
     """Return the stable order of small keys. Sorting values is far quicker than sorting indexes."""
     bits = len(keys).bit_length()
     if int(keys.max(initial=0)).bit_length() + bits > 62:

@@ -24,13 +24,13 @@ _DISPLAY_TEXT = ("summary_groups", "summary_group_order", "terminology")
 
 @dataclass
 class Fields:
-    """SQL for the fields of a piece's records, whichever occur and whatever their types."""
+    """SQL for the fields of a chunk's records, whichever occur and whatever their types."""
 
     types: Mapping[str, str]
 
     @classmethod
     def of_records(cls, cursor: duckdb.DuckDBPyConnection) -> "Fields":
-        """Return the fields of the piece that the cursor has just parsed."""
+        """Return the fields of the chunk that the cursor has just parsed."""
         return cls(_types(cursor.sql("FROM records")))
 
     def raw(self, name: str) -> str:
@@ -97,7 +97,7 @@ class Converter:
         self._context = context
         self._sections = sections
         self._parser = Parser(shown)
-        self._fitted: dict[tuple[str, ...], Conformed] = {}
+        self._conformed: dict[tuple[str, ...], Conformed] = {}
 
     def stream(self, parts: Iterable[Chunk | Value]) -> Iterator[Item]:
         """Convert parts in order, a few ahead of the caller."""
@@ -138,43 +138,45 @@ class Converter:
             if section and not isinstance(value, dict):
                 raise InputError(f"{self._shown}: {part.key!r} does not hold records.")
             part = Chunk.of(part.key, [value])
-        return self._records(part, section) if section else _kept_whole(part)
+        return self._records(part, section) if section else _as_extra_records(part)
 
-    def _records(self, piece: Chunk, section: Section) -> list[Item]:
+    def _records(self, chunk: Chunk, section: Section) -> list[Item]:
         with self._context.cursor.cursor() as cursor:
-            items: list[Item] = [*self._parser.parse(piece, cursor)]
+            items: list[Item] = [*self._parser.parse(chunk, cursor)]
             fields = Fields.of_records(cursor)
             for target in section(fields):
                 if target.where == "true" or _any_record(cursor, target.where):
-                    items += self._rows(cursor, fields, target, piece.key)
+                    items += self._rows(cursor, fields, target, chunk.key)
             return items
 
     def _rows(
         self, cursor: duckdb.DuckDBPyConnection, fields: Fields, target: Target, key: str
     ) -> list[Item]:
-        select = target.rows or _prepared(fields, target)
+        select = target.rows or _select(fields, target)
         shape = (target.table, select, *fields.types.values())
-        if shape not in self._fitted:
+        if shape not in self._conformed:
             types = _types(cursor.sql(select))
-            self._fitted[shape] = conform(target.table, types, renamed=target.renamed)
-        fitted = self._fitted[shape]
-        flags = [f"{sql} AS _misfit_{index}" for index, sql in enumerate(fitted.misfits.values())]
-        columns = ", ".join([fitted.columns, *flags])
+            self._conformed[shape] = conform(target.table, types, renamed=target.renamed)
+        conformed = self._conformed[shape]
+        flags = [
+            f"{sql} AS _misfit_{index}" for index, sql in enumerate(conformed.misfits.values())
+        ]
+        columns = ", ".join([conformed.columns, *flags])
         rows = cursor.sql(f"SELECT {columns} FROM ({select})").to_arrow_table()
         width = rows.num_columns - len(flags)
         misfits = (
             misfit_issue(count, f"{key}.{name}")
-            for name, flag in zip(fitted.misfits, rows.columns[width:], strict=True)
+            for name, flag in zip(conformed.misfits, rows.columns[width:], strict=True)
             if (count := pc.sum(flag).as_py())
         )
         return [
             Batch(target.table, rows.select(range(width))),
             *misfits,
-            *_miscased(fields, target, key),
+            *_wrong_case_issues(fields, target, key),
         ]
 
 
-def _miscased(fields: Fields, target: Target, key: str) -> Iterator[Issue]:
+def _wrong_case_issues(fields: Fields, target: Target, key: str) -> Iterator[Issue]:
     """Report fields that are unknown only for their case, and so leave a column NULL."""
     known = {*target.renamed, *all_tables()[target.table].types} - fields.types.keys()
     for name in fields.types:
@@ -187,7 +189,7 @@ def _any_record(cursor: duckdb.DuckDBPyConnection, where: str) -> bool:
     return bool(cursor.execute(f"SELECT 1 FROM records WHERE {where} LIMIT 1").fetchall())
 
 
-def _prepared(fields: Fields, target: Target) -> str:
+def _select(fields: Fields, target: Target) -> str:
     columns = {name: fields.raw(name) for name in fields.types if name not in target.dropped}
     columns |= {name: sql for name, sql in target.replaced.items() if name in columns}
     columns = dict(target.values) | columns
@@ -199,10 +201,10 @@ def _types(relation: duckdb.DuckDBPyRelation) -> dict[str, str]:
     return dict(zip(relation.columns, map(str, relation.types), strict=True))
 
 
-def _kept_whole(piece: Chunk) -> list[Item]:
-    texts, issues = record_texts(piece)
+def _as_extra_records(chunk: Chunk) -> list[Item]:
+    texts, issues = record_texts(chunk)
     rows = pa.table({EXTRAS: pc.ascii_trim_whitespace(texts)})
-    rows = rows.append_column("section", pa.repeat(piece.key, len(piece)))
+    rows = rows.append_column("section", pa.repeat(chunk.key, len(chunk)))
     message = "Records of an unknown kind are kept in ExtraRecord."
-    unknown = Issue("unknown_section", "info", message, len(piece), piece.key)
+    unknown = Issue("unknown_section", "info", message, len(chunk), chunk.key)
     return [Batch("ExtraRecord", rows), unknown, *issues]

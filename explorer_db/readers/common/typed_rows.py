@@ -1,4 +1,4 @@
-"""Rows in the very types of their table, made without a query."""
+"""Casts rows to their table's types in Arrow, which saves a query."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -35,8 +35,8 @@ def typed(batch: Batch) -> pa.Table | None:
     for name, column in zip(batch.rows.column_names, batch.rows.columns, strict=True):
         given, wanted = column.type, types.get(name)
         plain = given.value_type if pa.types.is_dictionary(given) else given
-        is_whole = pa.types.is_integer(plain) and wanted in (pa.int64(), pa.int32())
-        if wanted is None or not (plain == wanted or is_whole or pa.types.is_null(plain)):
+        is_integer = pa.types.is_integer(plain) and wanted in (pa.int64(), pa.int32())
+        if wanted is None or not (plain == wanted or is_integer or pa.types.is_null(plain)):
             return None
         try:
             columns.append(column if given == wanted else column.cast(wanted))
@@ -48,12 +48,12 @@ def typed(batch: Batch) -> pa.Table | None:
 def few_rows(
     table: str, records: Sequence[Mapping[str, Any]], shown: str, context: Context
 ) -> list[Item]:
-    """Give what `Converter.rows` gives, at a small part of the cost where every value fits."""
+    """Give what `Converter.rows` gives, far more cheaply where every value fits."""
     if not records:
         return []
     types = _types(table)
     try:
-        rows = [_fitted(record, types) for record in records]
+        rows = [_conform(record, types) for record in records]
         text = "\n".join(json.dumps(row, allow_nan=False) for row in rows).encode()
         names = dict.fromkeys(name for row in rows for name in row)
         parsed = pyarrow.json.read_json(
@@ -66,7 +66,7 @@ def few_rows(
     return [Batch(table, parsed)]
 
 
-def _fitted(record: Mapping[str, Any], types: Mapping[str, pa.DataType]) -> dict[str, Any]:
+def _conform(record: Mapping[str, Any], types: Mapping[str, pa.DataType]) -> dict[str, Any]:
     row: dict[str, Any] = {}
     extras = {}
     for name, value in record.items():

@@ -1,4 +1,4 @@
-"""Says what kind of work a framework's event is, for Neuron and GPUs alike."""
+"""Classifies a framework's events as compute, collective or memory work, on Neuron and GPUs."""
 
 _KERNELS = "('kernel', 'concurrent_kernel')"
 _COPIES = "('gpu_memcpy', 'gpu_memset', 'memcpy', 'memset')"

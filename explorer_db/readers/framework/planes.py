@@ -1,18 +1,16 @@
 """A plane (a host or a device) and its lines (threads or streams), without their events."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from explorer_db.codecs.protobuf.messages.xplane_pb2 import Metadata, MetadataEntry, Stat
 from explorer_db.codecs.protobuf.wire import Extent, Wire, WireError
+from explorer_db.readers.framework.plane_work import DEVICE_PLANE
 
-MAX_PARTS = 2_000_000
+MAX_FIELDS = 2_000_000
 """The most lines, names and stats that one plane may have."""
 MAX_NAME_BYTES = 256 << 20
 """The most text that one plane's names and shared stats may hold."""
-
-_DEVICE = re.compile(r"/device:\D*(\d{1,9})?", re.IGNORECASE)
 
 
 @dataclass
@@ -38,12 +36,12 @@ class Plane:
     @property
     def is_device(self) -> bool:
         """Whether its events ran on an accelerator."""
-        return bool(_DEVICE.match(self.name))
+        return bool(DEVICE_PLANE.match(self.name))
 
     @property
     def process_id(self) -> int | None:
         """The device's number, or the host process's pid."""
-        if device := _DEVICE.match(self.name):
+        if device := DEVICE_PLANE.match(self.name):
             return int(device[1]) if device[1] else None
         return self.number("process_id")
 
@@ -71,26 +69,26 @@ class Plane:
         pairs = ((self.stat_names.get(stat.metadata_id), self.text_of(stat)) for stat in stats)
         return {name: text for name, text in pairs if name and text is not None}
 
-    def event_kinds(self, wire: Wire) -> Iterator[tuple[int, str, dict[str, str]]]:
+    def event_metadata(self, wire: Wire) -> Iterator[tuple[int, str, dict[str, str]]]:
         """Yield each id that events use, its name, and the stats that its events share."""
         size = 0
         for extent in self.event_entries:
             key, metadata = _entry(wire, extent)
-            name, facts = metadata.name.decode(errors="replace"), self.facts(list(metadata.stats))
+            name, stats = metadata.name.decode(errors="replace"), self.facts(list(metadata.stats))
             if metadata.display_name not in (b"", metadata.name):
-                facts["display_name"] = metadata.display_name.decode(errors="replace")
-            size += len(name) + sum(map(len, facts.values()))
+                stats["display_name"] = metadata.display_name.decode(errors="replace")
+            size += len(name) + sum(map(len, stats.values()))
             if size > MAX_NAME_BYTES:
                 raise WireError(f"has a plane with over {MAX_NAME_BYTES >> 20} MB of names")
-            yield key, name or facts.get("display_name", ""), facts
+            yield key, name or stats.get("display_name", ""), stats
 
 
 def read_plane(wire: Wire, extent: Extent) -> Plane:
     """Walk a plane's fields."""
     plane = Plane()
     for count, (number, value, _) in enumerate(wire.fields(extent)):
-        if count == MAX_PARTS:
-            raise WireError(f"has a plane with over {MAX_PARTS:,} lines and names")
+        if count == MAX_FIELDS:
+            raise WireError(f"has a plane with over {MAX_FIELDS:,} lines and names")
         match number, value:
             case 2, Extent() as part:
                 plane.name = wire.text(part)

@@ -1,4 +1,4 @@
-"""Parses a piece of events into typed columns. Only its damaged records are mended in Python."""
+"""Parses a chunk of events into typed columns. Only its damaged records are repaired in Python."""
 
 import json
 import re
@@ -15,11 +15,11 @@ from explorer_db.codecs.json.stream import Chunk
 from explorer_db.common.arrays import flags, table_of, texts, to_arrow
 from explorer_db.common.sql import literal
 from explorer_db.readers.common.work_class import work_class_sql
-from explorer_db.readers.framework.chrome.issues import Tally
+from explorer_db.readers.framework.chrome.issues import IssueCounts
 from explorer_db.readers.framework.chrome.recovery import LANDMARKS
 
-# DuckDB takes these without a word.
-_LAX = r"[:,\[]\s*[-+]?(?i:nan|inf|infinity)\s*[,\]}]|,\s*[\]}]"
+# DuckDB accepts these silently.
+_NON_STANDARD = r"[:,\[]\s*[-+]?(?i:nan|inf|infinity)\s*[,\]}]|,\s*[\]}]"
 _TEXT_TIME = r'"(ts|dur)"\s*:\s*"'
 # It also writes an argument's fraction from a double, which has no room for one this large.
 _LONG_FRACTION = r"[:,\[]-?(\d{12,}\.\d|\d(\.\d+)?e\+?\d\d)"
@@ -35,8 +35,8 @@ _RARE_FIELDS = dict.fromkeys(_RARE, "JSON") | {
     "scope": "VARCHAR",
     "id2": {"local": "VARCHAR", "global": "VARCHAR"},
 }
-# Only the records that match are searched for what few have.
-_SUSPECT = rf'{_LAX}|{_TEXT_TIME}|"({"|".join(_RARE_FIELDS)})"\s*:'
+# Only the records that match are parsed for the rare fields.
+_SUSPECT = rf'{_NON_STANDARD}|{_TEXT_TIME}|"({"|".join(_RARE_FIELDS)})"\s*:'
 # The older async phases, and marks, are read as those that replaced them.
 _PHASE = """CASE e.ph WHEN 'S' THEN 'b' WHEN 'F' THEN 'e' WHEN 'T' THEN 'n' WHEN 'p' THEN 'n'
     WHEN 'R' THEN 'i' WHEN 'I' THEN 'i' ELSE e.ph END"""
@@ -48,18 +48,18 @@ _IDS = {
     "step_num": "BIGINT",
 }
 _ON_STREAMS = ("gpu_user_annotation", "cuda_sync")  # Drawn on a device, but no work.
-_LATEST_US = 4 * 10**15  # With a duration and a base, it still fits 64 bits as nanoseconds.
+_MAX_TS_US = 4 * 10**15  # With a duration and a base, it still fits 64 bits as nanoseconds.
 _RARE_OBJECT = ", ".join(f"'{name}', rare.{name}" for name in _RARE)
 _SELECT = f"""
     WITH parsed AS (
         SELECT *, TRY(json_transform(text, {literal(json.dumps(_FIELDS))})) AS e,
             CASE WHEN suspect
                 THEN TRY(json_transform(text, {literal(json.dumps(_RARE_FIELDS))})) END AS rare
-        FROM piece
+        FROM chunk
     ),
     timed AS (
         SELECT *, {_PHASE} AS ph, json_transform(e.args, {literal(json.dumps(_IDS))}) AS ids,
-            CASE WHEN e.ts BETWEEN -{_LATEST_US} AND {_LATEST_US} THEN e.ts END AS start_ts
+            CASE WHEN e.ts BETWEEN -{_MAX_TS_US} AND {_MAX_TS_US} THEN e.ts END AS start_ts
         FROM parsed
     ),
     sorted AS (
@@ -73,7 +73,7 @@ _SELECT = f"""
             WHEN e.cat = 'Trace' AND e.pid IN ('Spans', 'Traces') AND e.ph = 'X'
                 THEN 'whole_trace_span'
             WHEN ph IN {tuple("Xin")} THEN 'span'
-            WHEN ph IN {tuple("BEbe")} THEN 'half'
+            WHEN ph IN {tuple("BEbe")} THEN 'begin_end'
             WHEN e.ph = 'C' THEN 'counter'
             ELSE 'flow' END AS kind,
             {work_class_sql("e.cat", "e.name")} AS work_class,
@@ -105,7 +105,7 @@ _SELECT = f"""
         link, rare.id2.global IS NOT NULL AS is_global,
         e.ph = 'f' AND e.bp IS DISTINCT FROM 'e' AS binds_next,
         CASE WHEN kind IN ('metadata', 'no_phase', 'unknown_phase', 'bad_time')
-            OR (rare.bind_id IS NOT NULL AND kind IN ('span', 'half')) THEN text END AS record,
+            OR (rare.bind_id IS NOT NULL AND kind IN ('span', 'begin_end')) THEN text END AS record,
         CASE WHEN suspect AND kind <> 'invalid'
             THEN 'VARCHAR' IN (json_type(text, 'ts'), json_type(text, 'dur')) END AS has_text_time
     FROM sorted
@@ -114,40 +114,40 @@ _SELECT = f"""
 
 @dataclass(frozen=True)
 class Parsed:
-    """A piece's events in order, each with the `kind` of thing it is, and what was repaired."""
+    """A chunk's events in order, each with the `kind` of thing it is, and what was repaired."""
 
     events: pa.Table
-    tally: Tally
+    counts: IssueCounts
 
 
-def parse(piece: Chunk, cursor: duckdb.DuckDBPyConnection) -> Parsed:
-    """Parse a piece, from any thread that has a cursor of its own."""
-    tally = Tally()
-    buffers = [None, pa.py_buffer(piece.bounds.astype(np.int32)), pa.py_buffer(piece.text)]
-    records = pa.Array.from_buffers(pa.binary(), len(piece), buffers)
+def parse(chunk: Chunk, cursor: duckdb.DuckDBPyConnection) -> Parsed:
+    """Parse a chunk, from any thread that has a cursor of its own."""
+    counts = IssueCounts()
+    buffers = [None, pa.py_buffer(chunk.bounds.astype(np.int32)), pa.py_buffer(chunk.text)]
+    records = pa.Array.from_buffers(pa.binary(), len(chunk), buffers)
     try:
         records.cast(pa.string())
     except pa.ArrowInvalid:
         damaged = np.array([not _is_utf8(record) for record in records.to_pylist()])
-        records = _mended(records, np.flatnonzero(damaged), tally)
+        records = _repair(records, np.flatnonzero(damaged), counts)
     suspect = pc.match_substring_regex(records, _SUSPECT)
     events = _select(records, suspect, cursor)
     damaged = flags(pc.match_substring(events["kind"], "invalid"))
     if (suspects := flags(suspect)).any():
-        damaged[suspects] |= flags(pc.match_substring_regex(records.filter(suspect), _LAX))
+        damaged[suspects] |= flags(pc.match_substring_regex(records.filter(suspect), _NON_STANDARD))
     if damaged.any():
-        records = _mended(records, np.flatnonzero(damaged), tally)
+        records = _repair(records, np.flatnonzero(damaged), counts)
         events = _select(records, pc.match_substring_regex(records, _SUSPECT), cursor)
-    tally["time_as_text"] += int(flags(events["has_text_time"]).sum())
-    return Parsed(_with_exact_fractions(events.drop_columns("has_text_time"), records), tally)
+    counts["time_as_text"] += int(flags(events["has_text_time"]).sum())
+    return Parsed(_with_exact_fractions(events.drop_columns("has_text_time"), records), counts)
 
 
 def _select(records: pa.Array, suspect: pa.Array, cursor: duckdb.DuckDBPyConnection) -> pa.Table:
-    cursor.register("piece", table_of({"text": records.view(pa.string()), "suspect": suspect}))
+    cursor.register("chunk", table_of({"text": records.view(pa.string()), "suspect": suspect}))
     events = cursor.sql(_SELECT).to_arrow_table()
     for name in ("start_ts", "duration_ns"):
-        place = events.column_names.index(name)
-        events = events.set_column(place, name, _nanoseconds(events[name].combine_chunks()))
+        position = events.column_names.index(name)
+        events = events.set_column(position, name, _nanoseconds(events[name].combine_chunks()))
     return events
 
 
@@ -160,15 +160,17 @@ def _is_utf8(record: bytes) -> bool:
     return record.isascii() or record.decode(errors="replace").encode() == record
 
 
-def _mended(records: pa.Array, damaged: Positions, tally: Tally) -> pa.Array:
-    """Put in the place of each damaged record those that could be made of it."""
-    found = [repair_records(records[index].as_py(), LANDMARKS, tally) for index in damaged.tolist()]
-    mended = texts(record.decode() for records in found for record in records).view(pa.binary())
-    sound = np.delete(np.arange(len(records)), damaged)
-    places = np.concatenate([sound, np.repeat(damaged, [len(records) for records in found])])
-    sources = np.concatenate([sound, len(records) + np.arange(len(mended))])
-    order = sources[np.argsort(places, kind="stable")]
-    return pa.concat_arrays([records, mended]).take(to_arrow(order))
+def _repair(records: pa.Array, damaged: Positions, counts: IssueCounts) -> pa.Array:
+    """Replace each damaged record with those that its repair gives."""
+    found = [
+        repair_records(records[index].as_py(), LANDMARKS, counts) for index in damaged.tolist()
+    ]
+    repaired = texts(record.decode() for records in found for record in records).view(pa.binary())
+    intact = np.delete(np.arange(len(records)), damaged)
+    positions = np.concatenate([intact, np.repeat(damaged, [len(records) for records in found])])
+    sources = np.concatenate([intact, len(records) + np.arange(len(repaired))])
+    order = sources[np.argsort(positions, kind="stable")]
+    return pa.concat_arrays([records, repaired]).take(to_arrow(order))
 
 
 def _with_exact_fractions(events: pa.Table, records: pa.Array) -> pa.Table:

@@ -3,16 +3,16 @@
 import duckdb
 
 from explorer_db.common.cancellation import fetch_all
-from explorer_db.readers.framework.chrome.issues import Tally
-from explorer_db.readers.framework.chrome.stage import Stage
+from explorer_db.readers.framework.chrome.issues import IssueCounts
+from explorer_db.readers.framework.chrome.staging_tables import StagingTables
 
-_PLACES = """
-    CREATE TABLE places (
+_CREATE_POSITIONS = """
+    CREATE TABLE positions (
         id BIGINT, track UBIGINT, start_ts BIGINT, end_ts BIGINT, correlation_id BIGINT
     )
 """
-_PLACE = """
-    INSERT INTO places SELECT id, hash(track), start_ts, start_ts + duration_ns, correlation_id
+_INSERT_POSITIONS = """
+    INSERT INTO positions SELECT id, hash(track), start_ts, start_ts + duration_ns, correlation_id
     FROM spans WHERE NOT starts_with(coalesce(framework_stream_id, ''), 'async')
 """
 # PyTorch puts a flow event at its span's very start, and a launch's flow id is its correlation.
@@ -24,8 +24,8 @@ _AT_START = """
         CASE WHEN p.binds_next THEN -s.end_ts ELSE s.end_ts END,
         -s.id
     )) AS span
-    FROM points p JOIN places s USING (track, start_ts) GROUP BY p.id;
-    CREATE TABLE loose AS FROM points ANTI JOIN bound USING (id)
+    FROM flow_events p JOIN positions s USING (track, start_ts) GROUP BY p.id;
+    CREATE TABLE unbound AS FROM flow_events ANTI JOIN bound USING (id)
 """
 # A span shorter than 2^scale that holds a time starts in that time's cell of this size, or in the
 # one before. That makes a join on equality of what would compare each event with each span.
@@ -33,11 +33,11 @@ _ENCLOSING = """
     INSERT INTO bound
     WITH scaled AS (
         SELECT *, 2 * ceil(log2(2 + coalesce(end_ts - start_ts, 4e18)) / 2)::BIGINT AS scale
-        FROM places
+        FROM positions
     ),
     sought AS (
         SELECT id, track, start_ts, scale, (start_ts >> scale) - back AS cell
-        FROM loose, (SELECT DISTINCT scale FROM scaled), (VALUES (0), (1)) steps(back)
+        FROM unbound, (SELECT DISTINCT scale FROM scaled), (VALUES (0), (1)) steps(back)
         WHERE NOT binds_next
     )
     SELECT p.id, arg_min(s.id, (-s.start_ts, s.end_ts, -s.id))
@@ -48,15 +48,15 @@ _ENCLOSING = """
 """
 _NEXT = """
     INSERT INTO bound
-    SELECT p.id, s.id FROM (FROM loose WHERE binds_next) p
+    SELECT p.id, s.id FROM (FROM unbound WHERE binds_next) p
     ASOF JOIN (
         SELECT track, start_ts, arg_max(id, coalesce(end_ts, start_ts)) AS id
-        FROM places GROUP BY ALL
+        FROM positions GROUP BY ALL
     ) s ON s.track = p.track AND s.start_ts >= p.start_ts
 """
-_TIED = """
-    INSERT INTO bound SELECT id, id FROM ties SEMI JOIN places USING (id);
-    INSERT INTO points BY NAME FROM ties
+_BOUND_SPANS = """
+    INSERT INTO bound SELECT id, id FROM bound_spans SEMI JOIN positions USING (id);
+    INSERT INTO flow_events BY NAME FROM bound_spans
 """
 # An id may be used again, so time orders a flow. But where the id has one start, that comes first:
 # a device's clock can run behind the host's.
@@ -64,7 +64,7 @@ _EDGES = """
     CREATE TABLE edges AS
     WITH counted AS (
         SELECT *, starts AND count(*) FILTER (starts) OVER (PARTITION BY flow) = 1 AS leads
-        FROM points WHERE flow IS NOT NULL
+        FROM flow_events WHERE flow IS NOT NULL
     ),
     chained AS (
         SELECT id, starts, category,
@@ -80,15 +80,16 @@ _EDGES = """
     WHERE NOT starts
 """
 _UNLINKED = """
-    SELECT count(*) FROM points
+    SELECT count(*) FROM flow_events
     ANTI JOIN (SELECT id FROM edges UNION ALL SELECT cause FROM edges) USING (id)
 """
 # A statement for each join and for the sort: together they overrun a small memory limit.
 _TIMED = (
-    "CREATE TABLE caused AS SELECT edges.*, end_ts FROM edges JOIN places ON places.id = in_id",
+    """CREATE TABLE caused AS SELECT edges.*, end_ts
+        FROM edges JOIN positions ON positions.id = in_id""",
     """CREATE TABLE timed AS SELECT caused.*, start_ts - caused.end_ts AS gap_time
-        FROM caused JOIN places ON places.id = out_id""",
-    "DROP TABLE places; DROP TABLE points; DROP TABLE bound; DROP TABLE edges; DROP TABLE caused",
+        FROM caused JOIN positions ON positions.id = out_id""",
+    *(f"DROP TABLE {name}" for name in ("positions", "flow_events", "bound", "edges", "caused")),
     "CREATE TABLE ordered AS FROM timed ORDER BY id",
 )
 _ROWS = """
@@ -98,22 +99,24 @@ _ROWS = """
 """
 
 
-def link(stage: Stage, cursor: duckdb.DuckDBPyConnection, tally: Tally) -> str | None:
+def link(
+    staged: StagingTables, cursor: duckdb.DuckDBPyConnection, counts: IssueCounts
+) -> str | None:
     """Return a query for the rows of Flow, if there can be any."""
-    if not stage.kinds["flow"] and not stage.kinds["tie"]:
+    if not staged.kinds["flow"] and not staged.kinds["bound_span"]:
         return None
-    cursor.execute(_PLACES)
-    for spans in stage.spans:
+    cursor.execute(_CREATE_POSITIONS)
+    for spans in staged.spans:
         cursor.register("spans", spans)
-        cursor.execute(_PLACE)
+        cursor.execute(_INSERT_POSITIONS)
     fetch_all(cursor, _AT_START)
-    for (binds_next,) in fetch_all(cursor, "SELECT DISTINCT binds_next FROM loose"):
+    for (binds_next,) in fetch_all(cursor, "SELECT DISTINCT binds_next FROM unbound"):
         fetch_all(cursor, _NEXT if binds_next else _ENCLOSING)
-    if stage.kinds["tie"]:
-        fetch_all(cursor, _TIED)
+    if staged.kinds["bound_span"]:
+        fetch_all(cursor, _BOUND_SPANS)
     fetch_all(cursor, _EDGES)
     [(unlinked,)] = fetch_all(cursor, _UNLINKED)
-    tally["unlinked_flow"] += unlinked
+    counts["unlinked_flow"] += unlinked
     for statement in _TIMED:
         fetch_all(cursor, statement)
     return _ROWS

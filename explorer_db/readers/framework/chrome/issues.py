@@ -1,4 +1,4 @@
-"""What can be repaired, skipped or doubted in a trace."""
+"""The message and severity of each issue in a trace."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from explorer_db.codecs.json.repair import REPAIRS
 from explorer_db.common.issues import Issue
 
-Tally = Counter[str]
-"""How often each code below was met."""
+IssueCounts = Counter[str]
+"""How often each code occurred."""
 
 _REPAIRS = REPAIRS | {
     "time_as_text": "Times that were written as text were read as numbers.",
@@ -17,7 +17,7 @@ _REPAIRS = REPAIRS | {
 }
 _UNFINISHED = "The file is cut off after its events, so a time base there may be lost."
 _LOSSES = {
-    "bad_record": "Records that could not be mended were skipped.",
+    "bad_record": "Records that could not be repaired were skipped.",
     "bad_time": "Events without a readable time are kept in ExtraRecord only.",
     "no_phase": "Records without a phase are kept in ExtraRecord only.",
     "unmatched_end": "End events without a beginning were skipped.",
@@ -27,15 +27,15 @@ _LOSSES = {
 }
 _NOTES = {
     "unknown_phase": "Records of a phase that has no table are kept in ExtraRecord.",
-    "empty_record": "Empty records were passed over.",
+    "empty_record": "Empty records were skipped.",
     "whole_trace_span": "The span that covers the whole trace is not work, and was left out.",
     "unlinked_flow": "Flow events without a partner, or outside any span, link nothing.",
 }
 
 
-def issues(tally: Tally) -> Iterator[Issue]:
-    """Yield an issue for each code that was met."""
-    for code, count in (+tally).items():
+def issues(counts: IssueCounts) -> Iterator[Issue]:
+    """Yield an issue for each code that occurred."""
+    for code, count in (+counts).items():
         if code in _NOTES:
             yield Issue(code, "info", _NOTES[code], count)
         elif code in _REPAIRS:

@@ -1,4 +1,4 @@
-"""Classes the device events of a JAX trace, which has an XSpace's planes for its processes."""
+"""Classifies the device events of a JAX trace, which has an XSpace's planes for its processes."""
 
 import duckdb
 import numpy as np
@@ -6,33 +6,36 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from explorer_db.common.arrays import coded, flags, texts, to_arrow, to_numpy
-from explorer_db.readers.framework.plane_work import CLASSES, Work
-from explorer_db.readers.framework.planes import Line, Plane
+from explorer_db.readers.framework.plane_work import CLASSES, DEVICE_PLANE, WorkClassifier
 
 Columns = dict[str, pa.Array | pa.ChunkedArray]
+Planes = dict[str, tuple[str, list[str]]]
+"""By pid, the name of a device and the names of its lines."""
 
 
-def device_planes(processes: pa.Table, threads: pa.Table) -> dict[str, Plane]:
+def device_planes(processes: pa.Table, threads: pa.Table) -> Planes:
     """Return the devices by pid. The first line of each stands for those without a name."""
-    named = ((row["key"], Plane(row["name"], [Line()])) for row in processes.to_pylist())
-    planes = {pid: plane for pid, plane in named if plane.is_device}
+    rows = (row for row in processes.to_pylist() if DEVICE_PLANE.match(row["name"]))
+    planes = {row["key"]: (row["name"], [""]) for row in rows}
     for row in threads.to_pylist() if planes else ():
         if plane := planes.get(row["key"].rpartition("/")[0]):
-            plane.lines.append(Line(name=row["name"]))
+            plane[1].append(row["name"])
     return planes
 
 
-def classed(rows: Columns, planes: dict[str, Plane], cursor: duckdb.DuckDBPyConnection) -> Columns:
+def classify_device_events(
+    rows: Columns, planes: Planes, cursor: duckdb.DuckDBPyConnection
+) -> Columns:
     """Return the columns that change. A device's lines would count each step again."""
     classes = np.zeros(len(rows["pid"]), np.int64)
     on_device = np.zeros(len(classes), bool)
-    for pid, plane in planes.items():
+    for pid, (device_name, line_names) in planes.items():
         own = flags(pc.equal(rows["pid"], texts([pid])[0]))
         if own.any():
             names, threads = (rows[name].filter(to_arrow(own)) for name in ("name", "thread_name"))
             kinds = pc.unique(names)
-            lines = pc.index_in(threads.cast(pa.string()), texts(line.name for line in plane.lines))
-            classes[own] = Work(plane, kinds, cursor).of(
+            lines = pc.index_in(threads.cast(pa.string()), texts(line_names))
+            classes[own] = WorkClassifier(device_name, line_names, kinds, cursor).classify(
                 to_numpy(lines, missing=0), to_numpy(pc.index_in(names, kinds))
             )
             on_device |= own

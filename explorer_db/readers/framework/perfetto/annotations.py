@@ -13,7 +13,7 @@ from explorer_db.readers.framework.perfetto.sequence_state import (
     Interned,
     fields,
     items,
-    joined,
+    join_items,
 )
 
 MAX_DEPTH = 32
@@ -36,23 +36,29 @@ class Annotations:
         self._cursor = cursor
         self._shown = shown
 
-    def as_json(self, lists: pa.Array, eras: Integers) -> pa.Array:
+    def as_json(self, lists: pa.Array, generations: Integers) -> pa.Array:
         """Return an object for each list, or NULL for an empty one."""
         left, right, nothing = texts(["{", "}", ""])
-        return pc.binary_join_element_wise(left, self._members(lists, eras, 0), right, nothing)
+        return pc.binary_join_element_wise(
+            left, self._members(lists, generations, 0), right, nothing
+        )
 
-    def _members(self, lists: pa.Array, eras: Integers, depth: int, named: bool = True) -> pa.Array:
+    def _members(
+        self, lists: pa.Array, generations: Integers, depth: int, named: bool = True
+    ) -> pa.Array:
         found, rows = items(lists)
         if not len(found):
             return pa.nulls(len(lists), pa.string())
         if depth > MAX_DEPTH:
             raise InputError(f"{self._shown} has annotations nested over {MAX_DEPTH} deep.")
-        own, eras = fields(self._decoded(found) if depth else found), eras[rows]
-        own["name"] = pc.coalesce(own["name"], self.names.get(own["name_iid"], eras))
-        interned = self.values.get(own["string_value_iid"], eras)
+        own, generations = fields(self._decode(found) if depth else found), generations[rows]
+        own["name"] = pc.coalesce(own["name"], self.names.get(own["name_iid"], generations))
+        interned = self.values.get(own["string_value_iid"], generations)
         own["string_value"] = pc.coalesce(own["string_value"], interned)
-        own["dict_entries"] = self._members(own["dict_entries"], eras, depth + 1)
-        own["array_values"] = self._members(own["array_values"], eras, depth + 1, named=False)
+        own["dict_entries"] = self._members(own["dict_entries"], generations, depth + 1)
+        own["array_values"] = self._members(
+            own["array_values"], generations, depth + 1, named=False
+        )
         key = "to_json(coalesce(name, ''))::VARCHAR || ':' || " if named else ""
         self._cursor.register("annotations", table_of(own))
         members = self._cursor.sql(
@@ -60,9 +66,9 @@ class Annotations:
             f"FROM (SELECT name, {_VALUE} AS value FROM annotations)"
         ).to_arrow_table()
         self.unread += pc.sum(members["unread"]).as_py()
-        return joined(members["text"].combine_chunks().cast(pa.string()), rows, len(lists))
+        return join_items(members["text"].combine_chunks().cast(pa.string()), rows, len(lists))
 
-    def _decoded(self, messages: pa.Array) -> pa.Array:
+    def _decode(self, messages: pa.Array) -> pa.Array:
         try:
             return decode(messages, Annotation).to_struct_array().combine_chunks()
         except ValueError:

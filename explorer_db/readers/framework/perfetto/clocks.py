@@ -9,7 +9,7 @@ from explorer_db.common.arrays import flags
 from explorer_db.readers.framework.perfetto.sequence_state import (
     Flags,
     Integers,
-    Latest,
+    LastValues,
     fields,
     integers,
     items,
@@ -24,7 +24,7 @@ class Clocks:
     """The clocks of one file. A key is an id, with the sequence or machine that owns it."""
 
     def __init__(self) -> None:
-        self._latest = Latest()
+        self._latest = LastValues()
         # A row for each clock of each snapshot, after one for the clocks that no snapshot has.
         self._now: Integers = np.zeros(1, np.int64)
         self._unit: Integers = np.ones(1, np.int64)
@@ -38,18 +38,20 @@ class Clocks:
     ) -> tuple[Integers, Integers]:
         """Return each packet's clock, and its time on that clock."""
         machines = integers(packets["machine_id"])
-        stamps = integers(packets["timestamp"])
+        timestamps = integers(packets["timestamp"])
         keys = _keys(ids, sequences, machines)
         reading = self._readings(packets["clock_snapshot"], keys, sequences, machines)
         adds = np.flatnonzero(self._is_incremental[reading])
         adds = adds[np.argsort(reading[adds], kind="stable")]
-        owner, steps = reading[adds], stamps[adds]
+        owner, steps = reading[adds], timestamps[adds]
         before = np.cumsum(steps) - steps
-        times = stamps.copy()
+        times = timestamps.copy()
         times[adds] += self._now[owner] + before - before[np.searchsorted(owner, owner)]
         np.add.at(self._now, owner, steps)
         # A sequence's own clock may count steps, so without its snapshot it says nothing.
-        unreadable = flags(packets["timestamp"].is_null()) | (_is_own(ids) & (reading == 0))
+        unreadable = flags(packets["timestamp"].is_null()) | (
+            _is_sequence_scoped(ids) & (reading == 0)
+        )
         keys[unreadable] = _UNREADABLE
         used, counts = np.unique(keys[is_event & ~unreadable], return_counts=True)
         self._uses.update(dict(zip(used.tolist(), counts.tolist(), strict=True)))
@@ -58,7 +60,7 @@ class Clocks:
     def _readings(
         self, snapshots: pa.Array, keys: Integers, sequences: Integers, machines: Integers
     ) -> Integers:
-        """Take the snapshots, and return the row that is in force for each packet's clock."""
+        """Take the snapshots, and return the current row for each packet's clock."""
         found, rows = items(fields(snapshots)["clocks"])
         clocks = {name: integers(column) for name, column in fields(found).items()}
         own_keys = _keys(clocks["clock_id"], sequences[rows], machines[rows])
@@ -73,8 +75,8 @@ class Clocks:
         self._unit = np.append(self._unit, unit)
         self._is_incremental = np.append(self._is_incremental, clocks["is_incremental"] > 0)
         latest = self._latest.at(np.insert(keys, rows, own_keys), numbers > 0, numbers)
-        in_force: Integers = latest[numbers == 0].clip(0)
-        return in_force
+        current: Integers = latest[numbers == 0].clip(0)
+        return current
 
     def common(self) -> "CommonClock":
         """Choose Unix time if snapshots lead there from the busiest clock; else stay near that."""
@@ -97,11 +99,11 @@ class CommonClock:
         result, known = times.copy(), np.zeros(len(keys), bool)
         for key in self.steps.keys() & np.unique(keys).tolist():
             rows = keys == key
-            result[rows] = self._moved(key, times[rows])
+            result[rows] = self._shift(key, times[rows])
             known |= rows
         return result, known
 
-    def _moved(self, key: int, times: Integers) -> Integers:
+    def _shift(self, key: int, times: Integers) -> Integers:
         since, offsets = self.steps[key].T
         moved: Integers = times + offsets[(np.searchsorted(since, times, "right") - 1).clip(0)]
         return moved
@@ -110,15 +112,15 @@ class CommonClock:
         found = defaultdict(list)
         for snapshot in snapshots:
             if known := snapshot.keys() & self.steps.keys():
-                [now] = self._moved(min(known), np.array([snapshot[min(known)]]))
+                [now] = self._shift(min(known), np.array([snapshot[min(known)]]))
                 for key in snapshot.keys() - known:
                     found[key].append((snapshot[key], now - snapshot[key]))
         return found
 
 
-def _is_own(ids: Integers) -> Flags:
+def _is_sequence_scoped(ids: Integers) -> Flags:
     return (ids >= 64) & (ids < 128)
 
 
 def _keys(ids: Integers, sequences: Integers, machines: Integers) -> Integers:
-    return np.where(_is_own(ids), sequences, machines) << _ID_BITS | ids
+    return np.where(_is_sequence_scoped(ids), sequences, machines) << _ID_BITS | ids

@@ -1,4 +1,4 @@
-"""Makes each event stand alone, by filling in what its sequence said before it."""
+"""Resolves each event against the incremental state of its sequence."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -16,11 +16,11 @@ from explorer_db.readers.framework.perfetto.sequence_state import (
     Flags,
     Integers,
     Interned,
-    Latest,
+    LastValues,
     fields,
     integers,
     items,
-    joined,
+    join_items,
 )
 from explorer_db.readers.framework.perfetto.tracks import Tracks
 
@@ -53,14 +53,16 @@ class Events:
             "annotation_names": self._annotations.names,
             "annotation_values": self._annotations.values,
         }
-        self._eras, self._intact, self._seen, self._in_force = (Latest() for _ in range(4))
+        self._generations, self._intact, self._seen, self._current_defaults = (
+            LastValues() for _ in range(4)
+        )
         self._defaults: pa.Array | None = None
         self._position = 0
         self._others = 0
         self._losses: Counter[str] = Counter()
 
     def of(self, block: pa.Table) -> tuple[pa.Table, pa.Table]:
-        """Return the block's halves of slices, and its samples of counters."""
+        """Return the block's slice events and counter samples."""
         packets = {name: block[name].combine_chunks() for name in block.column_names}
         position = self._position + np.arange(len(block))
         self._position += len(block)
@@ -71,10 +73,10 @@ class Events:
         clears = (integers(packets["sequence_flags"]) & _CLEARS > 0) | flags(
             packets["state_cleared"]
         )
-        eras = self._eras.at(sequences, clears, position)
-        eras = np.where(eras < 0, -1 - sequences, eras)
+        generations = self._generations.at(sequences, clears, position)
+        generations = np.where(generations < 0, -1 - sequences, generations)
         for name, entries in fields(packets["interned_data"]).items():
-            self._interned[name].add(entries, eras)
+            self._interned[name].add(entries, generations)
         defaults = self._defaults_of(packets["defaults"], sequences, clears)
         event = fields(packets["track_event"])
         kind = integers(event["type"])
@@ -82,19 +84,25 @@ class Events:
         ids = integers(pc.coalesce(packets["clock_id"], defaults["clock_id"]), BOOT)
         clock, time = self.clocks.read(packets, ids, sequences, usable)
         track = integers(pc.coalesce(event["track_uuid"], defaults["track_uuid"]))
-        places = table_of(
-            {"position": position, "era": eras, "track": track, "clock": clock, "time": time}
+        origins = table_of(
+            {
+                "position": position,
+                "generation": generations,
+                "track": track,
+                "clock": clock,
+                "time": time,
+            }
         )
         is_slice = to_arrow(usable & (kind != COUNTER))
         sliced = fields(packets["track_event"].filter(is_slice))
-        halves = self._halves(places.filter(is_slice), sliced)
-        samples = pa.concat_tables(self._samples(places, event, defaults, usable))
+        slice_events = self._slice_events(origins.filter(is_slice), sliced)
+        samples = pa.concat_tables(self._samples(origins, event, defaults, usable))
         for interned in self._interned.values():
-            interned.keep(np.append(self._eras.values, -1 - self._seen.values))
-        return halves, samples
+            interned.keep(np.append(self._generations.values, -1 - self._seen.values))
+        return slice_events, samples
 
     def issues(self) -> Iterator[Issue]:
-        """Say what was skipped."""
+        """Report what was skipped."""
         for code, count in (+self._losses).items():
             yield Issue(code, "warning", _LOSSES[code], count, loses_events=True)
         if unknown := sum(interned.unknown for interned in self._interned.values()):
@@ -120,43 +128,49 @@ class Events:
         self._seen.at(found, np.ones(len(found), bool), found)
         is_event = flags(packets["track_event"].is_valid())
         is_known = (kind >= BEGIN) & (kind <= COUNTER)
-        adrift = ~intact & (integers(packets["sequence_flags"]) & _NEEDS_STATE > 0)
+        lacks_state = ~intact & (integers(packets["sequence_flags"]) & _NEEDS_STATE > 0)
         self._losses["dropped_events"] += int((dropped & ~is_first).sum())
         self._losses["unsupported_event"] += int((is_event & ~is_known).sum())
-        self._losses["lost_state"] += int((is_known & adrift).sum())
-        return is_known & ~adrift
+        self._losses["lost_state"] += int((is_known & lacks_state).sum())
+        return is_known & ~lacks_state
 
     def _defaults_of(self, given: pa.Array, sequences: Integers, clears: Flags) -> Columns:
         known = given[:0] if self._defaults is None else self._defaults
         self._defaults = pa.concat_arrays([known, given.drop_null()])
         is_given = flags(given.is_valid())
         numbers = np.where(is_given, len(known) + np.cumsum(is_given) - 1, -1)
-        rows = self._in_force.at(sequences, is_given | clears, numbers)
+        rows = self._current_defaults.at(sequences, is_given | clears, numbers)
         defaults = fields(self._defaults.take(to_arrow(rows, rows >= 0)))
         return defaults | fields(defaults["track_event"])
 
-    def _halves(self, places: pa.Table, event: Columns) -> pa.Table:
-        eras = integers(places["era"])
+    def _slice_events(self, origins: pa.Table, event: Columns) -> pa.Table:
+        generations = integers(origins["generation"])
         iids, rows = items(event["category_iids"])
-        interned = joined(self._interned["categories"].get(iids, eras[rows]), rows, len(eras))
-        name = pc.coalesce(event["name"], self._interned["names"].get(event["name_iid"], eras))
+        interned = join_items(
+            self._interned["categories"].get(iids, generations[rows]), rows, len(generations)
+        )
+        name = pc.coalesce(
+            event["name"], self._interned["names"].get(event["name_iid"], generations)
+        )
         return table_of(
-            {name: places[name] for name in ("position", "track", "clock", "time")}
+            {name: origins[name] for name in ("position", "track", "clock", "time")}
             | {name: event[name] for name in ("type", *FLOWS)}
             | {
                 "name": name,
-                "category": pc.coalesce(joined(*items(event["categories"]), len(eras)), interned),
-                "extras": self._annotations.as_json(event["annotations"], eras),
+                "category": pc.coalesce(
+                    join_items(*items(event["categories"]), len(generations)), interned
+                ),
+                "extras": self._annotations.as_json(event["annotations"], generations),
             }
         )
 
     def _samples(
-        self, places: pa.Table, event: Columns, defaults: Columns, usable: Flags
+        self, origins: pa.Table, event: Columns, defaults: Columns, usable: Flags
     ) -> Iterator[pa.Table]:
-        """Yield the values of counter events, and then those that ride on any event."""
-        value = pc.coalesce(event["double_counter_value"], _real(event["counter_value"]))
+        """Yield the values of counter events, and then the extra values of any event."""
+        value = pc.coalesce(event["double_counter_value"], _to_double(event["counter_value"]))
         is_counter = usable & (integers(event["type"]) == COUNTER)
-        yield places.append_column("value", value).filter(to_arrow(is_counter))
+        yield origins.append_column("value", value).filter(to_arrow(is_counter))
         for values_name, tracks_name in _EXTRAS.items():
             values, rows = items(event[values_name])
             own = event[tracks_name].take(to_arrow(rows))
@@ -167,10 +181,10 @@ class Events:
             self._losses["bad_counter"] += int((place >= sizes).sum())
             kept = usable[rows] & (place < sizes)
             uuids = integers(tracks.flatten())[(np.cumsum(sizes) - sizes + place)[kept]]
-            found = places.take(to_arrow(rows[kept]))
+            found = origins.take(to_arrow(rows[kept]))
             found = found.set_column(found.column_names.index("track"), "track", to_arrow(uuids))
-            yield found.append_column("value", _real(values.filter(to_arrow(kept))))
+            yield found.append_column("value", _to_double(values.filter(to_arrow(kept))))
 
 
-def _real(column: pa.Array) -> pa.Array:
+def _to_double(column: pa.Array) -> pa.Array:
     return column.cast(pa.float64(), safe=False)

@@ -1,4 +1,4 @@
-"""Streams a Perfetto file as tables of packets, with compressed ones opened in their place."""
+"""Streams a Perfetto file as tables of packets, decompressing those that are compressed."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -25,7 +25,7 @@ _CUT_OFF = ("cut_off", "runs past the end of the file")
 _DAMAGED = ("bad_record", f"is damaged or over {MAX_PACKET_BYTES >> 20} MiB")
 
 
-class _StopError(Exception):
+class _DamageError(Exception):
     """Nothing more can be read. The arguments are an issue's code and the cause."""
 
 
@@ -41,10 +41,10 @@ class Packets:
         try:
             with self._file.open() as stream:
                 for rows in _tables(stream.read1):  # type: ignore[attr-defined]
-                    for opened in _opened(rows):
-                        self._count += len(opened)
-                        yield opened
-        except _StopError as stop:
+                    for decompressed in _decompress(rows):
+                        self._count += len(decompressed)
+                        yield decompressed
+        except _DamageError as stop:
             code, cause = stop.args
             message = f"A packet {cause}, so it and any after it are lost. Copy the file again."
             place = f"packet {self._count + 1:,}"
@@ -66,8 +66,8 @@ def is_perfetto(file: InputFile) -> bool:
         except DecodeError:
             return False
         sequenced += packet.HasField("sequence_id")
-        telling = packet.track_descriptor.uuid or packet.track_event.type
-        if telling or sequenced > 1 or packet.deflated_packets or packet.zstd_packets:
+        is_track_packet = packet.track_descriptor.uuid or packet.track_event.type
+        if is_track_packet or sequenced > 1 or packet.deflated_packets or packet.zstd_packets:
             return True
     return False
 
@@ -88,28 +88,28 @@ def _tables(read: Callable[[int], bytes]) -> Iterator[pa.Table]:
             offsets = np.column_stack([starts, ends]).astype(np.int32)
             buffers = [None, pa.py_buffer(offsets.ravel()), pa.py_buffer(whole)]
             column = pa.Array.from_buffers(pa.binary(), offsets.size - 1, buffers)
-            yield from _decoded(column.take(to_arrow(np.arange(0, offsets.size, 2))))
+            yield from _decode(column.take(to_arrow(np.arange(0, offsets.size, 2))))
             del block[: ends[-1]]
         if block and (block[0] != _TAG or len(block) > MAX_PACKET_BYTES):
-            raise _StopError(*_DAMAGED)
+            raise _DamageError(*_DAMAGED)
     if block or is_cut:
-        raise _StopError(*_CUT_OFF)
+        raise _DamageError(*_CUT_OFF)
 
 
-def _decoded(column: pa.Array) -> Iterator[pa.Table]:
-    """The decoder takes all or nothing, so the packets before a bad one are found by halving."""
+def _decode(column: pa.Array) -> Iterator[pa.Table]:
+    """The decoder takes all or nothing, so the packets before a bad one are found by bisection."""
     try:
         rows = decode(column, Packet)
     except ValueError:
         if len(column) == 1:
-            raise _StopError(*_DAMAGED) from None
-        yield from _decoded(column[: len(column) // 2])
-        yield from _decoded(column[len(column) // 2 :])
+            raise _DamageError(*_DAMAGED) from None
+        yield from _decode(column[: len(column) // 2])
+        yield from _decode(column[len(column) // 2 :])
     else:
         yield rows
 
 
-def _opened(rows: pa.Table) -> Iterator[pa.Table]:
+def _decompress(rows: pa.Table) -> Iterator[pa.Table]:
     packed = sorted(
         (int(at), name) for name in _CODECS for at in np.flatnonzero(flags(rows[name].is_valid()))
     )
@@ -121,7 +121,7 @@ def _opened(rows: pa.Table) -> Iterator[pa.Table]:
             data = pa.BufferReader(rows[name][at].as_buffer())
             yield from _tables(pa.CompressedInputStream(data, _CODECS[name]).read)
         except OSError:
-            raise _StopError(*_DAMAGED) from None
+            raise _DamageError(*_DAMAGED) from None
         done = at + 1
     if done < len(rows):
         yield rows[done:]
@@ -131,17 +131,17 @@ def _bounds(block: NDArray[np.uint8]) -> tuple[NDArray[Any], NDArray[Any]]:
     """Return where the content of each whole packet starts and ends.
 
     Any byte that equals the tag may start a packet, and then leads to another. The true ones are
-    the chain from the first byte, which is followed in strides that double.
+    the chain from the first byte, which is followed by pointer doubling.
     """
     tags = np.flatnonzero(block == _TAG)
     padded = np.append(block, np.zeros(_LENGTH_BYTES, np.uint8))
-    starts, lengths, goes_on = tags + 1, np.zeros_like(tags), np.ones(len(tags), bool)
+    starts, lengths, continues = tags + 1, np.zeros_like(tags), np.ones(len(tags), bool)
     for place in range(_LENGTH_BYTES):
-        byte = padded[tags + 1 + place].astype(np.int64) * goes_on
+        byte = padded[tags + 1 + place].astype(np.int64) * continues
         lengths |= (byte & 0x7F) << (7 * place)
-        starts += goes_on
-        goes_on = byte > 0x7F
-    whole = ~goes_on & (starts + lengths <= len(block))
+        starts += continues
+        continues = byte > 0x7F
+    whole = ~continues & (starts + lengths <= len(block))
     tags, starts, ends = tags[whole], starts[whole], (starts + lengths)[whole]
     if not len(tags) or tags[0]:
         return starts[:0], ends[:0]

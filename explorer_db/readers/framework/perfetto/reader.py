@@ -15,15 +15,15 @@ from explorer_db.readers.framework.perfetto.events import Events
 from explorer_db.readers.framework.perfetto.packets import Packets, is_perfetto
 from explorer_db.readers.framework.perfetto.sequence_state import integers
 from explorer_db.readers.framework.perfetto.slices import Slices
-from explorer_db.readers.framework.perfetto.tracks import looked_up
+from explorer_db.readers.framework.perfetto.tracks import look_up_tracks
 
-_FURTHEST = 2**62  # The difference of two times within it cannot overflow.
+_MAX_TIME = 2**62  # The difference of two times within it cannot overflow.
 _SPANS = """
     SELECT
-        id, coalesce(name, late_name) AS name, category,
+        id, coalesce(name, end_name) AS name, category,
         start_ts, end_ts, end_ts - start_ts AS duration_ns,
-        CASE WHEN late_extras IS NULL THEN extras WHEN extras IS NULL THEN late_extras
-            ELSE json_merge_patch(extras, late_extras)::VARCHAR
+        CASE WHEN end_extras IS NULL THEN extras WHEN extras IS NULL THEN end_extras
+            ELSE json_merge_patch(extras, end_extras)::VARCHAR
         END AS extra_attributes_json,
         CASE WHEN category IN ('neuron_rt', 'neuron_hw') THEN category ELSE coalesce(
             CASE WHEN contains(extras, '"trace_event_source":"neuron_')
@@ -42,7 +42,7 @@ _SAMPLES = """
         "time" AS "timestamp", 'framework' AS source, owner AS track,
         coalesce(own_name, 'track ' || uuid) AS name, unit, process_id,
         coalesce(multiplier, 1) * CASE WHEN is_incremental = 1
-            THEN sum(value) OVER (PARTITION BY uuid, era ORDER BY position) ELSE value
+            THEN sum(value) OVER (PARTITION BY uuid, generation ORDER BY position) ELSE value
         END AS value
     FROM samples
 """
@@ -54,7 +54,7 @@ _FLOWS = """
     FROM (
         SELECT *, lag({'id': id, 'end_ts': end_ts, 'category': category, 'ends': ends})
             OVER (PARTITION BY flow ORDER BY "time", position, ends) AS before
-        FROM marks
+        FROM flow_events
     )
     WHERE NOT before.ends AND before.id <> id
 """
@@ -63,10 +63,10 @@ _FLOWS = """
 def _read(recording: Recording, context: Context) -> Iterator[Item]:
     [file] = recording
     packets, events = Packets(file), Events(context.cursor, file.shown)
-    halves, samples = Spool(context, "raw_halves"), Spool(context, "raw_samples")
+    slice_events, samples = Spool(context, "raw_slice_events"), Spool(context, "raw_samples")
     count = 0
     for block in prefetch(iter(packets)):
-        for spool, rows in zip((halves, samples), events.of(block), strict=True):
+        for spool, rows in zip((slice_events, samples), events.of(block), strict=True):
             spool.add(rows)
             count += len(rows)
     if not count:
@@ -76,7 +76,7 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
     ids = tuple(dict.fromkeys(id for id, _ in roots))
     yield TraceInfo(file.trace_name, "framework", file.shown, exported_from=ids, root_tracks=roots)
     timeline = _Timeline(events, context)
-    yield from timeline.slices(halves)
+    yield from timeline.slices(slice_events)
     yield from timeline.counters(samples)
     if timeline.untimed == count:
         raise InputError(f"{file.shown} has no event with a timestamp on a clock that it defines.")
@@ -96,15 +96,18 @@ class _Timeline:
         self._context = context
 
     def slices(self, raw: Spool) -> Iterator[Item]:
-        halves, marks = Spool(self._context, "halves"), Spool(self._context, "marks")
+        slice_events, flow_events = (
+            Spool(self._context, "slice_events"),
+            Spool(self._context, "flow_events"),
+        )
         for rows in raw:
-            halves.add(self._timed(rows))
-        slices, cursor = Slices(marks), self._context.cursor
-        ordered = halves.select('FROM halves ORDER BY track, "time", position')
+            slice_events.add(self._timed(rows))
+        slices, cursor = Slices(flow_events), self._context.cursor
+        ordered = slice_events.select('FROM slice_events ORDER BY track, "time", position')
         for spans in prefetch(slices.of(ordered)):
             cursor.register("spans", self._with_tracks(spans))
             yield Batch("SystemProfileEvents", cursor.sql(_SPANS).to_arrow_table())
-        yield from (Batch("Flow", rows) for rows in marks.select(_FLOWS))
+        yield from (Batch("Flow", rows) for rows in flow_events.select(_FLOWS))
         yield from slices.issues()
 
     def counters(self, raw: Spool) -> Iterator[Item]:
@@ -115,14 +118,14 @@ class _Timeline:
 
     def _timed(self, rows: pa.Table) -> pa.Table:
         times, known = self._clock.convert(integers(rows["clock"]), integers(rows["time"]))
-        times -= integers(looked_up(self._tracks.select(["uuid", "moved"]), rows)["moved"])
-        known &= (times > -_FURTHEST) & (times < _FURTHEST)
+        times -= integers(look_up_tracks(self._tracks.select(["uuid", "moved"]), rows)["moved"])
+        known &= (times > -_MAX_TIME) & (times < _MAX_TIME)
         self.untimed += int((~known).sum())
         rows = rows.drop_columns(["clock", "time"]).append_column("time", to_arrow(times))
         return rows if known.all() else rows.filter(to_arrow(known))
 
     def _with_tracks(self, rows: pa.Table) -> pa.Table:
-        tracks = looked_up(self._tracks, rows).drop_columns("uuid")
+        tracks = look_up_tracks(self._tracks, rows).drop_columns("uuid")
         for name in tracks.column_names:
             rows = rows.append_column(name, tracks[name])
         return rows.append_column("uuid", to_arrow(integers(rows["track"]).view(np.uint64)))

@@ -1,4 +1,4 @@
-"""What a writer says once on its sequence of packets, and its later packets rely on."""
+"""The incremental state of a packet sequence: interned strings and last values."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ def items(lists: pa.Array) -> tuple[pa.Array, Integers]:
     return lists.flatten(), np.repeat(np.arange(len(lists)), integers(lists.value_lengths()))
 
 
-def joined(values: pa.Array, rows: Integers, count: int) -> pa.Array:
+def join_items(values: pa.Array, rows: Integers, count: int) -> pa.Array:
     """Undo `items` for text, with commas between. A row without any is NULL."""
     sizes = np.bincount(rows, minlength=count)
     offsets = to_arrow(np.append(0, np.cumsum(sizes)).astype(np.int32))
@@ -36,7 +36,7 @@ def fields(structs: pa.Array) -> dict[str, pa.Array]:
     return dict(zip(structs.type.names, structs.flatten(), strict=True))
 
 
-class Latest:
+class LastValues:
     """Remembers the value last set for each key, from one block of packets to the next."""
 
     def __init__(self) -> None:
@@ -60,33 +60,33 @@ class Latest:
 
 
 class Interned:
-    """Texts by number. A number holds for one era: a sequence between two clearings."""
+    """Interned strings by id. An id is valid for one generation, until its state is cleared."""
 
     def __init__(self) -> None:
         self.unknown = 0
         self._keys: Integers = np.empty((0, 2), np.int64)
         self._texts = texts([])
 
-    def add(self, entries: pa.Array, eras: Integers) -> None:
+    def add(self, entries: pa.Array, generations: Integers) -> None:
         """Take each packet's list of entries."""
         found, rows = items(entries)
-        keys = np.column_stack([eras[rows], integers(found.field("iid"))])
+        keys = np.column_stack([generations[rows], integers(found.field("iid"))])
         self._keys = np.concatenate([self._keys, keys])
         self._texts = pa.concat_arrays([self._texts, found.field("text")])
 
-    def get(self, iids: pa.Array, eras: Integers) -> pa.Array:
-        """Return the texts, and count the numbers that stand for none."""
+    def get(self, iids: pa.Array, generations: Integers) -> pa.Array:
+        """Return the texts, and count the unknown ids."""
         if iids.null_count == len(iids):
             return pa.nulls(len(iids), pa.string())
-        wanted = _packed(np.column_stack([eras, integers(iids)]))
+        wanted = _packed(np.column_stack([generations, integers(iids)]))
         found = self._texts.take(pc.index_in(wanted, _packed(self._keys)))
         found = pc.if_else(iids.is_valid(), found, pa.nulls(len(iids), pa.string()))
         self.unknown += found.null_count - iids.null_count
         return found
 
-    def keep(self, eras: Integers) -> None:
-        """Forget every other era."""
-        kept = np.isin(self._keys[:, 0], eras)
+    def keep(self, generations: Integers) -> None:
+        """Drop every other generation."""
+        kept = np.isin(self._keys[:, 0], generations)
         self._keys, self._texts = self._keys[kept], self._texts.filter(to_arrow(kept))
 
 

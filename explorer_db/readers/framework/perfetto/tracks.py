@@ -1,4 +1,4 @@
-"""Gathers the descriptions of tracks, and works out the process and thread of each."""
+"""Collects track descriptors, and works out the process and thread of each."""
 
 import re
 from typing import Any
@@ -30,44 +30,47 @@ class Tracks:
     """The tracks of one file. A track may be described after its events, and more than once."""
 
     def __init__(self) -> None:
-        self._described: dict[int, Descriptor] = {}
+        self._descriptors: dict[int, Descriptor] = {}
 
     def add(self, descriptors: pa.Array) -> None:
         """Take a block's descriptors. What a later one leaves out stays as it was."""
         for descriptor in descriptors.drop_null().to_pylist():
-            _update(self._described.setdefault(descriptor["uuid"], {}), descriptor)
+            _update(self._descriptors.setdefault(descriptor["uuid"], {}), descriptor)
 
     def recordings(self) -> tuple[tuple[str, str], ...]:
         """Return the id of each recording that we exported to the file, with its track's name."""
         return tuple(
             (id, _name(track) or "")
-            for track in self._described.values()
+            for track in self._descriptors.values()
             for id in _RECORDING.findall(track.get("description", ""))
         )
 
     def table(self) -> pa.Table:
         """Return a row for each track."""
-        processes = [track["process"] for track in self._described.values() if "process" in track]
+        processes = [track["process"] for track in self._descriptors.values() if "process" in track]
         names = {p.get("pid"): p["process_name"] for p in processes if "process_name" in p}
-        rows = [self._row(track, names) for track in self._described.values()]
+        rows = [self._row(track, names) for track in self._descriptors.values()]
         columns = {name: texts(row[name] for row in rows) for name in _TEXTS}
         for name in _NUMBERS:
             known = np.array([row[name] is not None for row in rows], bool)
             columns[name] = to_arrow(np.array([row[name] or 0 for row in rows], np.int64), known)
-        return table_of(columns | {"uuid": np.array(list(self._described), np.uint64)})
+        return table_of(columns | {"uuid": np.array(list(self._descriptors), np.uint64)})
 
     def _row(self, track: Descriptor, process_names: dict[int | None, str]) -> dict[str, Any]:
-        line = [track]
-        while len(line) < _MAX_DEPTH and line[-1].get("parent_uuid", -1) in self._described:
-            line.append(self._described[line[-1]["parent_uuid"]])
-        thread: Descriptor = next((t["thread"] for t in line if "thread" in t), {})
-        process: Descriptor = next((t["process"] for t in line if "process" in t), {})
+        ancestors = [track]
+        while (
+            len(ancestors) < _MAX_DEPTH
+            and ancestors[-1].get("parent_uuid", -1) in self._descriptors
+        ):
+            ancestors.append(self._descriptors[ancestors[-1]["parent_uuid"]])
+        thread: Descriptor = next((t["thread"] for t in ancestors if "thread" in t), {})
+        process: Descriptor = next((t["process"] for t in ancestors if "process" in t), {})
         pid = thread.get("pid", process.get("pid"))
-        path = [_name(t) for t in reversed(line) if "process" not in t]
+        path = [_name(t) for t in reversed(ancestors) if "process" not in t]
         counter = track.get("counter", {})
-        moved = _MOVED.match(line[-1].get("description", ""))
+        moved = _MOVED.match(ancestors[-1].get("description", ""))
         process_name = process_names.get(pid) or next(
-            (_name(t) for t in line if "process" in t), None
+            (_name(t) for t in ancestors if "process" in t), None
         )
         owner = [process_name or (None if pid is None else f"process {pid}"), *path[:-1]]
         return {
@@ -85,7 +88,7 @@ class Tracks:
         }
 
 
-def looked_up(tracks: pa.Table, events: pa.Table) -> pa.Table:
+def look_up_tracks(tracks: pa.Table, events: pa.Table) -> pa.Table:
     """Return the row of each event's track, which is all NULL for one never described."""
     wanted = to_arrow(integers(events["track"]).view(np.uint64))
     return tracks.take(pc.index_in(wanted, tracks["uuid"].combine_chunks()))

@@ -15,39 +15,39 @@ from explorer_db.readers.framework.planes import Plane
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Chunk:
     """Events, and the index of each one's line."""
 
     events: pa.StructArray
     line: NDArray[np.int64]
 
 
-def stretches(wire: Wire, plane: Plane) -> Iterator[Stretch]:
-    """Yield the events in order. Long lines are cut, and short ones joined."""
-    held: list[Stretch] = []
+def stretches(wire: Wire, plane: Plane) -> Iterator[Chunk]:
+    """Yield the events in order. Long lines are split, and short ones joined."""
+    pending: list[Chunk] = []
     size = 0
     for index, line in enumerate(plane.lines):
-        for events, taken in _cut(wire, line.events):
-            held.append(Stretch(events, np.full(len(events), index)))
+        for events, taken in _split(wire, line.events):
+            pending.append(Chunk(events, np.full(len(events), index)))
             size += taken
             if size >= STRETCH_BYTES:
-                yield _joined(held)
-                held, size = [], 0
-    if held:
-        yield _joined(held)
+                yield _concat(pending)
+                pending, size = [], 0
+    if pending:
+        yield _concat(pending)
 
 
-def _joined(parts: list[Stretch]) -> Stretch:
+def _concat(parts: list[Chunk]) -> Chunk:
     events = pa.concat_arrays([part.events for part in parts])
     lines = np.concatenate([part.line for part in parts])
-    return Stretch(events, lines)
+    return Chunk(events, lines)
 
 
-def _cut(wire: Wire, rest: Extent) -> Iterator[tuple[pa.StructArray, int]]:
+def _split(wire: Wire, rest: Extent) -> Iterator[tuple[pa.StructArray, int]]:
     while rest:
         for find_end in (wire.likely_end, wire.certain_end):
             taken = Extent(rest.start, find_end(rest))
-            if (events := _decoded(wire.read(taken))) is not None:
+            if (events := _decode(wire.read(taken))) is not None:
                 break
         else:
             raise WireError(f"is damaged between bytes {taken.start:,} and {taken.end:,}")
@@ -55,7 +55,7 @@ def _cut(wire: Wire, rest: Extent) -> Iterator[tuple[pa.StructArray, int]]:
         rest = Extent(taken.end, rest.end)
 
 
-def _decoded(data: bytes) -> pa.StructArray | None:
+def _decode(data: bytes) -> pa.StructArray | None:
     bounds = pa.py_buffer(np.array([0, len(data)], np.int32))
     message = pa.Array.from_buffers(pa.binary(), 1, [None, bounds, pa.py_buffer(data)])
     try:

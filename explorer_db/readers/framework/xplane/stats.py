@@ -1,4 +1,4 @@
-"""Gives events their names and stats, from the tables of their plane."""
+"""Gives events their names and stats, from the metadata of their plane."""
 
 from collections.abc import Sequence
 
@@ -13,17 +13,17 @@ from explorer_db.readers.common.attributes import Attributes, Integers
 from explorer_db.readers.framework.planes import Plane
 
 MAX_TEXT_BYTES = 512 << 20
-"""The most that the stats of one stretch may come to, once references are resolved."""
+"""The most that the stats of one chunk may come to, once references are resolved."""
 
 _OCCURRENCES = "num_occurrences"
 
 
-class Tables:
-    """A plane's kinds of event and of stat. The last of `names` is NULL, for an unknown id."""
+class PlaneMetadata:
+    """A plane's event and stat metadata. The last of `names` is NULL, for an unknown id."""
 
     def __init__(self, wire: Wire, plane: Plane) -> None:
-        kinds = list(plane.event_kinds(wire))
-        shared = [facts for _, _, facts in kinds]
+        kinds = list(plane.event_metadata(wire))
+        shared = [stats for _, _, stats in kinds]
         self.names = texts([*(name for _, name, _ in kinds), None])
         self._kind_ids = _ids([id for id, _, _ in kinds])
         self._stat_ids = _ids(list(plane.stat_names))
@@ -31,8 +31,8 @@ class Tables:
         self._keys = list(dict.fromkeys([*plane.stat_names.values(), "display_name", _OCCURRENCES]))
         key_of = {name: index for index, name in enumerate(self._keys)}
         self._key_of_stat = np.array([*(key_of[name] for name in plane.stat_names.values()), -1])
-        self._shared_keys = np.array([key_of[k] for facts in shared for k in facts], np.int64)
-        self._shared_values = texts(value for facts in shared for value in facts.values())
+        self._shared_keys = np.array([key_of[k] for stats in shared for k in stats], np.int64)
+        self._shared_values = texts(value for stats in shared for value in stats.values())
         self._shared_bounds = np.cumsum([0, *map(len, shared), 0])
 
     def kinds(self, events: pa.StructArray) -> Integers:
@@ -49,12 +49,12 @@ class Tables:
         ]
         stat_rows = np.repeat(np.arange(len(events)), np.diff(to_numpy(lists.offsets)))
         entries = [self._shared(kinds), self._occurrences(events)]
-        left_out = len(stats)
+        skipped = len(stats)
         for at, values, indexes in self._values(stats):
             named = stat_keys[at] >= 0
             entries.append((stat_rows[at[named]], stat_keys[at[named]], values, indexes[named]))
-            left_out -= int(named.sum())
-        return self._merged(len(events), entries), left_out
+            skipped -= int(named.sum())
+        return self._merged(len(events), entries), skipped
 
     def _shared(self, kinds: Integers) -> "_Entries":
         starts, ends = self._shared_bounds[kinds], self._shared_bounds[kinds + 1]
@@ -63,7 +63,7 @@ class Tables:
         return rows, self._shared_keys[at], self._shared_values, at
 
     def _occurrences(self, events: pa.StructArray) -> "_Entries":
-        rows, values, indexes = _present(events.field(_OCCURRENCES))
+        rows, values, indexes = _non_null(events.field(_OCCURRENCES))
         return rows, np.full(len(rows), self._keys.index(_OCCURRENCES)), values, indexes
 
     def _values(self, stats: pa.StructArray) -> list[tuple[Integers, pa.Array, Integers]]:
@@ -71,7 +71,7 @@ class Tables:
         references = to_numpy(pc.index_in(stats.field("ref_value"), self._stat_ids), missing=-1)
         at = np.flatnonzero(references >= 0)
         types = ("double", "uint64", "int64", "str")
-        own = [_present(stats.field(f"{type}_value")) for type in types]
+        own = [_non_null(stats.field(f"{type}_value")) for type in types]
         return [*own, (at, self._stat_names, references[at])]
 
     def _merged(self, count: int, entries: Sequence["_Entries"]) -> Attributes:
@@ -101,7 +101,7 @@ def _ids(ids: list[int]) -> pa.Array:
     return to_arrow(np.array(ids, np.int64))
 
 
-def _present(column: pa.Array) -> tuple[Integers, pa.Array, Integers]:
+def _non_null(column: pa.Array) -> tuple[Integers, pa.Array, Integers]:
     values = column.drop_null()
     try:
         values = values.cast(pa.string())

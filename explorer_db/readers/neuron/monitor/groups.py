@@ -42,22 +42,24 @@ def groups_of(report: Report) -> Iterator[Group]:
             pid, is_text = _number(runtime.get("pid"))
             pid = pid if isinstance(pid, int) and 0 <= pid < 2**63 else None
             owner = f"runtime {index}" if pid is None else f"pid {pid}"
-            yield from _within(runtime.get("report"), "report", owner, pid)
+            yield from _groups_in(runtime.get("report"), "report", owner, pid)
             rest = {key: value for key, value in runtime.items() if key not in ("pid", "report")}
             yield replace(_group("neuron_runtime_data", rest, owner, pid), numbers_as_text=is_text)
-    yield from _within(report.get("system_data"), "system_data")
+    yield from _groups_in(report.get("system_data"), "system_data")
     known = ("neuron_runtime_data", "system_data", *DESCRIPTIONS)
-    yield from _within({key: value for key, value in report.items() if key not in known}, "report")
+    yield from _groups_in(
+        {key: value for key, value in report.items() if key not in known}, "report"
+    )
 
 
-def _within(part: Any, name: str, owner: str = "", pid: int | None = None) -> Iterator[Group]:
+def _groups_in(part: Any, name: str, owner: str = "", pid: int | None = None) -> Iterator[Group]:
     if not isinstance(part, dict):
         return
     for key, values in part.items():
         if isinstance(values, dict):
             yield _group(key, values, owner, pid)
-    if loose := {key: value for key, value in part.items() if not isinstance(value, dict)}:
-        yield _group(name, loose, owner, pid)
+    if ungrouped := {key: value for key, value in part.items() if not isinstance(value, dict)}:
+        yield _group(name, ungrouped, owner, pid)
 
 
 def _group(name: str, values: dict[str, Any], owner: str, pid: int | None) -> Group:

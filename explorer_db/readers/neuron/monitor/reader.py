@@ -16,7 +16,7 @@ from explorer_db.readers.neuron.monitor.groups import DESCRIPTIONS, Clock, group
 from explorer_db.readers.neuron.monitor.reports import Report, Reports
 from explorer_db.readers.neuron.monitor.samples import Samples, as_text_issue
 
-_TELLING = re.compile(
+_SIGNATURE = re.compile(
     r'"neuron_runtime_data"\s*:\s*(\[|null)|"neuron_hardware_info"\s*:\s*\{'
     r'|"system_data"\s*:\s*\{\s*"(vcpu_usage|memory_info|neuron_hw_counters)"'
 )
@@ -25,7 +25,7 @@ _TELLING = re.compile(
 def _recognises(file: InputFile) -> bool:
     """A script or a page of notes may quote a report."""
     is_prose = file.name.endswith((".py", ".md", ".rst", ".ipynb", ".sh"))
-    return not is_prose and bool(_TELLING.search(file.text_head))
+    return not is_prose and bool(_SIGNATURE.search(file.text_head))
 
 
 def _read(recording: Recording, context: Context) -> Iterator[Item]:
@@ -34,8 +34,8 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
     reports = iter(log)
     first = next(reports, None)
     if first is None:
-        fault = log.first_error
-        cause = f" ({fault.cause} at {fault.place})" if fault else ""
+        parse_error = log.first_error
+        cause = f" ({parse_error.cause} at {parse_error.place})" if parse_error else ""
         raise InputError(f"{file.shown} is cut off or damaged: it has no whole report{cause}.")
     trace, host = trace_of(file, "monitor"), _host(first)
     described = {key: first[key] for key in DESCRIPTIONS if key in first}
@@ -50,9 +50,7 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
     for report in chain([first], reports):
         host = host or _host(report)
         if _host(report) not in (None, host):
-            raise InputError(
-                f"{file.shown} holds reports of several hosts. Save each host's apart."
-            )
+            raise InputError(f"{file.shown} holds reports of several hosts. Split it by host.")
         groups = list(groups_of(report))
         time = clock.time_of(groups)
         if time is None and groups:
@@ -65,7 +63,7 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
                 yield Issue("monitor_error", "warning", message, location=group.name)
             else:
                 yield from samples.add(time, group)
-    yield from samples.drain()
+    yield from samples.flush()
     yield from log.issues()
 
 

@@ -1,4 +1,4 @@
-"""Has DuckDB flatten groups of metrics into rows of CounterSample."""
+"""Flattens groups of metrics into rows of CounterSample, with DuckDB."""
 
 import json
 from collections.abc import Iterator
@@ -40,40 +40,40 @@ def as_text_issue(count: int) -> Issue:
 
 
 class Samples:
-    """Gathers groups, and gives their numbers back in batches."""
+    """Buffers groups, and yields their numbers in batches."""
 
     def __init__(self, cursor: duckdb.DuckDBPyConnection, shown: str) -> None:
         self._cursor = cursor
         self._shown = shown
         self._series: dict[tuple[str, str], tuple[str, str, str | None]] = {}
-        self._held: list[tuple[int | None, int | None, str | None, str, str]] = []
+        self._pending: list[tuple[int | None, int | None, str | None, str, str]] = []
         self._size = 0
 
     def add(self, time: int | None, group: Group) -> Iterator[Batch | Issue]:
         """Take a group, and yield a batch if one is full."""
         text = _ENCODER.encode(group.values)
-        self._held.append((time, group.pid, group.owner or None, group.name, text))
+        self._pending.append((time, group.pid, group.owner or None, group.name, text))
         self._size += len(text)
         if self._size >= _BATCH_CHARACTERS:
-            yield from self.drain()
+            yield from self.flush()
 
-    def drain(self) -> Iterator[Batch | Issue]:
-        """Yield what is held."""
-        if not self._held:
+    def flush(self) -> Iterator[Batch | Issue]:
+        """Yield the pending samples."""
+        if not self._pending:
             return
-        times, pids, owners, groups, values = zip(*self._held, strict=True)
-        self._held, self._size = [], 0
+        times, pids, owners, groups, values = zip(*self._pending, strict=True)
+        self._pending, self._size = [], 0
         metrics = {"timestamp": _integers(times), "process_id": _integers(pids)}
         metrics |= {"owner": texts(owners), "grouped": texts(groups), "text": texts(values)}
         self._cursor.register("metrics", table_of(metrics))
         self._cursor.register("numbers", self._cursor.sql(_READABLE).to_arrow_table())
         if paths := self._cursor.sql("SELECT DISTINCT grouped, fullkey FROM numbers").fetchall():
-            self._cursor.register("series", self._named(paths))
+            self._cursor.register("series", self._series_table(paths))
             rows = self._cursor.sql(_SAMPLES).to_arrow_table()
             yield Batch("CounterSample", rows.drop_columns("is_text"))
             yield as_text_issue(int(flags(rows["is_text"]).sum()))
 
-    def _named(self, paths: list[tuple[str, str]]) -> pa.Table:
+    def _series_table(self, paths: list[tuple[str, str]]) -> pa.Table:
         new = set(paths) - self._series.keys()
         if len(self._series) + len(new) > MAX_SERIES:
             raise InputError(f"{self._shown} has over {MAX_SERIES:,} different fields.")

@@ -20,8 +20,8 @@ from explorer_db.readers.neuron.system.models import Models
 from explorer_db.readers.neuron.system.spans import PHASES, Pairing
 
 _EVENTS = re.compile(r'"events"\s*:\s*\[\s*\{')
-_TELLING = ('"event_type"', '"phase"', '"timestamp_ns"')
-_READ = ("event_type", "phase", "timestamp_ns", "id", "thread_id", "tracking_id", "data")
+_SIGNATURE_KEYS = ('"event_type"', '"phase"', '"timestamp_ns"')
+_KNOWN_FIELDS = ("event_type", "phase", "timestamp_ns", "id", "thread_id", "tracking_id", "data")
 
 # Some runtimes leave the device's clock on hardware events. The latest sync point of the core, up
 # to the event's execution, gives the difference to the host's. Without one the times are unknown.
@@ -53,7 +53,9 @@ _ON_HOST_CLOCK = """
 def _recognises(file: InputFile) -> bool:
     """Much JSON has `events`, so the first records must have the runtime's fields too."""
     found = _EVENTS.search(file.text_head)
-    return found is not None and all(key in file.text_head[found.end() :] for key in _TELLING)
+    return found is not None and all(
+        key in file.text_head[found.end() :] for key in _SIGNATURE_KEYS
+    )
 
 
 def _read(recording: Recording, context: Context) -> Iterator[Item]:
@@ -62,7 +64,7 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
     issues: list[Issue] = []
     pairing, models = Pairing(context, {}), Models(context)
     fetched = Spool(context, "fetched")
-    for spans in pairing.spans(_halves(file, context.cursor, issues)):
+    for spans in pairing.spans(_events(file, context.cursor, issues)):
         fetched.add(models.sift(spans))
     for rows in models.tied():
         fetched.add(rows)
@@ -70,7 +72,7 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
     yield from (*issues, *pairing.issues(), *models.issues())
 
 
-def _halves(
+def _events(
     file: InputFile, cursor: duckdb.DuckDBPyConnection, issues: list[Issue]
 ) -> Iterator[pa.Table]:
     parser = Parser(file.shown)
@@ -78,12 +80,12 @@ def _halves(
     for part in walk(file):
         if part.key == "events" and isinstance(part, Chunk):
             issues += parser.parse(part, cursor)
-            halves = cursor.sql(_select(Fields.of_records(cursor))).to_arrow_table()
-            usable += len(halves)
-            if skipped := len(part) - len(halves):
+            events = cursor.sql(_select(Fields.of_records(cursor))).to_arrow_table()
+            usable += len(events)
+            if skipped := len(part) - len(events):
                 message = "Events without an event_type or a whole timestamp_ns were skipped."
                 issues.append(Issue("bad_record", "error", message, skipped, loses_events=True))
-            yield halves
+            yield events
         elif part.key != "data_version":
             message = "Only the events are read from the runtime's JSON."
             issues.append(Issue("unknown_section", "info", message, location=part.key))
@@ -95,9 +97,9 @@ def _halves(
 
 
 def _select(fields: Fields) -> str:
-    """Return SQL for the halves. Fields that have no column join those of `data`, as text."""
+    """Return SQL for the events. Fields that have no column join those of `data`, as text."""
 
-    def whole(name: str, type: str = "BIGINT") -> str:
+    def integer(name: str, type: str = "BIGINT") -> str:
         text = fields.text(name)
         # A longer number with a point has been through a float, and lost its last digits.
         digits = rf"regexp_full_match({text}, '-?(\d+|\d{{1,15}}\.0+)')"
@@ -105,17 +107,17 @@ def _select(fields: Fields) -> str:
 
     def entry(name: str) -> str:
         text = fields.text(name)
-        return f"coalesce(({whole(name)})::VARCHAR, {text})" if name == "nc_idx" else text
+        return f"coalesce(({integer(name)})::VARCHAR, {text})" if name == "nc_idx" else text
 
     data = f"to_json({identifier('data')})" if "data" in fields.types else "NULL::JSON"
-    further = ", ".join(
+    extra = ", ".join(
         f"{{'key': {literal(name)}, 'value': {entry(name)}}}"
         for name in fields.types
-        if name not in _READ
+        if name not in _KNOWN_FIELDS
     )
     phases = " ".join(f"WHEN {literal(name)} THEN {code}" for name, code in PHASES.items())
     phase = f"CASE lower(trim({fields.text('phase')})) {phases} ELSE 0 END"
-    tracking = whole("tracking_id", "UBIGINT")
+    tracking = integer("tracking_id", "UBIGINT")
     return f"""
         SELECT * EXCLUDE (entries),
             list_transform(entries, lambda e: e.key) AS keys,
@@ -124,18 +126,18 @@ def _select(fields: Fields) -> str:
             SELECT
                 {fields.text("event_type")} AS name,
                 {phase} AS phase,
-                {whole("timestamp_ns")} AS "timestamp",
+                {integer("timestamp_ns")} AS "timestamp",
                 NULL::BIGINT AS duration,
-                {whole("id")} AS id,
-                {whole("thread_id")} AS thread_id,
+                {integer("id")} AS id,
+                {integer("thread_id")} AS thread_id,
                 -- Without a tracking id, a start and a stop get scopes that keep them apart.
                 CASE WHEN {tracking} IS NULL THEN -2 - ({phase})
-                    ELSE coalesce({whole("nc_idx")}, -1) END AS scope,
+                    ELSE coalesce({integer("nc_idx")}, -1) END AS scope,
                 (coalesce({tracking}, 0)::HUGEINT - {2**63})::BIGINT AS tracking_id,
                 list_filter(
                     list_concat(
                         map_entries(json_transform({data}, '"MAP(VARCHAR, VARCHAR)"')),
-                        [{further}]::STRUCT(key VARCHAR, value VARCHAR)[]
+                        [{extra}]::STRUCT(key VARCHAR, value VARCHAR)[]
                     ),
                     lambda e: e.value <> ''
                 ) AS entries

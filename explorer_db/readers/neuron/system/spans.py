@@ -1,8 +1,8 @@
 """Joins the starts and stops of the runtime's events into rows of SystemProfileEvents.
 
-Events come as tables of *halves*. These have the columns `name`, `phase`, `timestamp`, `duration`,
+A table of start and stop events has the columns `name`, `phase`, `timestamp`, `duration`,
 `id`, `thread_id`, `scope` and `tracking_id` (which together identify a span), and the attributes as
-the lists `keys` and `values`. Any further column is one more attribute.
+the lists `keys` and `values`. Any extra column is one more attribute.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -29,8 +29,21 @@ from explorer_db.readers.common.spool import Spool
 
 PHASES = {"start": 1, "stop": 2, "instant": 3}
 
-_OWN = ("name", "phase", "timestamp", "duration", "id", "thread_id", "scope", "tracking_id")
-_PLACES = {"nc_idx": "nc_idx", "worker_gid": "worker_gid", "device_core_idx": "pcore_idx"}
+_EVENT_COLUMNS = (
+    "name",
+    "phase",
+    "timestamp",
+    "duration",
+    "id",
+    "thread_id",
+    "scope",
+    "tracking_id",
+)
+_COLUMN_ATTRIBUTES = {
+    "nc_idx": "nc_idx",
+    "worker_gid": "worker_gid",
+    "device_core_idx": "pcore_idx",
+}
 """Attributes that move to a column."""
 
 
@@ -47,48 +60,48 @@ class Pairing:
 
     def __init__(self, context: Context, models: Mapping[str, str]) -> None:
         self._models = texts(models), texts(models.values())
-        self._apart = Spool(context, "apart")
+        self._unmatched = Spool(context, "unmatched")
         self._unpaired = 0
         self._threads = context.threads
 
     def spans(self, blocks: Iterable[pa.Table]) -> Iterator[Spans]:
-        """Pair within each block. The few halves that remain spill, and meet at the end."""
-        for spans, apart_halves in in_parallel(self._within, blocks, self._threads):
-            self._apart.add(apart_halves)
+        """Pair within each block. The few events that remain spill, and are paired last."""
+        for spans, unmatched in in_parallel(self._pair_block, blocks, self._threads):
+            self._unmatched.add(unmatched)
             yield spans
-        held = None
-        for chunk in self._apart.sorted_by('scope, tracking_id, "timestamp", phase'):
-            halves = chunk if held is None else pa.concat_tables([held, chunk])
-            first, last, apart = _match(halves)
-            # Only the last half can have its partner in the next chunk.
-            waits = apart == len(halves) - 1
-            held = halves.take(to_arrow(apart[waits]))
-            yield self._joined(halves, first, last)
-            yield self._alone(halves.take(to_arrow(apart[~waits])))
-        if held is not None:
-            yield self._alone(held)
+        pending = None
+        for chunk in self._unmatched.sorted_by('scope, tracking_id, "timestamp", phase'):
+            events = chunk if pending is None else pa.concat_tables([pending, chunk])
+            first, last, unmatched = _match(events)
+            # Only the last event can have its partner in the next chunk.
+            is_pending = unmatched == len(events) - 1
+            pending = events.take(to_arrow(unmatched[is_pending]))
+            yield self._make_spans(events, first, last)
+            yield self._unpaired_spans(events.take(to_arrow(unmatched[~is_pending])))
+        if pending is not None:
+            yield self._unpaired_spans(pending)
 
     def issues(self) -> Iterator[Issue]:
-        """Say what could not be paired."""
+        """Report what could not be paired."""
         if self._unpaired:
             message = "Events lack their start or their stop, so their durations are unknown."
             yield Issue("unpaired_event", "warning", message, self._unpaired)
 
-    def _within(self, halves: pa.Table) -> tuple[Spans, pa.Table]:
-        first, last, apart = _match(halves)
-        return self._joined(halves, first, last), halves.take(to_arrow(apart))
+    def _pair_block(self, events: pa.Table) -> tuple[Spans, pa.Table]:
+        first, last, unmatched = _match(events)
+        return self._make_spans(events, first, last), events.take(to_arrow(unmatched))
 
-    def _alone(self, halves: pa.Table) -> Spans:
-        self._unpaired += len(halves)
-        index, is_stop = np.arange(len(halves)), _in_phase(halves, "stop")
-        return self._joined(halves, np.where(is_stop, -1, index), np.where(is_stop, index, -1))
+    def _unpaired_spans(self, events: pa.Table) -> Spans:
+        self._unpaired += len(events)
+        index, is_stop = np.arange(len(events)), _in_phase(events, "stop")
+        return self._make_spans(events, np.where(is_stop, -1, index), np.where(is_stop, index, -1))
 
-    def _joined(self, halves: pa.Table, first: Integers, last: Integers) -> Spans:
-        """Make a span of each first and last half, either of which may be -1."""
-        columns = {name: halves[name].combine_chunks() for name in halves.column_names}
-        span = np.full(len(halves) + 1, -1)
+    def _make_spans(self, events: pa.Table, first: Integers, last: Integers) -> Spans:
+        """Make a span of each first and last event, either of which may be -1."""
+        columns = {name: events[name].combine_chunks() for name in events.column_names}
+        span = np.full(len(events) + 1, -1)
         span[first] = span[last] = np.arange(len(first))
-        attributes = self._attributes(columns).merged(span, _in_phase(halves, "stop"), len(first))
+        attributes = self._attributes(columns).merged(span, _in_phase(events, "stop"), len(first))
 
         either = to_arrow(np.where(first < 0, last, first))
         rows = {name: columns[name].take(either) for name in ("id", "name", "thread_id")}
@@ -103,18 +116,20 @@ class Pairing:
             "exec_id": integers(attributes.column("exec_id")),
             "sequence_id": attributes.column("nrta_seq_id"),
         }
-        places = {name: integers(attributes.column(name)) for name in _PLACES}
-        rows |= {_PLACES[name]: not_negative(column) for name, column in places.items()}
-        extras = attributes.without({name: flags(c.is_valid()) for name, c in places.items()})
+        promoted = {name: integers(attributes.column(name)) for name in _COLUMN_ATTRIBUTES}
+        rows |= {
+            _COLUMN_ATTRIBUTES[name]: not_negative(column) for name, column in promoted.items()
+        }
+        extras = attributes.without({name: flags(c.is_valid()) for name, c in promoted.items()})
         rows["extra_attributes_json"] = extras.as_json()
         return Spans(pa.Table.from_arrays(list(rows.values()), list(rows)), attributes)
 
     def _attributes(self, columns: Mapping[str, pa.Array]) -> Attributes:
         given = Attributes.of(columns["keys"], columns["values"])
         ids, names = self._models
-        further = {n: c for n, c in columns.items() if n not in (*_OWN, "keys", "values")}
-        further["model_name"] = names.take(pc.index_in(given.column("model_id"), ids))
-        return given.adding(further)
+        extra = {n: c for n, c in columns.items() if n not in (*_EVENT_COLUMNS, "keys", "values")}
+        extra["model_name"] = names.take(pc.index_in(given.column("model_id"), ids))
+        return given.with_columns(extra)
 
 
 def not_negative(column: pa.Array) -> pa.Array:
@@ -124,32 +139,32 @@ def not_negative(column: pa.Array) -> pa.Array:
     return pc.if_else(fits, column, pa.nulls(len(column), pa.int64()))
 
 
-def _in_phase(halves: pa.Table, phase: str) -> Flags:
-    return np.equal(to_numpy(halves["phase"]), PHASES[phase])
+def _in_phase(events: pa.Table, phase: str) -> Flags:
+    return np.equal(to_numpy(events["phase"]), PHASES[phase])
 
 
-def _match(halves: pa.Table) -> tuple[Integers, Integers, Integers]:
-    """Return the first and last half of each whole span, and the halves that have no partner.
+def _match(events: pa.Table) -> tuple[Integers, Integers, Integers]:
+    """Return the first and last event of each whole span, and the events that have no partner.
 
-    An instant is its own last half. A record without a phase has none: it may have a duration.
+    An instant is its own last event. A record without a phase has none: it may have a duration.
     """
-    is_start, is_stop = _in_phase(halves, "start"), _in_phase(halves, "stop")
-    scope, tracking, time = (to_numpy(halves[n]) for n in ("scope", "tracking_id", "timestamp"))
+    is_start, is_stop = _in_phase(events, "start"), _in_phase(events, "stop")
+    scope, tracking, time = (to_numpy(events[n]) for n in ("scope", "tracking_id", "timestamp"))
     order = np.flatnonzero(is_start | is_stop)
     order = order[np.lexsort([key[order] for key in (is_stop, time, tracking, scope)])]
     a, b = order[:-1], order[1:]
     pairs = is_start[a] & is_stop[b] & (tracking[a] == tracking[b]) & (scope[a] == scope[b])
     a, b = a[pairs], b[pairs]
-    names = halves["name"].combine_chunks()
-    alike = flags(pc.equal(names.take(to_arrow(a)), names.take(to_arrow(b))))
-    a, b = a[alike], b[alike]
+    names = events["name"].combine_chunks()
+    same_name = flags(pc.equal(names.take(to_arrow(a)), names.take(to_arrow(b))))
+    a, b = a[same_name], b[same_name]
 
-    last = np.where(_in_phase(halves, "instant"), np.arange(len(halves)), -1)
+    last = np.where(_in_phase(events, "instant"), np.arange(len(events)), -1)
     last[a] = b
     first = np.flatnonzero(~(is_start | is_stop) | (last >= 0))
-    apart = is_start | is_stop
-    apart[a] = apart[b] = False
-    return first, last[first], np.flatnonzero(apart)
+    unmatched = is_start | is_stop
+    unmatched[a] = unmatched[b] = False
+    return first, last[first], np.flatnonzero(unmatched)
 
 
 def _sources(names: pa.Array, attributes: Attributes) -> pa.Array:

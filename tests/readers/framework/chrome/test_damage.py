@@ -14,7 +14,7 @@ from explorer_db.codecs.json import repair
 from explorer_db.codecs.json.stream import Chunk, JsonReader
 from explorer_db.errors import InputError
 from explorer_db.readers.framework.chrome import events
-from explorer_db.readers.framework.chrome.issues import Tally
+from explorer_db.readers.framework.chrome.issues import IssueCounts
 from explorer_db.readers.framework.chrome.recovery import LANDMARKS, recovery
 from tests.readers.loaded import ask, losses
 
@@ -41,13 +41,13 @@ def cursor():
 
 def read(text, cursor):
     """Return the spans of a text, and the counts of its repairs and losses."""
-    tally, spans = Tally(), []
-    for part in JsonReader(io.BytesIO(text), "t.json", recovery(tally)):
+    counts, spans = IssueCounts(), []
+    for part in JsonReader(io.BytesIO(text), "t.json", recovery(counts)):
         if isinstance(part, Chunk):
             parsed = events.parse(part, cursor)
-            tally += parsed.tally
+            counts += parsed.counts
             spans += [row for row in parsed.events.to_pylist() if row["kind"] == "span"]
-    return spans, dict(+tally)
+    return spans, dict(+counts)
 
 
 @pytest.mark.parametrize(
@@ -75,18 +75,18 @@ def read(text, cursor):
     ],
 )
 def test_one_damaged_record_spares_its_neighbours(cursor, record, name, code):
-    spans, tally = read(around(record), cursor)
+    spans, counts = read(around(record), cursor)
     assert [row["name"] for row in spans] == ["a", *([name] if name else []), "z"]
     assert {(row["start_ts"], row["duration_ns"]) for row in spans} == {(2000, 1000)}
-    assert tally == ({code: 1} if code else {})
+    assert counts == ({code: 1} if code else {})
 
 
 @pytest.mark.parametrize("name", [b"tab\t", b'one " quote', b"\xff"])
 def test_only_the_damaged_record_takes_the_slow_path(cursor, monkeypatch, name):
     repaired, original = [], repair.repair
     monkeypatch.setattr(repair, "repair", lambda *given: repaired.append(1) or original(*given))
-    sound = [span(b"a")] * 1000
-    spans, _ = read(trace(*sound, span(name), *sound), cursor)
+    intact = [span(b"a")] * 1000
+    spans, _ = read(trace(*intact, span(name), *intact), cursor)
     assert len(spans) == 2001
     assert 0 < len(repaired) < 10
 
@@ -95,11 +95,11 @@ def test_a_cut_anywhere_keeps_the_whole_events_and_is_counted():
     records = [span(b"a"), span(b"b", more=b', "args": {"x": [{"y": "}"}]}'), span(b"c")]
     text = trace(*records)
     for size in range(text.index(b"[") + 1, len(text)):
-        tally = Tally()
-        parts = JsonReader(io.BytesIO(text[:size]), "t.json", recovery(tally))
+        counts = IssueCounts()
+        parts = JsonReader(io.BytesIO(text[:size]), "t.json", recovery(counts))
         kept = sum(len(part) for part in parts if isinstance(part, Chunk))
         assert kept == sum(record in text[:size] for record in records), size
-        assert tally["cut_off"] + tally["unfinished_file"] + tally["bad_record"], size
+        assert counts["cut_off"] + counts["unfinished_file"] + counts["bad_record"], size
 
 
 @given(

@@ -1,5 +1,6 @@
-"""Holds a trace's events until its end, where names and the time base may come."""
+"""Stages a trace's events until its end, where names and the time base may come."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,8 +11,8 @@ from explorer_db.common.arrays import coded, table_of, texts, to_arrow, to_numpy
 from explorer_db.common.cancellation import fetch_all
 from explorer_db.readers.base import Context
 from explorer_db.readers.common.spool import Spool
-from explorer_db.readers.framework.chrome.issues import Tally
-from explorer_db.readers.framework.chrome.planes import classed, device_planes
+from explorer_db.readers.framework.chrome.issues import IssueCounts
+from explorer_db.readers.framework.chrome.planes import classify_device_events, device_planes
 
 SPAN_COLUMNS = (
     *("id", "name", "category", "start_ts", "duration_ns", "process_id", "thread_id", "pid"),
@@ -19,41 +20,46 @@ SPAN_COLUMNS = (
     *("external_id", "sequence_id", "step"),
 )
 
-_KEPT = ("no_phase", "unknown_phase", "bad_time")
-_COUNTED = (*_KEPT, "empty_record", "whole_trace_span")
-# What each table takes of the parsed events. Whole spans are many, and wait in a file instead.
+_EXTRA_KINDS = ("no_phase", "unknown_phase", "bad_time")
+_COUNTED = (*_EXTRA_KINDS, "empty_record", "whole_trace_span")
+# Each table's share of the parsed events. Complete spans are many, and spill to a file instead.
 _TABLES = {
     "metadata": """SELECT id, name, pid, track, extra_attributes_json AS args, record
         FROM events WHERE kind = 'metadata'""",
-    "extras": f"SELECT id, record FROM events WHERE kind IN {_KEPT}",
-    "halves": "SELECT * EXCLUDE (kind, record, binds_next) FROM events WHERE kind = 'half'",
-    "points": """SELECT id, ph = 's' AS starts, ph = 'f' AS finishes, category, start_ts,
+    "extras": f"SELECT id, record FROM events WHERE kind IN {_EXTRA_KINDS}",
+    "begin_end": "SELECT * EXCLUDE (kind, record, binds_next) FROM events WHERE kind = 'begin_end'",
+    "flow_events": """SELECT id, ph = 's' AS starts, ph = 'f' AS finishes, category, start_ts,
             CASE WHEN link IS NOT NULL THEN hash(category, link) END AS flow,
             TRY_CAST(link AS BIGINT) AS number, hash(track) AS track, binds_next
         FROM events WHERE kind = 'flow'""",
     # A span with a `bind_id` is itself a point of a flow. With both flags, it is a step.
-    "ties": """SELECT id, NOT takes AS starts, NOT gives AS finishes, category, start_ts,
-            hash(record ->> 'bind_id') AS flow
+    "bound_spans": """SELECT id, NOT has_flow_in AS starts, NOT has_flow_out AS finishes,
+            category, start_ts, hash(record ->> 'bind_id') AS flow
         FROM (
-            SELECT *, TRY_CAST(record ->> 'flow_in' AS BOOLEAN) IS TRUE AS takes,
-                TRY_CAST(record ->> 'flow_out' AS BOOLEAN) IS TRUE AS gives
-            FROM events WHERE kind IN ('span', 'half')
-        ) WHERE takes OR gives""",
+            SELECT *, TRY_CAST(record ->> 'flow_in' AS BOOLEAN) IS TRUE AS has_flow_in,
+                TRY_CAST(record ->> 'flow_out' AS BOOLEAN) IS TRUE AS has_flow_out
+            FROM events WHERE kind IN ('span', 'begin_end')
+        ) WHERE has_flow_in OR has_flow_out""",
     "counters": """SELECT id, name, link, pid, process_id, start_ts, extra_attributes_json AS args
         FROM events WHERE kind = 'counter'""",
     "allocations": """SELECT id, process_id, start_ts, extra_attributes_json AS args
         FROM events WHERE kind = 'span' AND name = '[memory]'""",
 }
-_KIND_OF = {"metadata": {"metadata"}, "extras": set(_KEPT), "halves": {"half"}, "ties": {"tie"}}
-_KIND_OF |= {"points": {"flow"}, "counters": {"counter"}, "allocations": {"allocation"}}
-# Within a phase's track, a beginning pairs with the next event at its level if that is an end.
+_KIND_OF = {
+    "metadata": {"metadata"},
+    "extras": set(_EXTRA_KINDS),
+    "begin_end": {"begin_end"},
+    "bound_spans": {"bound_span"},
+}
+_KIND_OF |= {"flow_events": {"flow"}, "counters": {"counter"}, "allocations": {"allocation"}}
+# Within a phase's track, a begin event pairs with the next event at its level if that is an end.
 _PAIRS = """
     CREATE TABLE pairs AS
     WITH keyed AS (
         SELECT *, ph IN ('B', 'b') AS opens,
             CASE WHEN ph IN ('B', 'E') THEN [track]
                 ELSE [CASE WHEN NOT is_global THEN pid END, framework_stream_id] END AS lane
-        FROM halves
+        FROM begin_end
     ),
     named AS (
         SELECT *, CASE WHEN bool_and(ph IN ('b', 'e') AND coalesce(name, '') <> '')
@@ -65,9 +71,9 @@ _PAIRS = """
             OVER (PARTITION BY lane, label ORDER BY start_ts, id ROWS UNBOUNDED PRECEDING) AS level
         FROM named
     )
-    SELECT *, lead(start_ts) OVER turns AS end_ts, lag(opens) OVER turns AS was_open,
-        lead(extra_attributes_json) OVER turns AS end_args
-    FROM levelled WINDOW turns AS (PARTITION BY lane, label, level ORDER BY start_ts, id)
+    SELECT *, lead(start_ts) OVER in_order AS end_ts, lag(opens) OVER in_order AS was_open,
+        lead(extra_attributes_json) OVER in_order AS end_args
+    FROM levelled WINDOW in_order AS (PARTITION BY lane, label, level ORDER BY start_ts, id)
 """
 _PAIRED = """
     SELECT * REPLACE (
@@ -80,18 +86,18 @@ _PAIRED = """
 """
 
 
-class Stage:
+class StagingTables:
     """Sorts parsed events into tables of the context's schema, and `spans`.
 
-    An event's id is its place in the file, so that events at one time keep their order.
+    An event's id is its position in the file, so that events at one time keep their order.
     """
 
-    def __init__(self, context: Context, tally: Tally) -> None:
+    def __init__(self, context: Context, counts: IssueCounts) -> None:
         self.spans = Spool(context, "spans")
         self.records = 0
-        self.kinds = Tally()
+        self.kinds: Counter[str] = Counter()
         self._cursor = context.cursor
-        self._tally = tally
+        self._counts = counts
 
     def add(self, events: pa.Table) -> None:
         """Take the next events of the file."""
@@ -103,12 +109,12 @@ class Stage:
         kinds = {
             row["values"]: row["counts"] for row in pc.value_counts(events["kind"]).to_pylist()
         }
-        kept_whole = sum(kinds.get(kind, 0) for kind in ("metadata", *_KEPT))
-        if ties := len(events) - events["record"].null_count - kept_whole:
-            kinds["tie"] = ties
+        kept_whole = sum(kinds.get(kind, 0) for kind in ("metadata", *_EXTRA_KINDS))
+        if bound_spans := len(events) - events["record"].null_count - kept_whole:
+            kinds["bound_span"] = bound_spans
         self.kinds.update(kinds)
-        self._tally.update({code: kinds.get(code, 0) for code in _COUNTED})
-        self._tally["bad_record"] += kinds.get("invalid", 0)
+        self._counts.update({code: kinds.get(code, 0) for code in _COUNTED})
+        self._counts["bad_record"] += kinds.get("invalid", 0)
         if pc.any(pc.equal(events["name"], texts(["[memory]"])[0])).as_py():
             kinds["allocation"] = 1
         self._cursor.register("events", events)
@@ -119,13 +125,13 @@ class Stage:
                 self._cursor.execute(f"INSERT INTO {table} {select}")
         self._cursor.unregister("events")
         spans = events.select(SPAN_COLUMNS).filter(pc.equal(events["kind"], texts(["span"])[0]))
-        self._tally["bad_duration"] += spans["duration_ns"].null_count
+        self._counts["bad_duration"] += spans["duration_ns"].null_count
         if len(spans):
             self.spans.add(spans.combine_chunks())
 
     def pair(self) -> None:
-        """Make spans of the beginnings and ends."""
-        if not self.kinds["half"]:
+        """Pair begin and end events into spans."""
+        if not self.kinds["begin_end"]:
             return
         fetch_all(self._cursor, _PAIRS)
         [(unclosed, unmatched)] = fetch_all(
@@ -133,7 +139,7 @@ class Stage:
             "SELECT count(*) FILTER (opens AND end_ts IS NULL), "
             "count(*) FILTER (NOT opens AND was_open IS NOT TRUE) FROM pairs",
         )
-        self._tally.update(unclosed_span=unclosed, unmatched_end=unmatched)
+        self._counts.update(unclosed_span=unclosed, unmatched_end=unmatched)
         for rows in self._cursor.sql(_PAIRED).to_arrow_reader(1 << 16):
             self.spans.add(pa.Table.from_batches([rows]).select(SPAN_COLUMNS))
 
@@ -156,12 +162,12 @@ class Stage:
             rows = dict(zip(spans.column_names, spans.columns, strict=True)) | {
                 "start_ts": starts,
                 "end_ts": pc.add(starts, spans["duration_ns"]),
-                "process_name": _looked_up(spans["pid"], processes),
-                "thread_name": _looked_up(spans["track"], threads),
+                "process_name": _look_up(spans["pid"], processes),
+                "thread_name": _look_up(spans["track"], threads),
                 "trace_event_source": coded(np.zeros(len(spans), np.int64), ["framework"]),
             }
             if planes:
-                rows |= classed(rows, planes, self._cursor)
+                rows |= classify_device_events(rows, planes, self._cursor)
             yield table_of(rows).drop_columns(["pid", "track"])
 
     def _names(self, kind: str, key: str) -> pa.Table:
@@ -171,6 +177,6 @@ class Stage:
         ).to_arrow_table()
 
 
-def _looked_up(keys: pa.ChunkedArray, names: pa.Table) -> pa.Array:
-    places = pc.index_in(keys, names["key"].combine_chunks()).combine_chunks()
-    return pa.DictionaryArray.from_arrays(places, names["name"].combine_chunks(), safe=False)
+def _look_up(keys: pa.ChunkedArray, names: pa.Table) -> pa.Array:
+    positions = pc.index_in(keys, names["key"].combine_chunks()).combine_chunks()
+    return pa.DictionaryArray.from_arrays(positions, names["name"].combine_chunks(), safe=False)
