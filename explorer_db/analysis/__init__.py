@@ -1,1 +1,1 @@
-"""Orders, ranks and words what saved queries find: the report and the diff."""
+"""Ranks and describes what saved queries find: the report and the diff."""

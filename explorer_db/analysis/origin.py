@@ -23,7 +23,7 @@ class Origin:
         return bool(self.patterns)
 
     def command(self, query: str, traces: Sequence[str], params: Mapping[str, object]) -> str:
-        """Spell out the command that runs a saved query."""
+        """Return the command that runs a saved query."""
         words = ["explorer-db", "run", self.source, query]
         words += [word for name in traces for word in ("--trace", name)]
         words += [word for name, value in params.items() for word in ("-p", f"{name}={value}")]

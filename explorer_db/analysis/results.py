@@ -1,6 +1,5 @@
-"""The results of saved queries over one window, each worked out once."""
+"""The results of saved queries over one window, each computed once."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from decimal import Decimal
@@ -8,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from explorer_db.analysis.macro_cache import MacroCache
 from explorer_db.common.cancellation import CancellableCall
 from explorer_db.common.progress import Progress
 from explorer_db.common.sql import identifier
-from explorer_db.definitions.macros import macros_for
 from explorer_db.definitions.rules import load_rules
 from explorer_db.definitions.saved import RULES, Files, SavedQuery, find_files, find_query
 from explorer_db.errors import QueryError
@@ -35,7 +34,7 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 Window = Mapping[str, int | None]
 Request = tuple[SavedQuery, Mapping[str, object]]
-Elsewhere = Callable[[Sequence[Request], Window], list["pyarrow.Table"]]
+RemoteRunner = Callable[[Sequence[Request], Window], list["pyarrow.Table"]]
 """Runs queries that are marked `@per_trace` on other machines, and returns the rows of each."""
 
 _ACROSS_RANKS = "job"  # The subject of the queries that compare ranks.
@@ -44,8 +43,6 @@ _SHOWN = {
     ("device",): ("time_budget", "roofline", "overlap"),
     ("system", "framework", "monitor"): ("overview", "repeats"),
 }
-# Such a macro depends on the window alone, which is the same for nearly every query here.
-_SHARED = re.compile(r"MACRO _\w+\(from_ts, to_ts, execution\) AS TABLE")
 
 
 class Results:
@@ -57,22 +54,22 @@ class Results:
         folders: Sequence[Path],
         window: Window,
         progress: Progress,
-        elsewhere: Elsewhere | None = None,
+        remote: RemoteRunner | None = None,
         new_runner: Callable[[], Runner] | None = None,
     ) -> None:
         self.folders = folders
         self.window = window
         self._run = run
         self._progress = progress
-        self._elsewhere = elsewhere
+        self._remote = remote
         self._new_runner = new_runner
         self._peers: Results | None = None
         self._cursor = run("SELECT 1", {}).cursor
         self._stored: set[str] = set()
         self._running: tuple[str, ...] = ()
         self._overrides: dict[Reference, str] = {}
-        self._shadowed: set[str] = set()
-        self._filled: dict[str, bool] = {}
+        self._macros = MacroCache(run, self._cursor, window)
+        self._non_empty: dict[str, bool] = {}
         self._queries: dict[str, SavedQuery] = {}
         self.traces = self.fetch(
             "SELECT name, kind, rank, is_sampled, is_filtered, is_synthetic "
@@ -115,8 +112,8 @@ class Results:
     def select(self, query: SavedQuery, params: Mapping[str, object]) -> list[Row]:
         """Run a rule, or a saved query with other values than its defaults."""
         values = query.bind({**self.window_of(query), **params})
-        if self._elsewhere and query.merged_by and query.subject != RULES:
-            self._store_arrow("received", self._elsewhere([(query, params)], self.window)[0])
+        if self._remote and query.merged_by and query.subject != RULES:
+            self._store_arrow("received", self._remote([(query, params)], self.window)[0])
             return self.fetch("FROM received")
         if query.subject == RULES and self._lacks_input(query):
             return []  # Planning the queries that it reads would cost more than running them.
@@ -129,7 +126,7 @@ class Results:
             return self.fetch("FROM selected")
 
     def table(self, query: SavedQuery, params: Mapping[str, object]) -> "pyarrow.Table":
-        """Run a saved query, for another machine. Without a window, no macro is shared."""
+        """Run a saved query, for another machine. Without a window, no macro is cached."""
         values = query.bind({**self.window_of(query), **params})
         self._prepare(query, params)
         with query_errors(query.sql, f"Saved query {query.name}: "):
@@ -144,16 +141,16 @@ class Results:
         subjects = {self.query(name).subject for name in self._read_by(rule)}
         if "CcOp" in rule.needs and subjects == {_ACROSS_RANKS}:
             return not self._may_have_collectives
-        return bool(rule.needs) and not any(map(self._is_filled, rule.needs))
+        return bool(rule.needs) and not any(map(self._has_rows, rule.needs))
 
     @cached_property
     def _may_have_collectives(self) -> bool:
         return bool(self.fetch("SELECT 1 WHERE _may_have_collectives()"))
 
-    def _is_filled(self, table: str) -> bool:
-        if table not in self._filled:
-            self._filled[table] = bool(self.fetch(f"SELECT 1 FROM {identifier(table)} LIMIT 1"))
-        return self._filled[table]
+    def _has_rows(self, table: str) -> bool:
+        if table not in self._non_empty:
+            self._non_empty[table] = bool(self.fetch(f"SELECT 1 FROM {identifier(table)} LIMIT 1"))
+        return self._non_empty[table]
 
     def _store(self, name: str, params: Mapping[str, object]) -> str:
         """Run a saved query once with these values, and return the table that has its result."""
@@ -165,10 +162,10 @@ class Results:
             raise QueryError(f"{query.path}: A query that a report reads must be one statement.")
         if self._peers and self.reads_peers(name):
             self._store_arrow(table, self._peers.table(query, params))
-        elif self._elsewhere and query.merged_by and params:
-            self._store_arrow(table, self._elsewhere([(query, params)], self.window)[0])
-        elif self._elsewhere and query.merged_by:
-            self._store_remote_batch(self._elsewhere, name)
+        elif self._remote and query.merged_by and params:
+            self._store_arrow(table, self._remote([(query, params)], self.window)[0])
+        elif self._remote and query.merged_by:
+            self._store_remote_batch(self._remote, name)
         else:
             self._progress(f"Running {name}", None)
             self._prepare(query, {})
@@ -178,14 +175,14 @@ class Results:
         self._stored.add(table)
         return table
 
-    def _store_remote_batch(self, elsewhere: Elsewhere, name: str) -> None:
+    def _store_remote_batch(self, remote: RemoteRunner, name: str) -> None:
         """Ask at once for all that a report will read, so that each part is opened once."""
         names = {name, *(n for kinds, shown in _SHOWN.items() if self.has(*kinds) for n in shown)}
         for rule in load_rules(self.folders).values():
             names.update(self._read_by(rule.definition) if self.has(*rule.kinds) else ())
         missing = sorted(each for each in names if _result_table(each, {}) not in self._stored)
         queries = [query for query in map(self.query, missing) if query.merged_by]
-        tables = elsewhere([(query, {}) for query in queries], self.window)
+        tables = remote([(query, {}) for query in queries], self.window)
         for query, table in zip(queries, tables, strict=True):
             self._store_arrow(_result_table(query.name, {}), table)
 
@@ -195,18 +192,16 @@ class Results:
         self._stored.add(name)
 
     def _prepare(self, query: SavedQuery, params: Mapping[str, object]) -> None:
-        """Store the results that a query reads, and the shared macros unless its window differs."""
+        """Store the results that a query reads, and cache its macros unless its window differs."""
         for reference, table in self._store_inputs(query).items():
             if self._overrides.get(reference) != table:
-                self._execute(override_sql(reference, table))
+                with query_errors(query.sql):
+                    self._cursor.execute(override_sql(reference, table))
                 self._overrides[reference] = table
         if any(params.get(key, value) != value for key, value in self.window.items()):
-            while self._shadowed:
-                self._execute(f"DROP MACRO TABLE temp.{self._shadowed.pop()}")
-            return
-        for macro in macros_for(query.sql) if self.window else ():
-            if macro.name not in self._shadowed and _SHARED.search(macro.sql):
-                self._share(macro.name)
+            self._macros.disable()
+        elif self.window:
+            self._macros.enable_for(query.sql)
 
     def _store_inputs(self, query: SavedQuery) -> dict[Reference, str]:
         """A rule reads results with their default `top`. A query reads all rows, as when run."""
@@ -233,22 +228,6 @@ class Results:
     def _read_by(self, rule: SavedQuery) -> list[str]:
         return [reference.name for reference in self._references(rule)]
 
-    def _share(self, name: str) -> None:
-        """Hide a macro behind a TEMP one that gives the window's rows, whatever its arguments."""
-        call = f"{name}($start_ts::BIGINT, $end_ts::BIGINT, $execution::BIGINT)"
-        table = f"shared{name}"
-        if table not in self._stored:
-            with query_errors(call):
-                self._run(f"CREATE TEMP TABLE {table} AS FROM {call}", self.window)
-            self._stored.add(table)
-        self._execute(f"CREATE TEMP MACRO {name}(from_ts, to_ts, execution) AS TABLE FROM {table}")
-        self._shadowed.add(name)
-
-    def _execute(self, sql: str) -> None:
-        """Run our own DDL directly, as the session would refuse to redefine our macros."""
-        with query_errors(sql):
-            self._cursor.execute(sql)
-
     def fetch(self, sql: str, values: Mapping[str, object] | None = None) -> list[Row]:
         """Return the rows of a statement."""
         rows = self._run(sql, values or {})
@@ -271,7 +250,7 @@ def open_results(
     folders: Sequence[Path],
     window: Window,
     progress: Progress,
-    elsewhere: Elsewhere | None = None,
+    remote: RemoteRunner | None = None,
 ) -> Iterator[Results]:
     """Yield the results for a window of `start_ts`, `end_ts` and `execution`, any of them None."""
     checked: Any = find_query("engines").bind(window)
@@ -280,4 +259,4 @@ def open_results(
         def new_runner() -> Runner:
             return cursors.enter_context(session.scratch(checked))
 
-        yield Results(new_runner(), folders, checked, progress, elsewhere, new_runner)
+        yield Results(new_runner(), folders, checked, progress, remote, new_runner)

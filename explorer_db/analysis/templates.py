@@ -10,9 +10,9 @@ from collections.abc import Mapping
 from explorer_db.common.units import quantity
 
 _FIELD = re.compile(r"\{(\w+)\}")
-_PIECE = re.compile(rf"\[([^\[\]]*)\]|{_FIELD.pattern}")
+_TOKEN = re.compile(rf"\[([^\[\]]*)\]|{_FIELD.pattern}")
 _DIGITS = 3
-_PLAIN_FROM = 999.5  # Three digits would make 1e+03 of it.
+_MAX_THREE_DIGITS = 999.5  # Three digits would make 1e+03 of it.
 
 
 def fields(template: str) -> set[str]:
@@ -23,14 +23,14 @@ def fields(template: str) -> set[str]:
 def fill(template: str, row: Mapping[str, object], units: Mapping[str, str | None]) -> str:
     """Return the text for a row. Values are put in once, so they are never read as a template."""
 
-    def piece(match: re.Match[str]) -> str:
+    def replacement(match: re.Match[str]) -> str:
         if match[2]:
             return format_value(row[match[2]], units.get(match[2]))
         if any(row[name] is None or row[name] is False for name in fields(match[1])):
             return ""
         return _FIELD.sub(lambda field: format_value(row[field[1]], units.get(field[1])), match[1])
 
-    return re.sub(" {2,}", " ", _PIECE.sub(piece, template)).strip()
+    return re.sub(" {2,}", " ", _TOKEN.sub(replacement, template)).strip()
 
 
 def format_value(value: object, unit: str | None) -> str:
@@ -49,9 +49,9 @@ def format_value(value: object, unit: str | None) -> str:
             return "under 0.01%"
         # Never 100% for what is less.
         digits = _DIGITS if percent < 99.95 or percent >= 100 else 2 * _DIGITS
-        return f"{percent:.{digits}g}%" if abs(percent) < _PLAIN_FROM else f"{percent:,.0f}%"
+        return f"{percent:.{digits}g}%" if abs(percent) < _MAX_THREE_DIGITS else f"{percent:,.0f}%"
     if unit == "ratio":
-        return f"{value:.{_DIGITS}g}" if abs(value) < _PLAIN_FROM else f"{value:,.0f}"
+        return f"{value:.{_DIGITS}g}" if abs(value) < _MAX_THREE_DIGITS else f"{value:,.0f}"
     return quantity(value, "", unit)
 
 

@@ -29,16 +29,16 @@ def ask(
     if model is None:
         answer = interpret(question, queries, filled, None, len)
         return _with_saved_rows(session, answer) if run and answer.query else answer
-    pieces = session.complete_files()  # Filling the cache must not count against the SQL's time.
+    files = session.complete_files()  # Filling the cache must not count against the SQL's time.
     with closing(_Sandbox(opening)) as sandbox:
         answer = interpret(question, queries, filled, model, sandbox.bind)
         if not run or answer.sql is None:
             return answer
         try:
-            apart = sandbox.process()
-            if apart.pieces() != pieces:
+            worker = sandbox.process()
+            if worker.pieces() != files:
                 raise StoreError(_CHANGED)
-            return replace(answer, _table=apart.arrow(answer.sql))
+            return replace(answer, _table=worker.arrow(answer.sql))
         except (QueryError, StoreError) as error:
             error.args = (with_sql(str(error), answer.sql),)
             raise
@@ -57,17 +57,17 @@ class _Sandbox:
 
     def __init__(self, opening: Mapping[str, Any]) -> None:
         self._opening = opening
-        self._apart: Apart | None = None
+        self._worker: Apart | None = None
 
     def process(self) -> Apart:
-        if self._apart is None or not self._apart.is_alive:
-            self._apart = Apart(**self._opening)
-        return self._apart
+        if self._worker is None or not self._worker.is_alive:
+            self._worker = Apart(**self._opening)
+        return self._worker
 
     def bind(self, sql: str) -> None:
         with collected_warnings():  # Running it gives them.
             self.process().page_sql(f"DESCRIBE {sql}", {}, limit=1)
 
     def close(self) -> None:
-        if self._apart:
-            self._apart.close()
+        if self._worker:
+            self._worker.close()

@@ -46,7 +46,7 @@ if TYPE_CHECKING:
 
 Location = str | os.PathLike[str]
 
-_SOLE_COPIES = """SELECT DISTINCT path FROM Trace WHERE path <> '' AND NOT EXISTS (
+_ORIGINAL_PATHS = """SELECT DISTINCT path FROM Trace WHERE path <> '' AND NOT EXISTS (
     FROM IngestIssue WHERE code = 'same_recording' AND contains(message, ' ' || Trace.path || ',')
 )"""
 
@@ -244,16 +244,16 @@ class Profile:
         `force` replaces a file, or the folder of an earlier export, but never another folder.
         `partitioned` adds each profile to a Hive-partitioned data set; `force` then replaces runs.
         """
-        from explorer_db.writers.export import lake, perfetto, vendor
+        from explorer_db.writers.export import hive, perfetto, vendor
 
         layout = choose_layout(to)
         window = choose_window(layout, start_ts, end_ts)
         check_output(output, self._export_inputs(), is_export=True)
         if partitioned:
             check_partitioned(layout, is_narrowed=self._origin.is_narrowed)
-            pieces = self._files()
+            files = self._files()
             with self._session.ad_hoc("SELECT 1", None, spare=True) as rows:
-                lake.export(rows.cursor, pieces, Path(output), self._progress, force=force)
+                hive.export(rows.cursor, files, Path(output), self._progress, force=force)
             return
         # Listing the tables makes all their views.
         with self._session.ad_hoc("SHOW TABLES", None, spare=True) as listing:
@@ -294,7 +294,7 @@ class Profile:
 
     def _export_inputs(self) -> Inputs:
         """Add what was loaded to what was named, but not an export whose original is there too."""
-        with self._session.ad_hoc(_SOLE_COPIES, None, spare=True) as rows:
+        with self._session.ad_hoc(_ORIGINAL_PATHS, None, spare=True) as rows:
             paths = [Path(os.path.realpath(path)) for (path,) in rows.relation.fetchall()]
         return replace(self._inputs, named=(*self._inputs.named, *paths))
 

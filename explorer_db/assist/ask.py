@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 from textwrap import indent
 
 from explorer_db.assist.answer import Answer
-from explorer_db.assist.model import Model, Prompt
-from explorer_db.assist.prompt import CANNOT, brief, with_error
+from explorer_db.assist.messages import Prompt
+from explorer_db.assist.model import Model
+from explorer_db.assist.prompt import DECLINE_WORD, build_prompt, with_error
 from explorer_db.assist.providers.request import reply
 from explorer_db.assist.query_search import match
 from explorer_db.definitions.queryfile import SavedQuery
@@ -16,7 +17,7 @@ MAX_REPAIRS = 2
 MAX_CHARACTERS = 2_000
 
 _MAX_QUOTED = 1_500
-_DECLINES = re.compile(rf"\W*{CANNOT}\b", re.IGNORECASE)
+_DECLINES = re.compile(rf"\W*{DECLINE_WORD}\b", re.IGNORECASE)
 
 
 def interpret(
@@ -35,7 +36,7 @@ def interpret(
         name = found.winner.name if found.winner else None
         return Answer(question, found.nearest, query=name, unmatched=found.missed)
     names = frozenset(query.name for query in queries)
-    sql, repairs = _written(model, brief(question, found.nearest, filled), names, bind)
+    sql, repairs = _generate_sql(model, build_prompt(question, found.nearest, filled), names, bind)
     return Answer(question, found.nearest, sql=sql, model=str(model), repairs=repairs)
 
 
@@ -44,18 +45,18 @@ def with_sql(problem: str, sql: str) -> str:
     return f"{problem}\nThe model wrote:\n{indent(sql, '  ')}"
 
 
-def _written(
+def _generate_sql(
     model: Model, prompt: Prompt, saved: frozenset[str], bind: Callable[[str], object]
 ) -> tuple[str | None, int]:
     """Return the SQL, or None if the model declines, and the number of repairs."""
-    from explorer_db.assist.sql_check import sql_in, vet
+    from explorer_db.assist.sql_check import check_sql, extract_sql
 
     for repairs in range(MAX_REPAIRS + 1):
-        sql = sql_in(reply(model, prompt))
+        sql = extract_sql(reply(model, prompt))
         if _DECLINES.match(sql):
             return None, repairs
         try:
-            vet(sql, saved)
+            check_sql(sql, saved)
             bind(sql)
         except StoppedError as error:
             raise StoppedError(with_sql(str(error), sql), error.timed_out) from None

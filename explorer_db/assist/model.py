@@ -1,8 +1,7 @@
-"""A language model that the user has named, and what is sent to it."""
+"""A language model that the user has named, and its settings."""
 
 import re
 from dataclasses import KW_ONLY, dataclass, fields
-from typing import Literal
 from urllib.parse import urlsplit
 
 from explorer_db.assist import endpoints
@@ -11,26 +10,6 @@ from explorer_db.errors import UsageError, did_you_mean
 PROVIDERS = ("bedrock", "openai")
 _MAX_SECONDS = 86_400
 _MAX_TOKENS = 1_000_000
-
-
-@dataclass(frozen=True)
-class Message:
-    """One turn of a conversation."""
-
-    role: Literal["user", "assistant"]
-    text: str
-
-
-@dataclass(frozen=True)
-class Prompt:
-    """All that a model is sent: instructions, then turns that begin and end with the user's."""
-
-    system: str
-    messages: tuple[Message, ...]
-
-    def __str__(self) -> str:
-        turns = (f"[{message.role}]\n{message.text}" for message in self.messages)
-        return "\n\n".join((f"[system]\n{self.system}", *turns))
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +36,7 @@ class Model:
             raise UsageError("The model's name must be one line of text, and not empty.")
         if not _within(self.timeout, (int, float), _MAX_SECONDS):
             raise UsageError(
-                f"The model's time-out must be over 0 and at most {_MAX_SECONDS:,} seconds."
+                f"The model's timeout must be over 0 and at most {_MAX_SECONDS:,} seconds."
             )
         if not _within(self.max_tokens, (int,), _MAX_TOKENS):
             raise UsageError(f"The longest reply must be from 1 to {_MAX_TOKENS:,} whole tokens.")
@@ -83,8 +62,8 @@ class Model:
         return f"Model({', '.join(f'{name}={value!r}' for name, value in values.items())})"
 
 
-def _within(value: float, kinds: tuple[type, ...], most: int) -> bool:
-    return isinstance(value, kinds) and not isinstance(value, bool) and 0 < value <= most
+def _within(value: float, kinds: tuple[type, ...], maximum: int) -> bool:
+    return isinstance(value, kinds) and not isinstance(value, bool) and 0 < value <= maximum
 
 
 def _check_region(provider: str, region: object) -> None:

@@ -4,28 +4,28 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 
 from explorer_db.assist import pitfalls
-from explorer_db.assist.model import Message, Prompt
+from explorer_db.assist.messages import Message, Prompt
 from explorer_db.assist.query_search import has_data
 from explorer_db.assist.term_index import Index
 from explorer_db.definitions.queryfile import ResultColumn, SavedQuery
 from explorer_db.definitions.tables import Column, Table, all_tables
 
-CANNOT = "CANNOT"
+DECLINE_WORD = "CANNOT"
 
-_QUERIES = 3
-_TABLES = 3
-_COLUMNS = 20
+_MAX_QUERIES = 3
+_MAX_TABLES = 3
+_MAX_COLUMNS = 20
 # Without an exchange to imitate, a small model carries on describing tables.
 _EXAMPLE = "How many traces are there of each kind?"
 _EXAMPLE_SQL = "SELECT kind, count(*) AS traces FROM Trace GROUP BY kind"
 _INSTRUCTIONS = f"""\
 You write SQL, in DuckDB's dialect, about a performance profile of AWS Trainium or Inferentia.
 Reply with one SELECT statement in a ```sql block, and nothing else. Use only the tables and
-columns that are described. If they cannot answer the question, reply with the word {CANNOT}.
+columns that are described. If they cannot answer the question, reply with the word {DECLINE_WORD}.
 """
 
 
-def brief(question: str, nearest: Sequence[SavedQuery], filled: Collection[str]) -> Prompt:
+def build_prompt(question: str, nearest: Sequence[SavedQuery], filled: Collection[str]) -> Prompt:
     """Return the first prompt. `filled` names the tables that have rows."""
     tables = _relevant_tables(question, nearest[:1], filled)
     warnings = chain(pitfalls.GENERAL, *(pitfalls.BY_TABLE.get(table.name, ()) for table in tables))
@@ -35,7 +35,7 @@ def brief(question: str, nearest: Sequence[SavedQuery], filled: Collection[str])
     # What matters most comes last, nearest to the question.
     parts = [
         *(_described(t.name, t.description, t.columns, question) for t in reversed(tables)),
-        *(_saved(query, question, filled) for query in reversed(queries[:_QUERIES])),
+        *(_saved(query, question, filled) for query in reversed(queries[:_MAX_QUERIES])),
     ]
     trace = all_tables()["Trace"]
     turns = (
@@ -47,8 +47,8 @@ def brief(question: str, nearest: Sequence[SavedQuery], filled: Collection[str])
 
 
 def with_error(prompt: Prompt, sql: str, error: str) -> Prompt:
-    """Return the conversation so far, and a request to mend the SQL."""
-    request = f"That cannot run: {error}\nReply with one corrected SELECT, or with {CANNOT}."
+    """Return the conversation so far, and a request to fix the SQL."""
+    request = f"That cannot run: {error}\nReply with one corrected SELECT, or with {DECLINE_WORD}."
     turns = (Message("assistant", _fenced(sql)), Message("user", request))
     return Prompt(prompt.system, prompt.messages + turns)
 
@@ -69,7 +69,7 @@ def _relevant_tables(
     index = Index({name: _table_texts(table) for name, table in tables.items()})
     ranked = [rank.name for rank in index.rank(question)]
     needed = [name for query in nearest for name in query.needs if name in tables]
-    names = list(dict.fromkeys([*ranked[:2], *needed, *ranked]))[:_TABLES]
+    names = list(dict.fromkeys([*ranked[:2], *needed, *ranked]))[:_MAX_TABLES]
     return [tables[name] for name in names]
 
 
@@ -92,8 +92,8 @@ def _described(
     index = Index({each.name: [(each.name, 1), (each.description, 0.4)] for each in columns})
     names = [column.name for column in columns]
     keys = [key for key in names if key in ("trace", "trace_id")]
-    asked = [rank.name for rank in index.rank(question)][: _COLUMNS // 2]
-    kept = list(dict.fromkeys([*keys, *asked, *names]))[:_COLUMNS]
+    asked = [rank.name for rank in index.rank(question)][: _MAX_COLUMNS // 2]
+    kept = list(dict.fromkeys([*keys, *asked, *names]))[:_MAX_COLUMNS]
     lines = [f"Table {name}: {about}"]
     for column in (column for column in columns if column.name in kept):
         kind = f" {column.type}" if isinstance(column, Column) else ""

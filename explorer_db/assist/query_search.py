@@ -14,7 +14,7 @@ FOR_DRAWING = "viewer"
 _MIN_COVERAGE = 0.6
 _MIN_LEAD = 1.25
 _MIN_SCORE = 2.5
-_WITHOUT_ROWS = 0.75  # What is left of the score of a query whose tables are empty.
+_EMPTY_PENALTY = 0.75  # What is left of the score of a query whose tables are empty.
 _NEGATION = re.compile(
     r"\b(?:(?<!or )not|no|non|none|nothing|never|neither|cannot|without|except|excluding|outside"
     r"|off(?![- ]chip)|other than|apart from|\w+n['\u2019]t|(?:is|are|was|were|do|does|did)nt)\b",
@@ -37,7 +37,7 @@ def match(
     """Rank the queries. `filled` names the tables that have rows, if that is known."""
     named = {query.name: query for query in queries if query.subject != FOR_DRAWING}
     index = Index({name: _description(query) for name, query in named.items()})
-    ranks = [_allowing_for(filled, rank, named[rank.name]) for rank in index.rank(question)]
+    ranks = [_penalize_empty(filled, rank, named[rank.name]) for rank in index.rank(question)]
     ranks.sort(key=lambda rank: -rank.score)
     nearest = tuple(named[rank.name] for rank in ranks[:MAX_NEAREST])
     if not _is_clear(ranks) or not _can_answer(nearest[0], question):
@@ -59,10 +59,10 @@ def _description(query: SavedQuery) -> Iterator[tuple[str, float]]:
     yield query.notes, 0.15
 
 
-def _allowing_for(filled: Collection[str] | None, rank: Rank, query: SavedQuery) -> Rank:
+def _penalize_empty(filled: Collection[str] | None, rank: Rank, query: SavedQuery) -> Rank:
     if filled is None or has_data(query, filled):
         return rank
-    return replace(rank, score=rank.score * _WITHOUT_ROWS)
+    return replace(rank, score=rank.score * _EMPTY_PENALTY)
 
 
 def _can_answer(query: SavedQuery, question: str) -> bool:

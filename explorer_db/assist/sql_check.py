@@ -23,13 +23,13 @@ _FENCED = re.compile(r"```(?:(?:sql|duckdb)\b|[\w-]*\n)?(.*?)(?:```|\Z)", re.DOT
 _ONE_SELECT = "Only one SELECT statement can run."
 
 
-def sql_in(reply: str) -> str:
+def extract_sql(reply: str) -> str:
     """Return the first block of code, or else the whole reply."""
     fenced = _FENCED.search(reply)
     return (fenced[1] if fenced else reply).strip().rstrip("; \n")
 
 
-def vet(sql: str, saved: frozenset[str]) -> None:
+def check_sql(sql: str, saved: frozenset[str]) -> None:
     """Raise `QueryError` unless this is one SELECT on the tables, or on these saved queries."""
     statement = _parsed(sql)
     if not isinstance(statement, exp.Query) or statement.find(exp.DML, exp.DDL, exp.Into):

@@ -1,4 +1,4 @@
-"""Ranks described things against a question by the words they share; rare words count most."""
+"""Ranks documents against a question by the words they share; rare words count most."""
 
 import difflib
 import math
@@ -11,14 +11,14 @@ from itertools import pairwise
 from explorer_db.assist.terms import stem, terms_of, words_of
 
 Description = Iterable[tuple[str, float]]
-"""Texts about one thing, each with how much it says of it, from 0 to 1."""
+"""The texts of one document, each with a weight from 0 to 1."""
 
 _HYPHENATED = re.compile(r"(\w+)-(\w+)")
 _PAIR_WEIGHT = 0.5
 _MIN_TYPO_LETTERS = 5
 # What any question about a profile may say, whichever query answers it.
 _GENERAL = frozenset(terms_of("capture expensive cost kernel model profile run spend spent trace"))
-_GENERAL_RARITY = 0.7
+_MAX_GENERAL_IDF = 0.7
 
 
 @dataclass(frozen=True)
@@ -32,39 +32,43 @@ class Rank:
 
 
 class Index:
-    """The terms of some things, and pairs of neighbouring terms."""
+    """The terms of some documents, and pairs of neighbouring terms."""
 
-    def __init__(self, things: Mapping[str, Description]) -> None:
-        described = {name: list(texts) for name, texts in things.items()}
+    def __init__(self, documents: Mapping[str, Description]) -> None:
+        described = {name: list(texts) for name, texts in documents.items()}
         self._weights = {name: _weights(texts) for name, texts in described.items()}
-        self._spread = Counter(term for weights in self._weights.values() for term in weights)
+        self._document_frequency = Counter(
+            term for weights in self._weights.values() for term in weights
+        )
         texts = (text for texts in described.values() for text, _ in texts)
         self._words = sorted({word for text in texts for word in words_of(text)})
 
     def rank(self, question: str) -> list[Rank]:
         """Return those that share a term with the question, the best first."""
-        terms = {word: self._term(word) for word in _joined(words_of(question), self._spread)}
-        rarity = {term: self._rarity(term) for term in terms.values()}
-        pairs = {pair: self._rarity(pair) for pair in map(" ".join, pairwise(terms.values()))}
+        terms = {
+            word: self._term(word) for word in _joined(words_of(question), self._document_frequency)
+        }
+        idf = {term: self._idf(term) for term in terms.values()}
+        pairs = {pair: self._idf(pair) for pair in map(" ".join, pairwise(terms.values()))}
         ranks = []
         for name, weights in self._weights.items():
-            score = sum(weights.get(term, 0) * value for term, value in rarity.items())
+            score = sum(weights.get(term, 0) * value for term, value in idf.items())
             if not score:
                 continue
             score += _PAIR_WEIGHT * sum(weights.get(p, 0) * value for p, value in pairs.items())
-            covered = sum(value for term, value in rarity.items() if term in weights)
+            covered = sum(value for term, value in idf.items() if term in weights)
             missed = [word for word, term in terms.items() if term not in weights]
             missed = [word for word in missed if terms[word] not in _GENERAL]
-            ranks.append(Rank(name, score, covered / sum(rarity.values()), tuple(missed)))
+            ranks.append(Rank(name, score, covered / sum(idf.values()), tuple(missed)))
         return sorted(ranks, key=lambda rank: (-rank.score, rank.name))
 
-    def _rarity(self, term: str) -> float:
-        rarity = math.log(1 + len(self._weights) / max(self._spread[term], 1))
-        return min(rarity, _GENERAL_RARITY) if term in _GENERAL else rarity
+    def _idf(self, term: str) -> float:
+        idf = math.log(1 + len(self._weights) / max(self._document_frequency[term], 1))
+        return min(idf, _MAX_GENERAL_IDF) if term in _GENERAL else idf
 
     def _term(self, word: str) -> str:
-        """Return a word's term, or that of the word that it is a slip of the finger away from."""
-        if stem(word) in self._spread or len(word) < _MIN_TYPO_LETTERS:
+        """Return a word's term, or that of the known word that it is a typo of."""
+        if stem(word) in self._document_frequency or len(word) < _MIN_TYPO_LETTERS:
             return stem(word)
         alike = [known for known in self._words if known[0] == word[0]]
         return stem(next(iter(difflib.get_close_matches(word, alike, n=1, cutoff=0.86)), word))

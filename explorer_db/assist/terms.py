@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import snowballstemmer
 
-_FILLER = """
+_STOP_WORDS_TEXT = """
     a about across actually all also am an and any anything are as at be been being both but by can
     could did do does doing done during each else ever every far find for from get gets getting give
     got had has have having here how i if in instead into is it its just kind know let like list
@@ -14,20 +14,20 @@ _FILLER = """
     then there these they thing things this those through to too up us very vs versus want was way
     we were what whats when where whether which while who why will with would you your
 """
-_IGNORED = frozenset(_FILLER.split())
-_COMPARED = re.compile(r"^(slow|long|short|small|high|low)(?:er|est)$")
+_STOP_WORDS = frozenset(_STOP_WORDS_TEXT.split())
+_COMPARATIVE = re.compile(r"^(slow|long|short|small|high|low)(?:er|est)$")
 _BRITISH = re.compile(r"(?<=\w{3})is(e|ed|es|ing|ation|ations)$")
 
 
 def words_of(text: str) -> list[str]:
     """Return the words that carry meaning, in lower case."""
-    return [word for word in re.findall(r"[^\W_]+", text.lower()) if word not in _IGNORED]
+    return [word for word in re.findall(r"[^\W_]+", text.lower()) if word not in _STOP_WORDS]
 
 
 @lru_cache(maxsize=1 << 14)
 def stem(word: str) -> str:
     """Return what a word has in common with its other forms and its American spelling."""
-    plain = _BRITISH.sub(r"iz\1", _COMPARED.sub(r"\1", word))
+    plain = _BRITISH.sub(r"iz\1", _COMPARATIVE.sub(r"\1", word))
     stemmed: str = snowballstemmer.stemmer("english").stemWord(plain)
     return stemmed
 

@@ -27,13 +27,14 @@ from explorer_db.io.encoding import encoding_of
 
 MAX_BYTES = 1 << 20
 
-_MEANING = r"(?:\s*:\s*(?:\[(?P<unit>[^\]]+)\]\s*)?(?P<description>.*))?"
+_DESCRIPTION = r"(?:\s*:\s*(?:\[(?P<unit>[^\]]+)\]\s*)?(?P<description>.*))?"
 _PARAMETER = re.compile(
-    r"\$?(?P<name>\w+)\s+(?P<type>\w+)(?:\s*=\s*(?P<default>'(?:[^']|'')*'|[^\s:']+))?" + _MEANING
+    r"\$?(?P<name>\w+)\s+(?P<type>\w+)(?:\s*=\s*(?P<default>'(?:[^']|'')*'|[^\s:']+))?"
+    + _DESCRIPTION
 )
-_COLUMN = re.compile(r"(?P<name>\w+)" + _MEANING)
+_COLUMN = re.compile(r"(?P<name>\w+)" + _DESCRIPTION)
 _TAGS = ("@param", "@column", "@keywords", "@needs", "@if_empty", "@per_trace")
-# Comments and quoted text are matched too, so that a `$name` inside them is passed over.
+# Comments and quoted text are matched too, so that a `$name` inside them is skipped.
 _PLACEHOLDER = re.compile(
     r"""--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'|"[^"]*"|\$(?P<tag>\w*)\$.*?\$(?P=tag)\$"""
     r"|(?<![\w$])\$(?P<name>[^\W\d]\w*)",
@@ -186,12 +187,12 @@ def read_query(path: Path, subject: str, own_tags: Sequence[str] = ()) -> SavedQ
 
 def with_values(query: SavedQuery, values: Mapping[str, object]) -> str:
     """Return a query's SQL with literals in place of its parameters."""
-    spelled = {}
+    literals = {}
     for parameter in query.parameters:
         value = values[parameter.name]
         text = "NULL" if value is None else literal(str(value))
-        spelled[parameter.name] = f"({text}::{parameter.type or 'BIGINT'})"
-    return _PLACEHOLDER.sub(lambda match: spelled.get(match["name"], match[0]), query.sql)
+        literals[parameter.name] = f"({text}::{parameter.type or 'BIGINT'})"
+    return _PLACEHOLDER.sub(lambda match: literals.get(match["name"], match[0]), query.sql)
 
 
 def _text(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""The report's rules: saved queries in a folder `rules`, with tags that word their findings."""
+"""The report's rules: saved queries in a folder `rules`, with tags for their findings' text."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Finding the files of saved queries and rules: those built in, and the user's own."""
+"""Finds the files of saved queries and rules: those built in, and the user's own."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,7 +25,7 @@ def load_queries(folders: Folders = ()) -> dict[str, SavedQuery]:
     """Return every saved query by name. A file that cannot be used is left out, with a warning.
 
     The built-in queries come first, then the user's configuration folder, the folders in
-    `EXPLORER_DB_QUERIES`, and `folders`. A later query hides an earlier one of the same name.
+    `EXPLORER_DB_QUERIES`, and `folders`. A later query overrides an earlier one of the same name.
     """
     queries = {}
     for name, files in find_files(folders).items():
@@ -46,7 +46,7 @@ def find_query(name: str, folders: Folders = ()) -> SavedQuery:
 
 
 def read_last(files: Files, own_tags: Sequence[str] = ()) -> SavedQuery:
-    """Read the file that wins a name. If it is broken, the one that it hides is not run instead."""
+    """Read the file with precedence. If it is broken, no other is run instead."""
     query = read_query(*files[-1], own_tags)
     if len(files) > 1:
         hidden, subject = files[-2]

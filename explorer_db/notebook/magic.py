@@ -56,8 +56,8 @@ class SqlMagic:
         """Take our own name, and `%%sql` unless another extension has it."""
         manager = self._shell.magics_manager
         manager.register_function(self, "cell", _OWN_NAME)
-        holder = manager.magics["cell"].get(_SHORT_NAME, manager.lazy_magics.get(_SHORT_NAME))
-        if holder is None or isinstance(holder, SqlMagic):
+        registered = manager.magics["cell"].get(_SHORT_NAME, manager.lazy_magics.get(_SHORT_NAME))
+        if registered is None or isinstance(registered, SqlMagic):
             manager.register_function(self, "cell", _SHORT_NAME)
         else:
             print(f"Another extension has %%{_SHORT_NAME}, and keeps it. Use %%{_OWN_NAME}.")
@@ -82,14 +82,14 @@ class SqlMagic:
             if self._last is None:
                 raise UsageError(f"The first cell must name a source. {_USAGE}")
             word, traces = self._last[0], traces or self._last[1]
-        held = self._shell.user_ns.get(word)
+        variable = self._shell.user_ns.get(word)
         opened: AbstractContextManager[Queryable]
-        if isinstance(held, self._profile_class):
+        if isinstance(variable, self._profile_class):
             if traces:
                 raise UsageError(f"{word} is open already. Give trace= to explorer_db.open().")
-            opened = nullcontext(held)
+            opened = nullcontext(variable)
         else:
-            opened = self._open(held if _is_source(held) else word, trace=traces)
+            opened = self._open(variable if _is_source(variable) else word, trace=traces)
         self._last = word, traces
         return opened
 

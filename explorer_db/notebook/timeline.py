@@ -13,14 +13,14 @@ from explorer_db.errors import UsageError
 from explorer_db.render.charts import style
 from explorer_db.render.charts.gallery import Chart
 from explorer_db.render.charts.style import Spec, figure, label, names_axis
-from explorer_db.render.charts.timelines import Clock
+from explorer_db.render.charts.timelines import TimeAxis
 
 _NOTE = (
     "A span lies under the one that it is inside. Semaphore waits and instants are left out. "
     "Events within a pixel are one bar: give a shorter window to part them."
 )
-_LETTERS_ACROSS = 130
-_MIN_LETTERS = 6
+_WIDTH_IN_CHARACTERS = 130
+_MIN_LABEL_LENGTH = 6
 _STEP_NUMBER = re.compile(r"#\d+$")
 
 
@@ -54,23 +54,23 @@ def _lane(row: Row) -> tuple[str, str, int]:
 
 
 def _figure(rows: Sequence[Row], lanes: dict[tuple[str, str, int], int]) -> Spec:
-    clock = Clock.of(rows)
-    whole = clock.bounds[1] - clock.bounds[0]
+    time_axis = TimeAxis.of(rows)
+    whole = time_axis.bounds[1] - time_axis.bounds[0]
     kinds = [_STEP_NUMBER.sub("", row["name"] or "") for row in rows]
     colours = dict(zip(dict.fromkeys(kinds), cycle(style.SERIES)))
     lengths = [row["end_ts"] - row["start_ts"] for row in rows]
-    rooms = [_LETTERS_ACROSS * length // whole for length in lengths]
+    label_lengths = [_WIDTH_IN_CHARACTERS * length // whole for length in lengths]
     bars = {
         "type": "bar",
         "orientation": "h",
-        "base": [clock.at(row["start_ts"]) for row in rows],
-        "x": [length / clock.size for length in lengths],
+        "base": [time_axis.at(row["start_ts"]) for row in rows],
+        "x": [length / time_axis.size for length in lengths],
         "y": [lanes[_lane(row)] for row in rows],
         "width": 0.84,
         "marker": {"color": [colours[kind] for kind in kinds], "line": {"width": 0}},
         "text": [
-            label(row["name"], room) if room >= _MIN_LETTERS else ""
-            for row, room in zip(rows, rooms, strict=True)
+            label(row["name"], label_length) if label_length >= _MIN_LABEL_LENGTH else ""
+            for row, label_length in zip(rows, label_lengths, strict=True)
         ],
         "textposition": "inside",
         "insidetextanchor": "start",
@@ -80,7 +80,9 @@ def _figure(rows: Sequence[Row], lanes: dict[tuple[str, str, int], int]) -> Spec
         "hoverinfo": "text",
     }
     yaxis = names_axis(list(lanes))
-    return figure([bars], 70 + 20 * len(lanes), xaxis=clock.axis(1), yaxis=yaxis, barmode="overlay")
+    return figure(
+        [bars], 70 + 20 * len(lanes), xaxis=time_axis.spec(1), yaxis=yaxis, barmode="overlay"
+    )
 
 
 def _lane_names(lanes: Sequence[tuple[str, str, int]], traces: Sequence[Row]) -> list[str]:

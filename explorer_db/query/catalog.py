@@ -1,4 +1,4 @@
-"""Makes the views and macros that a statement needs, and no others, so that opening is quick."""
+"""Creates the views and macros that a statement needs, and no others, so that opening is quick."""
 
 import re
 import threading
@@ -26,7 +26,7 @@ class Catalog:
         self._lock = threading.Lock()
 
     def prepare(self, sql: str) -> None:
-        """Make whatever the words of the statement, and of its macros, may refer to."""
+        """Create whatever the words of the statement, and of its macros, may refer to."""
         named = words(sql)
         if any(_INTROSPECTION.fullmatch(word) for word in words(code(sql))):
             self.expose_all()
@@ -47,7 +47,7 @@ class Catalog:
                 cursor.execute(alias_sql(query.name))
 
     def expose_all(self) -> None:
-        """Make the view of every table."""
+        """Create the view of every table."""
         self._selection.expose(None)
 
     def _install(self, macros: list[Macro]) -> None:

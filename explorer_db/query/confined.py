@@ -33,7 +33,7 @@ _TABLE_FUNCTIONS = frozenset(
     | {"histogram", "histogram_values", "summary", "query_table", "pragma_table_info"}
     | {f"duckdb_{what}" for what in ("tables", "views", "columns", "functions", "types")}
 )
-_BINDS_TEXT = "json_serialize_plan"  # It would bind SQL that was never checked.
+_BINDS_SQL_TEXT = "json_serialize_plan"  # It would bind SQL that was never checked.
 _READING_NODES = frozenset({"SELECT_NODE", "SET_OPERATION_NODE", "CTE_NODE", "RECURSIVE_CTE_NODE"})
 _ONE_SELECT = "Only one SELECT statement can run here."
 _PIVOT = " PIVOT needs its values listed, as in ON engine IN ('Tensor', 'Vector')."
@@ -45,7 +45,7 @@ class ConfinedSession(Session):
     is_writable = False
 
     def __init__(self, selection: Selection, limits: Limits, folders: Sequence[Path] = ()) -> None:
-        _lock(selection, limits)
+        _lock_down(selection, limits)
         self._limits = limits
         self._watches: dict[int, Watch] = {}
         super().__init__(selection, folders=folders)
@@ -56,13 +56,13 @@ class ConfinedSession(Session):
         with self._cursor(sql) as cursor, query_errors(sql):
             _check_select(cursor, sql)
         with super().ad_hoc(sql, params) as rows:
-            yield replace(rows, most=self._limits.rows, spill_bytes=self._limits.spill_bytes)
+            yield replace(rows, max_rows=self._limits.rows, spill_bytes=self._limits.spill_bytes)
 
     @contextmanager
     def saved(self, query: SavedQuery, *arguments: Any, **keywords: Any) -> Iterator[Rows]:
         """Run a saved query. Its text is trusted, and its values are bound."""
         with super().saved(query, *arguments, **keywords) as rows:
-            yield replace(rows, most=self._limits.rows, spill_bytes=self._limits.spill_bytes)
+            yield replace(rows, max_rows=self._limits.rows, spill_bytes=self._limits.spill_bytes)
 
     def uses_state(self, sql: str) -> bool:
         """Every call has a cursor of its own."""
@@ -88,10 +88,10 @@ class ConfinedSession(Session):
         return self._selection.connection.cursor()
 
 
-def _lock(selection: Selection, limits: Limits) -> None:
+def _lock_down(selection: Selection, limits: Limits) -> None:
     """No file can be attached afterwards, so roll-ups that the cache postponed are made now."""
     connection = selection.connection
-    links = [link.select for piece in selection.complete_files() for link in piece.part.links]
+    links = [link.select for file in selection.complete_files() for link in file.part.links]
     paths = {path for select in links for path in _files_read(connection, select)}
     connection.execute(
         f"""SET GLOBAL python_enable_replacements = false;
@@ -132,7 +132,7 @@ def _check_select(cursor: Cursor, sql: str) -> None:
         if isinstance(kind, str) and kind.endswith("_NODE") and kind not in _READING_NODES:
             raise QueryError(_ONE_SELECT)
         name = str(node.get("function", node).get("function_name")).lower()
-        if name == _BINDS_TEXT or (kind == "TABLE_FUNCTION" and name not in allowed):
+        if name == _BINDS_SQL_TEXT or (kind == "TABLE_FUNCTION" and name not in allowed):
             raise QueryError(f"{name}() cannot be called here: SQL may read only the profile.")
 
 

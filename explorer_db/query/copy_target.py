@@ -12,13 +12,13 @@ def replaced_by(
     cursor: duckdb.DuckDBPyConnection, statement: duckdb.Statement, params: Parameters
 ) -> list[Path]:
     """Return the path after TO or, if that is a folder to be overwritten, each file in it."""
-    if "copy" not in (said := words(code(statement.query))):
+    if "copy" not in (named := words(code(statement.query))):
         return []
     if (target := _target(statement.query)) is None:
         return []
     if target.startswith(("(", "'", "$", "?", "e'", "E'")):
         [select] = cursor.extract_statements(f"SELECT {target}\n")
-        # Of values given by place, the target's is the last.
+        # Of positional values, the target's is the last.
         values = params[-1:] if isinstance(params, list | tuple) and target == "?" else params
         [(target,)] = cursor.execute(select.query, parameters_for(select, values)).fetchall()
     elif target.startswith('"'):
@@ -26,7 +26,7 @@ def replaced_by(
     path = Path(str(target).removeprefix("file://")).expanduser()
     if not path.is_dir():
         return [path]
-    return sorted(path.rglob("*")) if said & {"overwrite", "overwrite_or_ignore"} else []
+    return sorted(path.rglob("*")) if named & {"overwrite", "overwrite_or_ignore"} else []
 
 
 def _target(sql: str) -> str | None:

@@ -11,9 +11,9 @@ from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from explorer_db.definitions.tables import find_table
-from explorer_db.query.engine_names import ENGINE_NAMES, respelled
+from explorer_db.query.engine_names import ENGINE_NAMES, corrected_case
 
-# Without a handler, its remarks on syntax that it does not know would reach standard error.
+# Without a handler, its warnings about syntax that it does not know would reach standard error.
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 _BINARY = (exp.EQ, exp.NEQ, exp.Like, exp.NullSafeEQ, exp.NullSafeNEQ)
@@ -33,12 +33,12 @@ def wrong_case(sql: str, bound: Bound) -> Iterator[str]:
 
 def _numbered(sql: str) -> str:
     """Write each `?` as `$1`, `$2` and so on, as the tree does not keep their order."""
-    pieces, start, numbers = [], 0, count(1)
+    chunks, start, numbers = [], 0, count(1)
     for token in sqlglot.tokenize(sql, dialect="duckdb"):
         if token.token_type == TokenType.PLACEHOLDER:
-            pieces.append(f"{sql[start : token.start]}${next(numbers)}")
+            chunks.append(f"{sql[start : token.start]}${next(numbers)}")
             start = token.end + 1
-    return "".join(pieces) + sql[start:]
+    return "".join(chunks) + sql[start:]
 
 
 def _check(column: exp.Expr, scope: Scope, bound: Bound) -> Iterator[str]:
@@ -47,7 +47,7 @@ def _check(column: exp.Expr, scope: Scope, bound: Bound) -> Iterator[str]:
         return
     for other in _compared_with(column):
         for value in _values(other, bound):
-            if right := respelled(value, table):
+            if right := corrected_case(value, table):
                 yield (
                     f"{value!r} matches no {find_table(table).name}.engine, because case matters. "
                     f"That table spells it {right!r}."

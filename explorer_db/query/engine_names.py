@@ -9,7 +9,7 @@ ENGINE_NAMES = {"instruction": _TITLE, "activetime": _LOWER}
 """By the table's name in lower case."""
 
 
-def respelled(value: str, table: str) -> str | None:
+def corrected_case(value: str, table: str) -> str | None:
     """Return the engine that a value or LIKE pattern would match but for its case, if any."""
     pattern = value.replace("%", "*").replace("_", "?")
     names = ENGINE_NAMES[table]

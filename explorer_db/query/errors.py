@@ -34,7 +34,7 @@ _OLDER_NAMES = {
     "usage": "used_bytes",
     "util": "util_percent",
 }
-_NO_ROOM = re.compile("No space left on device|Disk quota exceeded|File too large")
+_DISK_FULL = re.compile("No space left on device|Disk quota exceeded|File too large")
 _NO_TABLE = re.compile(r'Table with name "?(.+?)"? does not exist')
 _NO_FUNCTION = re.compile(r'Function with name "?(.+?)"? does not exist')
 _NO_COLUMN = re.compile(r'(?:Referenced column|does not have a column named) "?([^"\s]+)')
@@ -43,7 +43,7 @@ _WRITE = re.compile(
     r"read-only mode|is not an? table|base table|is of type View|Can only modify view"
 )
 _PRIVATE_DATABASE = re.compile(r'"?\b_profile_\d+"?\.(?:"?main"?\.)?')
-_LONGEST = 400
+_MAX_MESSAGE_LENGTH = 400
 
 
 @contextmanager
@@ -72,7 +72,7 @@ def explain(message: str, sql: str) -> str:
             "The query ran out of memory. Raise --memory-limit (memory_limit= in Python), "
             "or narrow the query or its traces."
         )
-    if "Could not write" in first and (full := _NO_ROOM.search(first)):
+    if "Could not write" in first and (full := _DISK_FULL.search(first)):
         if "duckdb_temp" not in first:
             return f"The output cannot be written: {full[0]}."
         return f"The query cannot spill: {full[0]}. Set EXPLORER_DB_CACHE to a folder with room."
@@ -81,27 +81,27 @@ def explain(message: str, sql: str) -> str:
     if first.startswith("Permission") and "configuration" in first:
         return "SQL may read only the profile here, and no file, network or extension."
     if match := _NO_TABLE.search(first):
-        advice = did_you_mean(match[1], [*all_tables(), *_offered(message)])
+        advice = did_you_mean(match[1], [*all_tables(), *_suggestions(message)])
         return f"There is no table named {match[1]}.{advice or ' `schema` lists the tables.'}"
     if match := _NO_FUNCTION.search(first):
-        known = [*(macro.name for macro in all_macros()), *_offered(message)]
+        known = [*(macro.name for macro in all_macros()), *_suggestions(message)]
         return f"There is no function named {match[1]}.{did_you_mean(match[1], known)}"
     if match := _NO_COLUMN.search(first):
-        return _no_column(match[1], sql, _offered(message))
+        return _no_column(match[1], sql, _suggestions(message))
     if match := _NO_VALUE.search(first):
         return f"No value for the parameter {match[1]}. Use --param NAME=VALUE (params= in Python)."
-    place = re.search(r"^LINE \d+: .*", message, re.MULTILINE)
-    cause = first if len(first) <= _LONGEST else first[:_LONGEST] + "..."
-    return f"{cause}\n{place[0]}" if place else cause
+    location = re.search(r"^LINE \d+: .*", message, re.MULTILINE)
+    cause = first if len(first) <= _MAX_MESSAGE_LENGTH else first[:_MAX_MESSAGE_LENGTH] + "..."
+    return f"{cause}\n{location[0]}" if location else cause
 
 
-def _offered(message: str) -> list[str]:
+def _suggestions(message: str) -> list[str]:
     """Return the names that DuckDB suggests, without the private databases that they are in."""
     line = re.search(r"(?:Did you mean|Candidate bindings:)(.*)", message)
     return [name.rpartition(".")[2] for name in re.findall(r"[\w.]{2,}", line[1])] if line else []
 
 
-def _no_column(name: str, sql: str, offered: list[str]) -> str:
+def _no_column(name: str, sql: str, suggested: list[str]) -> str:
     tables = tables_read(sql)
     columns = [column for table in tables for column in table.types]
     problem = f"There is no column named {name}."
@@ -111,4 +111,4 @@ def _no_column(name: str, sql: str, offered: list[str]) -> str:
     if name.lower() in columns:
         return f"The column {name} is not available at that place in the query."
     listing = f" `schema {tables[0].name}` lists the columns." if len(tables) == 1 else ""
-    return problem + (did_you_mean(name, [*columns, *offered]) or listing)
+    return problem + (did_you_mean(name, [*columns, *suggested]) or listing)

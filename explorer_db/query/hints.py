@@ -7,7 +7,7 @@ import duckdb
 from explorer_db.common.sql import identifier, words
 from explorer_db.definitions.saved import SavedQuery
 from explorer_db.errors import warn
-from explorer_db.query.engine_names import ENGINE_NAMES, respelled
+from explorer_db.query.engine_names import ENGINE_NAMES, corrected_case
 from explorer_db.query.statements import Parameters, code, tables_read, text_values
 
 _DEVICE_KINDS = frozenset({"timeline", "samples", "rollups", "hierarchy", "reference"})
@@ -22,7 +22,7 @@ def engine_case(sql: str, params: Parameters) -> None:
     pairs = params.items() if isinstance(params, Mapping) else enumerate(params, start=1)
     bound = {str(name).lower(): _texts(value) for name, value in pairs}
     values = [*text_values(sql), *(text for texts in bound.values() for text in texts)]
-    if len(tables) > 1 or any(respelled(value, tables[0]) for value in values):
+    if len(tables) > 1 or any(corrected_case(value, tables[0]) for value in values):
         # Only now is the parser worth loading: it takes longer than a small query.
         from explorer_db.query.engine_filters import wrong_case
 

@@ -1,4 +1,4 @@
-"""What bounds a confined profile's work: its limits, and a handle that stops it."""
+"""The limits of a confined profile, and the cancellation of its queries."""
 
 import threading
 import time
@@ -18,7 +18,7 @@ POLL_SECONDS = 0.05
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """The most that one query, report or diff may take, and give.
+    """The limits of one query, report or diff.
 
     `time_limit` is in seconds. `spill` is the disk that queries may use once past `memory_limit`.
     """
@@ -45,7 +45,7 @@ class Cancellation:
 
     def __init__(self, time_limit: float | None = None) -> None:
         self._seconds = time_limit
-        self._began = time.monotonic()
+        self._started = time.monotonic()
         self._is_cancelled = False
 
     def cancel(self) -> None:
@@ -56,32 +56,32 @@ class Cancellation:
         """Return the error for work that has to stop, or None while it may go on."""
         if self._is_cancelled:
             return StoppedError("The query was cancelled.")
-        if self._seconds is not None and time.monotonic() - self._began >= self._seconds:
+        if self._seconds is not None and time.monotonic() - self._started >= self._seconds:
             message = f"The time limit of {self._seconds:g} s ran out. Narrow the query or window."
             return StoppedError(message, timed_out=True)
         return None
 
     def __enter__(self) -> Self:
-        _entered.set((*_entered.get(), self))
+        _active.set((*_active.get(), self))
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _entered.set(_entered.get()[:-1])
+        _active.set(_active.get()[:-1])
 
 
-_entered: ContextVar[tuple[Cancellation, ...]] = ContextVar("cancellations", default=())
+_active: ContextVar[tuple[Cancellation, ...]] = ContextVar("cancellations", default=())
 
 
 class Watch:
-    """The time limit of one call, and the handles of the `with` blocks around it."""
+    """The time limit of one call, and the cancellations of the `with` blocks around it."""
 
     def __init__(self, seconds: float) -> None:
-        self._handles = (*_entered.get(), Cancellation(seconds))
+        self._cancellations = (*_active.get(), Cancellation(seconds))
 
     def check(self) -> None:
         """Raise `StoppedError` if the work has to stop."""
-        for handle in self._handles:
-            if reason := handle.reason():
+        for cancellation in self._cancellations:
+            if reason := cancellation.reason():
                 raise reason from None
 
     @contextmanager
@@ -92,7 +92,7 @@ class Watch:
         def poll() -> None:
             # DuckDB forgets an interrupt when the next statement begins, so it is repeated.
             while not done.wait(POLL_SECONDS):
-                if any(handle.reason() for handle in self._handles):
+                if any(cancellation.reason() for cancellation in self._cancellations):
                     with suppress(duckdb.Error):  # The profile was closed.
                         cursor.interrupt()
 

@@ -1,4 +1,4 @@
-"""The first rows of one run of a query, in a form that can be kept or sent to another process."""
+"""The first rows of one run of a query, in a form that can be cached or sent to another process."""
 
 import io
 import json
@@ -21,10 +21,10 @@ _WIDE = ("hugeint", "uhugeint")  # Arrow has no such type, so they travel as tex
 _BATCH_ROWS = 2048
 _MAX_BYTES_IN_MEMORY = 4_000_000
 _MAX_TEXT_BYTES = 128_000_000  # More than a page can hold, in any script.
-_MAX_BYTES_AHEAD = 32_000_000
-_CELLS_AHEAD = 200_000
-_MIN_ROWS_AHEAD = 4_999  # From 5,000 rows on, DuckDB may sort a whole table to give its first.
-_MAX_ROWS_AHEAD = 100_000
+_MAX_PREFETCH_BYTES = 32_000_000
+_PREFETCH_CELLS = 200_000
+_MIN_PREFETCH_ROWS = 4_999  # From 5,000 rows on, DuckDB may sort a whole table to give its first.
+_MAX_PREFETCH_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -40,17 +40,17 @@ class PageColumn:
 class Prefix:
     """`data` is an Arrow stream, or a file of one, whose last column has a hash of each row.
 
-    `kinds` has the id of each column's type, and `most` is how many rows may be given out.
+    `kinds` has the id of each column's type, and `max_rows` is how many rows may be returned.
     """
 
     columns: list[PageColumn]
     kinds: list[str]
     data: bytes | Path
-    is_whole: bool
-    most: int | None
+    is_complete: bool
+    max_rows: int | None
 
     def take(self) -> Any:
-        """Return the rows as an Arrow table. A file loses its name, and goes with the table."""
+        """Return the rows as an Arrow table. A file is memory-mapped, and then unlinked."""
         import pyarrow as pa
 
         if isinstance(self.data, bytes):
@@ -61,9 +61,9 @@ class Prefix:
             _delete(self.data)
 
     def records(self, table: Any) -> Iterator[tuple[list[Any], int]]:
-        """Yield each row of a part of that table as plain values, with the length of its text."""
+        """Yield each row of a slice of that table as plain values, with the length of its text."""
         texts = [at for at, kind in enumerate(self.kinds) if kind not in _PLAIN]
-        coded = [
+        decoders = [
             (at, int if kind in _WIDE else json.loads)
             for at, kind in enumerate(self.kinds)
             if kind in _WIDE or kind in NESTED
@@ -72,20 +72,20 @@ class Prefix:
             columns = (column.to_pylist() for column in batch.columns[:-1])
             for record in map(list, zip(*columns, strict=True)):
                 size = sum(len(record[at] or "") for at in texts)
-                for at, decode in coded:
+                for at, decode in decoders:
                     record[at] = record[at] and decode(record[at])
                 yield record, size
 
 
 def fetch_prefix(rows: Rows, before: int, wanted: int) -> Prefix:
-    """Fetch `before` rows, then `wanted` more unless their text is too long, and some ahead."""
+    """Fetch `before` rows, then `wanted` more unless their text is too long, and prefetch some."""
     import pyarrow as pa
 
     kinds = [_kind(kind) for kind in rows.relation.types]
-    ahead = min(max(_CELLS_AHEAD // len(kinds), _MIN_ROWS_AHEAD), _MAX_ROWS_AHEAD)
-    limit = max(before + wanted, ahead)
-    places = ", ".join(f"#{at}" for at in range(1, len(kinds) + 1))
-    relation = rows.converted(_plain).limit(limit).project(f"*, hash({places})")
+    prefetch = min(max(_PREFETCH_CELLS // len(kinds), _MIN_PREFETCH_ROWS), _MAX_PREFETCH_ROWS)
+    limit = max(before + wanted, prefetch)
+    positions = ", ".join(f"#{at}" for at in range(1, len(kinds) + 1))
+    relation = rows.converted(_plain).limit(limit).project(f"*, hash({positions})")
 
     def fetch() -> tuple[bytes | Path, bool]:
         with ExitStack() as stack:
@@ -99,14 +99,14 @@ def fetch_prefix(rows: Rows, before: int, wanted: int) -> Prefix:
                     strings = (each for each in batch.columns if each.type == pa.string())
                     text += sum(each.buffers()[2].size for each in strings)
                 count += len(batch)
-                if text > (_MAX_BYTES_AHEAD if count >= before + wanted else _MAX_TEXT_BYTES):
+                if text > (_MAX_PREFETCH_BYTES if count >= before + wanted else _MAX_TEXT_BYTES):
                     return spool.result(), False
             return spool.result(), count < limit
 
-    data, is_whole = CancellableCall(rows.cursor, fetch).result()
+    data, is_complete = CancellableCall(rows.cursor, fetch).result()
     pairs = zip(rows.names, rows.relation.types, strict=True)
     columns = [PageColumn(name, str(kind), rows.units.get(name)) for name, kind in pairs]
-    return Prefix(columns, kinds, data, is_whole, rows.most)
+    return Prefix(columns, kinds, data, is_complete, rows.max_rows)
 
 
 def _batches(reader: Any) -> Iterator[Any]:

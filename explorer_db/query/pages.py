@@ -1,6 +1,6 @@
 """Pages of a result as plain Python values, for a program that shows them or sends them on.
 
-Two runs of a query may order tied rows differently, so pages are cut from the kept rows of one.
+Two runs of a query may order tied rows differently, so pages are cut from the cached rows of one.
 """
 
 import threading
@@ -20,7 +20,7 @@ MAX_CHARACTERS = 32_000_000
 
 MAX_RESULTS = 32
 
-_MAX_DROPPED = 10_000
+_MAX_EVICTED = 10_000
 _GROWTH = 4
 _VOLATILE = frozenset(
     {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid", "sample", "tablesample"}
@@ -42,7 +42,7 @@ class Page:
 
 @dataclass(frozen=True, eq=False)
 class _Result:
-    """`order` has the place in `table` of each row, unless they are in order there."""
+    """`order` has the index in `table` of each row, unless they are in order there."""
 
     prefix: Prefix
     table: Any
@@ -57,15 +57,15 @@ class _Result:
         return cls(prefix, prefix.take(), warnings)
 
     def page(self, offset: int, limit: int) -> Page | None:
-        """Return None if it takes more rows than are kept."""
-        if (most := self.prefix.most) is not None:
-            if offset >= most:
-                raise UsageError(f"Only the first {most:,} rows can be fetched.")
-            limit = min(limit, most - offset)
+        """Return None if it takes more rows than are cached."""
+        if (max_rows := self.prefix.max_rows) is not None:
+            if offset >= max_rows:
+                raise UsageError(f"Only the first {max_rows:,} rows can be fetched.")
+            limit = min(limit, max_rows - offset)
         records: list[list[Any]] = []
         size = 0
-        for part in self._parts(offset, limit + 1):
-            for record, length in self.prefix.records(part):
+        for table_slice in self._slices(offset, limit + 1):
+            for record, length in self.prefix.records(table_slice):
                 size += length
                 if size > MAX_CHARACTERS and not records:
                     raise QueryError(
@@ -74,20 +74,20 @@ class _Result:
                 if size > MAX_CHARACTERS or len(records) == limit:
                     return Page(list(self.prefix.columns), records, True)
                 records.append(record)
-        return Page(list(self.prefix.columns), records, False) if self.prefix.is_whole else None
+        return Page(list(self.prefix.columns), records, False) if self.prefix.is_complete else None
 
-    def _parts(self, offset: int, count: int) -> Iterator[Any]:
+    def _slices(self, offset: int, count: int) -> Iterator[Any]:
         if self.order is None:
             yield self.table.slice(min(offset, len(self.table)), count)
             return
         import numpy as np
 
-        places = self.order[offset : offset + count]
-        for run in np.split(places, np.flatnonzero(np.diff(places) != 1) + 1):
+        indices = self.order[offset : offset + count]
+        for run in np.split(indices, np.flatnonzero(np.diff(indices) != 1) + 1):
             if len(run):
                 yield self.table.slice(int(run[0]), len(run))
 
-    def continued_in(self, longer: "_Result") -> "_Result | None":
+    def extended_by(self, longer: "_Result") -> "_Result | None":
         """Return a longer run with these rows first and in their order, or None if it lacks one.
 
         The rest still follow the ORDER BY, as only ties with the last of these can be among them.
@@ -117,11 +117,11 @@ class _Result:
 
 
 class Pages:
-    """The results that are being paged through, by key. Threads may share it."""
+    """An LRU cache of the results that are being paged through. It is thread-safe."""
 
     def __init__(self) -> None:
         self._results: dict[Hashable, _Result] = {}  # The one used last is at the end.
-        self._dropped: deque[int] = deque(maxlen=_MAX_DROPPED)
+        self._evicted: deque[int] = deque(maxlen=_MAX_EVICTED)
         self._lock = threading.Lock()
 
     def page(self, key: Hashable, fetch: Fetch, offset: int, limit: int, *, renews: bool) -> Page:
@@ -132,48 +132,53 @@ class Pages:
         if offset < 0 or limit < 1 or offset + limit >= 2**60:
             raise UsageError("A page needs an offset of 0 or more, and a limit of 1 or more.")
         with self._lock:
-            kept = result = self._results.get(key)
-            if kept is None and offset and hash(key) in self._dropped:
+            cached = result = self._results.get(key)
+            if cached is None and offset and hash(key) in self._evicted:
                 warn("The earlier pages were of another run. Begin again at the first page.")
         if result is None or (renews and not offset):
             before = len(result.table) if result and result.is_unstable else offset
             result = replace(_Result.of(fetch, before, limit + 1), is_unstable=before > offset)
-            if not offset and result.prefix.is_whole and len(result.table) <= limit and not kept:
+            if (
+                not offset
+                and result.prefix.is_complete
+                and len(result.table) <= limit
+                and not cached
+            ):
                 page = result.page(offset, limit)
                 if page and not page.truncated:
                     return _with_warnings(page, result)
-        result = self._keep(key, kept, result)
+        result = self._put(key, cached, result)
         while (page := result.page(offset, limit)) is None:
-            result = self._keep(key, result, self._longer(key, result, fetch, offset, limit))
+            result = self._put(key, result, self._fetch_more(key, result, fetch, offset, limit))
         return _with_warnings(page, result)
 
     def clear(self, is_dropped: Callable[[Any], bool] = lambda key: True) -> None:
-        """Let go of every result, or of those whose keys pass the test."""
+        """Evict every result, or of those whose keys pass the test."""
         with self._lock:
             self._results = {
                 key: each for key, each in self._results.items() if not is_dropped(key)
             }
 
-    def _keep(self, key: Hashable, old: _Result | None, new: _Result) -> _Result:
-        """Put `new` in the place of `old`, unless another thread has put its own there first."""
+    def _put(self, key: Hashable, old: _Result | None, new: _Result) -> _Result:
+        """Replace `old` with `new`, unless another thread has put its own there first."""
         with self._lock:
             current = self._results.pop(key, None)
             self._results[key] = chosen = new if current is None or current is old else current
             if len(self._results) > MAX_RESULTS:
                 del self._results[oldest := next(iter(self._results))]
-                self._dropped.append(hash(oldest))
+                self._evicted.append(hash(oldest))
         return chosen
 
-    def _longer(
-        self, key: Hashable, kept: _Result, fetch: Fetch, offset: int, limit: int
+    def _fetch_more(
+        self, key: Hashable, cached: _Result, fetch: Fetch, offset: int, limit: int
     ) -> _Result:
-        longer = kept
+        longer = cached
         while True:
             longer = _Result.of(fetch, max(offset, _GROWTH * len(longer.table)), limit + 1)
-            if continued := kept.continued_in(longer):
+            if continued := cached.extended_by(longer):
                 return continued
-            if longer.prefix.is_whole:
-                self._keep(key, kept, replace(longer, is_unstable=True))
+            if longer.prefix.is_complete:
+                self._put(key, cached, replace(longer, is_unstable=True))
                 raise QueryError(
                     "The query gave other values when it ran again for more rows. "
                     "Its whole result is now kept: begin again at the first page."

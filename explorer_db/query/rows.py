@@ -26,7 +26,7 @@ Conversion = Callable[[str, DuckDBPyType], str]
 class Rows:
     """A relation that runs when it is fetched, and the cursor that it runs on.
 
-    `units` has the documented unit of each column that has one. `most` is set if the rows are a
+    `units` has the documented unit of each column that has one. `max_rows` is set if the rows are a
     confined profile's, which cannot write files: it is how many may be fetched, and
     `spill_bytes` how much disk they may take.
     """
@@ -34,13 +34,13 @@ class Rows:
     cursor: duckdb.DuckDBPyConnection
     relation: duckdb.DuckDBPyRelation
     units: Mapping[str, str] = field(default_factory=dict)
-    most: int | None = None
+    max_rows: int | None = None
     spill_bytes: int | None = None
 
     @cached_property
     def names(self) -> list[str]:
-        """The column names. A repeated one gets a suffix, so that no format loses its column."""
-        return _distinct(self.relation.columns)
+        """The column names. A duplicate gets a suffix, so that no format loses its column."""
+        return _deduplicated(self.relation.columns)
 
     @property
     def is_acknowledgement(self) -> bool:
@@ -52,14 +52,13 @@ class Rows:
         )
 
     def bounded(self) -> "Rows":
-        """Return the same rows, which fail as they are fetched if there are more than `most`."""
-        if self.most is None:
+        """Return the same rows, whose fetch fails if there are more than `max_rows`."""
+        if self.max_rows is None:
             return self
-        problem = f"The result has more than {self.most:,} rows. Aggregate it, or add a LIMIT."
-        numbered = self.relation.limit(self.most + 1).project("*, row_number() OVER ()")
-        checked = numbered.filter(
-            f"CASE WHEN #{len(self.names) + 1} > {self.most} THEN error('{problem}') ELSE true END"
-        )
+        problem = f"The result has more than {self.max_rows:,} rows. Aggregate it, or add a LIMIT."
+        numbered = self.relation.limit(self.max_rows + 1).project("*, row_number() OVER ()")
+        is_over = f"#{len(self.names) + 1} > {self.max_rows}"
+        checked = numbered.filter(f"CASE WHEN {is_over} THEN error('{problem}') ELSE true END")
         columns = (f"#{at} AS {identifier(name)}" for at, name in enumerate(self.names, start=1))
         return replace(self, relation=checked.project(", ".join(columns)))
 
@@ -101,7 +100,7 @@ def _portable_type(kind: DuckDBPyType) -> DuckDBPyType:
     return duckdb.list_type(parts["child"])
 
 
-def _distinct(names: Iterable[str]) -> list[str]:
+def _deduplicated(names: Iterable[str]) -> list[str]:
     chosen: dict[str, str] = {}
     for name in names:
         candidate, repeat = name, 0

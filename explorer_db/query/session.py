@@ -60,14 +60,14 @@ class Session:
         self._catalog = Catalog(selection)
         self._main = self._new_cursor()
         self._main_lock = threading.Lock()
-        self._state_words = {"getvariable", "temp", "temporary", "set", "execute", "prepare"}
+        self._stateful_words = {"getvariable", "temp", "temporary", "set", "execute", "prepare"}
         self._closed = False
 
     @contextmanager
     def ad_hoc(self, sql: str, params: Parameters | None, *, spare: bool = False) -> Iterator[Rows]:
-        """Run a person's SQL, with hints. The rows can be fetched until the block ends.
+        """Run ad-hoc SQL, with hints. The rows can be fetched until the block ends.
 
-        `spare` leaves the main cursor free, for rows that are fetched at the caller's leisure.
+        `spare` leaves the main cursor free, for rows that are fetched later.
         """
         params = {} if params is None else params
         with self._cursor(sql, spare) as cursor, query_errors(sql):
@@ -86,11 +86,11 @@ class Session:
         self,
         query: SavedQuery,
         params: Mapping[str, object],
-        elsewhere: Callable[[SavedQuery, Mapping[str, object]], object] | None = None,
+        remote: Callable[[SavedQuery, Mapping[str, object]], object] | None = None,
     ) -> Iterator[Rows]:
         """Run a saved query. The rows can be fetched until the block ends.
 
-        `elsewhere` runs one that is marked `@per_trace` in our place, and gives an Arrow table.
+        `remote` runs one that is marked `@per_trace` on a cluster, and returns an Arrow table.
         """
         values = query.bind(params)
         with (
@@ -99,8 +99,8 @@ class Session:
         ):
             self._check_execution(cursor, values)
             self._prepare_views(table_names(query.sql), (query.name,))
-            if elsewhere and query.merged_by:
-                relation = cursor.from_arrow(elsewhere(query, values))
+            if remote and query.merged_by:
+                relation = cursor.from_arrow(remote(query, values))
             else:
                 relation = self._execute(cursor, cursor.extract_statements(query.sql), values)
             self._catalog.prepare(" ".join(query.needs))
@@ -111,7 +111,7 @@ class Session:
 
     @contextmanager
     def scratch(self, window: Mapping[str, object]) -> Iterator[Runner]:
-        """Lend a cursor of its own, whose TEMP tables end with the block, to work on a window."""
+        """Yield a runner on a new cursor, whose TEMP tables end with the block."""
         with self._cursor("", spare=True) as cursor:
             self._check_execution(cursor, window)
 
@@ -124,7 +124,7 @@ class Session:
 
     def uses_state(self, sql: str) -> bool:
         """Tell whether the SQL may make or read something that only the main cursor has."""
-        return not self._state_words.isdisjoint(words(code(sql)))
+        return not self._stateful_words.isdisjoint(words(code(sql)))
 
     def close(self) -> None:
         """Close the selection, and every cursor with it."""
@@ -189,7 +189,7 @@ class Session:
             self._catalog.expose_all()
             relation = CancellableCall(cursor, start).result()
         for name in _TEMPORARY.findall(code(statement.query)) if cursor is self._main else ():
-            self._state_words |= words(name)
+            self._stateful_words |= words(name)
         return relation
 
     @contextmanager
@@ -206,12 +206,12 @@ class Session:
                 yield cursor
         elif self._main_lock.acquire(blocking=self.uses_state(sql)):
             try:
-                with self._watched(self._main):
+                with self._reporting_progress(self._main):
                     yield self._main
             finally:
                 self._main_lock.release()
         else:
-            with self._new_cursor() as cursor, self._watched(cursor):
+            with self._new_cursor() as cursor, self._reporting_progress(cursor):
                 yield cursor
 
     def _new_cursor(self) -> Cursor:
@@ -223,7 +223,7 @@ class Session:
         return cursor
 
     @contextmanager
-    def _watched(self, cursor: Cursor) -> Iterator[None]:
+    def _reporting_progress(self, cursor: Cursor) -> Iterator[None]:
         """Report the progress of whatever the cursor runs in the block."""
         if self._progress is silent:
             yield

@@ -1,4 +1,4 @@
-"""What can be told from the text of a statement, cheaply enough for every query."""
+"""Lexical helpers for SQL text, cheap enough to run on every query."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -19,12 +19,12 @@ _READ = re.compile(
 
 
 def code(sql: str) -> str:
-    """Return the statement in lower case, without its comments and text values."""
+    """Return the statement in lower case, without its comments and string literals."""
     return _QUOTED.sub(lambda match: match[2] or " ", sql).lower()
 
 
 def text_values(sql: str) -> list[str]:
-    """Return the quoted text values in a statement."""
+    """Return the string literals in a statement."""
     return [match[1] for match in _QUOTED.finditer(sql) if match[1]]
 
 

@@ -115,13 +115,13 @@ def _plain(block: Block, width: int) -> Iterator[str]:
             yield from lay_out([one_line(name) for name in names], cells, list(numeric), width)
         case Entry(number, title, details, command):
             yield from wrapped(title, f"{number}. ")
-            room = max([_LABEL_WIDTH, *(len(label) + 2 for label, _ in details)])
+            label_width = max([_LABEL_WIDTH, *(len(label) + 2 for label, _ in details)])
             for label, text in details:
-                yield from wrapped(text, f"   {label + ':':<{room}}")
+                yield from wrapped(text, f"   {label + ':':<{label_width}}")
             if command:
-                yield f"   {'See:':<{room}}{one_line(command)}"
+                yield f"   {'See:':<{label_width}}{one_line(command)}"
         case Listing(title, note, _, _):
-            yield from (one_line(title), *wrapped(note), *_listed(block))
+            yield from (one_line(title), *wrapped(note), *_listing_lines(block))
 
 
 def _markdown(block: Block) -> Iterator[str]:
@@ -129,9 +129,9 @@ def _markdown(block: Block) -> Iterator[str]:
         case Heading(text, level):
             yield f"{'#' * level} {markdown_text(text)}"
         case Paragraph(text, strong):
-            yield f"**{markdown_text(text)}**" if strong else _opening(text)
+            yield f"**{markdown_text(text)}**" if strong else _escape_block_start(text)
         case Bullets(items):
-            yield from (f"- {_opening(item)}" for item in items)
+            yield from (f"- {_escape_block_start(item)}" for item in items)
         case Grid(names, rows, numeric):
             head, *body = (f"| {' | '.join(map(markdown_text, row))} |" for row in (names, *rows))
             rule = " | ".join("---:" if right else "---" for right in numeric)
@@ -142,11 +142,11 @@ def _markdown(block: Block) -> Iterator[str]:
             if command:
                 yield from ("", *_fenced([one_line(command)], "sh"))
         case Listing(title, note, _, _):
-            yield from (f"### {markdown_text(title)}", "", _opening(note), "")
-            yield from _fenced(list(_listed(block)), "text")
+            yield from (f"### {markdown_text(title)}", "", _escape_block_start(note), "")
+            yield from _fenced(list(_listing_lines(block)), "text")
 
 
-def _opening(text: str) -> str:
+def _escape_block_start(text: str) -> str:
     """Escape text that begins a block, where it could also start a heading or a list."""
     return re.sub(r"^(\d+(?=[.)] )|(?=[-+#]))", r"\1\\", markdown_text(text).lstrip())
 
@@ -156,7 +156,7 @@ def _fenced(lines: Sequence[str], language: str) -> list[str]:
     return [fence + language, *lines, fence]
 
 
-def _listed(listing: Listing) -> Iterator[str]:
+def _listing_lines(listing: Listing) -> Iterator[str]:
     """Code is never wrapped, so that its indentation keeps its meaning."""
     rows = [ListingRow(listing.names), *listing.rows]
     cells = [[one_line(cell) for cell in row.cells] for row in rows]

@@ -6,7 +6,7 @@ from typing import Any
 from explorer_db.analysis.diff.build import build_diff
 from explorer_db.analysis.diff.data import DiffData
 from explorer_db.analysis.diff.run import Run
-from explorer_db.render.document import Document, Format
+from explorer_db.render.document import Document, DocumentFormat
 
 
 @dataclass(frozen=True, repr=False)
@@ -17,15 +17,15 @@ class Diff(DiffData, Document):
         """Return what the JSON format holds."""
         return asdict(self)
 
-    def _render(self, format: Format, width: int) -> str:
+    def _render(self, format: DocumentFormat, width: int) -> str:
         from explorer_db.render.blocks import markdown, plain
         from explorer_db.render.diff_blocks import outline, title
         from explorer_db.render.html.page import page
 
-        if format == Format.HTML:
+        if format == DocumentFormat.HTML:
             return page(title(self), outline(self))
         blocks = outline(self)
-        return markdown(blocks) if format == Format.MARKDOWN else plain(blocks, width)
+        return markdown(blocks) if format == DocumentFormat.MARKDOWN else plain(blocks, width)
 
 
 def make_diff(before: Run, after: Run) -> Diff:

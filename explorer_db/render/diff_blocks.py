@@ -11,10 +11,10 @@ from explorer_db.analysis.diff.verdict import highlights, percent, signed
 from explorer_db.analysis.templates import counted, format_value
 from explorer_db.render.blocks import Block, Bullets, Grid, Heading, Paragraph
 
-_ROWS = 10
-_TIMES = 6
-_SMALLEST_SHARE = 0.002
-_LONGEST_KEY = 120
+_MAX_ROWS = 10
+_MAX_TIMINGS = 6
+_MIN_SHARE = 0.002
+_MAX_KEY_LENGTH = 120
 _PER = {"peak": "", "trace": ", whole trace"}
 
 
@@ -24,11 +24,11 @@ def title(diff: DiffData) -> str:
 
 
 def outline(diff: DiffData) -> Iterator[Block]:
-    """Yield the story first, and then the tables."""
+    """Yield the summary first, and then the tables."""
     yield Heading(title(diff), 1)
     yield Paragraph(diff.verdict, strong=True)
-    if story := list(highlights(diff.timings, diff.changes)):
-        yield Bullets(story)
+    if summary := list(highlights(diff.timings, diff.changes)):
+        yield Bullets(summary)
     if diff.warnings:
         yield from (Heading("Warnings"), Bullets(diff.warnings))
     if diff.timings:
@@ -57,7 +57,7 @@ def _times(timings: Sequence[Timing]) -> Iterator[Block]:
     sides = [side for each in timings for side in (each.before, each.after) if side]
     has_spread = any(side.is_repeated for side in sides)
     rows = []
-    for each in timings[:_TIMES]:
+    for each in timings[:_MAX_TIMINGS]:
         change = (
             ("unknown", "")
             if each.problem
@@ -81,8 +81,8 @@ def _times(timings: Sequence[Timing]) -> Iterator[Block]:
     notes = []
     if any(side.warm_up_ns for side in sides):
         notes.append("The first of several is left out as warm-up.")
-    if len(timings) > _TIMES:
-        notes.append(f"JSON has {counted(len(timings) - _TIMES, 'more time')}.")
+    if len(timings) > _MAX_TIMINGS:
+        notes.append(f"JSON has {counted(len(timings) - _MAX_TIMINGS, 'more time')}.")
     if notes:
         yield Paragraph(" ".join(notes))
 
@@ -92,17 +92,17 @@ def _median(side: Spread | None) -> str:
 
 
 def _is_visible(change: Change) -> bool:
-    return (change.share or 0) >= _SMALLEST_SHARE
+    return (change.share or 0) >= _MIN_SHARE
 
 
 def _section(section: Section, changes: Sequence[Change]) -> Iterator[Block]:
-    """Fold the traces in which a key went the same way into the row of its largest change."""
+    """Merge the traces in which a key went the same way into the row of its largest change."""
     is_totals = section.name == "totals"
     groups: dict[tuple[str, str], list[Change]] = defaultdict(list)
     for change in changes:
         if (change.before or change.after) if is_totals else _is_visible(change):
             groups[change.key, change.status].append(change)
-    listed = list(groups.values())[: None if is_totals else _ROWS]
+    listed = list(groups.values())[: None if is_totals else _MAX_ROWS]
     if not listed:
         return
     pers = {change.per for change in changes}
@@ -124,7 +124,11 @@ def _section(section: Section, changes: Sequence[Change]) -> Iterator[Block]:
 
 def _row(group: Sequence[Change], has_places: bool) -> list[str]:
     change = max(group, key=lambda each: abs(each.change or 0))
-    key = change.key if len(change.key) <= _LONGEST_KEY else change.key[: _LONGEST_KEY - 3] + "..."
+    key = (
+        change.key
+        if len(change.key) <= _MAX_KEY_LENGTH
+        else change.key[: _MAX_KEY_LENGTH - 3] + "..."
+    )
     place = change.place + (f" and {len(group) - 1:,} more" if len(group) > 1 else "")
     relative: str = change.status
     if change.status in ("grew", "shrank") and change.before and change.change:

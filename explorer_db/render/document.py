@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _WIDTH = 100
 
 
-class Format(StrEnum):
+class DocumentFormat(StrEnum):
     """A format of a report or a diff."""
 
     TEXT = "text"
@@ -27,19 +27,23 @@ class Format(StrEnum):
     HTML = "html"
 
 
-_NAMES = {str(format): format for format in Format} | {"table": Format.TEXT}
-_SUFFIXES = _NAMES | {"txt": Format.TEXT, "md": Format.MARKDOWN, "htm": Format.HTML}
+_NAMES = {str(format): format for format in DocumentFormat} | {"table": DocumentFormat.TEXT}
+_SUFFIXES = _NAMES | {
+    "txt": DocumentFormat.TEXT,
+    "md": DocumentFormat.MARKDOWN,
+    "htm": DocumentFormat.HTML,
+}
 
 
-def choose_format(output: Output | None, format: str | None) -> Format:
+def choose_format(output: Output | None, format: str | None) -> DocumentFormat:
     """Return the format asked for; failing that, the one that the output's suffix implies."""
-    choices = ", ".join(Format)
+    choices = ", ".join(DocumentFormat)
     if format is not None:
         if format not in _NAMES:
             raise UsageError(f"There is no format named {format}. Choose from {choices}.")
         return _NAMES[format]
     if not isinstance(output, str | os.PathLike):
-        return Format.TEXT
+        return DocumentFormat.TEXT
     if (chosen := _SUFFIXES.get(Path(output).suffix.lower()[1:])) is None:
         raise UsageError(f"The name {output} implies no format. Add --format: {choices}.")
     return chosen
@@ -58,13 +62,13 @@ class Document(ABC):
         """Return what the JSON format holds."""
 
     @abstractmethod
-    def _render(self, format: Format, width: int) -> str:
+    def _render(self, format: DocumentFormat, width: int) -> str:
         """Return any format but JSON."""
 
     def render(self, format: str = "text", *, width: int = _WIDTH) -> str:
         """Return it as `text` of some width, `markdown`, `json` or one `html` page."""
         chosen = choose_format(None, format)
-        if chosen != Format.JSON:
+        if chosen != DocumentFormat.JSON:
             return self._render(chosen, width)
         text = json.dumps(_finite(self.to_dict()), indent=2, ensure_ascii=False, default=str)
         return printable(text) + "\n"
@@ -84,7 +88,7 @@ class Document(ABC):
     def _repr_html_(self) -> str:
         from explorer_db.render.html.page import framed
 
-        return framed(self.render(Format.HTML))
+        return framed(self.render(DocumentFormat.HTML))
 
 
 def _finite(value: Any) -> Any:

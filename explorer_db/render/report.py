@@ -10,7 +10,7 @@ from explorer_db.analysis.report.build import build_report
 from explorer_db.analysis.report.data import ReportData, worst_first
 from explorer_db.analysis.results import Results
 from explorer_db.render.charts.gallery import chart_tables
-from explorer_db.render.document import Document, Format
+from explorer_db.render.document import Document, DocumentFormat
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,15 +21,19 @@ class Report(ReportData, Document):
         """Return what the JSON format holds."""
         return asdict(self)
 
-    def _render(self, format: Format, width: int) -> str:
-        if format == Format.HTML:
+    def _render(self, format: DocumentFormat, width: int) -> str:
+        if format == DocumentFormat.HTML:
             from explorer_db.render.html.report import report_page
 
             return report_page(self)
         from explorer_db.render.blocks import markdown, plain
         from explorer_db.render.report_blocks import outline
 
-        return markdown(outline(self)) if format == Format.MARKDOWN else plain(outline(self), width)
+        return (
+            markdown(outline(self))
+            if format == DocumentFormat.MARKDOWN
+            else plain(outline(self), width)
+        )
 
 
 def make_report(

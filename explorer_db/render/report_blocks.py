@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from explorer_db.analysis.report.data import ReportData
-from explorer_db.analysis.report.figures import Figure
+from explorer_db.analysis.report.figures import KeyFigure
 from explorer_db.analysis.report.findings import Finding
 from explorer_db.analysis.templates import counted, format_value
 from explorer_db.render.blocks import Block, Bullets, Entry, Grid, Heading, Paragraph
@@ -78,14 +78,14 @@ def closing(report: ReportData) -> Iterator[Block]:
         yield Heading("Limits of this capture")
         yield Bullets(report.cautions)
     reasons: dict[str, list[str]] = defaultdict(list)
-    told = {finding.rule for finding in report.findings if finding.status != "unknown"}
+    decided = {finding.rule for finding in report.findings if finding.status != "unknown"}
     for finding in report.findings:
-        if finding.rule not in told and finding.trace is not None:
+        if finding.rule not in decided and finding.trace is not None:
             reasons[finding.evidence].append(finding.rule)
     major = {finding.rule for finding in report.fired if not finding.is_minor}
     minor = {finding.rule for finding in report.fired} - major
     groups = {"Worth under 1% beyond the above" if major else "Worth under 1%": minor}
-    groups["Passed"] = told - major - minor
+    groups["Passed"] = decided - major - minor
     items = [f"{label}: {', '.join(sorted(rules))}." for label, rules in groups.items() if rules]
     items += [f"Unknown: {', '.join(rules)}. {reason}" for reason, rules in reasons.items()]
     if idle := sum(finding.trace is None for finding in report.findings):
@@ -95,7 +95,7 @@ def closing(report: ReportData) -> Iterator[Block]:
         yield Bullets(items)
 
 
-def _figures(figures: Sequence[Figure], report: ReportData) -> Iterator[Block]:
+def _figures(figures: Sequence[KeyFigure], report: ReportData) -> Iterator[Block]:
     by_trace: dict[str, dict[str, str]] = defaultdict(dict)
     for figure in figures:
         by_trace[figure.trace][figure.label] = format_value(figure.value, figure.unit)

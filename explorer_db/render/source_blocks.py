@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from explorer_db.analysis.report.source_lines import Excerpt, Line
+from explorer_db.analysis.report.source_lines import Excerpt, SourceLine
 from explorer_db.analysis.templates import format_value
 from explorer_db.render.blocks import Block, Heading, Listing, ListingRow, Paragraph
 
@@ -11,7 +11,7 @@ _ABOUT = (
     "Engine time by line, from the query source_lines. Shares are of all engines' time together. "
     "A line that starts a DMA has the transfer's bytes, but only the time of starting it."
 )
-_UNLOCATED = (
+_NO_SOURCE_LINES = (
     "There are none to show. They need a whole device trace with its NEFF, compiled with "
     "XLA_IR_DEBUG=1 XLA_HLO_DEBUG=1 NKI_DEBUG_INFO=True."
 )
@@ -22,7 +22,7 @@ def listings(excerpts: Sequence[Excerpt] | None) -> Iterator[Block]:
     if excerpts is None:
         return
     yield Heading("Costly source lines")
-    yield Paragraph(_ABOUT if excerpts else _UNLOCATED)
+    yield Paragraph(_ABOUT if excerpts else _NO_SOURCE_LINES)
     for excerpt in excerpts:
         notes = [f"Trace {excerpt.trace}."]
         if excerpt.problem:
@@ -43,7 +43,7 @@ def _rows(excerpt: Excerpt) -> Iterator[ListingRow]:
         yield ListingRow((*_costs(line), str(line.number)), code, line.share, ", ".join(line.rules))
 
 
-def _costs(line: Line) -> tuple[str, str, str, str]:
+def _costs(line: SourceLine) -> tuple[str, str, str, str]:
     if line.time_ns is None:
         return "", "", "", ""
     moved = "" if line.hbm_bytes == 0 else format_value(line.hbm_bytes, "bytes")

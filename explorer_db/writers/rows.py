@@ -28,7 +28,7 @@ def check_writable(output: Output, inputs: Inputs = NO_INPUTS) -> None:
 
 
 def write_rows(rows: Rows, output: Output, format: Format, max_rows: int) -> None:
-    """Write all the rows. A file appears whole or not at all."""
+    """Write all the rows. A file is replaced atomically."""
     if rows.is_acknowledgement and not isinstance(output, str | os.PathLike):
         return
     if format == Format.TABLE:
@@ -40,17 +40,17 @@ def write_rows(rows: Rows, output: Output, format: Format, max_rows: int) -> Non
                 rows.cursor, lambda: write(output_text(path), use_tmp_file=False)
             ).result()
     else:
-        with closing(_pieces(rows, format)) as pieces:
-            write_text(pieces, output)
+        with closing(_chunks(rows, format)) as chunks:
+            write_text(chunks, output)
 
 
-def write_text(pieces: Iterable[str], output: Output) -> None:
-    """Write text to a stream, or to a file that appears whole or not at all."""
+def write_text(chunks: Iterable[str], output: Output) -> None:
+    """Write text to a stream, or atomically to a file."""
     if not isinstance(output, str | os.PathLike):
-        output.writelines(pieces)
+        output.writelines(chunks)
         return
     with _replacing(Path(output)) as path, path.open("w", encoding="utf-8", newline="") as stream:
-        stream.writelines(pieces)
+        stream.writelines(chunks)
 
 
 def _write_table(rows: Rows, output: Output, max_rows: int) -> None:
@@ -62,7 +62,7 @@ def _write_table(rows: Rows, output: Output, max_rows: int) -> None:
         warn(notice)
 
 
-def _pieces(rows: Rows, format: Format) -> Generator[str]:
+def _chunks(rows: Rows, format: Format) -> Generator[str]:
     writers = {
         Format.CSV: text.csv,
         Format.TSV: text.tsv,
@@ -90,10 +90,10 @@ def _replacing(path: Path) -> Iterator[Path]:
         check_writable(path)
         target = path.expanduser().resolve()
         with staging(target.parent, create=False) as scratch:
-            unfinished = scratch / "rows"
-            unfinished.touch(mode=target.stat().st_mode if target.exists() else 0o666)
-            yield unfinished
-            unfinished.replace(target)
+            temporary = scratch / "rows"
+            temporary.touch(mode=target.stat().st_mode if target.exists() else 0o666)
+            yield temporary
+            temporary.replace(target)
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -1,4 +1,4 @@
-"""The `table` format, for people: the only one that rounds, scales units or cuts."""
+"""The `table` format, for people: the only one that rounds, scales units or truncates."""
 
 import textwrap
 import unicodedata
@@ -14,14 +14,14 @@ from explorer_db.query.rows import NUMBERS, Rows
 
 _GAP = "  "
 _PAGE_WIDTH = 120  # Taken for the screen's when the output is not a terminal.
-_NARROWEST = 24  # Text is not wrapped into a column narrower than this.
+_MIN_WRAP_WIDTH = 24  # Text is not wrapped into a column narrower than this.
 _MAX_ROWS = 2**62  # The largest LIMIT that DuckDB takes.
 _PLAN_COLUMNS = ["explain_key", "explain_value"]
 
 
 def table(rows: Rows, max_rows: int, width: int | None) -> tuple[str, str | None]:
     """Return the table, fitted to `width` if there is one, and a notice if rows were left out."""
-    relation = rows.converted(_fetched)
+    relation = rows.converted(_displayable)
     if max_rows < _MAX_ROWS:
         relation = relation.limit(max_rows + 1)
     records = CancellableCall(rows.cursor, relation.fetchall).result()
@@ -45,7 +45,7 @@ def table(rows: Rows, max_rows: int, width: int | None) -> tuple[str, str | None
     return "\n".join(lines) + "\n", notice if len(records) > max_rows else None
 
 
-def _fetched(column: str, kind: DuckDBPyType) -> str:
+def _displayable(column: str, kind: DuckDBPyType) -> str:
     return column if kind.id in NUMBERS else f"{column}::VARCHAR"
 
 
@@ -60,21 +60,21 @@ def _cell(value: object, name: str, unit: str | None) -> str:
 def lay_out(
     names: list[str], cells: list[list[str]], numeric: list[bool], width: int | None
 ) -> list[str]:
-    """Lay the rows out across, with long text wrapped; or down, if they cannot be made to fit."""
+    """Lay the rows out as a table with long text wrapped, or vertically if they cannot fit."""
     widths = [max(map(_width, column)) for column in zip(names, *cells, strict=True)]
     if len(cells) == 1 and len(names) > 1 and _total(widths) > (width or _PAGE_WIDTH):
-        return _down(names, cells)
+        return _vertical(names, cells)
     if width and cells:
         widths = _fitted(widths, numeric, width)
         if _total(widths) > width:
-            return _down(names, cells)
+            return _vertical(names, cells)
     rule = ["-" * size for size in widths]
-    return [line for row in (names, rule, *cells) for line in _across(row, widths, numeric)]
+    return [line for row in (names, rule, *cells) for line in _horizontal(row, widths, numeric)]
 
 
 def _fitted(widths: list[int], numeric: list[bool], width: int) -> list[int]:
     """Narrow the widest text columns until the table fits, or they can go no narrower."""
-    for limit in range(max(width, _NARROWEST), _NARROWEST - 1, -1):
+    for limit in range(max(width, _MIN_WRAP_WIDTH), _MIN_WRAP_WIDTH - 1, -1):
         widths = [
             size if number else min(size, limit)
             for size, number in zip(widths, numeric, strict=True)
@@ -84,7 +84,7 @@ def _fitted(widths: list[int], numeric: list[bool], width: int) -> list[int]:
     return widths
 
 
-def _across(row: Sequence[str], widths: list[int], numeric: list[bool]) -> list[str]:
+def _horizontal(row: Sequence[str], widths: list[int], numeric: list[bool]) -> list[str]:
     wrapped = (
         textwrap.wrap(cell, size) if _width(cell) > size else [cell]
         for cell, size in zip(row, widths, strict=True)
@@ -95,7 +95,7 @@ def _across(row: Sequence[str], widths: list[int], numeric: list[bool]) -> list[
     ]
 
 
-def _down(names: list[str], cells: list[list[str]]) -> list[str]:
+def _vertical(names: list[str], cells: list[list[str]]) -> list[str]:
     size = max(map(_width, names))
     lines = []
     for number, row in enumerate(cells, start=1):

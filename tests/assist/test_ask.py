@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import explorer_db
-from explorer_db.assist.sql_check import sql_in, vet
+from explorer_db.assist.sql_check import check_sql, extract_sql
 from explorer_db.cli import main
 from tests.assist.standins import StandIn
 from tests.server.http.clients import client_of
@@ -87,7 +87,7 @@ def test_sql_is_not_run_on_what_has_replaced_the_open_profile(stored, tmp_path, 
 def test_confinement_alone_refuses_a_reply_that_writes_attaches_or_reads_a_file(
     profile, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("explorer_db.assist.sql_check.vet", lambda *_: None)
+    monkeypatch.setattr("explorer_db.assist.sql_check.check_sql", lambda *_: None)
     (secret := tmp_path / "own.csv").write_text("word\nswordfish\n")
     replies = [
         f"COPY Instruction TO '{tmp_path}/out.csv'",
@@ -128,7 +128,7 @@ def test_a_reply_that_runs_for_ever_is_stopped_and_shown(profile):
 )
 def test_what_is_not_a_query_of_the_profile_is_told_so(reply, problem):
     with pytest.raises(explorer_db.QueryError, match=problem):
-        vet(sql_in(reply), frozenset())
+        check_sql(extract_sql(reply), frozenset())
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_what_is_not_a_query_of_the_profile_is_told_so(reply, problem):
     ],
 )
 def test_queries_in_other_forms_pass(reply):
-    assert vet(sql_in(reply), frozenset()) is None
+    assert check_sql(extract_sql(reply), frozenset()) is None
 
 
 def test_the_command_and_the_shell_show_the_sql_apart_from_the_rows(stored, capsys, monkeypatch):

@@ -13,7 +13,7 @@ from explorer_db.errors import UsageError
     [
         ({"provider": "OpenAI"}, "Did you mean openai"),
         *[({"name": each}, "name must be") for each in ("", " ", "a\nb", None)],
-        *[({"timeout": each}, "time-out") for each in (0, float("nan"), float("inf"), "5", True)],
+        *[({"timeout": each}, "timeout") for each in (0, float("nan"), float("inf"), "5", True)],
         *[({"max_tokens": each}, "longest reply") for each in (0, 1.5, 10**7)],
         ({"region": "us-east-1"}, "Only bedrock"),
         ({"provider": "bedrock", "region": "a.example/"}, "such as us-east-1"),

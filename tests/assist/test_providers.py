@@ -8,12 +8,15 @@ import threading
 import time
 import traceback
 from base64 import b64encode
+from itertools import count
+from types import SimpleNamespace
 from urllib.parse import quote
 
 import pytest
 
 from explorer_db.assist import endpoints
-from explorer_db.assist.model import PROVIDERS, Message, Prompt
+from explorer_db.assist.messages import Message, Prompt
+from explorer_db.assist.model import PROVIDERS
 from explorer_db.assist.providers.request import reply
 from explorer_db.errors import ModelError
 from tests.assist.certificates import self_signed
@@ -198,11 +201,15 @@ def test_no_retry_is_sent_after_ctrl_c(server, provider, monkeypatch):
 
 @both
 @pytest.mark.parametrize("trickle", [False, True])
-def test_the_time_out_bounds_the_whole_wait(server, provider, trickle):
+def test_the_timeout_bounds_the_whole_wait(server, provider, trickle, monkeypatch):
+    # The clock stands still until the request arrives, however long the SDK takes to start.
+    ticks = count(step=0.1)
+    clock = SimpleNamespace(monotonic=lambda: next(ticks) if server.asked.is_set() else 0)
+    monkeypatch.setattr("explorer_db.assist.providers.request.time", clock)
     server.script = [Hang(trickle)]
     with pytest.raises(ModelError, match=r"timed out \(no reply in 0.4 s\). Raise --model-timeout"):
         reply(server.model(provider, timeout=0.4), PROMPT)
-    assert server.asked.wait(30)
+    assert server.asked.is_set()
 
 
 @both

@@ -24,7 +24,7 @@ def profile(request, tmp_path_factory):
 @pytest.fixture
 def short_prefix(monkeypatch):
     """Keep few rows, in a file, so that paging has to run the query again."""
-    monkeypatch.setattr(page_cache, "_MAX_ROWS_AHEAD", 300)
+    monkeypatch.setattr(page_cache, "_MAX_PREFETCH_ROWS", 300)
     monkeypatch.setattr(page_cache, "_MAX_BYTES_IN_MEMORY", 1000)
 
 

@@ -1,18 +1,24 @@
 """Writes a simulated workload in each of the formats that the vendor's tools export."""
 
 import json
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import duckdb
+import pyarrow.parquet as pq
+
 from explorer_db.common.sql import identifier, literal
-from explorer_db.definitions.tables import all_tables
+from explorer_db.definitions.tables import all_tables, stored_tables
 from explorer_db.synth.workload import Workload
 from explorer_db.writers.vendor import json as vendor_json
 from explorer_db.writers.vendor import parquet
+from explorer_db.writers.vendor.contents import OWN_TABLES
 from tests.simulation.device_rows import device_rows
 from tests.simulation.stage import staged
 from tests.simulation.system_rows import DEVICE_PROFILE, system_rows
 
+_ROW_GROUP = 100_000
 _PROFILE_KEY = "n_synthetic"
 _CSV_TRACKS = {
     "Instruction": "timeline_track",
@@ -38,7 +44,7 @@ def write_parquet(workload: Workload, folder: Path, *, rows_per_file: int = 1_00
     """Write the system trace and the device trace, in a subfolder each."""
     for name, rows in (("system_profile", system_rows), (DEVICE_PROFILE, device_rows)):
         with staged(rows(workload), folder / name) as connection:
-            parquet.write_parquet(connection, folder / name, rows_per_file=rows_per_file)
+            _write_tables(connection, folder / name, rows_per_file)
 
 
 def write_csv(workload: Workload, folder: Path) -> None:
@@ -75,3 +81,30 @@ def _summary(workload: Workload, beside: Path) -> dict[str, Any]:
     rows = (batch for batch in device_rows(workload) if batch.table in wanted)
     with staged(rows, beside) as connection:
         return vendor_json.summary_record(connection) | {"is_simulation": True}
+
+
+def _write_tables(connection: duckdb.DuckDBPyConnection, folder: Path, rows_per_file: int) -> None:
+    """Write each table that has rows, as `<Table>.parquet` or as `<Table>_0.parquet` and so on."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for table in stored_tables():
+        if table.name in OWN_TABLES:
+            continue
+        [(count,)] = connection.execute(f"SELECT count(*) FROM {identifier(table.name)}").fetchall()
+        if not count:
+            continue
+        rows = connection.sql(parquet.vendor_select(connection, table))
+        if count <= rows_per_file:
+            rows.to_parquet(str(folder / f"{table.name}.parquet"))
+        else:
+            _split(rows, folder / table.name, rows_per_file)
+
+
+def _split(rows: duckdb.DuckDBPyRelation, stem: Path, rows_per_file: int) -> None:
+    """Cut one pass over the rows into files. Separate scans need not agree on their order."""
+    size = min(rows_per_file, _ROW_GROUP)
+    reader = rows.to_arrow_reader(size)
+    batches_per_file = rows_per_file // size
+    for part, batches in groupby(enumerate(reader), lambda each: each[0] // batches_per_file):
+        with pq.ParquetWriter(f"{stem}_{part}.parquet", reader.schema) as writer:
+            for _, batch in batches:
+                writer.write_batch(batch)

@@ -12,7 +12,7 @@ from explorer_db.cli import main
 from explorer_db.definitions.tables import stored_tables
 from explorer_db.errors import ExplorerWarning, UsageError
 from explorer_db.synth.workload import Workload
-from explorer_db.writers.export.outputs import Trace, plan
+from explorer_db.writers.export.targets import TraceRow, plan
 from explorer_db.writers.vendor import json as vendor_json
 from tests.captures import CAPTURES
 from tests.readers.loaded import ask, losses
@@ -164,14 +164,16 @@ def test_the_losses_of_the_source_go_with_it(spoiled, tmp_path, to):
 
 def test_names_stay_inside_the_output_and_apart():
     hostile = ["../../x", "/etc/passwd", "..", "a", "A", "System_Profile", "c:\\d", "y" * 999]
-    traces = [Trace(1, "p", name, "device", None, None, None, None, None) for name in hostile]
-    traces.append(Trace(2, "p", "x_session_1", "device", None, "../i", 7, None, 0))
+    traces = [TraceRow(1, "p", name, "device", None, None, None, None, None) for name in hostile]
+    traces.append(TraceRow(2, "p", "x_session_1", "device", None, "../i", 7, None, 0))
     *devices, system = plan(traces)
-    assert [str(part.place) for part in devices] == [
+    assert [str(part.relative_path) for part in devices] == [
         *("_.._x", "_etc_passwd", "trace", "a", "A-2", "System_Profile-2", "c__d", "y" * 150),
         "_i_pid_7_nc_0_session_1",
     ]
-    assert [row["device_profile_name"] for row in system.devices] == [str(p.place) for p in devices]
+    assert [row["device_profile_name"] for row in system.devices] == [
+        str(p.relative_path) for p in devices
+    ]
 
 
 def test_an_earlier_export_is_replaced_only_by_force(tiny, earlier, tmp_path):

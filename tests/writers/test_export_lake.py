@@ -18,9 +18,9 @@ from explorer_db.definitions.tables import stored_tables
 from explorer_db.errors import UsageError
 from explorer_db.synth.raw.capture import write_raw
 from explorer_db.synth.workload import Workload
-from explorer_db.writers.export import data_set
-from explorer_db.writers.export import lake as lake_writer
-from explorer_db.writers.export.lake import partition
+from explorer_db.writers.export import dataset
+from explorer_db.writers.export import hive as lake_writer
+from explorer_db.writers.export.hive import partition
 from tests.simulation import exports
 
 ODD = "b c=50%25 測試"
@@ -70,7 +70,7 @@ def contents(folder):
 def add(folder, runs, text, *, force=False, during=lambda: None):
     """Add stand-ins for runs to a data set of two tables."""
     folders = {run: partition(run) for run in runs}
-    with data_set.DataSet(folder, {"T": {}, "U": {}}, folders, force=force).adding() as new:
+    with dataset.Dataset(folder, {"T": {}, "U": {}}, folders, force=force).adding() as new:
         for place in (new / table / run for table in "TU" for run in folders.values()):
             place.mkdir(parents=True)
             (place / text).write_text(text)
@@ -147,7 +147,7 @@ def test_a_run_is_replaced_whole_and_only_by_force(tmp_path, monkeypatch, plain_
 
     lake = tmp_path / "lake"
     if plain_file_system:
-        monkeypatch.setattr(data_set, "exchange", lambda *_: False)
+        monkeypatch.setattr(dataset, "exchange", lambda *_: False)
         monkeypatch.setattr(os, "link", no_links)
     add(lake, "ab", "old")
     (lake / "README").write_text("mine")
@@ -174,7 +174,7 @@ def test_ctrl_c_between_two_renames_puts_the_data_set_back(tmp_path, monkeypatch
 
     lake = tmp_path / "lake"
     add(lake, "a", "old")
-    monkeypatch.setattr(data_set, "exchange", lambda *_: False)
+    monkeypatch.setattr(dataset, "exchange", lambda *_: False)
     monkeypatch.setattr(Path, "rename", rename)
     with pytest.raises(KeyboardInterrupt):
         add(lake, "ab", "new", force=True)

@@ -169,7 +169,7 @@ def test_quantities(value, name, unit, expected):
 @pytest.fixture
 def without_dev_fd(tmp_path, monkeypatch):
     """Hide /dev/fd, which Windows lacks, and return the folder for temporary files."""
-    monkeypatch.setattr("explorer_db.writers.text._DESCRIPTORS", tmp_path / "absent")
+    monkeypatch.setattr("explorer_db.writers.line_stream._DESCRIPTORS", tmp_path / "absent")
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     return tmp_path
 

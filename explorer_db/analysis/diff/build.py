@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from explorer_db.analysis.diff.changes import Change, Side, compare_amounts
+from explorer_db.analysis.diff.changes import Change, Side, compare_metrics
 from explorer_db.analysis.diff.coverage import losses, subsets
 from explorer_db.analysis.diff.data import DiffData
 from explorer_db.analysis.diff.pairs import TRACE_KEYS, pair
@@ -34,7 +34,7 @@ def build_diff(before: Run, after: Run) -> DiffData:
         times = compare_times(sides[0].timings, sides[1].timings, place)
         if not incomparable(each.before, each.after):
             timings += times
-            changes += compare_amounts(*sides, place)
+            changes += compare_metrics(*sides, place)
         else:
             timings += (
                 Timing(t.measure, t.place, t.before, t.after, problem=_SIMULATED) for t in times

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from explorer_db.analysis.diff.run import Run
-from explorer_db.analysis.diff.sections import SECTIONS, Amount, Section
+from explorer_db.analysis.diff.sections import SECTIONS, Metric, Section
 from explorer_db.analysis.diff.timings import PERIOD
 from explorer_db.analysis.results import Row
 
 Status = Literal["grew", "shrank", "appeared", "vanished", "same", "unknown"]
-Amounts = Mapping[str, Amount]
+Metrics = Mapping[str, Metric]
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Side:
         rows = self._run.rows("span_times", self.setup["trace"]) if self.kind == "framework" else []
         return any(row["category"] == "python_function" for row in rows)
 
-    def amounts(self, section: Section) -> Amounts:
+    def metrics(self, section: Section) -> Metrics:
         """Return a section's figures for one execution or step."""
         if self.kind not in section.kinds or self.lacks_totals:
             return {}
@@ -78,15 +78,15 @@ class Side:
                 return {}
             count -= 1
         steady = {}
-        for key, amount in whole.items():
+        for key, metric in whole.items():
             first = warm_up[key].value if key in warm_up else 0
             value = (
-                None if amount.value is None or first is None else (amount.value - first) / count
+                None if metric.value is None or first is None else (metric.value - first) / count
             )
-            steady[key] = amount._replace(value=value)
+            steady[key] = metric._replace(value=value)
         return steady
 
-    def _read(self, section: Section, execution: int | None) -> Amounts:
+    def _read(self, section: Section, execution: int | None) -> Metrics:
         trace = self.setup["trace"]
         rows = [row for query in section.queries for row in self._run.rows(query, trace, execution)]
         return _summed(section.read(rows))
@@ -100,21 +100,21 @@ def basis(before: Side, after: Side) -> str | None:
     return "trace" if counted <= (before.setup["kind"] == "device") else None
 
 
-def compare_amounts(before: Side, after: Side, place: str) -> Iterator[Change]:
+def compare_metrics(before: Side, after: Side, place: str) -> Iterator[Change]:
     """Yield a change for each key that either trace has a figure for."""
     for section in SECTIONS:
         if (per := "peak" if section.is_level else basis(before, after)) is None:
             continue
-        old, new = _loosened(before.amounts(section), after.amounts(section), section)
+        old, new = _with_fallback_keys(before.metrics(section), after.metrics(section), section)
         total = max(section.total(old), section.total(new))
         known = [
-            set() if side.setup["is_sampled"] else {a.family for a in amounts.values()} - {None}
-            for side, amounts in ((before, old), (after, new))
+            set() if side.setup["is_sampled"] else {a.family for a in metrics.values()} - {None}
+            for side, metrics in ((before, old), (after, new))
         ]
-        for key, amount in {**old, **new}.items():
+        for key, metric in {**old, **new}.items():
             was, now = (
-                amounts[key].value if key in amounts else 0 if amount.family in families else None
-                for amounts, families in zip((old, new), known, strict=True)
+                metrics[key].value if key in metrics else 0 if metric.family in families else None
+                for metrics, families in zip((old, new), known, strict=True)
             )
             if was is None and now is None:
                 continue
@@ -127,15 +127,15 @@ def compare_amounts(before: Side, after: Side, place: str) -> Iterator[Change]:
                 key=key,
                 trace=after.setup["trace"],
                 place=place,
-                unit=amount.unit,
+                unit=metric.unit,
                 per=per,
                 before=was,
                 after=now,
                 change=change,
                 share=share,
                 status=_status(was, now, change),
-                may_wait=amount.may_wait,
-                parent=amount.parent,
+                may_wait=metric.may_wait,
+                parent=metric.parent,
             )
 
 
@@ -158,27 +158,27 @@ def _status(was: float | None, now: float | None, change: float | None) -> Statu
     return "shrank" if now else "vanished"
 
 
-def _summed(amounts: Iterable[Amount]) -> Amounts:
-    sums: dict[str, Amount] = {}
-    for amount in amounts:
-        if (earlier := sums.get(amount.key)) is None:
-            sums[amount.key] = amount
+def _summed(metrics: Iterable[Metric]) -> Metrics:
+    sums: dict[str, Metric] = {}
+    for metric in metrics:
+        if (earlier := sums.get(metric.key)) is None:
+            sums[metric.key] = metric
         elif earlier.value is not None:
-            value = None if amount.value is None else earlier.value + amount.value
-            sums[amount.key] = earlier._replace(value=value)
+            value = None if metric.value is None else earlier.value + metric.value
+            sums[metric.key] = earlier._replace(value=value)
     return sums
 
 
-def _loosened(old: Amounts, new: Amounts, section: Section) -> tuple[Amounts, Amounts]:
+def _with_fallback_keys(old: Metrics, new: Metrics, section: Section) -> tuple[Metrics, Metrics]:
     """Rename the keys that only one run has, where that gives them a match in the other."""
-    vague = {key: section.loosen(key) for key in old.keys() ^ new.keys()}
-    shared = {vague[key] for key in old.keys() - new.keys()}
-    shared &= {vague[key] for key in new.keys() - old.keys()}
+    fallback = {key: section.fallback_key(key) for key in old.keys() ^ new.keys()}
+    shared = {fallback[key] for key in old.keys() - new.keys()}
+    shared &= {fallback[key] for key in new.keys() - old.keys()}
 
-    def renamed(amounts: Amounts) -> Amounts:
+    def renamed(metrics: Metrics) -> Metrics:
         return _summed(
-            amount._replace(key=vague[key]) if vague.get(key) in shared else amount
-            for key, amount in amounts.items()
+            metric._replace(key=fallback[key]) if fallback.get(key) in shared else metric
+            for key, metric in metrics.items()
         )
 
     return renamed(old), renamed(new)

@@ -8,7 +8,7 @@ from explorer_db.analysis.diff.run import Run
 from explorer_db.analysis.results import Row
 from explorer_db.errors import some
 
-_CHOSEN = ("filtered", "missing_ranks")
+_SUBSET_CODES = ("filtered", "missing_ranks")
 
 
 def losses(run: Run, name: str) -> Iterator[str]:
@@ -29,7 +29,7 @@ def subsets(run: Run, name: str) -> Iterator[str]:
     if run.patterns:
         traces = some([row["trace"] for row in run.setups])
         yield f"The {name} run is narrowed to {traces}."
-    chosen = (row for row in _checks(run) if row["code"].startswith(_CHOSEN))
+    chosen = (row for row in _checks(run) if row["code"].startswith(_SUBSET_CODES))
     for message in {row["code"]: row["message"] for row in chosen}.values():
         yield f"Part of the {name} run is compared. {message}"
 

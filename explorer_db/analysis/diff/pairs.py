@@ -41,22 +41,22 @@ class Pairing:
 def pair(before: Sequence[Row], after: Sequence[Row], keys: Sequence[Key]) -> Pairing:
     """Pair two rows when, by some key, each is the only one of its run with those values.
 
-    Paired rows still count as rivals, so two rows never pair just by being left over. Past the
+    Paired rows still count as candidates, so two rows never pair just by being left over. Past the
     first key, rows pair only by something that is known.
     """
     left = (dict(enumerate(before)), dict(enumerate(after)))
     pairs = {}
     for key in keys:
-        others = _lone(after, key)
-        for values, at in _lone(before, key).items():
+        others = _unique_rows(after, key)
+        for values, at in _unique_rows(before, key).items():
             is_known = key == keys[0] or any(v is not None for v in values[len(keys[0]) :])
             if is_known and at in left[0] and (other := others.get(values, -1)) in left[1]:
                 pairs[at] = Pair(left[0].pop(at), left[1].pop(other))
     return Pairing([*left[0].values()], [*left[1].values()], [pairs[at] for at in sorted(pairs)])
 
 
-def _lone(rows: Sequence[Row], key: Key) -> dict[tuple[object, ...], int]:
-    places = defaultdict(list)
+def _unique_rows(rows: Sequence[Row], key: Key) -> dict[tuple[object, ...], int]:
+    indices = defaultdict(list)
     for at, row in enumerate(rows):
-        places[tuple(row[column] for column in key)].append(at)
-    return {values: found[0] for values, found in places.items() if len(found) == 1}
+        indices[tuple(row[column] for column in key)].append(at)
+    return {values: found[0] for values, found in indices.items() if len(found) == 1}

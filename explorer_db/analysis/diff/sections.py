@@ -11,8 +11,8 @@ from explorer_db.analysis.templates import format_value
 FLOPS = "FLOPs"
 HBM_TRAFFIC = "HBM traffic"
 
-# With more of the traffic nameless than this, the figures of named tensors are lower bounds.
-_MAX_NAMELESS = 0.05
+# With more of the traffic unnamed than this, the figures of named tensors are lower bounds.
+_MAX_UNNAMED_SHARE = 0.05
 _NUMBER = re.compile(r"(?<=[_.])\d+(?=( \(spill\))?$)")
 _ACTIVITIES = {
     "tensor": "Tensor engine",
@@ -23,7 +23,7 @@ _ACTIVITIES = {
 }
 
 
-class Amount(NamedTuple):
+class Metric(NamedTuple):
     """A figure under a stable key. A run that has others of its `family` and lacks it has none."""
 
     key: str
@@ -38,7 +38,7 @@ class Amount(NamedTuple):
 class Section:
     """`read` takes a trace's rows of the `queries`. `kinds` are those of traces, or `summary`.
 
-    `loosen` gives a vaguer key, for keys that only one run has. A `level` is not a total to divide.
+    `fallback_key` is less specific, for keys that only one run has. `is_level` marks a peak.
     `whole` is the key, if there is one, that already holds all the others.
     """
 
@@ -46,19 +46,19 @@ class Section:
     title: str
     kinds: Sequence[str]
     queries: Sequence[str]
-    read: Callable[[Sequence[Row]], Iterable[Amount]]
-    loosen: Callable[[str], str] = str
+    read: Callable[[Sequence[Row]], Iterable[Metric]]
+    fallback_key: Callable[[str], str] = str
     is_level: bool = False
     whole: str | None = None
 
-    def total(self, amounts: Mapping[str, Amount]) -> float:
-        """Return what a run's figures come to, counting nothing twice."""
-        if self.whole and self.whole in amounts:
-            return amounts[self.whole].value or 0
-        return sum(amount.value or 0 for amount in amounts.values() if not amount.parent)
+    def total(self, metrics: Mapping[str, Metric]) -> float:
+        """Return the sum of a run's figures, counting nothing twice."""
+        if self.whole and self.whole in metrics:
+            return metrics[self.whole].value or 0
+        return sum(metric.value or 0 for metric in metrics.values() if not metric.parent)
 
 
-def _totals(rows: Sequence[Row]) -> Iterator[Amount]:
+def _totals(rows: Sequence[Row]) -> Iterator[Metric]:
     row = {name: value for each in rows for name, value in each.items()}
     for key, column, unit in (
         (FLOPS, "raw_flops", "FLOPs"),
@@ -69,61 +69,61 @@ def _totals(rows: Sequence[Row]) -> Iterator[Amount]:
         ("spill saves", "spill_save_bytes", "bytes"),
         ("spill reloads", "spill_reload_bytes", "bytes"),
     ):
-        yield Amount(key, row.get(column), unit, None)
+        yield Metric(key, row.get(column), unit, None)
     # A summary gives only the sum of the two, as `dma_ns`.
     data, code = row.get("dma_ns"), row.get("code_fetch_ns")
-    yield Amount("DMA moving data", None if code is None else data, "ns", None)
-    yield Amount("DMA active, with code fetches", data and data + (code or 0), "ns", None)
+    yield Metric("DMA moving data", None if code is None else data, "ns", None)
+    yield Metric("DMA active, with code fetches", data and data + (code or 0), "ns", None)
 
 
-def _budget(rows: Sequence[Row]) -> Iterator[Amount]:
+def _budget(rows: Sequence[Row]) -> Iterator[Metric]:
     for row in rows:
         key = _ACTIVITIES.get(row["activity"]) or row["activity"]
-        yield Amount(key, row["time_ns"], family=None, may_wait=row["activity"] == "collective")
+        yield Metric(key, row["time_ns"], family=None, may_wait=row["activity"] == "collective")
 
 
-def _engines(rows: Sequence[Row]) -> Iterator[Amount]:
-    return (Amount(row["engine"], row["active_ns"], family=None) for row in rows)
+def _engines(rows: Sequence[Row]) -> Iterator[Metric]:
+    return (Metric(row["engine"], row["active_ns"], family=None) for row in rows)
 
 
-def _opcodes(rows: Sequence[Row]) -> Iterator[Amount]:
+def _opcodes(rows: Sequence[Row]) -> Iterator[Metric]:
     for row in rows:
         if row["engine"] and row["opcode"] not in (None, "EVENT_SEMAPHORE"):
-            yield Amount(f"{row['engine']} {row['opcode']}", row["active_ns"])
+            yield Metric(f"{row['engine']} {row['opcode']}", row["active_ns"])
 
 
-def _tensors(rows: Sequence[Row]) -> Iterator[Amount]:
-    nameless = sum(row["moved_bytes"] or 0 for row in rows if row["tensor"] is None)
-    if nameless <= _MAX_NAMELESS * sum(row["moved_bytes"] or 0 for row in rows):
+def _tensors(rows: Sequence[Row]) -> Iterator[Metric]:
+    unnamed = sum(row["moved_bytes"] or 0 for row in rows if row["tensor"] is None)
+    if unnamed <= _MAX_UNNAMED_SHARE * sum(row["moved_bytes"] or 0 for row in rows):
         for row in rows:
             if row["tensor"] is not None and row["moved_bytes"] is not None:
                 key = row["tensor"] + (" (spill)" if row["type"] == "SPILL" else "")
-                yield Amount(key, row["moved_bytes"], "bytes")
+                yield Metric(key, row["moved_bytes"], "bytes")
 
 
 def _places(
     column: str, rest: str, stable: Callable[[str], str] = str
-) -> Callable[[Sequence[Row]], Iterator[Amount]]:
-    def read(rows: Sequence[Row]) -> Iterator[Amount]:
+) -> Callable[[Sequence[Row]], Iterator[Metric]]:
+    def read(rows: Sequence[Row]) -> Iterator[Metric]:
         if any(row[column] for row in rows):
             for row in rows:
                 key = stable(row[column]) if row[column] else rest
-                yield Amount(key, row["time_ns"], parent=row.get("parent"))
+                yield Metric(key, row["time_ns"], parent=row.get("parent"))
 
     return read
 
 
-def _collectives(rows: Sequence[Row]) -> Iterator[Amount]:
+def _collectives(rows: Sequence[Row]) -> Iterator[Metric]:
     for row in rows:
         size = "unknown size" if row["size_bytes"] is None else f"{row['size_bytes']:,} B"
-        yield Amount(
+        yield Metric(
             f"{format_value(row['operation'], None)} of {size}", row["time_ns"], may_wait=True
         )
 
 
-def _spans(side: str) -> Callable[[Sequence[Row]], Iterator[Amount]]:
+def _spans(side: str) -> Callable[[Sequence[Row]], Iterator[Metric]]:
     return lambda rows: (
-        Amount(
+        Metric(
             row["name"] or "(no name)", row["self_ns"], "ns", row["category"] or "", row["may_wait"]
         )
         for row in rows
@@ -131,10 +131,10 @@ def _spans(side: str) -> Callable[[Sequence[Row]], Iterator[Amount]]:
     )
 
 
-def _memory(rows: Sequence[Row]) -> Iterator[Amount]:
+def _memory(rows: Sequence[Row]) -> Iterator[Metric]:
     for row in rows:
         if row["memory"] == "hbm":
-            yield Amount(row["category"], row["used_bytes"], "bytes")
+            yield Metric(row["category"], row["used_bytes"], "bytes")
 
 
 def _unnumbered(key: str) -> str:

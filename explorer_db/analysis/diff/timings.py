@@ -59,7 +59,7 @@ def compare_times(before: Sequence[Row], after: Sequence[Row], place: str) -> It
         for column in ("nc_idx", "model")
         if any(len({row[column] for row in rows}) > 1 for rows in (before, after))
     ]
-    (old, old_periods), (new, new_periods) = _parted(before), _parted(after)
+    (old, old_periods), (new, new_periods) = _split_periods(before), _split_periods(after)
     paired = pair(old, new, TIMING_KEYS)
     for each in paired.pairs:
         where = _place(place, each.after, columns)
@@ -69,13 +69,13 @@ def compare_times(before: Sequence[Row], after: Sequence[Row], place: str) -> It
             yield _compared(_spread(was), _spread(now), where)
     for row in paired.before:
         where = _place(place, row, columns)
-        yield Timing(row["measure"], where, _spread(row), None, problem=_lone("earlier"))
+        yield Timing(row["measure"], where, _spread(row), None, problem=_unmatched("earlier"))
     for row in paired.after:
         where = _place(place, row, columns)
-        yield Timing(row["measure"], where, None, _spread(row), problem=_lone("later"))
+        yield Timing(row["measure"], where, None, _spread(row), problem=_unmatched("later"))
 
 
-def _parted(rows: Sequence[Row]) -> tuple[list[Row], dict[object, Row]]:
+def _split_periods(rows: Sequence[Row]) -> tuple[list[Row], dict[object, Row]]:
     periods = {_model(row): row for row in rows if row["measure"] == PERIOD}
     return [row for row in rows if row["measure"] != PERIOD], periods
 
@@ -84,7 +84,7 @@ def _model(row: Row) -> object:
     return row["nc_idx"], row["model"]
 
 
-def _lone(run: str) -> str:
+def _unmatched(run: str) -> str:
     return f"it is in the {run} run and has no clear match in the other"
 
 

@@ -10,9 +10,9 @@ from explorer_db.analysis.templates import counted, format_value
 NO_TIMES = "neither run marks an execution or a step"
 
 # A change is worth a sentence if it is this share of its section,
-_NOTABLE = 0.02
+_MIN_SECTION_SHARE = 0.02
 # and, if it is a time, this share of the change in the time of its trace.
-_EXPLAINS = 0.2
+_MIN_TIME_SHARE = 0.2
 _SUBJECTS = {
     "execution": "An execution",
     "step": "A step",
@@ -34,7 +34,7 @@ _PHRASES = {
 
 
 def verdict(timings: Sequence[Timing], changes: Sequence[Change]) -> str:
-    """Tell of the largest change in time, and of the largest the other way. Both come sorted."""
+    """Describe the largest change in time, and the largest the other way. Both come sorted."""
     known = [timing for timing in timings if timing.change_ns is not None]
     if not known:
         return f"The times cannot be compared: {_why_not(timings)}."
@@ -77,11 +77,11 @@ def highlights(timings: Sequence[Timing], changes: Sequence[Change]) -> Iterator
             moved.setdefault(timing.after.trace, 0 if timing.is_within_spread else timing.change_ns)
     best: dict[tuple[str, bool], Change] = {}
     for change in most_specific(changes):
-        if not change.change or (change.share or 0) < _NOTABLE:
+        if not change.change or (change.share or 0) < _MIN_SECTION_SHARE:
             continue
         if change.unit == "ns":
             whole = moved.get(change.trace)
-            if whole == 0 or (whole is not None and change.change / whole < _EXPLAINS):
+            if whole == 0 or (whole is not None and change.change / whole < _MIN_TIME_SHARE):
                 continue
         if change.section in _PHRASES or (change.section, change.key) == ("totals", HBM_TRAFFIC):
             kept = best.setdefault((change.section, change.may_wait), change)
@@ -89,8 +89,10 @@ def highlights(timings: Sequence[Timing], changes: Sequence[Change]) -> Iterator
             if kept.key.startswith("(") and not change.key.startswith("("):
                 best[change.section, change.may_wait] = change
     for change in sorted(best.values(), key=lambda change: change.may_wait):
-        has_rivals = any(c.section == change.section and c.trace != change.trace for c in changes)
-        yield _sentence(change, f" in {change.place}" if has_rivals else "")
+        has_other_traces = any(
+            c.section == change.section and c.trace != change.trace for c in changes
+        )
+        yield _sentence(change, f" in {change.place}" if has_other_traces else "")
 
 
 def signed(value: float | None, unit: str) -> str:

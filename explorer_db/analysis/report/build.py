@@ -47,7 +47,7 @@ def build_report(
 def _verdict(findings: Sequence[Finding], rules: Mapping[str, Rule], traces: Sequence[Row]) -> str:
     """Give a verdict on the capture, the device and the job, then name the best saving.
 
-    `findings` are ranked and not folded. Each verdict is of the trace with the most at stake, and
+    `findings` are ranked and not grouped. Each verdict is of the trace with the most at stake, and
     is named unless it is the only one of its kind.
     """
     kinds = {trace["name"]: trace["kind"] for trace in traces}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from explorer_db.analysis.report.figures import Figure
+from explorer_db.analysis.report.figures import KeyFigure
 from explorer_db.analysis.report.findings import Finding
 from explorer_db.analysis.report.source_lines import Excerpt
 from explorer_db.analysis.results import Row, Window
@@ -19,7 +19,7 @@ class ReportData:
 
     source: str
     verdict: str
-    figures: Sequence[Figure]
+    figures: Sequence[KeyFigure]
     findings: Sequence[Finding]
     cautions: Sequence[str]
     traces: Sequence[Row]

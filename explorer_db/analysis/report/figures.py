@@ -29,7 +29,7 @@ _KEY_FIGURES = (
 
 
 @dataclass(frozen=True)
-class Figure:
+class KeyFigure:
     """A figure of one trace: the `column` of the saved query `query`."""
 
     trace: str
@@ -40,7 +40,7 @@ class Figure:
     column: str
 
 
-def key_figures(results: Results) -> Iterator[Figure]:
+def key_figures(results: Results) -> Iterator[KeyFigure]:
     """Yield the figures that are known."""
     for kind, query, column, label in _KEY_FIGURES:
         traces = {trace["name"] for trace in results.traces if trace["kind"] == kind}
@@ -49,5 +49,5 @@ def key_figures(results: Results) -> Iterator[Figure]:
         unit = next((c.unit for c in results.query(query).columns if c.name == column), None)
         for row in results.rows(query):
             if row["trace"] in traces and row.get(column) is not None:
-                yield Figure(row["trace"], label, row[column], unit, query, column)
+                yield KeyFigure(row["trace"], label, row[column], unit, query, column)
             traces.discard(row["trace"])

@@ -1,4 +1,4 @@
-"""Checks each rule on each trace, then folds and ranks the outcomes."""
+"""Checks each rule on each trace, then groups and ranks the outcomes."""
 
 import math
 from collections import defaultdict
@@ -24,8 +24,16 @@ Status = Literal["fired", "passed", "unknown"]
 MINOR_SHARE = 0.01
 """A finding that can recover less than this share of its trace's time is shown in brief."""
 
-_PARTS = ("source_line", "tensor", "layer")
-_CONTRACT = ("trace", "fired", "recoverable_ns", "time_ns", "place", "reason", *_PARTS)
+_PLACE_COLUMNS = ("source_line", "tensor", "layer")
+_RESERVED_COLUMNS = (
+    "trace",
+    "fired",
+    "recoverable_ns",
+    "time_ns",
+    "place",
+    "reason",
+    *_PLACE_COLUMNS,
+)
 _SAMPLED = "Events are missing from the trace, so its totals and shares would be wrong."
 _FILTERED = "Filters left out events, so totals and shares would be wrong. Ingest it whole."
 _ORDER = {"fired": 0, "passed": 1, "unknown": 2}
@@ -35,9 +43,9 @@ _ORDER = {"fired": 0, "passed": 1, "unknown": 2}
 class Finding:
     """The outcome of a rule on `traces`. The figures are those of `trace`, the worst of them.
 
-    `recoverable_ns` is an estimate of what mending it alone can save, and `share` is that
+    `recoverable_ns` is an estimate of what fixing it alone can save, and `share` is that
     over the trace's time. `evidence` gives the reason if the status is unknown. `source_line`,
-    `tensor` and `layer` are what `place` puts in words.
+    `tensor` and `layer` are what `place` describes.
     """
 
     rule: str
@@ -78,14 +86,14 @@ def check(
     ]
     if results.has("device") and results.has("system") and not results.has_window:
         repeats = {row["trace"]: row for row in results.rows("repeats") if row["is_typical"]}
-        findings = [_repeated(finding, repeats.get(finding.trace)) for finding in findings]
-    return sorted(findings, key=_rank)
+        findings = [_scaled_to_run(finding, repeats.get(finding.trace)) for finding in findings]
+    return sorted(findings, key=_sort_key)
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
-    """Fold those that differ only in their trace. The fired come first, by recoverable time."""
+    """Group those that differ only in their trace. The fired come first, by recoverable time."""
     groups: dict[tuple[str | None, ...], list[Finding]] = defaultdict(list)
-    for finding in sorted(findings, key=_rank):
+    for finding in sorted(findings, key=_sort_key):
         detail = {"fired": finding.place, "passed": None, "unknown": finding.evidence}
         groups[finding.rule, finding.status, detail[finding.status]].append(finding)
     return [
@@ -94,7 +102,7 @@ def ranked(findings: Iterable[Finding]) -> list[Finding]:
     ]
 
 
-def _rank(finding: Finding) -> tuple[int, int, bool, str]:
+def _sort_key(finding: Finding) -> tuple[int, int, bool, str]:
     saving = -1 if finding.recoverable_ns is None else finding.recoverable_ns
     return _ORDER[finding.status], -saving, finding.place is None, finding.rule
 
@@ -154,13 +162,13 @@ def _rows(rule: Rule, thresholds: Mapping[str, object], results: Results) -> lis
     needed = {"trace", "fired"} | fields(templates)
     if rows and (lacking := needed - rows[0].keys()):
         raise UsageError(f"{rule.definition.path} gives no column {', '.join(sorted(lacking))}.")
-    amounts = (row.get(name) for row in rows for name in ("recoverable_ns", "time_ns"))
-    if not all(isinstance(amount, int | float | None) for amount in amounts):
+    times = (row.get(name) for row in rows for name in ("recoverable_ns", "time_ns"))
+    if not all(isinstance(time, int | float | None) for time in times):
         raise UsageError(f"{rule.definition.path}: recoverable_ns and time_ns must be numbers.")
-    return [{name: _known(value) for name, value in row.items()} for row in rows]
+    return [{name: _finite_or_none(value) for name, value in row.items()} for row in rows]
 
 
-def _known(value: object) -> object:
+def _finite_or_none(value: object) -> object:
     """DuckDB divides by zero without an error."""
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
@@ -186,7 +194,7 @@ def _finding(rule: Rule, row: Row, missing: str, command: str | None) -> Finding
         return replace(_unknown(rule, row["trace"], row.get("reason") or missing), verdict=verdict)
     saving = row.get("recoverable_ns") if row["fired"] else None
     saving = None if saving is None else max(round(saving), 0)
-    parts: Row = {name: str(row[name]) for name in _PARTS if row["fired"] and row.get(name)}
+    parts: Row = {name: str(row[name]) for name in _PLACE_COLUMNS if row["fired"] and row.get(name)}
     return Finding(
         rule.name,
         rule.title,
@@ -199,7 +207,7 @@ def _finding(rule: Rule, row: Row, missing: str, command: str | None) -> Finding
         advice=fill(rule.advice, row, units) if row["fired"] else "",
         query=rule.query,
         command=command,
-        figures={name: value for name, value in row.items() if name not in _CONTRACT},
+        figures={name: value for name, value in row.items() if name not in _RESERVED_COLUMNS},
         verdict=verdict,
         effort=fill(rule.effort, row, units) if row["fired"] else "",
         trade_off=fill(rule.trade_off, row, units) if row["fired"] else "",
@@ -211,7 +219,7 @@ def _unknown(rule: Rule, trace: str | None, reason: str) -> Finding:
     return Finding(rule.name, rule.title, "unknown", trace, reason, query=rule.query)
 
 
-def _repeated(finding: Finding, repeats: Row | None) -> Finding:
+def _scaled_to_run(finding: Finding, repeats: Row | None) -> Finding:
     """Count a saving for each execution of the run, so that it ranks fairly with the host's."""
     if repeats is None or not finding.recoverable_ns or repeats["executions"] <= repeats["traced"]:
         return finding

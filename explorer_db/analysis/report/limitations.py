@@ -14,7 +14,7 @@ _MAX_LINES = 6
 def cautions(results: Results) -> list[str]:
     """Return a line for each kind of limit, the worst first, however many traces share it."""
     groups: dict[tuple[str, str | None], list[Row]] = defaultdict(list)
-    for row in _worth_saying(results.rows("checks")):
+    for row in _relevant(results.rows("checks")):
         # One code covers all that the vendor's exporter may say.
         groups[row["code"], row["message"] if row["code"] == "vendor_warning" else None].append(row)
     lines = [_line(rows, len(results.traces)) for rows in groups.values()]
@@ -23,12 +23,12 @@ def cautions(results: Results) -> list[str]:
     return lines
 
 
-def _worth_saying(rows: Sequence[Row]) -> Iterator[Row]:
+def _relevant(rows: Sequence[Row]) -> Iterator[Row]:
     """Leave out what bears on no figure of a report, and what another row says better."""
     unlisted = {row["trace"] for row in rows if row["code"] == "unlisted_dma"}
     for row in rows:
-        is_repeat = row["trace"] in unlisted and "dynamic DMA metadata" in str(row["message"])
-        if row["code"] != "no_compiler_metrics" and not is_repeat:
+        is_duplicate = row["trace"] in unlisted and "dynamic DMA metadata" in str(row["message"])
+        if row["code"] != "no_compiler_metrics" and not is_duplicate:
             yield row
 
 

@@ -1,4 +1,4 @@
-"""Sets the cost of source lines beside their text."""
+"""Annotates source lines with their cost."""
 
 import re
 from collections import defaultdict
@@ -13,7 +13,7 @@ from explorer_db.analysis.results import Results, Row
 _LOCATION = re.compile(r"(.+):(\d{1,9})")
 _COSTS = ("engine", "time_ns", "share", "flops", "hbm_bytes")
 _MAX_TRACES = 3
-_EVERY_LINE = 2**62
+_ALL_LINES = 2**62
 _MAX_COSTLY = 10
 _MIN_SHARE = 0.01
 _CONTEXT = 1
@@ -21,7 +21,7 @@ _MAX_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
-class Line:
+class SourceLine:
     """A line, its cost by the query `source_lines` if it has any, and the `rules` that name it."""
 
     number: int
@@ -42,7 +42,7 @@ class Excerpt:
     path: str
     file: str | None
     problem: str | None
-    lines: Sequence[Line]
+    lines: Sequence[SourceLine]
 
 
 class Finder(Protocol):
@@ -55,18 +55,18 @@ class Finder(Protocol):
 def annotate(
     results: Results, root: Finder, traces: Sequence[Row], findings: Sequence[Finding]
 ) -> list[Excerpt]:
-    """Return the costly lines, and those that findings name, for the first few unlike traces."""
+    """Return the costly lines, and those that findings name, for the first few distinct traces."""
     costs: dict[str, dict[tuple[str, int], Row]] = defaultdict(dict)
     if results.has("device"):
-        for row in results.select(results.query("source_lines"), {"top": _EVERY_LINE}):
+        for row in results.select(results.query("source_lines"), {"top": _ALL_LINES}):
             if found := _LOCATION.fullmatch(row["source_line"] or ""):
                 costs[row["trace"]].setdefault((found[1], int(found[2])), row)
-    # The ranks of a job run the same lines, and one of them speaks for all.
-    unlike: dict[frozenset[tuple[str, int]], str] = {}
+    # The ranks of a job run the same lines, and one of them represents all.
+    distinct: dict[frozenset[tuple[str, int]], str] = {}
     for trace in traces:
         if trace["name"] in costs and not trace["is_sampled"]:
-            unlike.setdefault(frozenset(costs[trace["name"]]), trace["name"])
-    names = list(unlike.values())[:_MAX_TRACES]
+            distinct.setdefault(frozenset(costs[trace["name"]]), trace["name"])
+    names = list(distinct.values())[:_MAX_TRACES]
     files = root.find({path for name in names for path, _ in costs[name]}) if names else {}
     frames = results.fetch(RECORDED_FUNCTIONS) if names else []
     return [
@@ -103,19 +103,21 @@ def _excerpt(
     trace: str, path: str, file: SourceFile, numbers: Sequence[int], known: Mapping[int, Row]
 ) -> Excerpt:
     if file.problem is not None:
-        bare = [Line(number, None, **known[number]) for number in sorted(numbers)]
+        bare = [SourceLine(number, None, **known[number]) for number in sorted(numbers)]
         return Excerpt(trace, path, None, file.problem, bare)
     around = range(-_CONTEXT, _CONTEXT + 1)
     near = {n + step for n in numbers for step in around if 0 < n + step <= len(file.lines)}
     # A mark for one line left out would take as much room as the line.
     near |= {number + 1 for number in near if number + 2 in near}
     lines = [
-        Line(number, _cut(file.lines[number - 1]) if number else None, **known.get(number, {}))
+        SourceLine(
+            number, _truncate(file.lines[number - 1]) if number else None, **known.get(number, {})
+        )
         for number in sorted({*near, *numbers})
     ]
     return Excerpt(trace, path, file.name, None, lines)
 
 
-def _cut(line: str) -> str:
+def _truncate(line: str) -> str:
     line = line[: _MAX_CHARACTERS + 1].expandtabs(4).rstrip()
     return f"{line[:_MAX_CHARACTERS]}..." if line[_MAX_CHARACTERS:] else line

@@ -1,10 +1,11 @@
-"""What the providers share: one request to a model, and ways to suit it to the server."""
+"""What the providers share: one request to a model, and fallbacks for rejected settings."""
 
 import re
 from abc import ABC, abstractmethod
 
-from explorer_db.assist.model import Message, Model, Prompt
-from explorer_db.assist.providers.errors import Cause, Failure
+from explorer_db.assist.messages import Message, Prompt
+from explorer_db.assist.model import Model
+from explorer_db.assist.providers.errors import Cause, ProviderError
 
 MAX_ATTEMPTS = 3
 
@@ -25,19 +26,19 @@ class Request(ABC):
 
     @abstractmethod
     def send(self, seconds: float) -> str:
-        """Return the reply's text or raise `Failure`. `seconds` is the timeout of each read."""
+        """Return the reply's text or raise `ProviderError`. `seconds` bounds each read."""
 
     def before_send(self, *_: object, **__: object) -> None:
         """A hook for the SDK, so that no retry is sent after the timeout or Ctrl-C."""
         if self.is_cancelled:
-            raise Failure(Cause.SLOW)
+            raise ProviderError(Cause.TIMEOUT)
 
-    def adapt(self, complaint: str) -> bool:
-        """Do without what the server has rejected, and say whether there was any such thing."""
-        if self.temperature is not None and "temperature" in complaint.lower():
+    def adapt(self, rejection: str) -> bool:
+        """Drop a setting that the server has rejected, and return whether there was one."""
+        if self.temperature is not None and "temperature" in rejection.lower():
             self.temperature = None
             return True
-        if self.system and _NO_SYSTEM.search(complaint):
+        if self.system and _NO_SYSTEM.search(rejection):
             self.messages[0] = Message("user", f"{self.system}\n\n{self.messages[0].text}")
             self.system = ""
             return True
@@ -47,7 +48,7 @@ class Request(ABC):
 def check_key(key: str) -> None:
     """Refuse a key that no header can hold, before an HTTP library quotes it in an error."""
     if not (key.isascii() and key.isprintable()):
-        raise Failure(Cause.CREDENTIALS, "the key has a character that no key can have")
+        raise ProviderError(Cause.CREDENTIALS, "the key has a character that no key can have")
 
 
 def encodable(text: str) -> str:

@@ -9,13 +9,14 @@ from botocore import exceptions
 from botocore.config import Config
 
 from explorer_db.assist import endpoints
-from explorer_db.assist.model import Model, Prompt
+from explorer_db.assist.messages import Prompt
+from explorer_db.assist.model import Model
 from explorer_db.assist.providers.base import MAX_ATTEMPTS, Request, check_key
-from explorer_db.assist.providers.errors import Cause, Failure, http_failure
+from explorer_db.assist.providers.errors import Cause, ProviderError, http_failure
 
 _API_KEY = "AWS_BEARER_TOKEN_BEDROCK"
-_ENDINGS = {
-    "max_tokens": Cause.CUT,
+_STOP_REASONS = {
+    "max_tokens": Cause.TRUNCATED,
     "model_context_window_exceeded": Cause.TOO_LONG,
     "guardrail_intervened": Cause.FILTERED,
     "content_filtered": Cause.FILTERED,
@@ -27,7 +28,7 @@ _REMEDIES = {
     Cause.SETTINGS: "Check --region, AWS_REGION, AWS_PROFILE and your AWS config file.",
     Cause.DENIED: "Check that the AWS credentials are current, and allow bedrock:InvokeModel "
     "on this model in this region.",
-    Cause.UNKNOWN: "Check --model and --region. Many models need the ID of an inference profile, "
+    Cause.NOT_FOUND: "Check --model and --region. Many models need the ID of an inference profile, "
     "which begins with us., eu. or the like.",
     Cause.UNREACHABLE: "Check --region, any --base-url or proxy, and the network.",
 }
@@ -45,23 +46,23 @@ class ChatRequest(Request):
 
     def send(self, seconds: float) -> str:
         try:
-            self._session = self._session or self._signed_in()
+            self._session = self._session or self._new_session()
             with closing(self._client(seconds)) as client:
                 return _text(client.converse(**self._arguments()))
         except exceptions.ClientError as error:
-            said, http = error.response["Error"], error.response["ResponseMetadata"]
+            detail, http = error.response["Error"], error.response["ResponseMetadata"]
             raise http_failure(
-                http["HTTPStatusCode"], said.get("Code"), str(said.get("Message") or "")
+                http["HTTPStatusCode"], detail.get("Code"), str(detail.get("Message") or "")
             ) from None
         except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
-            raise Failure(Cause.UNREACHABLE, error.kwargs.get("error") or error) from None
+            raise ProviderError(Cause.UNREACHABLE, error.kwargs.get("error") or error) from None
         except exceptions.BotoCoreError as error:
-            raise Failure(Cause.SETTINGS, error) from None
+            raise ProviderError(Cause.SETTINGS, error) from None
 
-    def _signed_in(self) -> Any:
+    def _new_session(self) -> Any:
         session = boto3.Session(region_name=self.model.region or endpoints.configured_region())
         if not session.region_name:
-            raise Failure(Cause.SETTINGS, "no region is set")
+            raise ProviderError(Cause.SETTINGS, "no region is set")
         if key := os.environ.get(_API_KEY):
             check_key(key)
             return session
@@ -70,9 +71,9 @@ class ChatRequest(Request):
             keys = found and found.get_frozen_credentials()
         except Exception as error:
             # Its text may be the output of a credential process, and we know no secret to hide.
-            raise Failure(Cause.CREDENTIALS, type(error).__name__) from None
+            raise ProviderError(Cause.CREDENTIALS, type(error).__name__) from None
         if not keys:
-            raise Failure(Cause.CREDENTIALS)
+            raise ProviderError(Cause.CREDENTIALS)
         self.secrets = self.secrets | {keys.access_key, keys.secret_key, keys.token or ""}
         return session
 
@@ -97,10 +98,10 @@ class ChatRequest(Request):
 
 
 def _text(reply: dict[str, Any]) -> str:
-    if cause := _ENDINGS.get(reply.get("stopReason", "")):
-        raise Failure(cause)
+    if cause := _STOP_REASONS.get(reply.get("stopReason", "")):
+        raise ProviderError(cause)
     match reply:
         case {"output": {"message": {"content": list(blocks)}}}:
             return "".join(block.get("text", "") for block in blocks)
     kind = reply["ResponseMetadata"]["HTTPHeaders"].get("content-type", "")
-    raise Failure(Cause.MALFORMED, "a web page" if "html" in kind else "it has no message")
+    raise ProviderError(Cause.MALFORMED, "a web page" if "html" in kind else "it has no message")

@@ -9,13 +9,14 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import openai
 
 from explorer_db.assist import endpoints
-from explorer_db.assist.model import Model, Prompt
+from explorer_db.assist.messages import Prompt
+from explorer_db.assist.model import Model
 from explorer_db.assist.providers.base import MAX_ATTEMPTS, Request, check_key
-from explorer_db.assist.providers.errors import Cause, Failure, http_failure, summary
+from explorer_db.assist.providers.errors import Cause, ProviderError, http_failure, summary
 
 _MAX_BYTES = 16 * 2**20
-_ENDINGS = {
-    "length": Cause.CUT,
+_STOP_REASONS = {
+    "length": Cause.TRUNCATED,
     "model_length": Cause.TOO_LONG,
     "content_filter": Cause.FILTERED,
     "abort": Cause.SERVER,
@@ -32,14 +33,14 @@ class ChatRequest(Request):
 
     def __init__(self, model: Model, prompt: Prompt) -> None:
         super().__init__(model, prompt)
-        home = endpoints.configured_url("openai") or endpoints.OPENAI
-        self._url = model.base_url or home
+        configured = endpoints.configured_url("openai") or endpoints.OPENAI
+        self._url = model.base_url or configured
         self._local = endpoints.is_local(self._url)
-        self._trusted = self._local or endpoints.origin(self._url) == endpoints.origin(home)
+        self._trusted = self._local or endpoints.origin(self._url) == endpoints.origin(configured)
         key = os.environ.get("OPENAI_API_KEY", "").strip()
         self._key = key if self._trusted else ""
-        # Every compatible server heeds max_tokens, while some ignore its successor in silence.
-        self._limit = "max_tokens"
+        # Every compatible server honours max_tokens, while some silently ignore its successor.
+        self._limit_parameter = "max_tokens"
         self.secrets = {key, *_custom_headers().values(), *_url_secrets(self._url)}
         denied = "Check OPENAI_API_KEY, and that it may use this model."
         if not self._trusted:
@@ -53,30 +54,30 @@ class ChatRequest(Request):
             Cause.CREDENTIALS: "Set OPENAI_API_KEY, or name a server of your own with --base-url.",
             Cause.SETTINGS: "Check the base URL, SSL_CERT_FILE and the proxy variables.",
             Cause.DENIED: denied,
-            Cause.UNKNOWN: "Check --model, and the base URL, which usually ends in /v1.",
+            Cause.NOT_FOUND: "Check --model, and the base URL, which usually ends in /v1.",
         }
 
-    def adapt(self, complaint: str) -> bool:
-        if self._limit == "max_tokens" and "max_tokens" in complaint:
-            self._limit = "max_completion_tokens"
+    def adapt(self, rejection: str) -> bool:
+        if self._limit_parameter == "max_tokens" and "max_tokens" in rejection:
+            self._limit_parameter = "max_completion_tokens"
             return True
-        return super().adapt(complaint)
+        return super().adapt(rejection)
 
     def send(self, seconds: float) -> str:
         if not self._key and endpoints.origin(self._url) == endpoints.origin(endpoints.OPENAI):
-            raise Failure(Cause.CREDENTIALS)
+            raise ProviderError(Cause.CREDENTIALS)
         check_key(self._key)
         try:
             client = self._client(seconds)
         except Exception as error:  # Each bad proxy or certificate file raises its own kind.
-            raise Failure(Cause.SETTINGS, error) from None
+            raise ProviderError(Cause.SETTINGS, error) from None
         try:
             with client:
                 return _text(self._body(client))
         except openai.APIStatusError as error:
             raise _failure(error.status_code, error.body) from None
         except openai.APIConnectionError as error:
-            raise Failure(Cause.UNREACHABLE, error.__cause__) from None
+            raise ProviderError(Cause.UNREACHABLE, error.__cause__) from None
 
     def _client(self, seconds: float) -> Any:
         url = urlsplit(self._url)
@@ -110,17 +111,17 @@ class ChatRequest(Request):
             messages=system + turns,
             temperature=openai.omit if self.temperature is None else self.temperature,
             extra_headers=self._headers(),
-            **{self._limit: self.model.max_tokens},
+            **{self._limit_parameter: self.model.max_tokens},
         ) as response:
             try:
-                for piece in response.iter_bytes():
-                    body += piece
+                for chunk in response.iter_bytes():
+                    body += chunk
                     if len(body) > _MAX_BYTES or self.is_cancelled:
                         break
             except Exception as error:  # Of the HTTP library, which differs between SDK versions.
-                raise Failure(Cause.UNREACHABLE, error) from None
+                raise ProviderError(Cause.UNREACHABLE, error) from None
         if len(body) > _MAX_BYTES:
-            raise Failure(Cause.MALFORMED, f"over {_MAX_BYTES >> 20} MiB")
+            raise ProviderError(Cause.MALFORMED, f"over {_MAX_BYTES >> 20} MiB")
         return bytes(body)
 
 
@@ -140,7 +141,7 @@ def _url_secrets(url: str) -> set[str]:
     return found
 
 
-def _failure(status: int, error: object) -> Failure:
+def _failure(status: int, error: object) -> ProviderError:
     code = None
     if isinstance(error, dict):
         code, error = error.get("code"), error.get("message") or error.get("detail") or error
@@ -153,22 +154,22 @@ def _text(body: bytes) -> str:
     try:
         reply = json.loads(text)
     except ValueError:
-        raise Failure(Cause.MALFORMED, summary(text) or "an empty body") from None
+        raise ProviderError(Cause.MALFORMED, summary(text) or "an empty body") from None
     match reply:
         case {"choices": [{"message": dict(message)} as choice, *_]}:
             return _content(message, str(choice.get("finish_reason")))
         case {"error": {"code": int(status)} as error} if 400 <= status < 600:
             raise _failure(status, error)  # Gateways answer 200 before the model has failed.
-        case {"error": {"message": said}} | {"error": str(said)}:
-            raise Failure(Cause.MALFORMED, said)
-    raise Failure(Cause.MALFORMED, "it has no choice with a message")
+        case {"error": {"message": detail}} | {"error": str(detail)}:
+            raise ProviderError(Cause.MALFORMED, detail)
+    raise ProviderError(Cause.MALFORMED, "it has no choice with a message")
 
 
-def _content(message: dict[str, Any], ending: str) -> str:
+def _content(message: dict[str, Any], finish_reason: str) -> str:
     if message.get("refusal"):
-        raise Failure(Cause.REFUSED, message["refusal"])
-    if ending in _ENDINGS:
-        raise Failure(_ENDINGS[ending])
+        raise ProviderError(Cause.REFUSED, message["refusal"])
+    if finish_reason in _STOP_REASONS:
+        raise ProviderError(_STOP_REASONS[finish_reason])
     match message.get("content"):
         case None:
             return ""
@@ -176,4 +177,4 @@ def _content(message: dict[str, Any], ending: str) -> str:
             return text
         case list(parts):
             return "".join(part["text"] for part in parts if part["type"] == "text")
-    raise Failure(Cause.MALFORMED, "its content is not text")
+    raise ProviderError(Cause.MALFORMED, "its content is not text")

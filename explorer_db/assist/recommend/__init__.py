@@ -3,5 +3,5 @@
 BUDGET = 12_000
 """The most characters in a prompt, unless the user says otherwise."""
 
-MOST = 3
+MAX_RECOMMENDATIONS = 3
 """The most recommendations that are given."""

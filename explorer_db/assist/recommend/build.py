@@ -14,7 +14,7 @@ from explorer_db.analysis.results import Results
 from explorer_db.analysis.templates import counted
 from explorer_db.assist.model import Model
 from explorer_db.assist.providers.request import reply
-from explorer_db.assist.recommend import MOST
+from explorer_db.assist.recommend import MAX_RECOMMENDATIONS
 from explorer_db.assist.recommend.evidence import Evidence, gain, gather
 from explorer_db.assist.recommend.fact_check import flagged
 from explorer_db.assist.recommend.recommendations import Recommendation, Recommendations
@@ -22,7 +22,7 @@ from explorer_db.assist.recommend.replies import TEXTS, proposals
 from explorer_db.render.report import Report, make_report
 from explorer_db.render.report_blocks import headline, where
 
-_ABOUT_THE_CAPTURE = "capture"
+_CAPTURE_RULE = "capture"
 _UNKNOWN = "unknown"
 _OVERLAP = " Savings are estimates that overlap, so do not add them."
 
@@ -40,9 +40,9 @@ def prepare(
     code = annotate(results, finder, traces, findings) if roots or budget is not None else []
     report = replace(report, code=code if roots else None)
     if budget is None:
-        items = [_own(finding, report) for finding in findings[:MOST]]
+        items = [_own(finding, report) for finding in findings[:MAX_RECOMMENDATIONS]]
         notice = "No model was used: this is the report's own advice." + _OVERLAP * (len(items) > 1)
-        rest = ", ".join(finding.rule for finding in findings[MOST:])
+        rest = ", ".join(finding.rule for finding in findings[MAX_RECOMMENDATIONS:])
         left_out = [f"Lesser findings, which the report has: {rest}."] if rest else []
         return Recommendations(report, notice, cautions, items, left_out=left_out)
     evidence = gather(report, findings, cautions, code, budget)
@@ -76,21 +76,21 @@ def _worth_acting_on(report: Report) -> list[Finding]:
     """Take each rule's worst finding, since its advice is the same for the others."""
     worst: dict[str, Finding] = {}
     for finding in report.fired:
-        if not finding.is_minor and finding.rule != _ABOUT_THE_CAPTURE:
+        if not finding.is_minor and finding.rule != _CAPTURE_RULE:
             worst.setdefault(finding.rule, finding)
     return list(worst.values())
 
 
 def _cautions(report: Report) -> list[str]:
-    losses = (f"{f.evidence} {f.advice}" for f in report.fired if f.rule == _ABOUT_THE_CAPTURE)
+    losses = (f"{f.evidence} {f.advice}" for f in report.fired if f.rule == _CAPTURE_RULE)
     return [*dict.fromkeys(losses), *report.cautions]
 
 
 def _why_none(report: Report, *, is_for_model: bool) -> str:
     notice = "There is nothing to recommend: no rule finds anything worth the work."
-    told = {finding.rule for finding in report.findings if finding.status != "unknown"}
-    if untold := {each.rule for each in report.findings if each.trace is not None} - told:
-        notice += f" {counted(len(untold), 'rule')} could not tell; the report says why."
+    decided = {finding.rule for finding in report.findings if finding.status != "unknown"}
+    if undecided := {each.rule for each in report.findings if each.trace is not None} - decided:
+        notice += f" {counted(len(undecided), 'rule')} could not tell; the report says why."
     return f"{notice} {'Nothing is sent to a model.' if is_for_model else 'No model was used.'}"
 
 
@@ -114,13 +114,13 @@ def _own(finding: Finding, report: Report) -> Recommendation:
 def _checked(
     rule: str, texts: Mapping[str, str], evidence: Evidence, report: Report
 ) -> Recommendation:
-    said: dict[str, Any] = {}
+    given: dict[str, Any] = {}
     unsupported = []
     for name in TEXTS:
         own = evidence.facts_of(rule) if name == "gain" else None
-        said[name], flags = flagged(texts.get(name) or _UNKNOWN, evidence.facts, own)
+        given[name], flags = flagged(texts.get(name) or _UNKNOWN, evidence.facts, own)
         unsupported += flags
-    return replace(_own(evidence.findings[rule], report), **said, unsupported=unsupported)
+    return replace(_own(evidence.findings[rule], report), **given, unsupported=unsupported)
 
 
 class _Roots:

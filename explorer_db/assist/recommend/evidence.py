@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from explorer_db.analysis.report.findings import Finding
-from explorer_db.analysis.report.source_lines import Excerpt, Line
+from explorer_db.analysis.report.source_lines import Excerpt, SourceLine
 from explorer_db.analysis.templates import counted, format_value
-from explorer_db.assist.model import Message, Prompt
-from explorer_db.assist.recommend import MOST
+from explorer_db.assist.messages import Message, Prompt
+from explorer_db.assist.recommend import MAX_RECOMMENDATIONS
 from explorer_db.assist.recommend.fact_check import Facts, facts_in
 from explorer_db.common.escape import one_line
 from explorer_db.errors import UsageError
@@ -38,19 +38,19 @@ are plain text of a sentence or two:
 
 _OVERVIEW, _FIGURES, _FINDING, _CODE = "overview", "key figures", "finding", "source line"
 _ORDER = (_OVERVIEW, _FIGURES, _FINDING, _CODE)
-_LONGEST_LINE = 700
+_MAX_LINE_LENGTH = 700
 # What could begin a tag, or a chat template's marker. A comparison or a shift in code is spared.
 _TAG = re.compile(r"<(?=\s*/|\s*evidence|[^\s=\d<])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class _Piece:
+class _Section:
     """What is sent whole or not at all. `name` is a rule's, a trace's or a file's."""
 
     kind: str
     name: str
     text: Sequence[str]
-    code: Sequence[Line] = ()
+    code: Sequence[SourceLine] = ()
 
 
 @dataclass(frozen=True)
@@ -60,21 +60,21 @@ class Evidence:
     prompt: Prompt
     findings: Mapping[str, Finding]
     left_out: Sequence[str]
-    _pieces: Sequence[_Piece]
+    _sections: Sequence[_Section]
 
     @cached_property
     def facts(self) -> Facts:
         """Every figure and source line in the prompt."""
-        return _facts(self._pieces)
+        return _facts(self._sections)
 
     def facts_of(self, rule: str) -> Facts:
         """Return those of one finding, and the key figures."""
         own = (_FINDING, rule)
-        return _facts([p for p in self._pieces if p.kind == _FIGURES or (p.kind, p.name) == own])
+        return _facts([p for p in self._sections if p.kind == _FIGURES or (p.kind, p.name) == own])
 
 
 def gain(finding: Finding) -> str:
-    """Word what mending a finding may save."""
+    """Describe what fixing a finding may save."""
     if finding.recoverable_ns is None:
         return "Unknown: the profile does not tell how much time this would save."
     share = (
@@ -93,75 +93,82 @@ def gather(
     """Return a prompt of at most `budget` characters. The cautions and one finding must fit."""
     overview = [f"Verdict: {report.verdict}", *(f"Caution: {each}" for each in cautions)]
     first, *others = (_finding(finding, report) for finding in findings)
-    best = {finding.rule for finding in findings[:MOST]}
+    best = {finding.rule for finding in findings[:MAX_RECOMMENDATIONS]}
     lines = sorted(_code(code), key=lambda pair: -(pair[0].share or 0))
     optional = [
-        *others[: MOST - 1],
+        *others[: MAX_RECOMMENDATIONS - 1],
         *_figures(report, findings),
-        *(piece for line, piece in lines if best.intersection(line.rules)),
-        *others[MOST - 1 :],
-        *(piece for line, piece in lines if not best.intersection(line.rules)),
+        *(section for line, section in lines if best.intersection(line.rules)),
+        *others[MAX_RECOMMENDATIONS - 1 :],
+        *(section for line, section in lines if not best.intersection(line.rules)),
     ]
-    kept = [_Piece(_OVERVIEW, "", overview), first]
+    kept = [_Section(_OVERVIEW, "", overview), first]
     whole = len(str(_prompt([*kept, *optional], [])))
     if whole <= budget:
         kept, optional = [*kept, *optional], []
-    elif (least := len(str(_prompt(kept, optional)))) > budget:
+    elif (minimum := len(str(_prompt(kept, optional)))) > budget:
         raise UsageError(
             f"A budget of {budget:,} characters is too small. This prompt needs "
-            f"{min(least, whole):,} with one finding, and {whole:,} with all the evidence."
+            f"{min(minimum, whole):,} with one finding, and {whole:,} with all the evidence."
         )
-    for piece in tuple(optional):
-        rest = [each for each in optional if each is not piece]
-        if len(str(_prompt([*kept, piece], rest))) <= budget:
-            kept, optional = [*kept, piece], rest
-    sent = {piece.name for piece in kept if piece.kind == _FINDING}
+    for section in tuple(optional):
+        rest = [each for each in optional if each is not section]
+        if len(str(_prompt([*kept, section], rest))) <= budget:
+            kept, optional = [*kept, section], rest
+    sent = {section.name for section in kept if section.kind == _FINDING}
     left_out = list(dict.fromkeys(_without_text(code)))
     if optional:
         unsent = ", ".join(finding.rule for finding in findings if finding.rule not in sent)
         left_out.append(
-            f"Over the budget of {budget:,} characters: {_tally(optional)}. All would take "
+            f"Over the budget of {budget:,} characters: {_counts(optional)}. All would take "
             f"{whole:,}.{f' Findings not sent: {unsent}.' if unsent else ''}"
         )
     by_rule = {finding.rule: finding for finding in findings if finding.rule in sent}
     return Evidence(_prompt(kept, optional), by_rule, left_out, kept)
 
 
-def _prompt(kept: Sequence[_Piece], omitted: Sequence[_Piece]) -> Prompt:
-    ordered = sorted(kept, key=lambda piece: _ORDER.index(piece.kind))
-    blocks = ["\n".join(map(_as_data, _lines(piece))) for piece in ordered]
+def _prompt(kept: Sequence[_Section], omitted: Sequence[_Section]) -> Prompt:
+    ordered = sorted(kept, key=lambda section: _ORDER.index(section.kind))
+    blocks = ["\n".join(map(_as_data, _lines(section))) for section in ordered]
     if omitted:
-        blocks.append(f"Left out for lack of room: {_tally(omitted)}.")
+        blocks.append(f"Left out for lack of room: {_counts(omitted)}.")
     data = "\n\n".join(blocks)
     message = Message("user", f"<evidence>\n{data}\n</evidence>\n\n{_REQUEST}")
     return Prompt(_INSTRUCTIONS, (message,))
 
 
-def _lines(piece: _Piece) -> list[str]:
-    return [*map(_cut, piece.text), *(f"  {line.number} | {line.text}" for line in piece.code)]
+def _lines(section: _Section) -> list[str]:
+    return [
+        *map(_truncate, section.text),
+        *(f"  {line.number} | {line.text}" for line in section.code),
+    ]
 
 
-def _cut(text: str) -> str:
-    return f"{text[:_LONGEST_LINE]}..." if text[_LONGEST_LINE:] else text
+def _truncate(text: str) -> str:
+    return f"{text[:_MAX_LINE_LENGTH]}..." if text[_MAX_LINE_LENGTH:] else text
 
 
 def _as_data(line: str) -> str:
     return _TAG.sub("&lt;", one_line(line))
 
 
-def _facts(pieces: Sequence[_Piece]) -> Facts:
-    code = [(piece.name, line.number, line.text or "") for piece in pieces for line in piece.code]
-    return facts_in((_cut(text) for piece in pieces for text in piece.text), code)
+def _facts(sections: Sequence[_Section]) -> Facts:
+    code = [
+        (section.name, line.number, line.text or "")
+        for section in sections
+        for line in section.code
+    ]
+    return facts_in((_truncate(text) for section in sections for text in section.text), code)
 
 
-def _tally(pieces: Sequence[_Piece]) -> str:
+def _counts(sections: Sequence[_Section]) -> str:
     return ", ".join(
         f"the {kind} of {counted(count, 'trace')}" if kind == _FIGURES else counted(count, kind)
-        for kind, count in Counter(piece.kind for piece in pieces).items()
+        for kind, count in Counter(section.kind for section in sections).items()
     )
 
 
-def _finding(finding: Finding, report: Report) -> _Piece:
+def _finding(finding: Finding, report: Report) -> _Section:
     details = {
         "Where": where(finding, report),
         "Measured": finding.evidence,
@@ -170,20 +177,20 @@ def _finding(finding: Finding, report: Report) -> _Piece:
         "Usual effort": finding.effort,
         "Usual trade-off": finding.trade_off,
     }
-    text = [f"  {label}: {said}" for label, said in details.items() if said]
-    return _Piece(_FINDING, finding.rule, [f"Finding {finding.rule}: {finding.title}", *text])
+    text = [f"  {label}: {given}" for label, given in details.items() if given]
+    return _Section(_FINDING, finding.rule, [f"Finding {finding.rule}: {finding.title}", *text])
 
 
-def _figures(report: Report, findings: Sequence[Finding]) -> Iterator[_Piece]:
+def _figures(report: Report, findings: Sequence[Finding]) -> Iterator[_Section]:
     for trace in dict.fromkeys(finding.trace for finding in findings):
         own = [
             f"{f.label} {format_value(f.value, f.unit)}" for f in report.figures if f.trace == trace
         ]
         if trace and own:
-            yield _Piece(_FIGURES, trace, [f"Key figures of {trace}: {', '.join(own)}"])
+            yield _Section(_FIGURES, trace, [f"Key figures of {trace}: {', '.join(own)}"])
 
 
-def _code(excerpts: Sequence[Excerpt]) -> Iterator[tuple[Line, _Piece]]:
+def _code(excerpts: Sequence[Excerpt]) -> Iterator[tuple[SourceLine, _Section]]:
     """Yield each line that has a cost, with the lines beside it that no other has taken."""
     is_several = len({excerpt.trace for excerpt in excerpts}) > 1
     for excerpt in excerpts:
@@ -201,7 +208,7 @@ def _code(excerpts: Sequence[Excerpt]) -> Iterator[tuple[Line, _Piece]]:
             about = ", ".join(str(fact) for fact in facts if fact)
             code = [each for each in near if each and each.text]
             head = f"Source {excerpt.path}:{line.number} takes {about}"
-            yield line, _Piece(_CODE, excerpt.path, [head], code)
+            yield line, _Section(_CODE, excerpt.path, [head], code)
 
 
 def _without_text(excerpts: Sequence[Excerpt]) -> Iterator[str]:

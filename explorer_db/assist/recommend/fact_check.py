@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from explorer_db.assist.recommend.quantities import BARE, Amount, amounts_in
+from explorer_db.assist.recommend.quantities import NO_UNIT, Quantity, quantities_in
 
 UNSUPPORTED = "[not in the evidence]"
 BORROWED = "[not from this finding]"
@@ -23,12 +23,12 @@ _LOCATION = re.compile(
 class Facts:
     """The figures that a model was given, and the source lines, each a path and a number."""
 
-    amounts: Sequence[Amount]
+    quantities: Sequence[Quantity]
     lines: Collection[tuple[str, int]]
 
-    def has_amount(self, amount: Amount) -> bool:
+    def has_quantity(self, quantity: Quantity) -> bool:
         """Tell whether a figure restates one of them."""
-        return any(map(amount.restates, self.amounts))
+        return any(map(quantity.restates, self.quantities))
 
     def has_line(self, file: str, number: int) -> bool:
         """Tell whether there is that line in a path that ends in `file`, or in any if it is ''."""
@@ -43,10 +43,10 @@ def facts_in(sentences: Iterable[str], code: Sequence[tuple[str, int, str]] = ()
     """
     text = "\n".join(sentences)
     lines = {line for match in _LOCATION.finditer(text) for line in _lines(match)}
-    constants = [each for *_, line in code for each in amounts_in(line)]
+    constants = [each for *_, line in code for each in quantities_in(line)]
     return Facts(
-        [*_figures(text), *(replace(each, measure=BARE, sizes=(1,)) for each in constants)],
-        lines | {(_slashed(path), number) for path, number, _ in code},
+        [*_figures(text), *(replace(each, measure=NO_UNIT, sizes=(1,)) for each in constants)],
+        lines | {(_posix_path(path), number) for path, number, _ in code},
     )
 
 
@@ -60,26 +60,26 @@ def flagged(text: str, facts: Facts, own: Facts | None = None) -> tuple[str, lis
         for match in _LOCATION.finditer(text)
         if not all(facts.has_line(*line) for line in _lines(match))
     ]
-    for amount in _figures(text):
-        if not facts.has_amount(amount):
-            flags.append((amount.start, amount.end, UNSUPPORTED))
-        elif own and amount.measure != BARE and not own.has_amount(amount):
-            flags.append((amount.start, amount.end, BORROWED))
+    for quantity in _figures(text):
+        if not facts.has_quantity(quantity):
+            flags.append((quantity.start, quantity.end, UNSUPPORTED))
+        elif own and quantity.measure != NO_UNIT and not own.has_quantity(quantity):
+            flags.append((quantity.start, quantity.end, BORROWED))
     things = [text[start:end] for start, end, _ in sorted(flags)]
     for _, end, flag in sorted(flags, reverse=True):
         text = f"{text[:end]} {flag}{text[end:]}"
     return text, things
 
 
-def _figures(text: str) -> list[Amount]:
+def _figures(text: str) -> list[Quantity]:
     """A line's number is no figure."""
-    return amounts_in(_LOCATION.sub(lambda match: "#" * len(match[0]), text))
+    return quantities_in(_LOCATION.sub(lambda match: "#" * len(match[0]), text))
 
 
 def _lines(match: re.Match[str]) -> Iterator[tuple[str, int]]:
-    file = _slashed(match["file"] or match["within"] or "")
+    file = _posix_path(match["file"] or match["within"] or "")
     return ((file, int(number)) for number in re.findall(r"\d+", match["at"] or match["named"]))
 
 
-def _slashed(path: str) -> str:
+def _posix_path(path: str) -> str:
     return path.replace("\\", "/")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-BARE = ""
+NO_UNIT = ""
 
 _SHARE, _RATIO = "share", "ratio"
 _TIMES = {
@@ -48,8 +48,8 @@ def _units() -> Iterator[tuple[str, tuple[str, tuple[int, ...]]]]:
     yield from ((f"order{s} of magnitude", ("magnitude", (1,))) for s in ("", "s"))
     yield from ((name, (_RATIO, (1,))) for name in ("x", "\u00d7", "times", "fold"))
     yield from ((name, ("cycles", (1,))) for name in ("cycle", "cycles"))
-    yield from (("thousand", (BARE, (10**3,))), ("million", (BARE, (10**6,))))
-    yield "billion", (BARE, (10**9,))
+    yield from (("thousand", (NO_UNIT, (10**3,))), ("million", (NO_UNIT, (10**6,))))
+    yield "billion", (NO_UNIT, (10**9,))
 
 
 _UNITS = dict(_units())
@@ -70,7 +70,7 @@ _RANGE = re.compile(r" ?(?:[-\u2013\u2014]|to) ?")
 
 
 @dataclass(frozen=True)
-class Amount:
+class Quantity:
     """A figure that stands from `start` to `end` of a text. `sizes` are what its unit may mean."""
 
     number: Decimal
@@ -79,10 +79,10 @@ class Amount:
     start: int
     end: int
 
-    def restates(self, fact: "Amount") -> bool:
+    def restates(self, fact: "Quantity") -> bool:
         """Tell whether this is the fact, perhaps rounded or in another unit of the same measure."""
         value = fact.number * fact.sizes[0]
-        if (self.measure, fact.measure) == (BARE, _SHARE) and 0 < self.number < 1:
+        if (self.measure, fact.measure) == (NO_UNIT, _SHARE) and 0 < self.number < 1:
             return self._rounds(value / 100)
         return self.measure == fact.measure and any(self._rounds(value / n) for n in self.sizes)
 
@@ -95,11 +95,11 @@ class Amount:
         return is_rounded or 0 <= value - self.number < min(step, value * _MAX_TRUNCATION)
 
 
-def amounts_in(text: str) -> list[Amount]:
+def quantities_in(text: str) -> list[Quantity]:
     """Return the figures of a text. Digits inside a name, as in bf16, are not one."""
-    found: list[Amount] = []
+    found: list[Quantity] = []
     for match in reversed(list(_FIGURE.finditer(text))):
-        unit = (match["unit"] or match["other"] or BARE).lower()
+        unit = (match["unit"] or match["other"] or NO_UNIT).lower()
         measure, sizes = _UNITS.get(unit, (unit, (1,)))
         if match["multiple"] or (match["factor"] and not unit):
             measure = _RATIO
@@ -107,7 +107,7 @@ def amounts_in(text: str) -> list[Amount]:
             measure, sizes = found[-1].measure, found[-1].sizes  # As in 20-30%.
         written = (match["number"] or "").replace(",", "")
         number = Decimal(written or _spelled(match["word"] or match["multiple"]))
-        found.append(Amount(number, measure, sizes, *match.span()))
+        found.append(Quantity(number, measure, sizes, *match.span()))
     return found[::-1]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from explorer_db.assist.recommend.evidence import Evidence
 from explorer_db.render.blocks import Block, Bullets, Entry, Heading, Paragraph, markdown, plain
-from explorer_db.render.document import Document, Format
+from explorer_db.render.document import Document, DocumentFormat
 from explorer_db.render.html.page import document, page
 from explorer_db.render.report import Report
 from explorer_db.render.report_blocks import opening
@@ -70,14 +70,14 @@ class Recommendations(Document):
             "prompt": self.prompt,
         }
 
-    def _render(self, format: Format, width: int) -> str:
+    def _render(self, format: DocumentFormat, width: int) -> str:
         title = f"{self.report.source}: explorer-db recommendations"
         if self.prompt is not None and self.model is None:
             return _verbatim(self.prompt, format, title)
-        if format == Format.HTML:
+        if format == DocumentFormat.HTML:
             return page(title, self._outline())
         blocks = self._outline()
-        return markdown(blocks) if format == Format.MARKDOWN else plain(blocks, width)
+        return markdown(blocks) if format == DocumentFormat.MARKDOWN else plain(blocks, width)
 
     def _outline(self) -> Iterator[Block]:
         yield next(opening(self.report))
@@ -103,8 +103,8 @@ class Recommendations(Document):
             yield from (Heading(heading), Bullets(lines)) if lines else ()
 
 
-def _verbatim(prompt: str, format: Format, title: str) -> str:
+def _verbatim(prompt: str, format: DocumentFormat, title: str) -> str:
     """No line of a prompt begins with data, so none can close a fence."""
-    if format == Format.HTML:
+    if format == DocumentFormat.HTML:
         return document(title, f'<pre style="white-space: pre-wrap">{escape(prompt)}</pre>')
-    return f"```text\n{prompt}\n```\n" if format == Format.MARKDOWN else f"{prompt}\n"
+    return f"```text\n{prompt}\n```\n" if format == DocumentFormat.MARKDOWN else f"{prompt}\n"

@@ -7,7 +7,7 @@ from itertools import islice
 
 from explorer_db.analysis.report.findings import Finding
 from explorer_db.analysis.templates import counted
-from explorer_db.assist.recommend import MOST
+from explorer_db.assist.recommend import MAX_RECOMMENDATIONS
 from explorer_db.common.escape import one_line
 from explorer_db.errors import ModelError
 
@@ -23,11 +23,11 @@ _KEYS = {name.replace("_", ""): name for name in ("finding", *TEXTS)} | {
 }
 _MAX_CHARACTERS = 200_000
 _MAX_BRACES = 500
-_LONGEST_TEXT = 1_200
+_MAX_TEXT_LENGTH = 1_200
 _MAX_QUOTED = 160
 # Numbers stay as they were written, and a string may hold a line break.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
-_LAST_COMMA = re.compile(r'(?<=["\]}]),(?=\s*\})')
+_TRAILING_COMMA = re.compile(r'(?<=["\]}]),(?=\s*\})')
 _NUMBERING = re.compile(r"^ *\d[.)] ", re.MULTILINE)
 
 Proposal = tuple[str, dict[str, str]]
@@ -39,7 +39,7 @@ def proposals(
 ) -> tuple[list[Proposal], list[str]]:
     """Return the first few that can be used, and sentences on the others; or raise `ModelError`."""
     answer = reply.rpartition("</think>")[2][:_MAX_CHARACTERS]
-    found = max(list(_objects(answer)), list(_objects(_LAST_COMMA.sub("", answer))), key=len)
+    found = max(list(_objects(answer)), list(_objects(_TRAILING_COMMA.sub("", answer))), key=len)
     distinct = list({tuple(texts.items()): texts for texts in found}.values())
     named = [(_rule(texts.get("finding", ""), findings), texts) for texts in distinct]
     usable = [(rule, texts) for rule, texts in named if rule and texts.get("change")]
@@ -56,10 +56,10 @@ def proposals(
     dropped = {
         "of the reply without a change, or without one of the findings sent": len(named)
         - len(usable),
-        f"of the reply beyond the first {MOST}": len(usable[MOST:]),
+        f"of the reply beyond the first {MAX_RECOMMENDATIONS}": len(usable[MAX_RECOMMENDATIONS:]),
     }
     notes = [f"Dropped: {counted(n, 'item')} {why}." for why, n in dropped.items() if n]
-    return usable[:MOST], notes
+    return usable[:MAX_RECOMMENDATIONS], notes
 
 
 def _objects(reply: str) -> Iterator[dict[str, str]]:
@@ -88,16 +88,16 @@ def _text(value: object) -> str:
     if not isinstance(value, str):
         return ""
     text = " ".join(_NUMBERING.sub("- ", value).encode(errors="replace").decode().split())
-    if len(text) <= _LONGEST_TEXT:
+    if len(text) <= _MAX_TEXT_LENGTH:
         return text
-    return f"{text[:_LONGEST_TEXT].rsplit(' ', 1)[0]} ... (cut)"
+    return f"{text[:_MAX_TEXT_LENGTH].rsplit(' ', 1)[0]} ... (cut)"
 
 
-def _rule(said: str, findings: Mapping[str, Finding]) -> str | None:
+def _rule(given: str, findings: Mapping[str, Finding]) -> str | None:
     """Return the one rule whose name or title was given, alone or among other words."""
     spellings = {rule: (_plain(rule), _plain(each.title)) for rule, each in findings.items()}
-    exact = [rule for rule, names in spellings.items() if _plain(said) in names]
-    among = [rule for rule, names in spellings.items() if any(n in _plain(said) for n in names)]
+    exact = [rule for rule, names in spellings.items() if _plain(given) in names]
+    among = [rule for rule, names in spellings.items() if any(n in _plain(given) for n in names)]
     chosen = exact or among
     return chosen[0] if len(chosen) == 1 else None
 

@@ -31,8 +31,8 @@ def time_budget(rows: Sequence[Row]) -> Spec | None:
         if parts := [row for row in rows if row["activity"] == activity and row["time_ns"]]:
             shares = [row["share"] for row in parts]
             times = [format_value(row["time_ns"], "ns") for row in parts]
-            places = [traces.index(row["trace"]) for row in parts]
-            data.append(_bars(name, colour, places, shares, times) | _shares(shares))
+            positions = [traces.index(row["trace"]) for row in parts]
+            data.append(_bars(name, colour, positions, shares, times) | _shares(shares))
     if not data:
         return None
     names = names_axis(traces) | {"visible": len(traces) > 1}
@@ -102,9 +102,9 @@ def hbm_contents(rows: Sequence[Row]) -> Spec | None:
     amounts: dict[str, Counter[str]] = {}
     for row in sorted(held, key=lambda row: (row["category"] == _PROFILER, -row["used_bytes"])):
         name = row["category"]
-        is_unseen = row["used_bytes"] < _MIN_SHARE * max(totals.values())
+        is_tiny = row["used_bytes"] < _MIN_SHARE * max(totals.values())
         is_full = name != _PROFILER and len(amounts) >= len(style.SERIES)
-        if name not in amounts and (is_unseen or is_full):
+        if name not in amounts and (is_tiny or is_full):
             name = "other"
         amounts.setdefault(name, Counter())[row["location"]] += row["used_bytes"]
     colours = dict(zip(amounts, cycle(style.SERIES)))
@@ -127,17 +127,21 @@ def hbm_contents(rows: Sequence[Row]) -> Spec | None:
 
 
 def _bars(
-    name: str, colour: str, places: Sequence[int], lengths: Sequence[float], said: Sequence[str]
+    name: str,
+    colour: str,
+    positions: Sequence[int],
+    lengths: Sequence[float],
+    hovers: Sequence[str],
 ) -> Spec:
     return {
         "type": "bar",
         "orientation": "h",
         "name": name,
         "x": list(lengths),
-        "y": list(places),
+        "y": list(positions),
         "width": 0.72,
         "marker": {"color": colour},
-        "hovertext": [f"{name}: {each}" for each in said],
+        "hovertext": [f"{name}: {each}" for each in hovers],
         "hoverinfo": "text",
     }
 

@@ -1,4 +1,4 @@
-"""Which charts a report has, of which traces, and what is said of each."""
+"""Which charts a report has, of which traces, and their captions."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -23,73 +23,73 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class _Kind:
-    """Up to `most` traces are drawn: `together` in one chart, or else in a chart each."""
+class _ChartType:
+    """Up to `max_traces` traces are drawn: `together` in one chart, or else in a chart each."""
 
     title: str
     note: str
     draw: Callable[[Sequence[Row]], Spec | None]
-    most: int
+    max_traces: int
     together: bool = False
     is_wide: bool = True
 
 
 # The rows of `timeline` over a shorter window.
-_CLOSE_UP = "timeline:close_up"
+_ZOOMED = "timeline:close_up"
 _LONG_WAIT = 0.75
-_KINDS = {
-    "timeline": _Kind(
+_CHART_TYPES = {
+    "timeline": _ChartType(
         "Engine timeline",
         "A lane is full where it was busy for all of a bin. Semaphore waits are not busy time. "
         "Drag to zoom, and double-click to go back.",
         timelines.engine_timeline,
-        most=3,
+        max_traces=3,
     ),
-    _CLOSE_UP: _Kind(
+    _ZOOMED: _ChartType(
         "Engine timeline, after the long wait",
         "The end of the same trace, in finer bins.",
         timelines.engine_timeline,
-        most=3,
+        max_traces=3,
     ),
-    "time_budget": _Kind(
+    "time_budget": _ChartType(
         "Time budget",
         "Each instant counts once, for the first of these that was active.",
         bars.time_budget,
-        most=8,
+        max_traces=8,
         together=True,
     ),
-    "engines": _Kind(
+    "engines": _ChartType(
         "Engine activity",
         "Engines work at the same time, so the shares do not add up.",
         bars.engines,
-        most=3,
+        max_traces=3,
     ),
-    "roofline": _Kind(
+    "roofline": _ChartType(
         "Roofline",
         "Raw FLOPs without transposes, against the BF16 peak. FP32 can reach a quarter of it.",
         roofline.roofline,
-        most=64,
+        max_traces=64,
         together=True,
         is_wide=False,
     ),
-    "transfer_sizes": _Kind(
+    "transfer_sizes": _ChartType(
         "DMA sizes",
         "Only the transfers that the trace lists, which in an export may be few of them.",
         bars.transfer_sizes,
-        most=3,
+        max_traces=3,
         is_wide=False,
     ),
-    "memory_timeline": _Kind(
+    "memory_timeline": _ChartType(
         "Memory over time",
         "The highest level in each bin. A level holds until the next sample.",
         timelines.memory_timeline,
-        most=3,
+        max_traces=3,
     ),
-    "memory": _Kind(
+    "memory": _ChartType(
         "HBM by category",
         "A host is shown at its peak. Profiler buffers exist only while profiling.",
         bars.hbm_contents,
-        most=3,
+        max_traces=3,
     ),
 }
 _TIMELINES = {"timeline": ("device",), "memory_timeline": ("device", "system")}
@@ -108,42 +108,42 @@ def chart_tables(results: Results, traces: Sequence[Row]) -> dict[str, list[Row]
         tables["memory"] = results.rows("memory")
         for name, kinds in _TIMELINES.items():
             tables[name] = _timeline_rows(results, name, [t for t in traces if t["kind"] in kinds])
-        tables[_CLOSE_UP] = list(_close_ups(results, tables["timeline"]))
+        tables[_ZOOMED] = list(_zoomed_rows(results, tables["timeline"]))
     return tables
 
 
 def charts(tables: Mapping[str, Sequence[Row]], traces: Sequence[Row]) -> Iterator[Chart]:
     """Yield each chart that has data, for the first few of the traces that have any."""
-    for table, kind in _KINDS.items():
+    for table, kind in _CHART_TYPES.items():
         query = table.partition(":")[0]
-        rows: dict[str, list[Row]] = {trace["name"]: [] for trace in _fit(traces, query)}
+        rows: dict[str, list[Row]] = {trace["name"]: [] for trace in _drawable(traces, query)}
         for row in tables.get(table, ()):
             rows.get(row["trace"], []).append(row)
-        names = [name for name in rows if rows[name]][: kind.most]
+        names = [name for name in rows if rows[name]][: kind.max_traces]
         for group in [names] if kind.together else [[name] for name in names]:
             if figure := kind.draw([row for name in group for row in rows[name]]):
                 yield Chart(kind.title, kind.note, query, group, figure, kind.is_wide)
 
 
-def _fit(traces: Sequence[Row], query: str) -> list[Row]:
+def _drawable(traces: Sequence[Row], query: str) -> list[Row]:
     """A trace with events missing would be drawn idler than it was."""
     return [trace for trace in traces if query == "memory" or not trace["is_sampled"]]
 
 
 def _timeline_rows(results: Results, query: str, traces: Sequence[Row]) -> list[Row]:
-    """Work out only those that will be drawn, of each kind of trace."""
-    most = _KINDS[query].most
-    if len(traces) <= most:
+    """Compute only those that will be drawn, of each kind of trace."""
+    max_traces = _CHART_TYPES[query].max_traces
+    if len(traces) <= max_traces:
         return results.rows(query) if traces else []
     systems, devices = (
-        [trace["name"] for trace in _fit(traces, query) if trace["kind"] == kind]
+        [trace["name"] for trace in _drawable(traces, query) if trace["kind"] == kind]
         for kind in ("system", "device")
     )
-    names = [*systems[: most - bool(devices)], *devices][:most]
+    names = [*systems[: max_traces - bool(devices)], *devices][:max_traces]
     return [row for name in names for row in results.select(results.query(query), {"trace": name})]
 
 
-def _close_ups(results: Results, rows: Sequence[Row]) -> Iterator[Row]:
+def _zoomed_rows(results: Results, rows: Sequence[Row]) -> Iterator[Row]:
     """Where one wait takes most of a timeline, the work after it is too narrow to see."""
     busy: dict[str, Counter[int]] = defaultdict(Counter)
     for row in rows:

@@ -18,11 +18,11 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "%": "&#37;",
 _LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
 
 
-def label(name: object, most: int = 120) -> str:
+def label(name: object, max_length: int = 120) -> str:
     """Return a name from a profile as a label that stays text. A long one loses its middle."""
     text = one_line(str(name))
-    if len(text) > most:
-        text = f"{text[: most // 3]}…{text[most // 3 + 1 - most :]}"
+    if len(text) > max_length:
+        text = f"{text[: max_length // 3]}…{text[max_length // 3 + 1 - max_length :]}"
     return text.translate(_ENTITIES)
 
 

@@ -20,11 +20,11 @@ _COLOURS = {
 }
 _MEMORIES = {"hbm": "HBM", "host": "Host", "sbuf": "SBUF", "psum": "PSUM"}
 # A clock that reads more than this does not count from its trace's start.
-_LATEST_NS = 10**12
+_MAX_RELATIVE_NS = 10**12
 
 
 @dataclass(frozen=True)
-class Clock:
+class TimeAxis:
     """Turns times into small numbers, since JavaScript cannot hold a 64-bit integer."""
 
     origin: int
@@ -33,10 +33,10 @@ class Clock:
     bounds: tuple[int, int]
 
     @classmethod
-    def of(cls, rows: Sequence[Row]) -> "Clock":
-        """Return the clock for rows that have `start_ts` and `end_ts`."""
+    def of(cls, rows: Sequence[Row]) -> "TimeAxis":
+        """Return the axis for rows that have `start_ts` and `end_ts`."""
         first, last = min(row["start_ts"] for row in rows), max(row["end_ts"] for row in rows)
-        origin = first if abs(first) > _LATEST_NS else 0
+        origin = first if abs(first) > _MAX_RELATIVE_NS else 0
         return cls(origin, *unit_for(last - first, TIME_UNITS), (first, last))
 
     def at(self, ts: int) -> float:
@@ -52,7 +52,7 @@ class Clock:
             "line": {"shape": "hv", "color": colour, "width": 1.5},
         }
 
-    def axis(self, lanes: int) -> Spec:
+    def spec(self, lanes: int) -> Spec:
         bounds = [self.at(ts) for ts in self.bounds]
         return axis(
             f"Time since {self.origin} ns on the trace's clock" if self.origin else "",
@@ -73,12 +73,12 @@ def engine_timeline(rows: Sequence[Row]) -> Spec | None:
     for row in rows:
         lanes[row["lane"], row["pcore_idx"]].append(row)
     is_paired = len({core for _, core in lanes} - {None}) > 1
-    clock = Clock.of(rows)
+    time_axis = TimeAxis.of(rows)
     data, axes = [], {}
     for at, ((lane, core), bins) in enumerate(lanes.items()):
         name = label(f"{lane}, core {core}" if is_paired and core is not None else lane, 36)
         colour = _COLOURS.get(lane, style.SLATE)
-        line = clock.steps(bins, [round(row["busy_share"], 6) for row in bins], colour)
+        line = time_axis.steps(bins, [round(row["busy_share"], 6) for row in bins], colour)
         line["line"]["width"] = 0
         hover = f"{name}: %{{y:.1%}} busy at %{{x}}<extra></extra>"
         fill = {"fill": "tozeroy", "fillcolor": colour, "hovertemplate": hover}
@@ -94,7 +94,9 @@ def engine_timeline(rows: Sequence[Row]) -> Spec | None:
         )
     tracks = [_track(settings["domain"]) for settings in axes.values()]
     height = 60 + 30 * len(lanes)
-    return figure(data, height, xaxis=clock.axis(len(lanes)), hovermode="x", shapes=tracks, **axes)
+    return figure(
+        data, height, xaxis=time_axis.spec(len(lanes)), hovermode="x", shapes=tracks, **axes
+    )
 
 
 def memory_timeline(rows: Sequence[Row]) -> Spec | None:
@@ -105,7 +107,7 @@ def memory_timeline(rows: Sequence[Row]) -> Spec | None:
     for row in rows:
         lanes[row["memory"]][row["location"]].append(row)
     colours = dict(zip(dict.fromkeys(row["location"] for row in rows), cycle(style.SERIES)))
-    clock = Clock.of(rows)
+    time_axis = TimeAxis.of(rows)
     data, axes, listed = [], {}, set()
     for at, (memory, lines) in enumerate(lanes.items()):
         own = [row for bins in lines.values() for row in bins]
@@ -116,7 +118,7 @@ def memory_timeline(rows: Sequence[Row]) -> Spec | None:
             size, unit = unit_for(max(peaks), BYTE_UNITS)
             column, unit = "peak_bytes", f" {unit}"
         for location, bins in lines.items():
-            line = clock.steps(bins, [row[column] / size for row in bins], colours[location])
+            line = time_axis.steps(bins, [row[column] / size for row in bins], colours[location])
             name = label(location or "unknown", 36)
             line |= {"name": name, "legendgroup": name, "showlegend": location not in listed}
             data.append(line | {"yaxis": f"y{_suffix(at)}"})
@@ -130,7 +132,7 @@ def memory_timeline(rows: Sequence[Row]) -> Spec | None:
             nticks=5,
             fixedrange=True,
         )
-    layout = {"xaxis": clock.axis(len(lanes)), "hovermode": "x", "showlegend": len(colours) > 1}
+    layout = {"xaxis": time_axis.spec(len(lanes)), "hovermode": "x", "showlegend": len(colours) > 1}
     return figure(data, 70 + 115 * len(lanes), **layout, **axes)
 
 

@@ -88,7 +88,9 @@ def _element(block: Block) -> str:
             table = f"<thead>{_row('th', names, numeric)}</thead>\n<tbody>{body}</tbody>"
             return f'<div class="card grid"><table>{table}</table></div>'
         case Entry(number, title, details, command):
-            terms = "".join(f"<dt>{text(name)}</dt><dd>{text(said)}</dd>" for name, said in details)
+            terms = "".join(
+                f"<dt>{text(name)}</dt><dd>{text(detail)}</dd>" for name, detail in details
+            )
             if command:
                 terms += f'<dt>See</dt><dd><code class="command">{text(command)}</code></dd>'
             head = f'<h3><span class="rank">{number}</span>{text(title)}</h3>'

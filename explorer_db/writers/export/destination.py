@@ -1,4 +1,4 @@
-"""Puts an export in its place whole or not at all, and deletes only what an export wrote."""
+"""Moves an export into place atomically, and deletes only what an export wrote."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,9 +9,9 @@ from explorer_db.io.temporary import staging
 from explorer_db.store.output_guard import Inputs, check_output
 from explorer_db.writers.export.exchange import exchange
 
-_CONTENTS = ".explorer-db-export"
+_MANIFEST = ".explorer-db-export"
 """In a folder, the list of the files that were exported to it."""
-_LEFT_BY_FINDER = ".DS_Store"
+_FINDER_FILE = ".DS_Store"
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def replacing(output: Path, sources: Iterable[Path], *, force: bool) -> Iterator
             new = scratch / "new"
             yield new
             if new.is_dir():
-                (new / _CONTENTS).write_text("\n".join(sorted(_files(new))), encoding="utf-8")
+                (new / _MANIFEST).write_text("\n".join(sorted(_files(new))), encoding="utf-8")
             _check(output, target, inputs, force=force)  # An export can take minutes.
             _swap(new, target, scratch / "old")
     except OSError as error:
@@ -55,18 +55,17 @@ def _check(output: Path, target: Path, inputs: Inputs, *, force: bool) -> None:
 
 
 def _is_export(folder: Path) -> bool:
-    contents = folder / _CONTENTS
-    if not contents.is_file():
+    manifest = folder / _MANIFEST
+    if not manifest.is_file():
         return False
-    return _files(folder) <= set(contents.read_text("utf-8", "replace").splitlines())
+    return _files(folder) <= set(manifest.read_text("utf-8", "replace").splitlines())
 
 
 def _files(folder: Path) -> set[str]:
     return {
         path.relative_to(folder).as_posix()
         for path in folder.rglob("*")
-        if (path.is_symlink() or not path.is_dir())
-        and path.name not in (_CONTENTS, _LEFT_BY_FINDER)
+        if (path.is_symlink() or not path.is_dir()) and path.name not in (_MANIFEST, _FINDER_FILE)
     }
 
 

@@ -1,4 +1,4 @@
-"""Makes two folders change places in one step, which Python has no function for."""
+"""Swaps two folders atomically, which Python has no function for."""
 
 import ctypes
 import os

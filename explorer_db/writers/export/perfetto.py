@@ -9,9 +9,9 @@ from explorer_db.common.cancellation import fetch_all
 from explorer_db.common.progress import Progress
 from explorer_db.errors import UsageError, some, warn
 from explorer_db.writers.export.destination import replacing
-from explorer_db.writers.export.outputs import read_traces
-from explorer_db.writers.perfetto import flows, packets, stage
-from explorer_db.writers.perfetto.clock import place
+from explorer_db.writers.export.targets import read_traces
+from explorer_db.writers.perfetto import flows, packets, temp_tables
+from explorer_db.writers.perfetto.alignment import align
 from explorer_db.writers.perfetto.tracks import Tracks
 
 _EXTENTS = """
@@ -35,19 +35,21 @@ def export(
     sources = {Path(trace.path) for trace in read_traces(cursor) if trace.path}
     with replacing(output, sources, force=force) as new, new.open("wb") as file:
         progress("Sorting the spans", None)
-        stage.find_tracks(cursor, window)
-        if not (places := place(cursor)):
+        temp_tables.find_tracks(cursor, window)
+        if not (placements := align(cursor)):
             raise UsageError(_why_empty(cursor))
-        stage.gather(cursor)
+        temp_tables.gather(cursor)
         backward = flows.mark(cursor)
-        unplaceable = stage.count_unplaceable(cursor)
-        tracks = Tracks(cursor, places)
-        for data in chain([tracks.news()], packets.slices(cursor, tracks), packets.samples(cursor)):
+        unplaceable = temp_tables.count_unplaceable(cursor)
+        tracks = Tracks(cursor, placements)
+        for data in chain(
+            [tracks.new_descriptors()], packets.slices(cursor, tracks), packets.samples(cursor)
+        ):
             progress(f"Writing {output}", None)
             file.write(data)
-    if adrift := [each.title for each in places if each.is_adrift]:
+    if unaligned := [each.title for each in placements if each.is_unaligned]:
         warn(
-            f"The offset from Unix time is unknown for {some(adrift)}. "
+            f"The offset from Unix time is unknown for {some(unaligned)}. "
             "Such a trace is drawn apart from the others, and labelled as not aligned."
         )
     if unplaceable:

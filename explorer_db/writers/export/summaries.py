@@ -8,8 +8,8 @@ import duckdb
 
 from explorer_db.common.escape import one_line
 from explorer_db.errors import some, warn
-from explorer_db.writers.export import output_views
-from explorer_db.writers.export.outputs import plan, read_traces
+from explorer_db.writers.export import target_views
+from explorer_db.writers.export.targets import plan, read_traces
 from explorer_db.writers.vendor.json import summary_record
 
 _SYSTEM = """SELECT max(end_ts) - min(start_ts), count(*),
@@ -20,15 +20,15 @@ _EVENTS = "SELECT name, count(*) FROM SystemProfileEvents WHERE name <> '' GROUP
 def summaries(cursor: duckdb.DuckDBPyConnection) -> dict[str, dict[str, Any]]:
     """Return a record for each device trace, and one for the rest. The cursor has every view."""
     records, incomplete = {}, []
-    for part in plan(read_traces(cursor)):
-        output_views.show(cursor, part)
-        is_device = part.kind == "device"
+    for target in plan(read_traces(cursor)):
+        target_views.create_views(cursor, target)
+        is_device = target.kind == "device"
         if record := summary_record(cursor) if is_device else _system_record(cursor):
-            names = [trace.name for trace in part.traces]
+            names = [trace.name for trace in target.traces]
             digest = hashlib.sha256("\n".join(names).encode()).hexdigest()[:40]
             label = {"trace": names[0]} if is_device else {}
             records[f"{'n' if is_device else 's'}_{digest}"] = label | record
-            incomplete += names if output_views.losses(cursor, part) else []
+            incomplete += names if target_views.count_losses(cursor, target) else []
     if incomplete:
         warn(f"The summary is as incomplete as its source, for {some(incomplete)}.")
     return records

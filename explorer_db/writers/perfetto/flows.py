@@ -1,4 +1,4 @@
-"""Finds the arrows between the staged spans."""
+"""Finds the flows between the spans in `_spans`."""
 
 import duckdb
 

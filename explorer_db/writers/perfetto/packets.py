@@ -1,4 +1,4 @@
-"""Encodes the staged spans and samples as packets, a chunk at a time."""
+"""Encodes `_spans` and `_samples` as packets, a chunk at a time."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -29,7 +29,7 @@ _SAMPLES = f"""
     "timestamp", {COUNTER} AS type, (number << {LANE_BITS})::UBIGINT AS track_uuid,
     value AS double_counter_value
 """
-_OF_A_BEGIN = ("type", "name", "categories", "annotations")
+_BEGIN_FIELDS = ("type", "name", "categories", "annotations")
 # ptars packs every list of numbers, and Perfetto's parser does not unpack these two.
 _MARK = np.dtype([("tag", "S2"), ("flow", "<u8")])
 _FLOW_TAGS = np.array([b"\xf9\x02", b"\x81\x03"])  # flow_ids, terminating_flow_ids
@@ -45,19 +45,19 @@ def slices(cursor: duckdb.DuckDBPyConnection, tracks: Tracks) -> Iterator[bytes 
     for chunk, rows in _chunks(cursor, "_spans", _SPANS):
         number, start, last = (to_numpy(rows[name]) for name in ("number", "start_ts", "last_ts"))
         lane = {"track_uuid": to_arrow(tracks.uuids(number, start, last).view(np.uint64))}
-        yield tracks.news()
-        begins = _encoded(TrackEvent, lane | {name: rows[name] for name in _OF_A_BEGIN})
-        begins = _framed(rows["start_ts"], _joined(begins, _marks(cursor, chunk)))
+        yield tracks.new_descriptors()
+        begins = _encoded(TrackEvent, lane | {name: rows[name] for name in _BEGIN_FIELDS})
+        begins = _framed(rows["start_ts"], _concat(begins, _marks(cursor, chunk)))
         kinds = to_arrow(np.full(len(chunk), END, np.int32))
         ends = _framed(rows["last_ts"], _encoded(TrackEvent, lane | {"type": kinds}))
-        lasting = pc.if_else(to_arrow(last > start), ends, _nothing())
-        yield _content(_joined(begins, lasting))
+        ends_or_empty = pc.if_else(to_arrow(last > start), ends, _empty())
+        yield _data_buffer(_concat(begins, ends_or_empty))
 
 
 def samples(cursor: duckdb.DuckDBPyConnection) -> Iterator[pa.Buffer]:
     """Yield the values of the counters."""
     for _, rows in _chunks(cursor, "_samples", _SAMPLES):
-        yield _content(_framed(rows.pop("timestamp"), _encoded(TrackEvent, rows)))
+        yield _data_buffer(_framed(rows.pop("timestamp"), _encoded(TrackEvent, rows)))
 
 
 def _chunks(
@@ -66,10 +66,10 @@ def _chunks(
     [(count,)] = fetch_all(cursor, f"SELECT count(*) FROM {table}")
     for first in range(0, count, CHUNK_ROWS):
         chunk = range(first, min(first + CHUNK_ROWS, count))
-        yield chunk, _fetched(cursor, f"SELECT {columns} FROM {table}", "rowid", chunk)
+        yield chunk, _fetch_chunk(cursor, f"SELECT {columns} FROM {table}", "rowid", chunk)
 
 
-def _fetched(cursor: duckdb.DuckDBPyConnection, select: str, key: str, chunk: range) -> Columns:
+def _fetch_chunk(cursor: duckdb.DuckDBPyConnection, select: str, key: str, chunk: range) -> Columns:
     """The tables are in order of the key, and so is the result."""
     query = f"{select} WHERE {key} >= {chunk.start} AND {key} < {chunk.stop}"
     rows = CancellableCall(cursor, lambda: cursor.sql(query).to_arrow_table()).result()
@@ -78,8 +78,8 @@ def _fetched(cursor: duckdb.DuckDBPyConnection, select: str, key: str, chunk: ra
 
 def _marks(cursor: duckdb.DuckDBPyConnection, chunk: range) -> pa.Array | pa.Scalar:
     """Return for each span the fields that start and end its arrows."""
-    if not (rows := _fetched(cursor, "FROM _marks", "span", chunk)):
-        return _nothing()
+    if not (rows := _fetch_chunk(cursor, "FROM _marks", "span", chunk)):
+        return _empty()
     span, is_head, flow = (to_numpy(rows[name]) for name in ("span", "is_head", "flow"))
     marks = np.empty(len(span), _MARK)
     marks["tag"], marks["flow"] = _FLOW_TAGS[is_head], flow
@@ -108,14 +108,14 @@ def _encoder(descriptor: Any) -> Any:
     return ptars.HandlerPool([descriptor.file]).get_for_message(descriptor)
 
 
-def _joined(first: pa.Array, second: pa.Array | pa.Scalar) -> pa.Array:
-    return pc.binary_join_element_wise(first, second, _nothing())
+def _concat(first: pa.Array, second: pa.Array | pa.Scalar) -> pa.Array:
+    return pc.binary_join_element_wise(first, second, _empty())
 
 
-def _nothing() -> pa.Scalar:
+def _empty() -> pa.Scalar:
     return texts([""]).cast(pa.binary())[0]
 
 
-def _content(frames: pa.Array) -> pa.Buffer:
+def _data_buffer(frames: pa.Array) -> pa.Buffer:
     """The values of a new column lie end to end already."""
     return frames.buffers()[2][: pc.sum(pc.binary_length(frames)).as_py()]

@@ -14,7 +14,7 @@ from explorer_db.codecs.protobuf.messages.perfetto_pb2 import (
 )
 from explorer_db.common.cancellation import fetch_all
 from explorer_db.readers.framework.perfetto.tracks import MOVED, RECORDING
-from explorer_db.writers.perfetto.clock import Place
+from explorer_db.writers.perfetto.alignment import Placement
 from explorer_db.writers.perfetto.lanes import Integers, Lanes
 
 SEQUENCE = 1
@@ -30,9 +30,9 @@ _TRACKS = (
 class Tracks:
     """The tracks of one file. Perfetto shows the lanes of one as a whole, as they share a name."""
 
-    def __init__(self, cursor: duckdb.DuckDBPyConnection, places: Sequence[Place]) -> None:
+    def __init__(self, cursor: duckdb.DuckDBPyConnection, placements: Sequence[Placement]) -> None:
         self._named: dict[int, tuple[int, str]] = {}
-        self._unwritten = list(self._tree(cursor, places))
+        self._unwritten = list(self._tree(cursor, placements))
         self._number, self._lanes = 0, Lanes()
 
     def uuids(self, numbers: Integers, start: Integers, end: Integers) -> Integers:
@@ -47,17 +47,20 @@ class Tracks:
             self._unwritten += (self._lane(self._number, n) for n in range(known, len(self._lanes)))
         return uuids
 
-    def news(self) -> bytes:
+    def new_descriptors(self) -> bytes:
         """Return packets for the tracks that have not been described yet."""
         tracks, self._unwritten = self._unwritten, []
         frames = (Frame(packet=Packet(sequence_id=SEQUENCE, track_descriptor=t)) for t in tracks)
         return b"".join(frame.SerializeToString() for frame in frames)
 
     def _tree(
-        self, cursor: duckdb.DuckDBPyConnection, places: Sequence[Place]
+        self, cursor: duckdb.DuckDBPyConnection, placements: Sequence[Placement]
     ) -> Iterator[TrackDescriptor]:
         uuids = count(1)
-        roots = {(place.trace_id, place.clock): _root(place, next(uuids)) for place in places}
+        roots = {
+            (placement.trace_id, placement.clock): _root(placement, next(uuids))
+            for placement in placements
+        }
         yield from roots.values()
         for (*trace, source), rows in groupby(fetch_all(cursor, _TRACKS), lambda row: row[:3]):
             group, root = next(uuids), roots[tuple(trace)].uuid
@@ -76,12 +79,14 @@ class Tracks:
         return TrackDescriptor(uuid=number << LANE_BITS | lane, parent_uuid=group, name=name)
 
 
-def _root(place: Place, uuid: int) -> TrackDescriptor:
-    notes = [MOVED.format(place.shift)] if place.shift else []
-    notes += map(RECORDING.format, place.recordings)
+def _root(placement: Placement, uuid: int) -> TrackDescriptor:
+    notes = [MOVED.format(placement.shift)] if placement.shift else []
+    notes += map(RECORDING.format, placement.recordings)
     return TrackDescriptor(
         uuid=uuid,
-        name=f"{place.title} (own clock, not aligned)" if place.is_adrift else place.title,
+        name=f"{placement.title} (own clock, not aligned)"
+        if placement.is_unaligned
+        else placement.title,
         description=" ".join(notes) or None,
         child_ordering=_BY_NAME,
     )

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 import explorer_db
-from explorer_db.analysis.report import source_files
+from explorer_db.analysis.report import source_entries, source_files
 from explorer_db.analysis.report.findings import Finding
 from explorer_db.analysis.report.source_files import SourceRoot
 from explorer_db.analysis.report.source_lines import annotate
@@ -102,7 +102,7 @@ def test_a_bad_root_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(source_files, "MAX_ENTRIES", 2)
     with pytest.raises(UsageError, match="over 2 entries"):
         find(archive, "only.py")
-    monkeypatch.setattr(source_files, "MAX_ARCHIVE_BYTES", 600)
+    monkeypatch.setattr(source_entries, "MAX_ARCHIVE_BYTES", 600)
     with pytest.raises(InputError, match="unpacks to over"):
         find(archive, "only.py")
 

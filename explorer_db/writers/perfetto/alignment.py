@@ -19,35 +19,37 @@ _EXTENTS = """
 
 
 @dataclass(frozen=True)
-class Place:
+class Placement:
     """Where a trace is drawn: `shift` ns later than its times say."""
 
     trace_id: int
     clock: str
     title: str
     shift: int
-    is_adrift: bool
+    is_unaligned: bool
     """Whether there are other traces, whose times do not compare with its own."""
     recordings: Sequence[str]
 
 
-def place(cursor: duckdb.DuckDBPyConnection) -> list[Place]:
-    """Make `_shifts`. Traces in Unix time stay there, and each other follows after a gap."""
+def align(cursor: duckdb.DuckDBPyConnection) -> list[Placement]:
+    """Create `_shifts`. Traces in Unix time stay there, and each other follows after a gap."""
     extents = fetch_all(cursor, _EXTENTS)
     recordings = carried_ids(cursor)
-    places: list[Place] = []
+    placements: list[Placement] = []
     latest = 0
     for trace_id, clock, first, last, title in extents:
         if clock == "epoch":
             shift = 0
-        elif places:
+        elif placements:
             shift = latest + 1 + (last - first) // _GAP_SHARE - first
         else:
             shift = max(-first, 0)  # Perfetto has no negative times.
         latest = max(latest, last + shift)
-        is_adrift = clock != "epoch" and len(extents) > 1
-        places.append(Place(trace_id, clock, title, shift, is_adrift, recordings.get(trace_id, ())))
+        is_unaligned = clock != "epoch" and len(extents) > 1
+        placements.append(
+            Placement(trace_id, clock, title, shift, is_unaligned, recordings.get(trace_id, ()))
+        )
     cursor.execute("CREATE TEMP TABLE _shifts (trace_id INTEGER, clock VARCHAR, shift BIGINT)")
-    if rows := ", ".join(f"({p.trace_id}, '{p.clock}', {p.shift})" for p in places):
+    if rows := ", ".join(f"({p.trace_id}, '{p.clock}', {p.shift})" for p in placements):
         cursor.execute(f"INSERT INTO _shifts VALUES {rows}")
-    return places
+    return placements

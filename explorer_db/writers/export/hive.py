@@ -14,7 +14,7 @@ from explorer_db.errors import UsageError
 from explorer_db.readers.common.conform import EXTRAS
 from explorer_db.store.selection import AttachedFile
 from explorer_db.store.views import rows_of
-from explorer_db.writers.export.data_set import DataSet
+from explorer_db.writers.export.dataset import Dataset
 
 _PARTITION = "profile"
 _READ_AS_NULL = ("null", "__hive_default_partition__")
@@ -23,7 +23,7 @@ _OPTIONS = "FORMAT parquet, PARQUET_VERSION v1, COMPRESSION zstd, ROW_GROUP_SIZE
 
 def export(
     cursor: duckdb.DuckDBPyConnection,
-    pieces: Sequence[AttachedFile],
+    files: Sequence[AttachedFile],
     output: Path,
     progress: Progress,
     *,
@@ -31,22 +31,22 @@ def export(
 ) -> None:
     """Add each profile to the data set as a run: all of them, or none."""
     tables = [table for table in stored_tables() if table.name != "SchemaFields"]
-    traces = [trace for piece in pieces for trace in piece.traces]
+    traces = [trace for file in files for trace in file.traces]
     runs = {trace.profile: partition(trace.profile) for trace in traces}
-    data_set = DataSet(output, {table.name: _schema(table) for table in tables}, runs, force=force)
+    dataset = Dataset(output, {table.name: _schema(table) for table in tables}, runs, force=force)
     # To keep the order of rows, threads that run ahead would hold theirs in memory.
     cursor.execute("SET SESSION preserve_insertion_order = false")
-    with data_set.adding() as new:
+    with dataset.adding() as new:
         for done, (run, folder) in enumerate(runs.items()):
             progress(f"Writing {run}", done / len(runs) if len(runs) > 1 else None)
             prefix = f"{run}/" if len(runs) > 1 else ""
             names = {t.trace_id: t.name.removeprefix(prefix) for t in traces if t.profile == run}
-            own = [piece.part for piece in pieces if piece.traces[0].profile == run]
-            for table in (table for table in tables if table.name in data_set.schema):
+            own = [file.part for file in files if file.traces[0].profile == run]
+            for table in (table for table in tables if table.name in dataset.schema):
                 path = new / table.name / folder / "data.parquet"
                 path.parent.mkdir(parents=True)
                 rows = f"SELECT *, random() < 2 AS _always FROM ({rows_of(table, own)})"
-                columns = _columns(table, data_set.schema[table.name], run, names)
+                columns = _columns(table, dataset.schema[table.name], run, names)
                 select = f"SELECT {columns} FROM ({rows})"
                 try:
                     fetch_all(
@@ -84,18 +84,18 @@ def _schema(table: Table) -> dict[str, str]:
 
 
 def _columns(table: Table, schema: Mapping[str, str], run: str, names: Mapping[int, str]) -> str:
-    """Return a select list that has a lasting key in the place of each id of a trace.
+    """Return a select list that has a stable key in place of each trace id.
 
     Values of columns that `schema` lacks go among the extra attributes.
     """
     # A slash in the run's name could give two traces one key.
     keys = {id: f"{_escaped(run, '[%/]')}/{name}" for id, name in names.items()}
     values = {
-        _key_name(name): identifier(name) if _key_name(name) == name else _look_up(name, keys)
+        _key_name(name): identifier(name) if _key_name(name) == name else _lookup_sql(name, keys)
         for name in table.types
     }
     if table.name == "Trace":
-        values["name"] = _look_up("trace_id", names)
+        values["name"] = _lookup_sql("trace_id", names)
     if later := [f"{literal(n)}, {values[n]}" for n in _schema(table) if n not in schema]:
         known = f"json_merge_patch('{{}}', json_object({', '.join(later)}))"
         values[EXTRAS] = f"""CASE WHEN {known} = '{{}}' THEN {EXTRAS}
@@ -108,7 +108,7 @@ def _columns(table: Table, schema: Mapping[str, str], run: str, names: Mapping[i
     )
 
 
-def _look_up(column: str, texts: Mapping[int, str]) -> str:
+def _lookup_sql(column: str, texts: Mapping[int, str]) -> str:
     ids = range(min(texts), max(texts) + 1)
     listed = ", ".join(literal(texts[id]) if id in texts else "NULL" for id in ids)
     return f"[{listed}][{column} - {ids.start - 1}]"

@@ -22,7 +22,8 @@ _PLACEABLE = "coalesce(end_ts, start_ts) >= start_ts"
 # A span that never ends has a track to itself, or it would seem to hold all that follows.
 _CHOSEN_SPANS = f"""
     CREATE TEMP VIEW _chosen_spans AS
-    SELECT *, {_TABLE} AS origin, CASE WHEN end_ts IS NULL THEN hash(id, start_ts) END AS apart
+    SELECT *, {_TABLE} AS origin,
+        CASE WHEN end_ts IS NULL THEN hash(id, start_ts) END AS unfinished_key
     FROM Event
     WHERE {_PLACEABLE} AND start_ts < {{stop}} AND (start_ts >= {{start}} OR end_ts > {{start}})
 """
@@ -44,7 +45,7 @@ _TRACKS = """
     CREATE TEMP TABLE _tracks AS
     SELECT *, row_number() OVER (ORDER BY trace_id, clock, source, track, first_ts) AS number
     FROM (
-        SELECT trace_id, clock, source, track, apart, false AS is_counter,
+        SELECT trace_id, clock, source, track, unfinished_key, false AS is_counter,
             min(start_ts) AS first_ts, max(coalesce(end_ts, start_ts)) AS last_ts
         FROM _chosen_spans GROUP BY ALL
         UNION ALL BY NAME
@@ -65,7 +66,7 @@ _PLACED = f"""
     SELECT number, chosen.trace_id, origin, id, chosen.source, name,
         start_ts + shift AS start_ts, end_ts + shift AS end_ts
     FROM _chosen_spans AS chosen {_ON_TRACK}
-        AND own.apart IS NOT DISTINCT FROM chosen.apart AND NOT is_counter
+        AND own.unfinished_key IS NOT DISTINCT FROM chosen.unfinished_key AND NOT is_counter
 """
 _DETAILED = "CREATE TEMP TABLE _detailed AS SELECT *, NULL::VARCHAR AS details FROM _placed LIMIT 0"
 _SPANS = """
@@ -91,7 +92,7 @@ def find_tracks(cursor: duckdb.DuckDBPyConnection, window: range) -> None:
 
 def gather(cursor: duckdb.DuckDBPyConnection) -> None:
     """Make `_spans` and `_samples`, with their times moved by `_shifts`."""
-    for statement in (_PLACED, _DETAILED, *map(_detailing, _DETAILS), _SPANS, _SAMPLES):
+    for statement in (_PLACED, _DETAILED, *map(_add_details_sql, _DETAILS), _SPANS, _SAMPLES):
         fetch_all(cursor, statement)
 
 
@@ -101,17 +102,17 @@ def count_unplaceable(cursor: duckdb.DuckDBPyConnection) -> int:
     return int(count)
 
 
-def _detailing(table: str) -> str:
-    """Add members of a JSON object to each of the table's spans that its id tells apart."""
+def _add_details_sql(table: str) -> str:
+    """Add members of a JSON object to each of the table's spans whose id is unique."""
     members = ", ".join(f"""'"{name}":' || {_as_json(name)}""" for name in _DETAILS[table].split())
     key = "op_id" if table == "CcOp" else "id"
     return f"""
-        CREATE OR REPLACE TEMP TABLE _repeats AS
+        CREATE OR REPLACE TEMP TABLE _duplicate_ids AS
         SELECT trace_id, {key} FROM {table} GROUP BY ALL HAVING count(*) > 1;
         INSERT INTO _detailed
         SELECT span.*, nullif(concat_ws(',', {members}), '')
         FROM (FROM _placed WHERE origin = '{table}') AS span
-        LEFT JOIN (FROM {table} ANTI JOIN _repeats USING (trace_id, {key})) AS own
+        LEFT JOIN (FROM {table} ANTI JOIN _duplicate_ids USING (trace_id, {key})) AS own
             ON own.trace_id = span.trace_id AND own.{key} = span.id"""
 
 

@@ -1,4 +1,4 @@
-"""Shares traces out among the files or folders of an export, and names those as the vendor does."""
+"""Assigns traces to the files or folders of an export, and names those as the vendor does."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,13 +11,13 @@ import duckdb
 
 SYSTEM = "system_profile"
 
-_LONGEST_NAME = 150
+_MAX_NAME_LENGTH = 150
 _SESSION = re.compile(r"(?:^|_)session_(\d{1,18})(?!\d)")
 _MODEL = re.compile(r"(?:^|_model_)(\d{1,20})(?=_instid_|_vnc_|$)")
 
 
 @dataclass(frozen=True)
-class Trace:
+class TraceRow:
     """The columns of `Trace` that an export needs."""
 
     trace_id: int
@@ -32,51 +32,53 @@ class Trace:
 
 
 @dataclass(frozen=True)
-class OutputPart:
-    """A JSON file or a folder of Parquet, at `place` in the output; None is the output itself.
+class Target:
+    """A JSON file or a folder of Parquet, at `relative_path` in the output, or else the output.
 
     `devices` are the rows of DeviceProfileList, where they are not the traces' own.
     """
 
     kind: str
-    traces: Sequence[Trace]
-    place: PurePosixPath | None = None
+    traces: Sequence[TraceRow]
+    relative_path: PurePosixPath | None = None
     devices: Sequence[dict[str, Any]] | None = None
 
 
-def read_traces(cursor: duckdb.DuckDBPyConnection) -> list[Trace]:
+def read_traces(cursor: duckdb.DuckDBPyConnection) -> list[TraceRow]:
     """Return the traces that are open."""
-    columns = ", ".join(field.name for field in fields(Trace))
+    columns = ", ".join(field.name for field in fields(TraceRow))
     rows = cursor.execute(f"SELECT {columns} FROM Trace ORDER BY trace_id").fetchall()
-    return [Trace(*row) for row in rows]
+    return [TraceRow(*row) for row in rows]
 
 
-def plan(traces: Sequence[Trace]) -> list[OutputPart]:
-    """Return the parts. Profiles are separate runs, so each of several has a folder of its own."""
+def plan(traces: Sequence[TraceRow]) -> list[Target]:
+    """Return the targets. Profiles are separate runs, so each of several has its own folder."""
     if len(traces) == 1:
-        return [OutputPart(traces[0].kind, traces)]
+        return [Target(traces[0].kind, traces)]
     profiles = {name: list(own) for name, own in groupby(traces, lambda trace: trace.profile)}
     taken: set[str] = set()
     return [
-        part
+        target
         for name, own in profiles.items()
-        for part in _capture(own, PurePosixPath(_free(name, taken) if len(profiles) > 1 else ""))
+        for target in _profile_targets(
+            own, PurePosixPath(_unique_name(name, taken) if len(profiles) > 1 else "")
+        )
     ]
 
 
-def _capture(traces: Sequence[Trace], folder: PurePosixPath) -> Iterator[OutputPart]:
-    """A part for each device trace, and one that lists those and holds every process."""
+def _profile_targets(traces: Sequence[TraceRow], folder: PurePosixPath) -> Iterator[Target]:
+    """A target for each device trace, and one that lists those and holds every process."""
     taken, devices = {SYSTEM}, []
     for trace in (trace for trace in traces if trace.kind == "device"):
-        row = _listed(trace)
-        row["device_profile_name"] = _free(row["device_profile_name"], taken)
+        row = _device_row(trace)
+        row["device_profile_name"] = _unique_name(row["device_profile_name"], taken)
         devices.append(row)
-        yield OutputPart("device", [trace], folder / row["device_profile_name"])
+        yield Target("device", [trace], folder / row["device_profile_name"])
     others = [trace for trace in traces if trace.kind != "device"]
-    yield OutputPart("system", others, folder / SYSTEM, devices or None)
+    yield Target("system", others, folder / SYSTEM, devices or None)
 
 
-def _listed(trace: Trace) -> dict[str, Any]:
+def _device_row(trace: TraceRow) -> dict[str, Any]:
     """Return the trace's row of DeviceProfileList. Its file's name tells the session or model."""
     name = trace.name.removeprefix(f"{trace.profile}/")
     stem = name.rpartition("/")[2]
@@ -101,9 +103,9 @@ def _listed(trace: Trace) -> dict[str, Any]:
     }
 
 
-def _free(wanted: str, taken: set[str]) -> str:
-    """Claim a name that stays inside its folder, is not hidden, and differs by more than case."""
-    safe = re.sub(r"[^A-Za-z0-9_.-]", "_", wanted)[-_LONGEST_NAME:].strip(".") or "trace"
+def _unique_name(wanted: str, taken: set[str]) -> str:
+    """Reserve a name that stays inside its folder, is not hidden, and differs by more than case."""
+    safe = re.sub(r"[^A-Za-z0-9_.-]", "_", wanted)[-_MAX_NAME_LENGTH:].strip(".") or "trace"
     names = (safe if number == 1 else f"{safe}-{number}" for number in count(1))
     name = next(name for name in names if name.lower() not in taken)
     taken.add(name.lower())

@@ -1,7 +1,7 @@
 """Adds runs to a partitioned data set in one step.
 
 A run has a folder in every table, and those cannot be renamed together. So the next state of the
-whole data set is put together beside it, from hard links, and the two then change places.
+whole data set is built beside it, from hard links, and the two are then swapped atomically.
 """
 
 import json
@@ -24,7 +24,7 @@ _MARKER = ".explorer-db-data-set"
 Schema = Mapping[str, Mapping[str, str]]
 
 
-class DataSet:
+class Dataset:
     """A data set, which need not exist yet, and the runs that are to be added to it.
 
     `schema` has the types of each table's columns, and `runs` the name of each run's folders. A
@@ -43,9 +43,9 @@ class DataSet:
         self._runs = runs
         self._force = force
         self._root = output.expanduser().resolve()
-        self.schema = _established(self._root, schema)
+        self.schema = _existing_schema(self._root, schema)
         self._work = self._root.parent / f".{self._root.name}.explorer-db"
-        self._aside = self._work / "previous"
+        self._backup = self._work / "previous"
 
     @contextmanager
     def adding(self) -> Iterator[Path]:
@@ -54,15 +54,15 @@ class DataSet:
             if not self._work.exists():  # A refusal should leave nothing behind.
                 self._check()
                 self._work.mkdir(exist_ok=True)
-            with self._alone():
+            with self._locked():
                 self._check()
             with staging(self._work) as scratch:
                 new = scratch / "new"
                 new.mkdir()
                 yield new
                 (new / _MARKER).write_text(json.dumps(self.schema), encoding="utf-8")
-                _sync(new)
-                with self._alone():
+                _fsync_all(new)
+                with self._locked():
                     self._check()  # Another export may have finished meanwhile.
                     self._commit(new)
         except shutil.Error as error:
@@ -71,7 +71,7 @@ class DataSet:
             raise UsageError(f"Cannot write {self._output}: {error.strerror or error}.") from None
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _locked(self) -> Iterator[None]:
         with FileLock(self._work / "lock"):
             self._recover()
             try:
@@ -81,13 +81,13 @@ class DataSet:
 
     def _recover(self) -> None:
         """Put back a data set that was moved aside, unless its successor has arrived."""
-        if not self._aside.exists():
+        if not self._backup.exists():
             return
         if not self._root.exists() or is_empty(self._root):
-            self._aside.replace(self._root)
+            self._backup.replace(self._root)
         elif (self._root / _MARKER).exists():
-            with staging(self._work) as doomed:
-                self._aside.rename(doomed / "old")
+            with staging(self._work) as trash:
+                self._backup.rename(trash / "old")
 
     def _check(self) -> None:
         root, output = self._root, self._output
@@ -135,12 +135,12 @@ class DataSet:
             dirs_exist_ok=True,
         )
         if not exchange(new, self._root):
-            self._root.rename(self._aside)
+            self._root.rename(self._backup)
             new.rename(self._root)
 
 
-def _established(root: Path, schema: Schema) -> Schema:
-    """Return the schema of an existing data set if it is a part of `schema`, and else `schema`."""
+def _existing_schema(root: Path, schema: Schema) -> Schema:
+    """Return the schema of an existing data set if it is a subset of `schema`, else `schema`."""
     with suppress(OSError, ValueError, KeyError, AttributeError):  # `_check` refuses these.
         stored: Schema = json.loads((root / _MARKER).read_bytes())
         if "Trace" in stored and all(stored[t].items() <= schema[t].items() for t in stored):
@@ -155,15 +155,15 @@ def _link(source: str, target: str) -> None:
         raise
     except OSError:  # The file system has no hard links, or the file is another user's.
         shutil.copy2(source, target)
-        _flush(Path(target))
+        _fsync(Path(target))
 
 
-def _sync(folder: Path) -> None:
+def _fsync_all(folder: Path) -> None:
     for path in folder.rglob("*"):
         if path.is_file():
-            _flush(path)
+            _fsync(path)
 
 
-def _flush(path: Path) -> None:
+def _fsync(path: Path) -> None:
     with path.open("rb+" if os.name == "nt" else "rb") as stream:
         os.fsync(stream.fileno())
