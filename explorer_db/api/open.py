@@ -57,8 +57,8 @@ def open(
     patterns = [trace] if isinstance(trace, str) else list(trace or ())
     origin = Origin(",".join(map(str, as_list(source))), workspace, folders, patterns)
     limits = confined if isinstance(confined, Limits) else Limits()
-    opening = {
-        "cwd": _working_folder(),
+    options = {
+        "cwd": _cwd(),
         "source": as_list(source),
         "trace": trace,
         "filters": filters,
@@ -67,23 +67,23 @@ def open(
         "queries": folders,
         "confined": limits,
     }
-    spread = None
+    distributed = None
     try:
         if confined:
             from explorer_db.query.confined import ConfinedSession
 
-            return Profile(ConfinedSession(selection, limits, folders), progress, origin, opening)
+            return Profile(ConfinedSession(selection, limits, folders), progress, origin, options)
         if scheduler is not None:
             from explorer_db.cluster.query import DistributedQueries
             from explorer_db.cluster.workers import Workers
 
-            spread = DistributedQueries(
+            distributed = DistributedQueries(
                 Workers(scheduler, progress), selection.complete_files(), memory_limit
             )
     except BaseException:
         selection.close()
         raise
-    return Profile(Session(selection, progress, folders), progress, origin, opening, spread)
+    return Profile(Session(selection, progress, folders), progress, origin, options, distributed)
 
 
 def diff(
@@ -128,7 +128,7 @@ def diff(
         return make_diff(run(before), run(after))._reading(Inputs().plus(*sources))
 
 
-def _working_folder() -> Path | None:
+def _cwd() -> Path | None:
     with suppress(OSError):  # It has been deleted.
         return Path.cwd()
     return None

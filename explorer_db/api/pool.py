@@ -1,4 +1,4 @@
-"""Keeps profiles open between requests, until their files change or others need the room."""
+"""An LRU pool of open profiles. One is closed when its files change or memory is short."""
 
 import mmap
 import threading
@@ -10,7 +10,7 @@ from typing import Any
 
 from explorer_db.api.open import open
 from explorer_db.api.profile import Profile
-from explorer_db.api.registry import Library
+from explorer_db.api.registry import Registry
 from explorer_db.api.sources import NamedSource
 from explorer_db.api.worker import Apart
 from explorer_db.common.connection import SMALLEST_LIMIT, query_bytes
@@ -19,36 +19,36 @@ from explorer_db.query.limits import Limits
 from explorer_db.query.pages import Pages
 
 MAX_IDLE = 12
-PRIVATE_AT_ONCE = 4
-"""How many statements of people's own run at once. They divide the memory limit among them."""
+MAX_WORKERS = 4
+"""How many worker processes run clients' SQL at once. They divide the memory limit among them."""
 
-_IDLE_WHEN_FULL = 2  # Enough for a diff.
-_FULL_FROM = 500_000_000  # A lower limit bounds DuckDB alone.
+_MAX_IDLE_WHEN_FULL = 2  # Enough for a diff.
+_MIN_FULL_BYTES = 500_000_000  # A lower limit bounds DuckDB alone.
 _MAX_ROWS = 10**10
-_GONE = object()
+_STALE = object()
 
 
 @dataclass(eq=False)
 class _Entry:
     name: str
     trace: str | None
-    is_private: bool
-    stamp: Hashable
+    is_worker: bool
+    version: Hashable
     users: int = 0
     profile: Profile | Apart | None = None
-    opening: threading.Lock = field(default_factory=threading.Lock)
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Pool:
-    """Lends confined profiles.
+    """Open, confined profiles.
 
-    DuckDB's memory limit and threads belong to a whole database. So a person's own SQL has one to
+    DuckDB's memory limit and threads belong to a whole database. So a client's SQL has one to
     itself, where it can exhaust neither for anyone else, and saved queries share another.
     """
 
     def __init__(
         self,
-        library: Library,
+        registry: Registry,
         *,
         workspace: Path | None,
         queries: Sequence[Path],
@@ -61,84 +61,86 @@ class Pool:
             "confined": Limits(time_limit=time_limit, rows=_MAX_ROWS),
         }
         self._memory = query_bytes(memory_limit)
-        self._library = library
+        self._registry = registry
         self._entries: list[_Entry] = []  # The one used last is at the end.
         self._pages = Pages()
         self._lock = threading.Lock()
 
-    def lend(self, name: str, trace: str | None = None) -> AbstractContextManager[Profile]:
-        """Give the profile as it is now. A request that has the one before finishes with that."""
-        return self._lent(name, trace, private=False)
+    def acquire(self, name: str, trace: str | None = None) -> AbstractContextManager[Profile]:
+        """Use the profile's current version. A request that holds an older one finishes with it."""
+        return self._acquire(name, trace, is_worker=False)
 
-    def lend_apart(self, name: str, trace: str | None = None) -> AbstractContextManager[Apart]:
-        """Give it in a process that no other request is using."""
-        return self._lent(name, trace, private=True)
+    def acquire_worker(self, name: str, trace: str | None = None) -> AbstractContextManager[Apart]:
+        """Use it in a worker process that no other request is using."""
+        return self._acquire(name, trace, is_worker=True)
 
     @contextmanager
-    def _lent(self, name: str, trace: str | None, *, private: bool) -> Iterator[Any]:
-        source, stamp = self._library.find(name)
-        entry = self._take(_Entry(name, trace, private, stamp))
+    def _acquire(self, name: str, trace: str | None, *, is_worker: bool) -> Iterator[Any]:
+        source, version = self._registry.find(name)
+        entry = self._check_out(_Entry(name, trace, is_worker, version))
         try:
-            with entry.opening:
-                entry.profile = entry.profile or self._open(source, entry, stamp)
+            with entry.lock:
+                entry.profile = entry.profile or self._open(source, entry, version)
             yield entry.profile
         finally:
             with self._lock:
                 entry.users -= 1
-            self._trim()
+            self._evict()
 
     def drop(self, name: str | None = None) -> None:
         """Close a profile, or all, as soon as no request is using it."""
         with self._lock:
             for entry in self._entries:
                 if name in (None, entry.name):
-                    entry.stamp = _GONE
+                    entry.version = _STALE
         self._pages.clear(lambda key: name in (None, key[0][0]))
-        self._trim()
+        self._evict()
 
-    def _take(self, wanted: _Entry) -> _Entry:
+    def _check_out(self, wanted: _Entry) -> _Entry:
         with self._lock:
             chosen = wanted
             for entry in self._entries:
                 if entry.name != wanted.name:
                     continue
                 has_ended = isinstance(entry.profile, Apart) and not entry.profile.is_alive
-                if has_ended or entry.stamp != wanted.stamp:
-                    entry.stamp = _GONE
-                elif (entry.trace, entry.is_private) == (wanted.trace, wanted.is_private):
-                    chosen = chosen if entry.is_private and entry.users else entry
+                if has_ended or entry.version != wanted.version:
+                    entry.version = _STALE
+                elif (entry.trace, entry.is_worker) == (wanted.trace, wanted.is_worker):
+                    chosen = chosen if entry.is_worker and entry.users else entry
             self._entries = [*(entry for entry in self._entries if entry is not chosen), chosen]
             chosen.users += 1
         return chosen
 
-    def _trim(self) -> None:
+    def _evict(self) -> None:
         """An idle database keeps the blocks that it has read, up to the whole limit each."""
-        is_full = _resident_bytes() > max(self._memory, _FULL_FROM)
-        most = _IDLE_WHEN_FULL if is_full else MAX_IDLE
+        is_full = _resident_bytes() > max(self._memory, _MIN_FULL_BYTES)
+        max_idle = _MAX_IDLE_WHEN_FULL if is_full else MAX_IDLE
         with self._lock:
             idle = [entry for entry in self._entries if not entry.users]
-            kept = [each for each in idle if each.profile and each.stamp is not _GONE][-most:]
+            kept = [each for each in idle if each.profile and each.version is not _STALE][
+                -max_idle:
+            ]
             closed = [entry for entry in idle if entry not in kept]
             self._entries = [entry for entry in self._entries if entry not in closed]
         for entry in closed:
             if entry.profile:
                 entry.profile.close()
 
-    def _open(self, source: NamedSource, entry: _Entry, stamp: Hashable) -> Profile | Apart:
-        opening: dict[str, Any] = {
+    def _open(self, source: NamedSource, entry: _Entry, version: Hashable) -> Profile | Apart:
+        options: dict[str, Any] = {
             "source": source.locations,
             "trace": entry.trace,
             "filters": source.filters,
             **self._options,
         }
-        if entry.is_private:
+        if entry.is_worker:
             # Filling the cache may outlast the time limit, which would end the other process.
-            with self.lend(entry.name, entry.trace):
-                share = max(self._memory // PRIVATE_AT_ONCE, SMALLEST_LIMIT)
-                key = entry.name, entry.trace, stamp
-                return Apart(**opening, pages=self._pages, key=key, memory_limit=share)
+            with self.acquire(entry.name, entry.trace):
+                share = max(self._memory // MAX_WORKERS, SMALLEST_LIMIT)
+                key = entry.name, entry.trace, version
+                return Apart(**options, pages=self._pages, key=key, memory_limit=share)
         with collected_warnings():  # The capture's losses belong to the report, not to a query.
-            return open(**opening, memory_limit=self._memory)
+            return open(**options, memory_limit=self._memory)
 
 
 def _resident_bytes() -> int:

@@ -36,7 +36,7 @@ def _location(name: str, path: Path) -> str:
     return str(path) if is_ambiguous else name
 
 
-class Library:
+class Registry:
     """The sources given to the server, then the workspace, then the vendor's data path."""
 
     def __init__(

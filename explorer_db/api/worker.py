@@ -1,4 +1,4 @@
-"""A confined profile in a process of its own, for SQL that clients write.
+"""A confined profile in a worker process, for SQL that clients write.
 
 DuckDB's memory limit does not count a single huge value, and an interrupt does not stop the
 function that makes it. Ending a process does, and the server carries on.
@@ -26,7 +26,7 @@ from explorer_db.query.pages import Page, Pages, is_volatile
 from explorer_db.store.paths import cache_folder
 from explorer_db.store.selection import AttachedFile
 
-_SPARE_BYTES = 400_000_000  # What the process may grow by, beyond its memory limit.
+_HEADROOM_BYTES = 400_000_000  # What the process may grow by, beyond its memory limit.
 _GRACE_SECONDS = 2.0
 _OUT_OF_MEMORY = 86
 
@@ -43,10 +43,10 @@ class Apart:
         cwd: Path | None = None,
         pages: Pages | None = None,
         key: Hashable = None,
-        **opening: Any,
+        **options: Any,
     ) -> None:
         self._pages, self._key = pages or Pages(), key
-        self._seconds = opening["confined"].time_limit
+        self._seconds = options["confined"].time_limit
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             cwd=cwd if cwd and cwd.is_dir() else None,
@@ -58,7 +58,7 @@ class Apart:
         self._replies: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
         self._on_text: Callable[[str], object] = len
         threading.Thread(target=self._listen, daemon=True).start()
-        self._send(opening)
+        self._send(options)
 
     @property
     def is_alive(self) -> bool:
@@ -83,8 +83,8 @@ class Apart:
 
     def pieces(self) -> list[AttachedFile]:
         """Return the files that it found for the source, which may since have been replaced."""
-        pieces: list[AttachedFile] = self._call("_files", (), {})
-        return pieces
+        files: list[AttachedFile] = self._call("_files", (), {})
+        return files
 
     def write_sql(
         self, sql: str, params: Mapping[str, object], *, output: TextIO, format: str
@@ -125,7 +125,7 @@ class Apart:
         return result
 
     def _send(self, message: object) -> None:
-        with suppress(OSError):  # The listener tells that the process has ended.
+        with suppress(OSError):  # The listener reports that the process has ended.
             assert self._process.stdin
             _write(self._process.stdin, message)
 
@@ -144,11 +144,11 @@ class Apart:
             _delete_spill()
             cause = "ran out of memory. Narrow it" if is_full else "ended the process that ran it"
             self._replies.put(("ended", QueryError(f"The query {cause}.")))
-        except Exception as error:  # The output would take no more.
+        except Exception as error:  # Writing to the output failed.
             self._replies.put(("ended", error))
 
 
-class _Relay(io.TextIOBase):
+class _PipeWriter(io.TextIOBase):
     def write(self, text: str) -> int:
         _write(sys.stdout.buffer, ("text", text))
         return len(text)
@@ -160,14 +160,14 @@ def _write(stream: IO[bytes], message: object) -> None:
 
 
 def _delete_spill() -> None:
-    """A process that is ended cannot delete its own."""
+    """A killed process cannot delete its own."""
     with suppress(ExplorerError):
         sweep(cache_folder())
 
 
 def _serve() -> None:
     """Answer calls until the input closes, which also cancels the one that is running."""
-    opening, handle = pickle.load(sys.stdin.buffer), Cancellation()
+    options, cancellation = pickle.load(sys.stdin.buffer), Cancellation()
     calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
     is_busy = threading.Event()
 
@@ -175,23 +175,23 @@ def _serve() -> None:
         with suppress(EOFError, pickle.UnpicklingError):
             while True:
                 calls.put(pickle.load(sys.stdin.buffer))
-        handle.cancel()
+        cancellation.cancel()
         calls.put(None)
         time.sleep(_GRACE_SECONDS)
         delete_lasting()  # The parent may be gone.
         os._exit(1)
 
     threading.Thread(target=listen, daemon=True).start()
-    most = opening["memory_limit"] + _SPARE_BYTES
-    threading.Thread(target=_keep_within, args=(most, is_busy), daemon=True).start()
+    max_bytes = options["memory_limit"] + _HEADROOM_BYTES
+    threading.Thread(target=_watch_memory, args=(max_bytes, is_busy), daemon=True).start()
     profile = None
     for method, arguments, keywords in iter(calls.get, None):
         is_busy.set()
         try:
             with collected_warnings():
-                profile = profile or explorer_db.open(**opening)
-            keywords |= {"output": _Relay()} if method == "write_sql" else {}
-            with handle, collected_warnings() as warnings:
+                profile = profile or explorer_db.open(**options)
+            keywords |= {"output": _PipeWriter()} if method == "write_sql" else {}
+            with cancellation, collected_warnings() as warnings:
                 result = getattr(profile, method)(*arguments, **keywords)
                 result = result.read_all() if method == "arrow" else result
             reply: object = "done", (result, warnings)
@@ -208,7 +208,7 @@ def _serve() -> None:
     os._exit(0)
 
 
-def _keep_within(most: int, is_busy: threading.Event) -> None:
+def _watch_memory(max_bytes: int, is_busy: threading.Event) -> None:
     if sys.platform == "win32":
         return
     import resource
@@ -220,8 +220,8 @@ def _keep_within(most: int, is_busy: threading.Event) -> None:
         unit = 1 if sys.platform == "darwin" else 1024
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
-    most += peak()
-    while is_busy.wait() and peak() <= most:
+    max_bytes += peak()
+    while is_busy.wait() and peak() <= max_bytes:
         time.sleep(POLL_SECONDS / 2)
     os._exit(_OUT_OF_MEMORY)
 

@@ -12,10 +12,10 @@ from explorer_db.cli.terminal.streams import standard_streams
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit code."""
     try:
-        from explorer_db.cli.fast_path import run_if_plain
+        from explorer_db.cli.fast_path import try_fast_path
 
         with standard_streams():
-            if not run_if_plain(sys.argv[1:] if arguments is None else arguments):
+            if not try_fast_path(sys.argv[1:] if arguments is None else arguments):
                 from explorer_db.cli.app import app
 
                 app(arguments, prog_name="explorer-db")

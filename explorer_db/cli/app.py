@@ -23,39 +23,39 @@ from explorer_db.cli.commands import (
     workspace,
 )
 from explorer_db.cli.commands.view import command, vendor_flags
-from explorer_db.cli.context import Shared
-from explorer_db.cli.exit_codes import clean_ending
+from explorer_db.cli.context import Context
+from explorer_db.cli.exit_codes import exit_on_error
 from explorer_db.cli.terminal.console import Terminal
 
 
 @contextmanager
-def _told() -> Iterator[Terminal]:
-    """Tell of mistakes in usage as of other errors: Typer would repeat an argument's controls."""
-    with Terminal() as terminal, clean_ending(terminal):
+def _handle_errors() -> Iterator[Terminal]:
+    """Print usage errors ourselves, as Typer would echo an argument's control characters."""
+    with Terminal() as terminal, exit_on_error(terminal):
         try:
             yield terminal
         except Exception as error:
-            mistake: Any = error  # Its class is Click's or private, by Typer's version.
-            if not hasattr(mistake, "show"):
+            usage_error: Any = error  # Its class is Click's or private, by Typer's version.
+            if not hasattr(usage_error, "show"):
                 raise
-            mistake.show(told := io.StringIO())
-            terminal.say(told.getvalue().rstrip("\n"))
-            raise SystemExit(mistake.exit_code) from None
+            usage_error.show(message := io.StringIO())
+            terminal.log(message.getvalue().rstrip("\n"))
+            raise SystemExit(usage_error.exit_code) from None
 
 
-class _Commands(TyperGroup):
+class _CommandGroup(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        with _told():
+        with _handle_errors():
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
-        with _told() as terminal:
-            ctx.obj = Shared(terminal)
+        with _handle_errors() as terminal:
+            ctx.obj = Context(terminal)
             return super().invoke(ctx)
 
 
 app = typer.Typer(
-    cls=_Commands,
+    cls=_CommandGroup,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -64,8 +64,8 @@ app = typer.Typer(
 )
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
+def _show_version(is_requested: bool) -> None:
+    if is_requested:
         print(f"explorer-db {__version__}", flush=True)
         raise typer.Exit
 
@@ -84,7 +84,7 @@ def _before_command(
 
     New here? Run `explorer-db demo`, or `explorer-db report profile_output/` on a capture.
     """
-    options.shared(ctx, workspace, memory_limit)
+    options.get_context(ctx, workspace, memory_limit)
 
 
 for _command in (
@@ -107,4 +107,4 @@ for _command in (
     workspace.profiles,
     workspace.remove,
 ):
-    app.command(cls=vendor_flags.Tolerant if _command is command.view else None)(_command)
+    app.command(cls=vendor_flags.VendorCommand if _command is command.view else None)(_command)

@@ -1,4 +1,4 @@
-"""What every command works with: the terminal, the workspace and the memory limit."""
+"""What every command uses: the terminal, the workspace and the memory limit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from explorer_db.cli.terminal.console import Terminal
 
 
 @dataclass
-class Shared:
+class Context:
     """The terminal, and the options that can stand before or after the command."""
 
     terminal: Terminal
@@ -61,8 +61,8 @@ class Shared:
         )
 
     def output(self, path: Path | None, *inputs: str | Path | None) -> Output:
-        """Return where rows go: the file named, unless it must be kept, else standard output."""
+        """Return the file named, or standard output. Refuse a file that must not be replaced."""
         if path is None or str(path) == "-":
-            return self.terminal.results
+            return self.terminal.stdout
         check_output_path(path, *inputs)
         return path

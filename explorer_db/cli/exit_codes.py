@@ -1,4 +1,4 @@
-"""How a command ends: an exit code and at most a line or two, whatever stopped it."""
+"""Turns errors and signals into a short message and an exit code."""
 
 import signal
 import threading
@@ -15,7 +15,7 @@ terminated = threading.Event()
 
 
 @contextmanager
-def clean_ending(terminal: Terminal) -> Iterator[None]:
+def exit_on_error(terminal: Terminal) -> Iterator[None]:
     """Turn signals into KeyboardInterrupt, so that clean-up runs, and errors into exit codes."""
     received: list[int] = []
 
@@ -33,13 +33,13 @@ def clean_ending(terminal: Terminal) -> Iterator[None]:
     except (Exception, KeyboardInterrupt) as error:
         # DuckDB and Arrow report an interrupt as errors of their own.
         if received or isinstance(error, KeyboardInterrupt):
-            terminal.say("Cancelled.")
+            terminal.log("Cancelled.")
             raise SystemExit(128 + (received[-1] if received else signal.SIGINT)) from None
         if not isinstance(error, ExplorerError | OSError):
             raise
-        if isinstance(error, BrokenPipeError):  # The reader, such as `head`, has had enough.
+        if isinstance(error, BrokenPipeError):  # The reader, such as `head`, has closed the pipe.
             raise SystemExit from None
-        terminal.say(f"error: {error}")
+        terminal.log(f"error: {error}")
         raise SystemExit(FAILED) from None
     finally:
         terminated.clear()

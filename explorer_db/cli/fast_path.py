@@ -1,22 +1,22 @@
-"""Runs the plainest `sql` and `run` commands without loading Typer.
+"""Runs simple `sql` and `run` commands without loading Typer.
 
 Typer, with the pydantic that it imports, takes as long to start as DuckDB and a small query
-together. Anything less plain, and every mistake in usage, is left to it.
+together. Any other command, and every usage error, is left to it.
 """
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from explorer_db.api.output import Format
-from explorer_db.cli.context import Shared
-from explorer_db.cli.exit_codes import clean_ending
+from explorer_db.cli.context import Context
+from explorer_db.cli.exit_codes import exit_on_error
 from explorer_db.cli.terminal.console import Terminal
 
 _TEXT_FORMATS = set(Format) - {Format.PARQUET}
 
 
-def run_if_plain(arguments: Sequence[str]) -> bool:
-    """Run `sql|run SOURCE TEXT`, with `--format` or `--workspace` at most. Tell whether it was."""
+def try_fast_path(arguments: Sequence[str]) -> bool:
+    """Run `sql|run SOURCE TEXT`, with `--format` or `--workspace` at most. Tell if it ran."""
     words: list[str] = []
     format, workspace = None, None
     rest = iter(arguments)
@@ -35,9 +35,9 @@ def run_if_plain(arguments: Sequence[str]) -> bool:
     command, source, text = words
     with (
         Terminal() as terminal,
-        clean_ending(terminal),
-        Shared(terminal, workspace).open(source) as profile,
+        exit_on_error(terminal),
+        Context(terminal, workspace).open(source) as profile,
     ):
         write = profile.write_sql if command == "sql" else profile.write_run
-        write(text, output=terminal.results, format=format)
+        write(text, output=terminal.stdout, format=format)
     return True

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from explorer_db.api import output
-from explorer_db.cli.context import Shared
+from explorer_db.cli.context import Context
 from explorer_db.errors import UsageError
 
 Source = Annotated[
@@ -97,29 +97,29 @@ Scheduler = Annotated[
 ]
 
 
-def shared(
+def get_context(
     ctx: typer.Context,
     workspace: Path | None,
     memory_limit: str | None,
     scheduler: str | None = None,
-) -> Shared:
-    """Return the shared options. One given after the command wins."""
-    options: Shared = ctx.obj
+) -> Context:
+    """Return the context with these options. One given after the command wins."""
+    context: Context = ctx.obj
     if workspace is not None:
-        options.workspace = workspace
+        context.workspace = workspace
     if memory_limit is not None:
-        options.memory_limit = memory_limit
-    options.scheduler = scheduler
-    return options
+        context.memory_limit = memory_limit
+    context.scheduler = scheduler
+    return context
 
 
 def check_time_limit(seconds: float) -> None:
-    """Refuse a --time-limit that no query could keep, or that is no limit."""
+    """Refuse a --time-limit that is not positive, or is practically infinite."""
     if not 0 < seconds < 1e6:
         raise UsageError("--time-limit must be a number of seconds above 0.")
 
 
-def assignments(pairs: Sequence[str] | None) -> dict[str, str]:
+def parse_params(pairs: Sequence[str] | None) -> dict[str, str]:
     """Split each NAME=VALUE."""
     values = {}
     for pair in pairs or ():

@@ -10,7 +10,7 @@ import explorer_db
 from explorer_db.api.output import Format, choose_format
 from explorer_db.api.sql import is_blank, is_complete, row_counts_sql, split
 from explorer_db.cli.exit_codes import terminated
-from explorer_db.cli.options import assignments
+from explorer_db.cli.options import parse_params
 from explorer_db.cli.terminal.console import Terminal
 from explorer_db.cli.terminal.listings import show_queries, show_schema
 from explorer_db.errors import ExplorerError, NotFoundError, UsageError, did_you_mean
@@ -28,21 +28,21 @@ DOT_COMMANDS = {
 }
 """Each one's arguments and purpose. `Shell` has a method for it: `_tables` for `.tables`."""
 
-_LEAVING = (".quit", ".exit", "quit", "exit")
+_QUIT_COMMANDS = (".quit", ".exit", "quit", "exit")
 
 
 def is_ready(text: str) -> bool:
     """Tell whether what has been typed can run, or needs more lines."""
-    return text.lstrip().startswith(".") or _leaves(text) or is_blank(text) or is_complete(text)
+    return text.lstrip().startswith(".") or _is_quit(text) or is_blank(text) or is_complete(text)
 
 
-def _leaves(text: str) -> bool:
-    return text.strip().rstrip(";").lower() in _LEAVING
+def _is_quit(text: str) -> bool:
+    return text.strip().rstrip(";").lower() in _QUIT_COMMANDS
 
 
 @dataclass
 class Shell:
-    """A conversation with one open profile."""
+    """A shell on one open profile."""
 
     profile: "explorer_db.Profile"
     terminal: Terminal
@@ -51,42 +51,42 @@ class Shell:
     max_rows: int
     model: "explorer_db.Model | None" = None
 
-    def converse(self) -> None:
-        """Prompt until the user leaves. An error or Ctrl-C ends only the statement."""
+    def run_interactive(self) -> None:
+        """Prompt until the user quits. An error or Ctrl-C ends only the statement."""
         from explorer_db.cli.terminal.line_editor import make_prompt
 
-        self.terminal.mute()
-        self.terminal.say("End SQL with a semicolon. Tab completes; .help lists the commands.")
+        self.terminal.hide_progress()
+        self.terminal.log("End SQL with a semicolon. Tab completes; .help lists the commands.")
         saved = [query.name for query in explorer_db.queries(queries=self.folders)]
         prompt = make_prompt(is_ready, list(DOT_COMMANDS), saved)
         while True:
             try:
-                if _leaves(text := prompt()):
+                if _is_quit(text := prompt()):
                     return
-                self._obey(text)
+                self._execute(text)
             except EOFError:
                 return
             except KeyboardInterrupt:
                 if terminated.is_set():
                     raise
-                self.terminal.say("Cancelled.")
+                self.terminal.log("Cancelled.")
             except ExplorerError as error:
-                self.terminal.say(f"error: {error}")
+                self.terminal.log(f"error: {error}")
 
-    def play(self, lines: Iterable[str]) -> None:
+    def run_script(self, lines: Iterable[str]) -> None:
         """Run a script. The first error ends it, as later results might rest on what failed."""
         text = ""
         for line in lines:
             text += line.removeprefix("\ufeff")
-            if _leaves(text):
+            if _is_quit(text):
                 return
             if is_ready(text):
-                self._obey(text)
+                self._execute(text)
                 text = ""
-        self._obey(text)
+        self._execute(text)
 
-    def _obey(self, text: str) -> None:
-        self.terminal.restart()
+    def _execute(self, text: str) -> None:
+        self.terminal.reset_progress()
         try:
             if text.lstrip().startswith("."):
                 self._dot_command(text.strip().rstrip(";"))
@@ -94,12 +94,12 @@ class Shell:
                 for statement in split(text):
                     self._sql(statement, self.max_rows)
         finally:
-            self.terminal.mute()
+            self.terminal.hide_progress()
 
     def _dot_command(self, line: str) -> None:
         try:
-            is_prose = line.split()[0] == ".ask"  # Its apostrophes are not quotes.
-            name, *arguments = line.split(maxsplit=1) if is_prose else shlex.split(line)
+            is_question = line.split()[0] == ".ask"  # Its apostrophes are not quotes.
+            name, *arguments = line.split(maxsplit=1) if is_question else shlex.split(line)
         except ValueError as error:
             raise UsageError(f"{error}.") from None
         if name not in DOT_COMMANDS:
@@ -111,23 +111,23 @@ class Shell:
         method(*arguments)
 
     def _sql(self, sql: str, max_rows: int) -> None:
-        results = self.terminal.results
-        self.profile.write_sql(sql, output=results, format=self.format, max_rows=max_rows)
+        stdout = self.terminal.stdout
+        self.profile.write_sql(sql, output=stdout, format=self.format, max_rows=max_rows)
 
     def _tables(self) -> None:
         self._sql(row_counts_sql(empty=False), 0)
 
     def _schema(self, table: str | None = None) -> None:
-        show_schema(table, self.terminal.results, self.format)
+        show_schema(table, self.terminal.stdout, self.format)
 
     def _queries(self, name: str | None = None) -> None:
-        show_queries(name, self.folders, self.terminal.results, self.format)
+        show_queries(name, self.folders, self.terminal.stdout, self.format)
 
     def _run(self, name: str, *pairs: str) -> None:
         self.profile.write_run(
             name,
-            assignments(pairs),
-            output=self.terminal.results,
+            parse_params(pairs),
+            output=self.terminal.stdout,
             format=self.format,
             max_rows=self.max_rows,
         )
@@ -136,11 +136,11 @@ class Shell:
         answer = self.profile.ask(question, self.model)
         if not answer.is_answered:
             raise NotFoundError(answer.explanation)
-        self.terminal.say(answer.explanation)
-        answer.write(self.terminal.results, self.format, self.max_rows)
+        self.terminal.log(answer.explanation)
+        answer.write(self.terminal.stdout, self.format, self.max_rows)
 
     def _format(self, name: str) -> None:
-        self.format = choose_format(self.terminal.results, name)
+        self.format = choose_format(self.terminal.stdout, name)
 
     def _rows(self, count: str) -> None:
         if not count.isdecimal():
@@ -149,7 +149,7 @@ class Shell:
 
     def _help(self) -> None:
         for name, (arguments, purpose) in DOT_COMMANDS.items():
-            self.terminal.results.write(f"{f'{name} {arguments}':<28}{purpose}\n")
+            self.terminal.stdout.write(f"{f'{name} {arguments}':<28}{purpose}\n")
 
 
 def _accepts(method: Callable[..., None], arguments: Sequence[str]) -> bool:

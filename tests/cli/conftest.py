@@ -15,7 +15,7 @@ def export(tmp_path_factory):
 @pytest.fixture
 def cli(capsys, monkeypatch):
     """Run the command in this process."""
-    monkeypatch.setattr("explorer_db.cli.terminal.console._QUIET_SECONDS", 3600)
+    monkeypatch.setattr("explorer_db.cli.terminal.console._PROGRESS_DELAY_SECONDS", 3600)
 
     def run(*arguments, stdin=""):
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))

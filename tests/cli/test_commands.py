@@ -168,7 +168,7 @@ def test_every_command_flag_and_public_name_is_documented():
 def test_the_shortcut_does_what_the_full_parser_does(cli, export, monkeypatch, arguments):
     arguments = [argument.format(export) for argument in arguments]
     short = cli(*arguments)
-    monkeypatch.setattr("explorer_db.cli.fast_path.run_if_plain", lambda arguments: False)
+    monkeypatch.setattr("explorer_db.cli.fast_path.try_fast_path", lambda arguments: False)
     assert cli(*arguments) == short
 
 

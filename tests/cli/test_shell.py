@@ -7,7 +7,7 @@ from prompt_toolkit.output import DummyOutput
 import explorer_db
 from explorer_db.cli.shell import Shell
 from explorer_db.cli.terminal.console import Terminal
-from explorer_db.cli.terminal.line_editor import Names
+from explorer_db.cli.terminal.line_editor import SqlCompleter
 from explorer_db.writers.formats import Format
 
 
@@ -53,7 +53,7 @@ def test_the_prompt_survives_errors_and_remembers_between_runs(export, capsys):
             explorer_db.open(export) as profile,
         ):
             keyboard.send_text(keys)
-            Shell(profile, Terminal(), [], Format.CSV, 0).converse()
+            Shell(profile, Terminal(), [], Format.CSV, 0).run_interactive()
         assert capsys.readouterr().out == "n\n42\n"
 
 
@@ -68,5 +68,5 @@ def test_the_prompt_survives_errors_and_remembers_between_runs(export, capsys):
 )
 def test_completion(text, expected):
     document = Document(text.replace("|", ""), text.index("|"))
-    offered = Names([".run"], ["engines", "dma"]).get_completions(document, None)
+    offered = SqlCompleter([".run"], ["engines", "dma"]).get_completions(document, None)
     assert [completion.text for completion in offered] == expected

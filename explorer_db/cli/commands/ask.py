@@ -30,13 +30,13 @@ def ask(
     """Ask in plain language: find the saved query, or have a model write SQL."""
     from explorer_db import Limits
 
-    shared = options.shared(ctx, workspace, memory_limit)
+    context = options.get_context(ctx, workspace, memory_limit)
     limits = Limits(time_limit=time_limit)
-    target = shared.output(output, source, *queries or ())
+    target = context.output(output, source, *queries or ())
     format = choose_format(target, format)
-    with shared.open(source, trace, queries) as profile:
+    with context.open(source, trace, queries) as profile:
         answer = profile.ask(question, model, limits=limits)
-    shared.terminal.say(answer.explanation)
+    context.terminal.log(answer.explanation)
     if not answer.is_answered:
         raise SystemExit(FAILED)
     answer.write(target, format, max_rows)

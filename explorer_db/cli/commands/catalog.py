@@ -20,7 +20,7 @@ def schema(
     """Show a table's columns, with type, unit and meaning."""
     from explorer_db.cli.terminal.listings import show_schema
 
-    show_schema(table, options.shared(ctx, workspace, memory_limit).output(output), format)
+    show_schema(table, options.get_context(ctx, workspace, memory_limit).output(output), format)
 
 
 def queries(
@@ -37,7 +37,7 @@ def queries(
     """List the saved queries, or show one."""
     from explorer_db.cli.terminal.listings import show_queries
 
-    target = options.shared(ctx, workspace, memory_limit).output(output, *folders or ())
+    target = options.get_context(ctx, workspace, memory_limit).output(output, *folders or ())
     show_queries(name, folders or [], target, format)
 
 
@@ -52,5 +52,5 @@ def rules(
     """List the rules that `report` checks, with their thresholds."""
     from explorer_db.cli.terminal.listings import show_rules
 
-    target = options.shared(ctx, workspace, memory_limit).output(output, *folders or ())
+    target = options.get_context(ctx, workspace, memory_limit).output(output, *folders or ())
     show_rules(folders or [], target, format)

@@ -7,7 +7,7 @@ import typer
 
 from explorer_db.cli import options
 from explorer_db.cli.commands.workspace import command_line
-from explorer_db.cli.context import Shared
+from explorer_db.cli.context import Context
 
 _OPCODES = "SELECT opcode, count(*) FROM Instruction GROUP BY ALL"
 
@@ -27,32 +27,32 @@ def demo(
     """Make a synthetic capture with a planted fault, ingest it and report on it."""
     from explorer_db.api.demo import ingest_demo
 
-    shared = options.shared(ctx, workspace, memory_limit)
+    context = options.get_context(ctx, workspace, memory_limit)
     name = ingest_demo(
         fixed=fixed,
         output=output,
-        workspace=shared.workspace,
-        memory_limit=shared.memory_limit,
-        progress=shared.terminal.progress,
+        workspace=context.workspace,
+        memory_limit=context.memory_limit,
+        progress=context.terminal.progress,
     )
-    _tour(shared, name, fixed)
+    _print_tour(context, name, fixed)
 
 
-def _tour(shared: Shared, name: str, fixed: bool) -> None:
-    results = shared.terminal.results
+def _print_tour(context: Context, name: str, fixed: bool) -> None:
+    stdout = context.terminal.stdout
     kernel = (
         "Its kernel is the demo's without the fault: the results of the matmul stay in SBUF."
         if fixed
         else "A fault is planted in its kernel: the results of a matmul go through HBM."
     )
-    results.write(
+    stdout.write(
         f"Stored {name}. It is synthetic: simulated, not measured on a device.\n"
-        f"{kernel}\n\n$ {command_line(shared, 'report', name)}\n"
+        f"{kernel}\n\n$ {command_line(context, 'report', name)}\n"
     )
-    with shared.open(name) as profile:
+    with context.open(name) as profile:
         report = profile.report(charts=False)
-    report.write(results)
-    results.write("\nTry next:\n")
+    report.write(stdout)
+    stdout.write("\nTry next:\n")
     for arguments in (
         ["view", name],
         ["run", name, "tensors"],
@@ -62,5 +62,5 @@ def _tour(shared: Shared, name: str, fixed: bool) -> None:
         ["queries"],
         ["shell", name],
     ):
-        results.write(f"  {command_line(shared, *arguments)}\n")
-    results.write("  explorer-db report profile_output/    # on a capture of your own\n")
+        stdout.write(f"  {command_line(context, *arguments)}\n")
+    stdout.write("  explorer-db report profile_output/    # on a capture of your own\n")

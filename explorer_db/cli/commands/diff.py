@@ -10,7 +10,7 @@ from explorer_db.api.output import choose_document_format
 from explorer_db.cli import options
 from explorer_db.errors import UsageError
 
-GATE_FAILED = 1
+REGRESSED = 1
 
 
 def diff(
@@ -36,31 +36,35 @@ def diff(
     """Say what changed between two runs."""
     from explorer_db.api.analysis import describe_change
 
-    shared = options.shared(ctx, workspace, memory_limit, scheduler)
+    context = options.get_context(ctx, workspace, memory_limit, scheduler)
     limit = None if fail_over is None else _fraction(fail_over)
-    target = shared.output(output, before, after)
+    target = context.output(output, before, after)
     format = choose_document_format(target, format)
-    made = explorer_db.diff(
+    result = explorer_db.diff(
         before,
         after,
         trace=trace or None,
-        workspace=shared.workspace,
-        memory_limit=shared.memory_limit,
+        workspace=context.workspace,
+        memory_limit=context.memory_limit,
         scheduler=scheduler,
-        progress=shared.terminal.progress,
+        progress=context.terminal.progress,
     )
     try:
-        made.write(target, format)
-    except BrokenPipeError:  # A reader that has had enough must not open the gate.
-        if limit is None or not made.regressions(limit):
+        result.write(target, format)
+    except BrokenPipeError:  # A closed pipe must not hide a regression.
+        if limit is None or not result.regressions(limit):
             raise
     if limit is None:
         return
-    if worse := made.regressions(limit):
-        said = [f"Over the limit of {fail_over}.", describe_change(worse[0]), *made.warnings]
-        shared.terminal.say(" ".join(said))
-        raise typer.Exit(GATE_FAILED)
-    shared.terminal.say(" ".join([f"No time grew by more than {fail_over}.", *made.warnings]))
+    if regressions := result.regressions(limit):
+        sentences = [
+            f"Over the limit of {fail_over}.",
+            describe_change(regressions[0]),
+            *result.warnings,
+        ]
+        context.terminal.log(" ".join(sentences))
+        raise typer.Exit(REGRESSED)
+    context.terminal.log(" ".join([f"No time grew by more than {fail_over}.", *result.warnings]))
 
 
 def _fraction(percentage: str) -> float:

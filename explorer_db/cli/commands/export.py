@@ -42,11 +42,11 @@ def export(
 ) -> None:
     """Write traces in Neuron Explorer's own layouts, for a data lake, or as a Perfetto timeline."""
 
-    shared = options.shared(ctx, workspace, memory_limit)
+    context = options.get_context(ctx, workspace, memory_limit)
     if str(output) == "-":
         raise UsageError("An export cannot go to standard output. Name a file or a folder.")
     check_export_path(output, source)
-    with shared.open(source, trace) as profile:
+    with context.open(source, trace) as profile:
         profile.export(
             output, to=to, start_ts=start, end_ts=end, partitioned=partitioned, force=force
         )

@@ -24,28 +24,28 @@ def mcp(
     from explorer_db.api.catalog import check_query_folders
     from explorer_db.api.limits import check_memory_limit
     from explorer_db.api.sources import name_sources
-    from explorer_db.server.common.settings import Hosting
+    from explorer_db.server.common.settings import BaseSettings
 
-    shared = options.shared(ctx, workspace, memory_limit)
+    context = options.get_context(ctx, workspace, memory_limit)
     options.check_time_limit(time_limit)
-    settings = Hosting(
-        workspace=shared.workspace,
-        memory_limit=shared.memory_limit,
+    settings = BaseSettings(
+        workspace=context.workspace,
+        memory_limit=context.memory_limit,
         queries=queries or (),
-        seconds=time_limit,
+        time_limit=time_limit,
     )
     # Refuse now what would fail every call later.
-    check_memory_limit(shared.memory_limit)
+    check_memory_limit(context.memory_limit)
     check_query_folders(settings.queries)
     # Clients give a server little time to start, so a capture is loaded on first use.
     given = name_sources(
-        sources or (), shared.workspace, shared.memory_limit, shared.terminal.progress
+        sources or (), context.workspace, context.memory_limit, context.terminal.progress
     )
 
     from explorer_db.server.mcp.server import serve
 
-    shared.terminal.mute()
+    context.terminal.hide_progress()
     if sys.stdin.isatty():
-        shared.terminal.say("This command is for an agent's client to start. Ctrl-C stops it.")
+        context.terminal.log("This command is for an agent's client to start. Ctrl-C stops it.")
     with suppress(KeyboardInterrupt):
         serve(settings, given)

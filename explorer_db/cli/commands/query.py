@@ -32,12 +32,12 @@ def sql(
     memory_limit: options.MemoryLimit = None,
 ) -> None:
     """Run SQL on a capture or on stored profiles."""
-    shared = options.shared(ctx, workspace, memory_limit)
+    context = options.get_context(ctx, workspace, memory_limit)
     text = _read_sql(statement, file)
-    params = {name: _typed(value) for name, value in options.assignments(param).items()}
-    target = shared.output(output, source, file or "/dev/stdin")
+    params = {name: _infer_type(value) for name, value in options.parse_params(param).items()}
+    target = context.output(output, source, file or "/dev/stdin")
     format = choose_format(target, format)
-    with shared.open(source, trace) as profile:
+    with context.open(source, trace) as profile:
         profile.write_sql(text, params, output=target, format=format, max_rows=max_rows)
 
 
@@ -56,11 +56,11 @@ def run(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Run a saved query, such as summary or engines."""
-    shared = options.shared(ctx, workspace, memory_limit, scheduler)
-    params = options.assignments(param)
-    target = shared.output(output, source, *queries or ())
+    context = options.get_context(ctx, workspace, memory_limit, scheduler)
+    params = options.parse_params(param)
+    target = context.output(output, source, *queries or ())
     format = choose_format(target, format)
-    with shared.open(source, trace, queries) as profile:
+    with context.open(source, trace, queries) as profile:
         profile.write_run(query, params, output=target, format=format, max_rows=max_rows)
 
 
@@ -80,20 +80,20 @@ def shell(
     from explorer_db.api.sql import decode_sql
     from explorer_db.cli.shell import Shell
 
-    shared = options.shared(ctx, workspace, memory_limit)
-    format = choose_format(shared.terminal.results, format)
-    with shared.open(source, trace, queries) as profile:
-        session = Shell(profile, shared.terminal, queries or [], format, max_rows, model)
+    context = options.get_context(ctx, workspace, memory_limit)
+    format = choose_format(context.terminal.stdout, format)
+    with context.open(source, trace, queries) as profile:
+        session = Shell(profile, context.terminal, queries or [], format, max_rows, model)
         if sys.stdin.isatty():
-            session.converse()
+            session.run_interactive()
         else:
-            session.play(decode_sql(line, "Standard input") for line in sys.stdin.buffer)
+            session.run_script(decode_sql(line, "Standard input") for line in sys.stdin.buffer)
 
 
 def tables(
     ctx: typer.Context,
     source: options.Source,
-    everything: Annotated[
+    show_all: Annotated[
         bool, typer.Option("--all", help="Show empty tables too, as the other formats do.")
     ] = False,
     trace: options.Trace = None,
@@ -105,14 +105,14 @@ def tables(
     """Count the rows of each table."""
     from explorer_db.api.sql import row_counts_sql
 
-    shared = options.shared(ctx, workspace, memory_limit)
-    target = shared.output(output, source)
+    context = options.get_context(ctx, workspace, memory_limit)
+    target = context.output(output, source)
     format = choose_format(target, format)
-    empty = everything or format != Format.TABLE
-    with shared.open(source, trace) as profile:
+    empty = show_all or format != Format.TABLE
+    with context.open(source, trace) as profile:
         profile.write_sql(row_counts_sql(empty=empty), output=target, format=format, max_rows=0)
     if not empty:
-        shared.terminal.say("Empty tables are left out; --all shows them.")
+        context.terminal.log("Empty tables are left out; --all shows them.")
 
 
 def _read_sql(statement: str | None, file: Path | None) -> str:
@@ -133,7 +133,7 @@ def _read_sql(statement: str | None, file: Path | None) -> str:
         raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
 
 
-def _typed(text: str) -> object:
+def _infer_type(text: str) -> object:
     """Ad-hoc SQL declares no types, so a value is a number if it looks like one."""
     if re.fullmatch(r"0|-?[1-9]\d{0,37}", text, re.ASCII):
         return int(text)

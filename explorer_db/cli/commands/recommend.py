@@ -38,11 +38,11 @@ def recommend(
     memory_limit: options.MemoryLimit = None,
 ) -> None:
     """Give the two or three best optimisations, by the report or by a language model."""
-    shared = options.shared(ctx, workspace, memory_limit)
-    target = shared.output(output, source, source_root, *queries or ())
+    context = options.get_context(ctx, workspace, memory_limit)
+    target = context.output(output, source, source_root, *queries or ())
     format = choose_document_format(target, format)
-    with shared.open(source, trace, queries) as profile:
-        made = profile.recommend(
+    with context.open(source, trace, queries) as profile:
+        result = profile.recommend(
             model,
             source_root,
             budget=budget,
@@ -51,7 +51,7 @@ def recommend(
             end_ts=end,
             execution=execution,
         )
-    if not dry_run or made.prompt is not None or format != "text":
-        made.write(target, format)
-    for note in (made.notice, *made.left_out) if dry_run else ():
-        shared.terminal.say(one_line(note))
+    if not dry_run or result.prompt is not None or format != "text":
+        result.write(target, format)
+    for note in (result.notice, *result.left_out) if dry_run else ():
+        context.terminal.log(one_line(note))

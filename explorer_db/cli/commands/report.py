@@ -36,12 +36,12 @@ def report(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Say what limits the workload, where, and what to try."""
-    shared = options.shared(ctx, workspace, memory_limit, scheduler)
-    params = options.assignments(param)
-    target = shared.output(output, source, source_root, *queries or ())
+    context = options.get_context(ctx, workspace, memory_limit, scheduler)
+    params = options.parse_params(param)
+    target = context.output(output, source, source_root, *queries or ())
     format = choose_document_format(target, format)
-    with shared.open(source, trace, queries) as profile:
-        made = profile.report(
+    with context.open(source, trace, queries) as profile:
+        result = profile.report(
             params,
             start_ts=start,
             end_ts=end,
@@ -49,4 +49,4 @@ def report(
             source_root=source_root,
             charts=format == "html",
         )
-    made.write(target, format)
+    result.write(target, format)

@@ -8,7 +8,7 @@ import typer
 import explorer_db
 from explorer_db.api.output import one_line, shell_command
 from explorer_db.cli import filter_options, options
-from explorer_db.cli.context import Shared
+from explorer_db.cli.context import Context
 
 
 def ingest(
@@ -52,7 +52,7 @@ def ingest(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Store captures in the workspace as one named profile."""
-    shared = options.shared(ctx, workspace, memory_limit, scheduler)
+    context = options.get_context(ctx, workspace, memory_limit, scheduler)
     filters = explorer_db.Filters(
         instances=instances or (),
         cores=cores or (),
@@ -65,12 +65,12 @@ def ingest(
         ignore_dma_trace=ignore_dma_trace,
         ignore_instruction_trace=ignore_instruction_trace,
     )
-    made = shared.ingest(paths, name, replace, strict, monitor_start, filters)
-    traces = f"{made.traces} trace{'' if made.traces == 1 else 's'}"
-    shared.terminal.results.write(f"Stored {one_line(made.name)}: {traces}.\n")
+    info = context.ingest(paths, name, replace, strict, monitor_start, filters)
+    traces = f"{info.traces} trace{'' if info.traces == 1 else 's'}"
+    context.terminal.stdout.write(f"Stored {one_line(info.name)}: {traces}.\n")
     # A path wins over a name, and a folder's profile has the folder's name.
-    source = str(made.path) if Path(made.name).exists() else made.name
-    shared.terminal.say(f"Next: {command_line(shared, 'tables', source)}")
+    source = str(info.path) if Path(info.name).exists() else info.name
+    context.terminal.log(f"Next: {command_line(context, 'tables', source)}")
 
 
 def profiles(
@@ -83,11 +83,11 @@ def profiles(
     """List the profiles in the workspace."""
     from explorer_db.cli.terminal.listings import show_profiles
 
-    shared = options.shared(ctx, workspace, memory_limit)
-    found = explorer_db.profiles(workspace=shared.workspace)
-    show_profiles(found, shared.output(output), format)
+    context = options.get_context(ctx, workspace, memory_limit)
+    found = explorer_db.profiles(workspace=context.workspace)
+    show_profiles(found, context.output(output), format)
     if not found:
-        shared.terminal.say("No profiles yet. Make one with `ingest PATH`, or with `demo`.")
+        context.terminal.log("No profiles yet. Make one with `ingest PATH`, or with `demo`.")
 
 
 def remove(
@@ -97,12 +97,12 @@ def remove(
     memory_limit: options.MemoryLimit = None,
 ) -> None:
     """Delete a profile. Its capture files are not touched."""
-    shared = options.shared(ctx, workspace, memory_limit)
-    explorer_db.remove(name, workspace=shared.workspace)
-    shared.terminal.say(f"Removed {name}.")
+    context = options.get_context(ctx, workspace, memory_limit)
+    explorer_db.remove(name, workspace=context.workspace)
+    context.terminal.log(f"Removed {name}.")
 
 
-def command_line(shared: Shared, *arguments: str) -> str:
-    """Spell out a command that can be pasted, and that uses the same workspace."""
-    workspace = [] if shared.workspace is None else ["--workspace", str(shared.workspace)]
+def command_line(context: Context, *arguments: str) -> str:
+    """Return a command that can be pasted, and that uses the same workspace."""
+    workspace = [] if context.workspace is None else ["--workspace", str(context.workspace)]
     return shell_command(["explorer-db", *workspace, *arguments])

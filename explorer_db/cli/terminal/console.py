@@ -14,8 +14,8 @@ from typing import Self, TextIO, cast
 from explorer_db.api.output import one_line, printable
 from explorer_db.errors import ExplorerWarning, UsageError
 
-_QUIET_SECONDS = 1.0  # Work that ends sooner shows no progress.
-_LINE_SECONDS = 10.0  # Between plain lines, which end up in logs.
+_PROGRESS_DELAY_SECONDS = 1.0  # Work that ends sooner shows no progress.
+_LOG_INTERVAL_SECONDS = 10.0  # Between plain lines, which end up in logs.
 _TICK_SECONDS = 0.1
 _BAR_CELLS = 20
 _ERASE_LINE = "\r\x1b[K"
@@ -25,26 +25,26 @@ class Terminal:
     """While entered, it shows warnings as they are issued, and the progress of long work."""
 
     def __init__(self) -> None:
-        self.results = cast(TextIO, _Results(self))
+        self.stdout = cast(TextIO, _Stdout(self))
         self._lock = threading.RLock()
         self._closed = threading.Event()
         self._exits = ExitStack()
         self._drawn = False
-        self.restart()
+        self.reset_progress()
 
     def __enter__(self) -> Self:
         self._exits.enter_context(warnings.catch_warnings())
         warnings.simplefilter("always", ExplorerWarning)
-        warnings.showwarning = lambda message, *_, **__: self.say(one_line(f"warning: {message}"))
+        warnings.showwarning = lambda message, *_, **__: self.log(one_line(f"warning: {message}"))
         threading.Thread(target=self._tick, daemon=True).start()
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._closed.set()
-        self.mute()
+        self.hide_progress()
         self._exits.close()
 
-    def say(self, message: str) -> None:
+    def log(self, message: str) -> None:
         """Write a line to standard error."""
         with self._lock:
             self._erase()
@@ -54,32 +54,32 @@ class Terminal:
         """Note how far the work has come. It is shown on the next tick."""
         self._state: tuple[str, float | None] | None = (activity, fraction)
 
-    def restart(self) -> None:
+    def reset_progress(self) -> None:
         """Begin timing a new piece of work."""
         with self._lock:
             self._state = None
-            self._muted = False
+            self._is_hidden = False
             self._began = time.monotonic()
-            self._due = _QUIET_SECONDS
+            self._due = _PROGRESS_DELAY_SECONDS
 
-    def mute(self) -> None:
-        """Take the bar away until the next `restart`."""
+    def hide_progress(self) -> None:
+        """Hide the progress bar until the next `reset_progress`."""
         with self._lock:
-            self._muted = True
+            self._is_hidden = True
             self._erase()
 
     def _tick(self) -> None:
         while not self._closed.wait(_TICK_SECONDS):
             with self._lock:
                 elapsed = time.monotonic() - self._began
-                if self._state and not self._muted and elapsed >= self._due:
+                if self._state and not self._is_hidden and elapsed >= self._due:
                     self._draw(*self._state, elapsed)
 
     def _draw(self, activity: str, fraction: float | None, elapsed: float) -> None:
         status = ("" if fraction is None else f"{fraction:.0%}, ") + f"{elapsed:.0f} s"
         if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
             self._write(f"{one_line(activity)}: {status}\n")
-            self._due = elapsed + _LINE_SECONDS
+            self._due = elapsed + _LOG_INTERVAL_SECONDS
             return
         bar = "" if fraction is None else f"[{'#' * int(fraction * _BAR_CELLS):<{_BAR_CELLS}}] "
         line = f"{bar}{status}  {one_line(activity)}"
@@ -98,7 +98,7 @@ class Terminal:
             sys.stderr.flush()
 
 
-class _Results(io.TextIOBase):
+class _Stdout(io.TextIOBase):
     """Standard output. Writing to it stops the progress bar, which would draw over the rows."""
 
     def __init__(self, terminal: Terminal) -> None:
@@ -106,7 +106,7 @@ class _Results(io.TextIOBase):
 
     def write(self, text: str) -> int:
         if not self._is_file():
-            self._terminal.mute()
+            self._terminal.hide_progress()
         try:
             count = sys.stdout.write(text)
             sys.stdout.flush()

@@ -24,7 +24,7 @@ _KEYWORDS = (
 def make_prompt(
     is_ready: Callable[[str], bool], commands: Sequence[str], saved: Sequence[str]
 ) -> Callable[[], str]:
-    """Return a function that reads one entry. Enter adds a line until `is_ready` says enough."""
+    """Return a function that reads one entry. Enter adds a line until `is_ready` is true."""
     keys = KeyBindings()
 
     @keys.add("enter")
@@ -38,7 +38,7 @@ def make_prompt(
         "sql> ",
         multiline=True,
         prompt_continuation="...> ",
-        completer=Names(commands, saved),
+        completer=SqlCompleter(commands, saved),
         complete_while_typing=False,
         history=_history(),
         key_bindings=keys,
@@ -46,7 +46,7 @@ def make_prompt(
     return session.prompt
 
 
-class Names(Completer):
+class SqlCompleter(Completer):
     """Completes dot commands and their arguments, tables, columns, macros and keywords."""
 
     def __init__(self, commands: Sequence[str], saved: Sequence[str]) -> None:
@@ -86,6 +86,6 @@ def _history() -> History:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(mode=0o600)
-    except OSError:  # A read-only home should not cost the shell.
+    except OSError:  # A read-only home must not stop the shell.
         return InMemoryHistory()
     return FileHistory(path)

@@ -17,7 +17,7 @@ from explorer_db.api.output import (
     write_text,
 )
 
-_PROSE_WIDTH = 100
+_WIDTH = 100
 _PARAMETER = ("name", "type", "default", "required", "description")
 _COLUMN = ("name", "unit", "description")
 
@@ -29,7 +29,7 @@ def show_schema(name: str | None, output: Output, format: str | None) -> None:
         _show_fields(tables, ("name", "kind", "description"), output, format)
         return
     if choose_format(output, format) == Format.TABLE and not isinstance(output, str | os.PathLike):
-        output.write(_prose(f"{tables[0].name}: {tables[0].description}") + "\n\n")
+        output.write(_wrap(f"{tables[0].name}: {tables[0].description}") + "\n\n")
     _show_fields(tables[0].columns, ("name", "type", "unit", "description"), output, format)
 
 
@@ -41,7 +41,7 @@ def show_queries(
     if name is None:
         _show_fields(queries, ("name", "subject", "question"), output, format)
     elif choose_format(output, format) == Format.TABLE:
-        write_text(printable(_page(queries[0])), output)
+        write_text(printable(_query_page(queries[0])), output)
     else:
         _show_query_record(queries[0], output, format)
 
@@ -91,7 +91,7 @@ def _show_query_record(query: SavedQuery, output: Output, format: str | None) ->
     write_records(types | {"needs": "VARCHAR[]"}, [[*record, list(query.needs)]], output, format)
 
 
-def _page(query: SavedQuery) -> str:
+def _query_page(query: SavedQuery) -> str:
     parameters = []
     for parameter in query.parameters:
         default = "optional" if parameter.default is None else f"default {parameter.default}"
@@ -102,8 +102,8 @@ def _page(query: SavedQuery) -> str:
         for item in query.columns
     ]
     sections = [
-        _prose(f"{query.name}: {query.question}"),
-        _prose(query.notes or ""),
+        _wrap(f"{query.name}: {query.question}"),
+        _wrap(query.notes or ""),
         "\n".join(["Parameters (--param NAME=VALUE):", *parameters]) if parameters else "",
         "\n".join(["Columns:", *columns]) if columns else "",
         f"SQL, from {query.path}:\n{textwrap.indent(query.sql.strip(), '  ')}",
@@ -113,12 +113,12 @@ def _page(query: SavedQuery) -> str:
 
 def _entry(label: str, description: str) -> str:
     return textwrap.fill(
-        f"{label}: {description}", _PROSE_WIDTH, initial_indent="  ", subsequent_indent="      "
+        f"{label}: {description}", _WIDTH, initial_indent="  ", subsequent_indent="      "
     )
 
 
-def _prose(text: str) -> str:
-    return "\n\n".join(textwrap.fill(part, _PROSE_WIDTH) for part in text.split("\n\n"))
+def _wrap(text: str) -> str:
+    return "\n\n".join(textwrap.fill(part, _WIDTH) for part in text.split("\n\n"))
 
 
 def _plain(value: object) -> object:

@@ -1,4 +1,4 @@
-"""Makes the standard streams fit for use, whatever state and locale they come in."""
+"""Sets up the standard streams, even if they are closed or the locale is not UTF-8."""
 
 import io
 import os
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 # In the order of their descriptors. Results that have nowhere to go must fail, and not vanish.
-_STAND_INS = (
+_FALLBACKS = (
     ("stdin", "r", os.O_RDONLY),
     ("stdout", "w", os.O_RDONLY),
     ("stderr", "w", os.O_WRONLY),
@@ -16,11 +16,11 @@ _STAND_INS = (
 
 @contextmanager
 def standard_streams() -> Iterator[None]:
-    """Stand in for those that are closed, write results as UTF-8, and leave nothing to flush."""
-    for name, mode, access in _STAND_INS:
+    """Replace closed streams, write results as UTF-8, and leave nothing to flush."""
+    for name, mode, access in _FALLBACKS:
         if getattr(sys, name) is None:
-            stand_in = os.fdopen(os.open(os.devnull, access), mode, encoding="utf-8")
-            setattr(sys, name, stand_in)
+            fallback = os.fdopen(os.open(os.devnull, access), mode, encoding="utf-8")
+            setattr(sys, name, fallback)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

@@ -1,1 +1,1 @@
-"""What the viewer's server and the agents' share: profiles by name, and work within limits."""
+"""What the HTTP and MCP servers share: settings, services, the executor and validation."""

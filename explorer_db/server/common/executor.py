@@ -1,4 +1,4 @@
-"""Does each request's work on a thread, in its turn, until it is cancelled or out of time."""
+"""Runs each request on a thread, with a concurrency limit, a timeout and cancellation."""
 
 import asyncio
 import threading
@@ -9,15 +9,15 @@ from enum import Enum, auto
 from typing import TypeVar
 
 from explorer_db.api.limits import POLL_SECONDS, Cancellation
-from explorer_db.api.pool import PRIVATE_AT_ONCE
+from explorer_db.api.pool import MAX_WORKERS
 from explorer_db.errors import StoppedError
-from explorer_db.server.common.settings import Hosting
+from explorer_db.server.common.settings import BaseSettings
 
 T = TypeVar("T")
 
 
 class Lane(Enum):
-    """A kind of work. Each has its own turns, so that one kind cannot keep another waiting."""
+    """A queue for one kind of work. Each has its own limit, so that none starves another."""
 
     SAVED = auto()
     SQL = auto()
@@ -25,90 +25,96 @@ class Lane(Enum):
     MODEL = auto()  # It has no time limit here, as a model has its own.
 
 
-_AT_ONCE = {Lane.SAVED: 12, Lane.SQL: PRIVATE_AT_ONCE, Lane.LONG: 4, Lane.MODEL: 4}
+_AT_ONCE = {Lane.SAVED: 12, Lane.SQL: MAX_WORKERS, Lane.LONG: 4, Lane.MODEL: 4}
 _CHECK_SECONDS = 0.25
 
 
-class Workers:
-    """The work under way."""
+class Executor:
+    """The running and queued requests."""
 
-    def __init__(self, settings: Hosting) -> None:
+    def __init__(self, settings: BaseSettings) -> None:
         self._settings = settings
-        self._turns = {lane: threading.Semaphore(count) for lane, count in _AT_ONCE.items()}
+        self._semaphores = {queue: threading.Semaphore(count) for queue, count in _AT_ONCE.items()}
         self._running: dict[Cancellation, tuple[str | None, threading.Thread]] = {}
 
     async def run(
         self,
-        lane: Lane,
+        queue: Lane,
         call: Callable[[], T],
         id: str | None = None,
         *,
         is_long: bool = False,
         cancel_on: Callable[[], Awaitable[object]] | None = None,
     ) -> T:
-        """Return what the call does. Cancelling this task stops it, as does `cancel_on` returning.
+        """Return the call's result. It is cancelled with this task, or when `cancel_on` returns.
 
-        The reply to work that has to stop does not wait for its thread, which may be in a step
+        Cancelled work raises without waiting for its thread, which may be in a step
         that cannot be interrupted, such as opening a profile.
         """
-        is_long = is_long or lane == Lane.LONG
-        seconds = self._settings.long_seconds if is_long else self._settings.seconds
-        handle = Cancellation(None if lane == Lane.MODEL else seconds)
-        outcome: Future[T] = Future()
-        outcome.set_running_or_notify_cancel()
+        is_long = is_long or queue == Lane.LONG
+        seconds = self._settings.long_time_limit if is_long else self._settings.time_limit
+        cancellation = Cancellation(None if queue == Lane.MODEL else seconds)
+        future: Future[T] = Future()
+        future.set_running_or_notify_cancel()
         thread = threading.Thread(
-            target=self._work, args=(lane, handle, call, outcome), daemon=True
+            target=self._work, args=(queue, cancellation, call, future), daemon=True
         )
-        self._running[handle] = (id, thread)
+        self._running[cancellation] = (id, thread)
         thread.start()
-        done = asyncio.wrap_future(outcome)
-        leaving = asyncio.create_task(_cancel_after(cancel_on or asyncio.Event().wait, handle))
+        done = asyncio.wrap_future(future)
+        watcher = asyncio.create_task(
+            _cancel_after(cancel_on or asyncio.Event().wait, cancellation)
+        )
         try:
             while not (await asyncio.wait([done], timeout=_CHECK_SECONDS))[0]:
-                if reason := handle.reason():
+                if reason := cancellation.reason():
                     raise reason
             return done.result()
         finally:
-            handle.cancel()
-            leaving.cancel()
+            cancellation.cancel()
+            watcher.cancel()
             done.cancel()
 
     def cancel(self, id: str) -> bool:
         """Cancel the work that a client gave this id, and tell whether there was any."""
-        handles = [handle for handle, (own, _) in self._running.copy().items() if own == id]
-        for handle in handles:
-            handle.cancel()
-        return bool(handles)
+        matching = [
+            cancellation for cancellation, (own, _) in self._running.copy().items() if own == id
+        ]
+        for cancellation in matching:
+            cancellation.cancel()
+        return bool(matching)
 
     def close(self, seconds: float) -> None:
         """Cancel everything, and wait a while for it to end."""
         running, deadline = self._running.copy(), time.monotonic() + seconds
-        for handle in running:
-            handle.cancel()
+        for cancellation in running:
+            cancellation.cancel()
         for _, thread in running.values():
             if thread.is_alive():
                 thread.join(max(deadline - time.monotonic(), 0))
 
     def _work(
-        self, lane: Lane, handle: Cancellation, call: Callable[[], T], outcome: Future[T]
+        self, queue: Lane, cancellation: Cancellation, call: Callable[[], T], future: Future[T]
     ) -> None:
         try:
-            while not self._turns[lane].acquire(timeout=POLL_SECONDS):
-                if reason := handle.reason():
+            while not self._semaphores[queue].acquire(timeout=POLL_SECONDS):
+                if reason := cancellation.reason():
                     busy = "The server was busy with other queries for the whole time limit."
                     raise StoppedError(busy, timed_out=True) if reason.timed_out else reason
             try:
-                with handle:
+                with cancellation:
                     result = call()
             finally:
-                self._turns[lane].release()
-            outcome.set_result(result)
+                self._semaphores[queue].release()
+            future.set_result(result)
         except Exception as error:
-            outcome.set_exception(error)
+            future.set_exception(error)
         finally:
-            del self._running[handle]
+            del self._running[cancellation]
 
 
-async def _cancel_after(cancel_on: Callable[[], Awaitable[object]], handle: Cancellation) -> None:
+async def _cancel_after(
+    cancel_on: Callable[[], Awaitable[object]], cancellation: Cancellation
+) -> None:
     await cancel_on()
-    handle.cancel()
+    cancellation.cancel()

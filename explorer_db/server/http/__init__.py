@@ -1,1 +1,1 @@
-"""The viewer: a server that is a thin layer on the Python API, and the page that it serves."""
+"""The viewer: its HTTP API in routes/, and its pages in static/views/, listed in static/app.js."""

@@ -1,4 +1,4 @@
-"""Keeps other sites and other machines out, and tells the browser what the page may do."""
+"""Middleware that checks the Host, the Origin and the token, and sets security headers."""
 
 import hashlib
 import ipaddress
@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from explorer_db.server.http.messages import refusal
+from explorer_db.server.http.messages import error_response
 
 _HEADERS = {
     # Plotly writes style attributes and elements, and makes a chart's picture from a blob.
@@ -36,14 +36,13 @@ def is_loopback(host: str) -> bool:
 class Guard:
     """Without a token, a request must be addressed to loopback, on any port for a tunnel's sake.
 
-    That turns away a site whose name has been pointed at this machine. With a token any name will
-    do, as such a site does not have the token.
+    That stops DNS rebinding. With a token any host name will do, as another site lacks the token.
     """
 
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self._app = app
         self._token = token
-        # Cookies take no notice of ports, and two servers on one machine should not clash.
+        # Cookies ignore ports, and two servers on one machine should not clash.
         self._cookie = f"explorer-db-{hashlib.sha256((token or '').encode()).hexdigest()[:4]}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -60,19 +59,19 @@ class Guard:
             await send(message)
 
         request = Request(scope)
-        answer = self._check_site(request) or self._check_token(request) or self._app
-        await answer(scope, receive, send_with_headers)
+        handler = self._check_site(request) or self._check_token(request) or self._app
+        await handler(scope, receive, send_with_headers)
 
     def _check_site(self, request: Request) -> Response | None:
         host = request.headers.get("host", "")
         name = _HOST.fullmatch(host)
         if not name or not (self._token or is_loopback(name[1] or name[2])):
-            return refusal("Address this server as localhost or 127.0.0.1.", 403)
+            return error_response("Address this server as localhost or 127.0.0.1.", 403)
         origin = request.headers.get("origin")
         is_foreign = origin not in (None, f"http://{host}", f"https://{host}")
         is_ours = request.headers.get("sec-fetch-site", "none") in ("none", "same-origin")
         if is_foreign or not (is_ours or request.scope["path"] == "/"):
-            return refusal("Requests from another site's page are refused.", 403)
+            return error_response("Requests from another site's page are refused.", 403)
         return None
 
     def _check_token(self, request: Request) -> Response | None:
@@ -85,7 +84,9 @@ class Guard:
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
         if self._is_token(bearer) or self._is_token(request.cookies.get(self._cookie)):
             return None
-        return refusal("This server needs its token. Open the address that `view` printed.", 401)
+        return error_response(
+            "This server needs its token. Open the address that `view` printed.", 401
+        )
 
     def _is_token(self, offered: str | None) -> bool:
         return secrets.compare_digest((offered or "").encode(), (self._token or "").encode())

@@ -1,4 +1,4 @@
-"""The JSON of requests and replies, in which no integer loses a digit."""
+"""Reads request bodies, and writes JSON responses."""
 
 import json
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from starlette.responses import Response
 
 from explorer_db.api.sql import Page
 from explorer_db.errors import UsageError
-from explorer_db.server.common.messages import exact, non_finite
+from explorer_db.server.common.json_values import exact, non_finite
 from explorer_db.server.common.validation import (
     Integer,
     RequestModel,
@@ -60,19 +60,19 @@ async def read_body(request: Request, model: type[M]) -> M:
     return model.parse(fields)
 
 
-def reply(value: object, status: int = 200) -> Response:
+def json_response(value: object, status: int = 200) -> Response:
     """Return JSON. An integer that JavaScript would round is a string, and NaN is null."""
     text = json.dumps(exact(value), separators=(",", ":"), default=str)
     return Response(text, status, media_type="application/json")
 
 
-def refusal(message: str, status: int) -> Response:
+def error_response(message: str, status: int) -> Response:
     """Return an error."""
-    return reply({"error": message}, status)
+    return json_response({"error": message}, status)
 
 
-def table(page: Page, warnings: Sequence[str]) -> dict[str, Any]:
-    """Return a page of rows in the form that every query's reply has."""
+def page_json(page: Page, warnings: Sequence[str]) -> dict[str, Any]:
+    """Return a page of rows in the form that every query's response has."""
     columns = [vars(column) for column in page.columns]
     fields = vars(page) | {"columns": columns, "warnings": list(dict.fromkeys(warnings))}
     return fields | ({"non_finite": cells} if (cells := non_finite(page.rows)) else {})

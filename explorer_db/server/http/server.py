@@ -18,7 +18,7 @@ from explorer_db.server.http.services import Services
 from explorer_db.server.http.settings import Settings
 
 _MAX_CONNECTIONS = 500
-_LEAVING_SECONDS = 2
+_GRACE_SECONDS = 2
 
 
 def token_for(address: str) -> str | None:
@@ -34,7 +34,7 @@ def listen(host: str, port: int, flag: str = "--port") -> socket.socket:
     """Return a listening socket. Port 0 is any that is free."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listening = socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except (OSError, UnicodeError, TypeError) as error:
         if getattr(error, "errno", None) == errno.EADDRINUSE:
             raise UsageError(
@@ -42,13 +42,13 @@ def listen(host: str, port: int, flag: str = "--port") -> socket.socket:
             ) from None
         raise UsageError(f"Cannot listen on {host} port {port}: {error}.") from None
     # Connections inherit this. Without it a small reply waits 40 ms behind its own headers.
-    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listening
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
-def address_of(listening: socket.socket, token: str | None = None) -> str:
+def address_of(listener: socket.socket, token: str | None = None) -> str:
     """Return the address to give a browser."""
-    host, port = listening.getsockname()[:2]
+    host, port = listener.getsockname()[:2]
     host = socket.gethostname() if host in ("0.0.0.0", "::") else host
     return f"http://{f'[{host}]' if ':' in host else host}:{port}/" + (
         f"?token={token}" if token else ""
@@ -71,7 +71,7 @@ def serving(settings: Settings, sockets: Sequence[socket.socket]) -> Iterator[th
         proxy_headers=False,
         server_header=False,
         limit_concurrency=_MAX_CONNECTIONS,
-        timeout_graceful_shutdown=_LEAVING_SECONDS,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=(list(sockets),), daemon=True)
@@ -81,5 +81,5 @@ def serving(settings: Settings, sockets: Sequence[socket.socket]) -> Iterator[th
     finally:
         server.should_exit = True
         services.close()
-        thread.join(_LEAVING_SECONDS + 1)
+        thread.join(_GRACE_SECONDS + 1)
         services.close()  # A request may have arrived meanwhile.

@@ -20,12 +20,12 @@ class Services(BaseServices):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings, [settings.given] if settings.given else [])
-        self.uploads = Uploads(settings, self.library)
+        self.uploads = Uploads(settings, self.registry)
 
     async def run(
         self,
         request: Request,
-        lane: Lane,
+        queue: Lane,
         call: Callable[[], T],
         id: str | None = None,
         *,
@@ -37,7 +37,7 @@ class Services(BaseServices):
             while (await request.receive())["type"] != "http.disconnect":
                 pass
 
-        return await self.workers.run(lane, call, id, is_long=is_long, cancel_on=disconnected)
+        return await self.executor.run(queue, call, id, is_long=is_long, cancel_on=disconnected)
 
     def close(self) -> None:
         """Cancel the running requests and uploads, and close every profile."""

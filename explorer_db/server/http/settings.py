@@ -1,14 +1,14 @@
-"""What the viewer's server is told when it starts."""
+"""The settings of the viewer's server."""
 
 from dataclasses import dataclass
 
 from explorer_db.api.assist import Model
 from explorer_db.api.sources import NamedSource
-from explorer_db.server.common.settings import Hosting
+from explorer_db.server.common.settings import BaseSettings
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Hosting):
+class Settings(BaseSettings):
     """`given` is the source that the page opens first. Every request must carry any `token`."""
 
     given: NamedSource | None = None

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 from starlette.exceptions import HTTPException
 
 import explorer_db
-from explorer_db.api.registry import Library, captures_in
+from explorer_db.api.registry import Registry, captures_in
 from explorer_db.errors import (
     ExplorerError,
     NotFoundError,
@@ -25,36 +25,36 @@ from explorer_db.errors import (
 from explorer_db.server.http.settings import Settings
 
 MAX_FILES = 100_000
-MAX_AT_ONCE = 8
+MAX_UPLOADS = 8
 IDLE_SECONDS = 900.0
-"""An upload that receives nothing for this long is thrown away."""
+"""An upload that receives nothing for this long is discarded."""
 
-_MAX_REMEMBERED = 100
+_MAX_FINISHED = 100
 _POLL_SECONDS = 0.1
 _NOT_IN_PATH = re.compile(r"[\\\x00-\x1f:]" if os.name == "nt" else r"[\\\x00-\x1f]")
 
 
 class Upload:
-    """One thread makes its folder, waits for its files, loads them and clears the folder away."""
+    """One thread makes its folder, waits for its files, loads them and deletes the folder."""
 
-    def __init__(self, settings: Settings, library: Library, turn: threading.Lock) -> None:
+    def __init__(self, settings: Settings, registry: Registry, load_lock: threading.Lock) -> None:
         self.status: dict[str, Any] = {"state": "receiving", "replaced": False, "warnings": []}
         self.status |= dict.fromkeys(("activity", "fraction", "name", "error"))
-        self._settings, self._library, self._turn = settings, library, turn
-        self._bytes = self._files = self._arriving = 0
-        self._heard = time.monotonic()
+        self._settings, self._registry, self._load_lock = settings, registry, load_lock
+        self._bytes = self._files = self._open_files = 0
+        self._last_activity = time.monotonic()
         self._replace = False
-        self._problem: str | None = None
+        self._cancel_reason: str | None = None
         self._lock = threading.Lock()
-        self._woken = threading.Event()
-        made: Future[Path] = Future()
-        self.thread = threading.Thread(target=self._live, args=(made,), daemon=True)
+        self._wake = threading.Event()
+        created: Future[Path] = Future()
+        self.thread = threading.Thread(target=self._run, args=(created,), daemon=True)
         self.thread.start()
-        self._folder = made.result()
+        self._folder = created.result()
 
     @contextmanager
-    def receiving(self, part: str, relative: str) -> Iterator[BinaryIO]:
-        """Open a new file of the `capture` or the `source`. One that is cut off is deleted."""
+    def open_file(self, part: str, relative: str) -> Iterator[BinaryIO]:
+        """Open a new file of the `capture` or the `source`. A truncated one is deleted."""
         names = relative.split("/")
         if _NOT_IN_PATH.search(relative) or len(names) > 50 or {"", ".", ".."} & set(names):
             raise UsageError(f"{relative!r} is not a relative path of a file.")
@@ -69,7 +69,7 @@ class Upload:
             except OSError as error:
                 raise UsageError(f"{relative} cannot be stored: {error.strerror}.") from None
             self._files += 1
-            self._arriving += 1
+            self._open_files += 1
         try:
             with file:
                 yield file
@@ -79,115 +79,115 @@ class Upload:
                 path.unlink()
             raise
         finally:
-            self._arriving -= 1
+            self._open_files -= 1
 
-    def admit(self, size: int, *, is_announced: bool = False) -> None:
+    def count_bytes(self, size: int, *, check_only: bool = False) -> None:
         """Count bytes before they are written. Passing the limit ends the whole upload."""
         self._check_receiving()
-        if self._bytes + size > (most := self._settings.max_upload_bytes):
-            problem = f"The upload is over the limit of {most:,} bytes. Raise --max-upload."
+        if self._bytes + size > (limit := self._settings.max_upload_bytes):
+            problem = f"The upload is over the limit of {limit:,} bytes. Raise --max-upload."
             self.cancel(problem)
             raise HTTPException(413, problem)
-        self._bytes += 0 if is_announced else size
-        self._heard = time.monotonic()
+        self._bytes += 0 if check_only else size
+        self._last_activity = time.monotonic()
 
     def start(self, name: str | None, *, replace: bool) -> None:
         """Begin the load. After a name is refused, another can be tried."""
         with self._lock:
             self._check_receiving()
-            if self._arriving:
+            if self._open_files:
                 raise HTTPException(409, "Files of this upload are still arriving.")
             if not (captures := self._captures()):
                 raise UsageError("The upload has no capture. Add its files first.")
-            name = self._library.upload_name(name, captures[0], replace=replace)
+            name = self._registry.upload_name(name, captures[0], replace=replace)
             self._replace = replace
             self.status |= {"state": "loading", "name": name, "activity": "Waiting for its turn"}
-        self._woken.set()
+        self._wake.set()
 
     def cancel(self, problem: str = "The upload was cancelled.") -> None:
         """End it, unless its profile is stored already."""
         with self._lock:
-            self._problem = self._problem or problem
-        self._woken.set()
+            self._cancel_reason = self._cancel_reason or problem
+        self._wake.set()
 
     def _check_receiving(self) -> None:
-        if self._problem or self.status["state"] != "receiving":
-            raise HTTPException(409, self._problem or "This upload takes no more files.")
+        if self._cancel_reason or self.status["state"] != "receiving":
+            raise HTTPException(409, self._cancel_reason or "This upload takes no more files.")
 
     def _captures(self) -> list[Path]:
         return captures_in(self._folder / "capture")
 
-    def _live(self, made: Future[Path]) -> None:
-        ending: dict[str, Any] = {"state": "failed", "error": "The load failed unexpectedly."}
+    def _run(self, created: Future[Path]) -> None:
+        final_status: dict[str, Any] = {"state": "failed", "error": "The load failed unexpectedly."}
         try:
-            with self._library.upload_folder() as folder:
-                made.set_result(folder)
-                while not self._woken.wait(min(IDLE_SECONDS, 10)):
-                    if time.monotonic() - self._heard > IDLE_SECONDS:
+            with self._registry.upload_folder() as folder:
+                created.set_result(folder)
+                while not self._wake.wait(min(IDLE_SECONDS, 10)):
+                    if time.monotonic() - self._last_activity > IDLE_SECONDS:
                         self.cancel("The upload was given up, as nothing more arrived.")
-                ending = {"state": "done", "fraction": 1, "warnings": self._load()}
+                final_status = {"state": "done", "fraction": 1, "warnings": self._load()}
         except KeyboardInterrupt:
-            ending["error"] = self._problem
+            final_status["error"] = self._cancel_reason
         except (ExplorerError, OSError) as error:
-            if not made.done():
-                made.set_exception(StoreError(f"The workspace cannot take an upload: {error}."))
+            if not created.done():
+                created.set_exception(StoreError(f"The workspace cannot take an upload: {error}."))
                 return
-            ending["error"] = self._problem or self._as_sent(str(error))
+            final_status["error"] = self._cancel_reason or self._relative_paths(str(error))
         finally:
-            self.status |= ending | {"activity": None}
+            self.status |= final_status | {"activity": None}
 
     def _load(self) -> list[str]:
-        """Loads take turns, as each uses every core and its own memory limit."""
+        """Loads run one at a time, as each uses every core and its own memory limit."""
         self._progress("Waiting for its turn", None)
-        while not self._turn.acquire(timeout=_POLL_SECONDS):
+        while not self._load_lock.acquire(timeout=_POLL_SECONDS):
             self._progress("Waiting for its turn", None)
         try:
             name, source = self.status["name"], self._folder / "source"
-            is_taken = self._library.is_stored(name)
+            is_taken = self._registry.is_stored(name)
             with collected_warnings() as warnings:
                 explorer_db.ingest(
                     self._captures(),
                     name,
                     replace=self._replace,
-                    workspace=self._library.workspace,
+                    workspace=self._registry.workspace,
                     memory_limit=self._settings.memory_limit,
                     progress=self._progress,
                 )
             self.status["replaced"] = is_taken
             try:
-                notes = self._library.store_source_code(name, source)
+                notes = self._registry.store_source_code(name, source)
             except OSError as error:  # The profile is stored, so the upload has not failed.
                 notes = [f"The source code could not be stored: {error.strerror}."]
         finally:
-            self._turn.release()
-        return [*map(self._as_sent, warnings), *notes]
+            self._load_lock.release()
+        return [*map(self._relative_paths, warnings), *notes]
 
     def _progress(self, activity: str, fraction: float | None) -> None:
-        if self._problem:
+        if self._cancel_reason:
             raise KeyboardInterrupt  # An ingest cleans up after this, on whichever thread.
         self.status |= {"activity": activity, "fraction": fraction}
 
-    def _as_sent(self, message: str) -> str:
+    def _relative_paths(self, message: str) -> str:
         return message.replace(f"{self._folder / 'capture'}{os.sep}", "")
 
 
 class Uploads:
     """The uploads under way, and the last few that ended."""
 
-    def __init__(self, settings: Settings, library: Library) -> None:
-        self._settings, self._library = settings, library
+    def __init__(self, settings: Settings, registry: Registry) -> None:
+        self._settings, self._registry = settings, registry
         self._all: dict[str, Upload] = {}
-        self._turn = threading.Lock()
+        self._load_lock = threading.Lock()
 
     def begin(self) -> str:
         """Return the id of a new upload."""
         ended = [id for id, upload in self._all.items() if not upload.thread.is_alive()]
-        if len(self._all) - len(ended) >= MAX_AT_ONCE:
-            raise HTTPException(429, f"{MAX_AT_ONCE} uploads are under way. Wait for one to end.")
-        for id in ended[:-_MAX_REMEMBERED]:
+        if len(self._all) - len(ended) >= MAX_UPLOADS:
+            raise HTTPException(429, f"{MAX_UPLOADS} uploads are under way. Wait for one to end.")
+        for id in ended[:-_MAX_FINISHED]:
             del self._all[id]
         id = secrets.token_hex(12)
-        self._all[id] = Upload(self._settings, self._library, self._turn)
+        self._all[id] = Upload(self._settings, self._registry, self._load_lock)
         return id
 
     def find(self, id: str) -> Upload:
@@ -197,7 +197,7 @@ class Uploads:
         return self._all[id]
 
     def close(self, seconds: float) -> None:
-        """Cancel them all, and wait a while for their folders to go."""
+        """Cancel them all, and wait a while for their folders to be deleted."""
         uploads = list(self._all.values())
         for upload in uploads:
             upload.cancel("The server was stopped.")

@@ -13,7 +13,7 @@ from explorer_db.errors import (
 )
 from explorer_db.server.common.executor import Lane
 from explorer_db.server.common.services import BaseServices
-from explorer_db.server.mcp.replies import MAX_TEXT, brief, clipped
+from explorer_db.server.mcp.replies import MAX_TEXT, first_warnings, truncate
 from explorer_db.server.mcp.tools import analysis, catalog, query
 from explorer_db.server.mcp.tools.base import Arguments, Tool
 
@@ -43,8 +43,8 @@ _REMEDIES = {
 }
 
 
-class Toolbox(BaseServices):
-    """The profiles that an agent may read, and its calls that are under way."""
+class Dispatcher(BaseServices):
+    """Runs an agent's tool calls on the profiles that it may read."""
 
     async def call(self, name: str, fields: dict[str, Any]) -> tuple[str, bool]:
         """Return the reply, and whether it is an error. Cancelling this stops the work."""
@@ -53,23 +53,26 @@ class Toolbox(BaseServices):
             tool = _find(name)
             arguments = tool.arguments.parse(fields, name)
 
-            def answer() -> str:
+            def run() -> str:
                 nonlocal warnings
                 with collected_warnings() as warnings:
                     return tool.handler(self, arguments).text(warnings)
 
             await self._load(arguments)
-            return await self.workers.run(tool.lane, answer, is_long=tool.is_long), False
+            return await self.executor.run(tool.queue, run, is_long=tool.is_long), False
         except ExplorerError as error:
             message = str(error)
-            for theirs, ours in _REMEDIES.items():
-                message = message.replace(theirs, ours)
+            for old, new in _REMEDIES.items():
+                message = message.replace(old, new)
         except OSError as error:
             message = f"The server could not use a file: {error.strerror or error}."
         except Exception:
             logging.getLogger(__name__).exception("The tool %s failed.", name)
             message = "The server failed unexpectedly. Its standard error has the details."
-        lines = [clipped(message, 2 * MAX_TEXT), *(f"Warning: {w}" for w in brief(warnings))]
+        lines = [
+            truncate(message, 2 * MAX_TEXT),
+            *(f"Warning: {w}" for w in first_warnings(warnings)),
+        ]
         return "\n".join(lines).encode(errors="replace").decode(), True
 
     async def _load(self, arguments: Arguments) -> None:
@@ -77,11 +80,11 @@ class Toolbox(BaseServices):
 
         def load() -> None:
             for name in filter(None, map(vars(arguments).get, _PROFILE_ARGUMENTS)):
-                with self.pool.lend(name, vars(arguments).get("trace")):
+                with self.pool.acquire(name, vars(arguments).get("trace")):
                     pass
 
         try:
-            await self.workers.run(Lane.SAVED, load, is_long=True)
+            await self.executor.run(Lane.SAVED, load, is_long=True)
         except StoppedError as error:
             raise StoppedError(_LOADING, timed_out=True) if error.timed_out else error from None
 

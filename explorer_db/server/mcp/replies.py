@@ -1,4 +1,4 @@
-"""Replies as JSON of bounded size, which says where it is cut and how to get the rest."""
+"""Replies as JSON of bounded size, which says where it is truncated and how to get the rest."""
 
 import json
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from explorer_db.errors import QueryError
-from explorer_db.server.common.messages import exact
+from explorer_db.server.common.json_values import exact
 
 DEFAULT_ROWS = 100
 MAX_ROWS = 1_000
@@ -14,7 +14,7 @@ MAX_CHARACTERS = 40_000
 MAX_TEXT = 1_000
 MAX_ITEMS = 50
 
-_NOTE_ROOM = 500
+_NOTE_CHARACTERS = 500
 _MAX_WARNINGS = 10
 _SHORTENED = (
     f"Text over {MAX_TEXT:,} characters and lists over {MAX_ITEMS} items are shortened, and "
@@ -30,20 +30,22 @@ class Reply:
         self.cut: list[str] = []
         self._list: tuple[str, Sequence[object], int, bool] | None = None
 
-    def listing(self, name: str, items: Sequence[object], offset: int) -> "Reply":
+    def with_list(self, name: str, items: Sequence[object], offset: int) -> "Reply":
         """End with as many of the items, from `offset` on, as fit."""
-        return self.paging(name, items[offset:], offset, has_more=False)
+        return self.with_page(name, items[offset:], offset, has_more=False)
 
-    def paging(self, name: str, items: Sequence[object], offset: int, *, has_more: bool) -> "Reply":
+    def with_page(
+        self, name: str, items: Sequence[object], offset: int, *, has_more: bool
+    ) -> "Reply":
         """End with as many as fit of the items, which come after `offset` others."""
         self._list = name, items, offset, has_more
         return self
 
-    def short(self, value: Any) -> Any:
+    def shorten(self, value: Any) -> Any:
         """Return a value from a profile, with its long texts and lists shortened."""
         if isinstance(value, str) and len(value) > MAX_TEXT:
             self.cut.append(_SHORTENED)
-            return clipped(value, MAX_TEXT)
+            return truncate(value, MAX_TEXT)
         if not isinstance(value, list | tuple | dict):
             return value
         marks = []
@@ -51,20 +53,20 @@ class Reply:
             self.cut.append(_SHORTENED)
             marks = [f"[cut: {len(value) - MAX_ITEMS:,} more items]"]
         if isinstance(value, dict):
-            kept = {self.short(key): self.short(value[key]) for key in islice(value, MAX_ITEMS)}
+            kept = {self.shorten(key): self.shorten(value[key]) for key in islice(value, MAX_ITEMS)}
             return kept | dict.fromkeys(marks)
-        return [*map(self.short, value[:MAX_ITEMS]), *marks]
+        return [*map(self.shorten, value[:MAX_ITEMS]), *marks]
 
     def text(self, warnings: Sequence[str] = ()) -> str:
         """Return the JSON. What qualifies the figures comes before them."""
-        notes = {"warnings": brief(warnings), "cut": list(dict.fromkeys(self.cut))}
-        room = MAX_CHARACTERS - _NOTE_ROOM - len(_json(notes | self.fields))
-        if room < 0:
+        notes = {"warnings": first_warnings(warnings), "cut": list(dict.fromkeys(self.cut))}
+        budget = MAX_CHARACTERS - _NOTE_CHARACTERS - len(_json(notes | self.fields))
+        if budget < 0:
             raise _too_large()
         fields = self.fields
         if self._list:
             name, items, offset, has_more = self._list
-            kept = _fitting(items, room)
+            kept = _fitting(items, budget)
             if len(kept) < len(items) or has_more:
                 end = offset + len(kept)
                 is_full = len(kept) < len(items)
@@ -78,24 +80,24 @@ class Reply:
         return _json({name: lines for name, lines in notes.items() if lines} | fields)
 
 
-def clipped(text: str, most: int) -> str:
+def truncate(text: str, length: int) -> str:
     """Return the start of a text, and how much is left out."""
-    if len(text) <= most:
+    if len(text) <= length:
         return text
-    return f"{text[:most]}[cut: {len(text) - most:,} more characters]"
+    return f"{text[:length]}[cut: {len(text) - length:,} more characters]"
 
 
-def brief(warnings: Sequence[str]) -> list[str]:
+def first_warnings(warnings: Sequence[str]) -> list[str]:
     """Return the first few distinct warnings, and the number of the others."""
     distinct = list(dict.fromkeys(warnings))
-    lines = [clipped(line, MAX_TEXT) for line in distinct[:_MAX_WARNINGS]]
+    lines = [truncate(line, MAX_TEXT) for line in distinct[:_MAX_WARNINGS]]
     further = len(distinct) - len(lines)
     return [*lines, f"[cut: {further:,} more]"] if further else lines
 
 
-def _fitting(items: Sequence[object], room: int) -> Sequence[object]:
+def _fitting(items: Sequence[object], budget: int) -> Sequence[object]:
     for count, item in enumerate(items):
-        if (room := room - len(_json(item)) - 1) < 0:
+        if (budget := budget - len(_json(item)) - 1) < 0:
             if not count:
                 raise _too_large()
             return items[:count]

@@ -1,4 +1,4 @@
-"""Speaks the protocol on standard input and output, through the official SDK."""
+"""Serves the protocol on standard input and output, through the official SDK."""
 
 import asyncio
 import threading
@@ -10,8 +10,8 @@ from typing import Any
 from explorer_db import __version__
 from explorer_db.api.sources import NamedSource
 from explorer_db.errors import UsageError
-from explorer_db.server.common.settings import Hosting
-from explorer_db.server.mcp.dispatch import INSTRUCTIONS, TOOLS, Toolbox
+from explorer_db.server.common.settings import BaseSettings
+from explorer_db.server.mcp.dispatch import INSTRUCTIONS, TOOLS, Dispatcher
 
 try:
     import mcp_types as types
@@ -23,36 +23,36 @@ except ImportError:
         "In the project's folder, run: pip install '.[assist]'"
     ) from None
 
-_WAKE_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 
 
-def serve(settings: Hosting, given: Sequence[NamedSource]) -> None:
+def serve(settings: BaseSettings, given: Sequence[NamedSource]) -> None:
     """Serve until the input ends, or this thread is interrupted.
 
-    The SDK cannot be cancelled while it waits for a line, so it gets a thread that may be left.
+    The SDK cannot be cancelled while it waits for a line, so it runs on a daemon thread.
     """
-    outcome: Future[None] = Future()
+    future: Future[None] = Future()
 
-    def speak() -> None:
+    def run() -> None:
         try:
             try:
-                asyncio.run(_speak(toolbox))
+                asyncio.run(_serve_stdio(dispatcher))
             except* BrokenPipeError:  # The client has gone.
                 pass
-            outcome.set_result(None)
+            future.set_result(None)
         except BaseException as error:
-            outcome.set_exception(error)
+            future.set_exception(error)
 
-    with closing(Toolbox(settings, given)) as toolbox:
-        threading.Thread(target=speak, daemon=True).start()
-        while not outcome.done():
-            wait([outcome], _WAKE_SECONDS)
-        outcome.result()
+    with closing(Dispatcher(settings, given)) as dispatcher:
+        threading.Thread(target=run, daemon=True).start()
+        while not future.done():
+            wait([future], _POLL_SECONDS)
+        future.result()
 
 
-async def _speak(toolbox: Toolbox) -> None:
+async def _serve_stdio(dispatcher: Dispatcher) -> None:
     async def call_tool(context: object, request: Any) -> Any:
-        text, is_error = await toolbox.call(request.name, request.arguments or {})
+        text, is_error = await dispatcher.call(request.name, request.arguments or {})
         content = [types.TextContent(type="text", text=text)]
         return types.CallToolResult(content=content, is_error=is_error)
 
@@ -64,8 +64,8 @@ async def _speak(toolbox: Toolbox) -> None:
         on_call_tool=call_tool,
     )
     # While this is open, whatever else is written to standard output goes to standard error.
-    async with stdio_server() as (reading, writing):
-        await server.run(reading, writing, server.create_initialization_options())
+    async with stdio_server() as (reader, writer):
+        await server.run(reader, writer, server.create_initialization_options())
 
 
 async def _list_tools(context: object, request: object) -> Any:

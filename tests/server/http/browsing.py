@@ -9,7 +9,7 @@ import pytest
 from explorer_db.server.http.server import address_of, listen, serving
 from explorer_db.server.http.settings import Settings
 
-PATIENCE_MS = 60_000
+TIMEOUT_MS = 60_000
 _FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -23,7 +23,7 @@ class Viewer:
     def __init__(self, page, address, workspace):
         self.page, self.address, self.workspace = page, address, workspace
         self.faults = []
-        page.set_default_timeout(PATIENCE_MS)
+        page.set_default_timeout(TIMEOUT_MS)
         page.on("console", lambda said: said.type == "error" and self.faults.append(said.text))
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on("dialog", self._note_dialog)
@@ -63,7 +63,7 @@ class Viewer:
             self.button("Download CSV").click()
         return download.value.path().read_text().splitlines()
 
-    def excuse_refusal(self):
+    def allow_4xx(self):
         """The browser logs each reply of status 4xx, so a test of bad input has that one error."""
         assert [fault for fault in self.faults if "status of 4" not in fault] == []
         self.faults.clear()
@@ -76,7 +76,7 @@ def viewer_of(workspace, **settings):
     )
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=PATIENCE_MS)
+    expect.set_options(timeout=TIMEOUT_MS)
     with (
         listen("127.0.0.1", 0) as listening,
         serving(Settings(workspace=workspace, **settings), [listening]),

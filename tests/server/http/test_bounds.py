@@ -9,7 +9,7 @@ import pytest
 
 import explorer_db
 from explorer_db.api import pool, worker
-from explorer_db.api.registry import Library
+from explorer_db.api.registry import Registry
 from explorer_db.cli.commands.view import serve
 from explorer_db.server.http.server import listen
 from explorer_db.server.http.settings import Settings
@@ -22,11 +22,11 @@ def settings(workspace):
 
 
 def test_a_file_that_is_cut_off_gives_its_bytes_back(settings, workspace):
-    upload = Upload(settings, Library(workspace), threading.Lock())
+    upload = Upload(settings, Registry(workspace), threading.Lock())
 
     def send(*, is_cut):
-        with upload.receiving("capture", "a.json") as file:
-            upload.admit(80)
+        with upload.open_file("capture", "a.json") as file:
+            upload.count_bytes(80)
             file.write(bytes(80))
             if is_cut:
                 raise ConnectionResetError
@@ -59,7 +59,7 @@ def test_idle_profiles_are_closed_when_memory_is_short(monkeypatch, resident, cl
     registry = SimpleNamespace(find=lambda name: (name, 0))
     profiles = pool.Pool(registry, workspace=None, queries=(), memory_limit=None, time_limit=1)
     for name in "abcde":
-        with profiles.lend(name):
+        with profiles.acquire(name):
             pass
     assert profile.close.call_count == closed
 
@@ -69,5 +69,5 @@ def test_the_sql_process_may_grow_by_its_share_from_its_own_peak(monkeypatch):
     system = Mock()
     monkeypatch.setattr(worker, "Path", lambda _: Mock(read_text=status))
     monkeypatch.setattr(worker, "os", system)
-    worker._keep_within(100 * 1024, Mock())
+    worker._watch_memory(100 * 1024, Mock())
     assert (status.call_count, system._exit.call_count) == (4, 1)

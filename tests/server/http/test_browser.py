@@ -223,7 +223,7 @@ def test_bad_sql_is_explained_and_endless_sql_cancelled(viewer):
     expect(page.get_by_text("Cancelled.")).to_be_visible()
     viewer.run_sql("SELECT 6 * 7")
     expect(viewer.cells(1)).to_have_text(["42"])
-    viewer.excuse_refusal()
+    viewer.allow_4xx()
 
 
 def test_profiles_are_refused_uploaded_compared_and_deleted(viewer, tmp_path):

@@ -55,7 +55,7 @@ def test_twenty_clients_get_answers_beside_an_endless_query_and_a_huge_one(folde
     ],
 )
 def test_everything_times_out_cleanly(folder, path, body):
-    with client_of(workspace=folder, seconds=0.005) as client:
+    with client_of(workspace=folder, time_limit=0.005) as client:
         assert_refused(client.post(path, json=body), 504, "time limit")
 
 
@@ -63,7 +63,7 @@ def test_clients_that_go_away_give_up_their_turns(folder, monkeypatch):
     monkeypatch.setitem(executor._AT_ONCE, executor.Lane.SQL, 1)
     with (
         listen("127.0.0.1", 0) as socket,
-        serving(Settings(workspace=folder, seconds=600), [socket]),
+        serving(Settings(workspace=folder, time_limit=600), [socket]),
         httpx2.Client(base_url=address_of(socket), trust_env=False, timeout=60) as client,
     ):
         with pytest.raises(httpx2.ReadTimeout):

@@ -110,7 +110,7 @@ def test_a_load_can_be_cancelled(client, export, workspace, monkeypatch):
     def pause_while_reading(upload, activity, fraction):
         if activity.startswith("Reading") and fraction:
             reading.set()
-            while not upload._problem:
+            while not upload._cancel_reason:
                 time.sleep(0.01)
         told(upload, activity, fraction)
 
@@ -128,7 +128,7 @@ def test_abandoned_uploads_are_bounded_and_cleared(workspace, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(uploads, "IDLE_SECONDS", 0.01)
             assert "given up" in ended(client, send(client, {}))["error"]
-        for _ in range(uploads.MAX_AT_ONCE):
+        for _ in range(uploads.MAX_UPLOADS):
             send(client, {"capture/a": b"x"})
         assert_refused(client.post("/api/uploads"), 429, "under way")
     assert list(workspace.iterdir()) == []

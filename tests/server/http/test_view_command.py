@@ -83,7 +83,7 @@ def test_a_port_in_use(view, monkeypatch):
         monkeypatch.setattr(serve, "API_PORT", port)
         said = []
         assert (
-            len(serve.listening(stack, SimpleNamespace(say=said.append), "127.0.0.1", 0, None)) == 1
+            len(serve.listening(stack, SimpleNamespace(log=said.append), "127.0.0.1", 0, None)) == 1
         )
         assert "page's port only" in said[0]
 

@@ -13,7 +13,7 @@ from mcp import Client, StdioServerParameters
 
 COMMAND = [sys.executable, "-m", "explorer_db", "mcp"]
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
-PATIENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 
 
 class Agent:
@@ -24,7 +24,7 @@ class Agent:
         return self.portal.start_task_soon(partial(self.client.call_tool, tool, arguments))
 
     def text(self, tool, is_error, **arguments):
-        result = self.begin(tool, **arguments).result(PATIENCE_SECONDS)
+        result = self.begin(tool, **arguments).result(TIMEOUT_SECONDS)
         [content] = result.content
         assert result.is_error == is_error, content.text
         return content.text
@@ -55,7 +55,7 @@ def records(reply):
 
 
 def eventually(find):
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not (found := find()):
         assert time.monotonic() < deadline
         time.sleep(0.02)

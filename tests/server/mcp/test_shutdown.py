@@ -13,7 +13,7 @@ import pytest
 import explorer_db
 from explorer_db.api.worker import Apart
 from explorer_db.cli import main
-from tests.server.mcp.clients import COMMAND, ENDLESS, PATIENCE_SECONDS, eventually
+from tests.server.mcp.clients import COMMAND, ENDLESS, TIMEOUT_SECONDS, eventually
 from tests.tiny import write_tiny
 
 SLEEPING = "SELECT sleep_ms(10_000_000)"
@@ -53,7 +53,7 @@ def started(*arguments):
 
 
 def assert_ends_cleanly(server, child):
-    assert server.wait(PATIENCE_SECONDS) == 0
+    assert server.wait(TIMEOUT_SECONDS) == 0
     assert not child.is_running()
     assert all(json.loads(line)["jsonrpc"] == "2.0" for line in server.stdout)
     assert server.stderr.read() == ""

@@ -87,10 +87,10 @@ def view(
     from explorer_db.cli.commands.view import load, serve
     from explorer_db.server.http.settings import Settings
 
-    shared = options.shared(ctx, workspace, memory_limit)
+    context = options.get_context(ctx, workspace, memory_limit)
     format = OutputFormat.PARQUET if output_format == OutputFormat.DB else output_format
     serves = format == OutputFormat.PARQUET and not ingest_only
-    notices = {
+    warnings = {
         "--system-trace-filter-neuron-core chooses device traces; system events are kept.": cores,
         "--json-pretty-print indents only summary-json.": pretty
         and format != OutputFormat.SUMMARY_JSON,
@@ -100,8 +100,8 @@ def view(
         and (output_file or format != OutputFormat.PARQUET),
         "--output-format db is taken as parquet.": output_format == OutputFormat.DB,
     }
-    for notice in (notice for notice, is_due in notices.items() if is_due):
-        shared.terminal.say(f"warning: {notice}")
+    for warning in (warning for warning, applies in warnings.items() if applies):
+        context.terminal.log(f"warning: {warning}")
     skipped = {
         ("SemaphoreUpdate",): ignore_events,
         ("SbufUsage", "PsumUsage", "SbufAllocation"): ignore_buffers,
@@ -109,12 +109,12 @@ def view(
         ("CpuUsage",): ignore_cpu,
         ("HostMemUsage",): ignore_memory,
     }
-    if not all(core.isdecimal() for core in _listed(cores)):
+    if not all(core.isdecimal() for core in _split_list(cores)):
         raise UsageError(f"--system-trace-filter-neuron-core takes numbers, not {cores}.")
     filters = explorer_db.Filters(
-        instances=_listed(instances),
-        cores=[int(core) for core in _listed(cores)],
-        skip_tables=[name for names, is_asked in skipped.items() if is_asked for name in names],
+        instances=_split_list(instances),
+        cores=[int(core) for core in _split_list(cores)],
+        skip_tables=[name for names, is_set in skipped.items() if is_set for name in names],
         ignore_device_profile=ignore_device_profile,
         ignore_system_profile=ignore_system_profile,
         ignore_dma_trace=ignore_dma_trace,
@@ -124,10 +124,10 @@ def view(
     max_upload_bytes = parse_size(max_upload, "--max-upload")
     roots = [root.expanduser() for root in source_roots or ()]
     # Refuse now what would fail every request, and before the load, which may take long.
-    check_memory_limit(shared.memory_limit)
+    check_memory_limit(context.memory_limit)
     check_source_roots(roots)
     check_query_folders(queries or ())
-    order = load.Order(
+    request = load.LoadRequest(
         source=source,
         captures=[path for path in (session_dir, session_file, neff_path) if path],
         name=display_name,
@@ -144,27 +144,27 @@ def view(
     )
     with ExitStack() as stack:
         ports = (None if disable_ui else port, api_port)
-        sockets = serve.listening(stack, shared.terminal, host, *ports) if serves else []
-        with load.status_in(status_file, display_name, order.output.inputs):
-            given = load.prepare(stack, shared, order)
+        sockets = serve.listening(stack, context.terminal, host, *ports) if serves else []
+        with load.status_file_writer(status_file, display_name, request.output.inputs):
+            given = load.prepare(stack, context, request)
         if not serves:
             return
         settings = Settings(
             given=given,
-            workspace=shared.workspace,
+            workspace=context.workspace,
             data_path=data_path,
-            memory_limit=shared.memory_limit,
+            memory_limit=context.memory_limit,
             queries=queries or (),
             source_roots=roots,
             primary_group=primary_group,
             secondary_group=secondary_group,
-            seconds=time_limit,
+            time_limit=time_limit,
             max_upload_bytes=max_upload_bytes,
             has_page=not disable_ui,
             model=model,
         )
-        serve.serve(shared.terminal, settings, sockets, opens_browser=not no_browser)
+        serve.serve(context.terminal, settings, sockets, opens_browser=not no_browser)
 
 
-def _listed(text: str | None) -> list[str]:
+def _split_list(text: str | None) -> list[str]:
     return [word for word in map(str.strip, (text or "").split(",")) if word]

@@ -17,12 +17,12 @@ from explorer_db.api.sources import (
     unique_name,
 )
 from explorer_db.api.vendor_output import VendorOutput
-from explorer_db.cli.context import Shared
+from explorer_db.cli.context import Context
 from explorer_db.errors import StoreError, UsageError
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class LoadRequest:
     """What `view` was asked for. `captures` are the paths of -d, -s and -n."""
 
     source: str | None
@@ -33,53 +33,55 @@ class Order:
     serves: bool
 
 
-def prepare(stack: ExitStack, shared: Shared, order: Order) -> NamedSource | None:
+def prepare(stack: ExitStack, context: Context, request: LoadRequest) -> NamedSource | None:
     """Do all that comes before serving, and return what the page is to open first."""
-    if order.source is not None and order.captures:
+    if request.source is not None and request.captures:
         raise UsageError("Give either SOURCE, or -d, -n and -s, but not both.")
-    if order.source is None and not order.captures:
-        if not order.serves or order.output.path or order.name or order.filters:
+    if request.source is None and not request.captures:
+        if not request.serves or request.output.path or request.name or request.filters:
             raise UsageError("Name what to read: a SOURCE, -d DIR, or -n NEFF and -s NTFF.")
         return None
-    if order.output.path:
-        check_export_path(order.output.path, *order.output.inputs)
-    writes, force = order.output.is_requested, order.output.force
-    paths = list(order.captures) or [Path(order.source or "")]
-    name = profile_name(order.name, paths[0])
-    stored = stored_names(shared.workspace)
-    if not writes and (not order.serves or (order.name and order.captures)):
+    if request.output.path:
+        check_export_path(request.output.path, *request.output.inputs)
+    writes, force = request.output.is_requested, request.output.force
+    paths = list(request.captures) or [Path(request.source or "")]
+    name = profile_name(request.name, paths[0])
+    stored = stored_names(context.workspace)
+    if not writes and (not request.serves or (request.name and request.captures)):
         if name in stored and not force:
             raise StoreError(f"A profile named {name} exists already. Replace it with --force.")
-        shared.ingest(paths, name, force, filters=order.filters)
-        shared.terminal.say(f"Stored {name}. For Parquet files, add --data-path or --output-file.")
+        context.ingest(paths, name, force, filters=request.filters)
+        context.terminal.log(f"Stored {name}. For Parquet files, add --data-path or --output-file.")
         return NamedSource(name, [])
 
-    if order.source is not None:
-        source = NamedSource(name, [order.source], order.filters)
+    if request.source is not None:
+        source = NamedSource(name, [request.source], request.filters)
     else:
         source = stack.enter_context(
-            merged_source(name, paths, order.filters, shared.memory_limit, shared.terminal.progress)
+            merged_source(
+                name, paths, request.filters, context.memory_limit, context.terminal.progress
+            )
         )
     # The server opens it confined, so this fills the cache with all that it will need.
     with explorer_db.open(
         source.locations,
         filters=source.filters,
-        workspace=shared.workspace,
-        memory_limit=shared.memory_limit,
-        progress=shared.terminal.progress,
+        workspace=context.workspace,
+        memory_limit=context.memory_limit,
+        progress=context.terminal.progress,
         confined=not writes,
     ) as profile:
-        for path in order.output.write(profile, name, shared.terminal.results) if writes else ():
-            shared.terminal.say(f"Wrote {path}")
-    if order.name:
+        for path in request.output.write(profile, name, context.terminal.stdout) if writes else ():
+            context.terminal.log(f"Wrote {path}")
+    if request.name:
         return source
-    if order.source in stored and not paths[0].exists():
-        return NamedSource(order.source, [])
+    if request.source in stored and not paths[0].exists():
+        return NamedSource(request.source, [])
     return replace(source, name=unique_name(name, stored))
 
 
 @contextmanager
-def status_in(
+def status_file_writer(
     path: Path | None, name: str | None, inputs: Sequence[Location | None]
 ) -> Iterator[None]:
     """Write how the block ended to the vendor's status file, if there is one."""

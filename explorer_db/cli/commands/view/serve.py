@@ -21,7 +21,7 @@ API_PORT = 3002
 def listening(
     stack: ExitStack, terminal: Terminal, host: str, page_port: int | None, api_port: int | None
 ) -> list[socket.socket]:
-    """Listen on the page's port, then on the API's. Only the API's default may be done without."""
+    """Listen on the page's port, then on the API's. The API's default port is skipped if taken."""
     sockets = [] if page_port is None else [stack.enter_context(listen(host, page_port))]
     port = API_PORT if api_port is None else api_port
     if port == 0 or port != page_port:
@@ -30,7 +30,7 @@ def listening(
         except UsageError:
             if api_port is not None or not sockets:
                 raise
-            terminal.say(f"warning: Port {port} is in use, so the API is on the page's port only.")
+            terminal.log(f"warning: Port {port} is in use, so the API is on the page's port only.")
     return sockets
 
 
@@ -41,21 +41,21 @@ def serve(
     host = sockets[0].getsockname()[0]
     token = token_for(host)
     address = address_of(sockets[0], token)
-    terminal.mute()
+    terminal.hide_progress()
     with suppress(KeyboardInterrupt), serving(replace(settings, token=token), sockets) as thread:
-        terminal.results.write(f"{address}\n")
+        terminal.stdout.write(f"{address}\n")
         for other in sockets[1:]:
-            terminal.say(f"The API is also at {address_of(other)}")
+            terminal.log(f"The API is also at {address_of(other)}")
         if not is_loopback(host):
-            terminal.say("Other machines can connect, without encryption. Keep the token private.")
-        terminal.say("Press Ctrl-C to stop.")
+            terminal.log("Other machines can connect, without encryption. Keep the token private.")
+        terminal.log("Press Ctrl-C to stop.")
         # Other users could read a token in the browser's command line.
         if opens_browser and settings.has_page and not token and is_desktop():
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         while thread.is_alive():
             thread.join(0.5)
         raise ExplorerError("The server stopped unexpectedly.")
-    terminal.say("Stopped.")
+    terminal.log("Stopped.")
 
 
 def is_desktop() -> bool:

@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 # The flags that mean nothing here, and whether each takes a value.
-WITHOUT_EFFECT = {
+IGNORED_FLAGS = {
     **dict.fromkeys(("--cc-only", "--enable-memory-analyzer", "--enable-memory-tracker"), False),
     **dict.fromkeys(("-m", "--session-name", "--db-bucket", "--db-endpoint", "--db-org"), True),
     **dict.fromkeys(("--fgtrace-sample-rate", "--pprof-sample-rate"), True),
@@ -20,18 +20,18 @@ WITHOUT_EFFECT = {
 }
 
 
-class Tolerant(TyperCommand):
-    """A command that passes over those flags, and says so."""
+class VendorCommand(TyperCommand):
+    """A command that ignores those flags, with a warning."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         kept, rest = [], iter(args)
         for argument in rest:
             flag, has_value, _ = argument.partition("=")
-            if flag not in WITHOUT_EFFECT:
+            if flag not in IGNORED_FLAGS:
                 kept.append(argument)
                 continue
-            ctx.obj.terminal.say(f"warning: {flag} has no effect in explorer-db.")
-            if WITHOUT_EFFECT[flag] and not has_value:
+            ctx.obj.terminal.log(f"warning: {flag} has no effect in explorer-db.")
+            if IGNORED_FLAGS[flag] and not has_value:
                 next(rest, None)
         return super().parse_args(ctx, kept)
 

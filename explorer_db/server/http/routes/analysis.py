@@ -17,8 +17,8 @@ from explorer_db.server.common.validation import (
 from explorer_db.server.http.messages import (
     CancellableBody,
     WindowBody,
+    json_response,
     read_body,
-    reply,
 )
 from explorer_db.server.http.services import services_of
 
@@ -42,11 +42,11 @@ async def _report(request: Request) -> Response:
     services, body = services_of(request), await read_body(request, ReportBody)
 
     def call() -> Response:
-        with services.pool.lend(body.profile, body.trace) as profile, collected_warnings():
+        with services.pool.acquire(body.profile, body.trace) as profile, collected_warnings():
             report = profile.report(
                 body.params, start_ts=body.start_ts, end_ts=body.end_ts, execution=body.execution
             )
-        return reply(report_with_charts(report, body.profile))
+        return json_response(report_with_charts(report, body.profile))
 
     return await services.run(request, Lane.LONG, call, body.id)
 
@@ -56,12 +56,12 @@ async def _diff(request: Request) -> Response:
 
     def call() -> Response:
         with (
-            services.pool.lend(body.before, body.trace) as before,
-            services.pool.lend(body.after, body.trace) as after,
+            services.pool.acquire(body.before, body.trace) as before,
+            services.pool.acquire(body.after, body.trace) as after,
             collected_warnings(),
         ):
             diff = explorer_db.diff(before, after)
-        return reply(diff_with_blocks(diff, body.before, body.after))
+        return json_response(diff_with_blocks(diff, body.before, body.after))
 
     return await services.run(request, Lane.LONG, call, body.id)
 
@@ -70,9 +70,9 @@ async def _source(request: Request) -> Response:
     services, body = services_of(request), await read_body(request, SourceBody)
 
     def call() -> Response:
-        with services.pool.lend(body.profile) as profile:
-            roots = services.library.source_roots(body.profile)
-            return reply(vars(find_source_file(profile, body.file, roots)))
+        with services.pool.acquire(body.profile) as profile:
+            roots = services.registry.source_roots(body.profile)
+            return json_response(vars(find_source_file(profile, body.file, roots)))
 
     return await services.run(request, Lane.LONG, call, body.id)
 

@@ -12,8 +12,8 @@ from explorer_db.server.common.validation import (
 )
 from explorer_db.server.http.messages import (
     ProfileBody,
+    json_response,
     read_body,
-    reply,
 )
 from explorer_db.server.http.services import services_of
 
@@ -26,17 +26,17 @@ async def _ask(request: Request) -> Response:
     """The reply says what to run. The client runs it as it would any other query."""
     services, body = services_of(request), await read_body(request, AskBody)
     model = services.settings.model
-    limits = explorer_db.Limits(time_limit=services.settings.seconds)
+    limits = explorer_db.Limits(time_limit=services.settings.time_limit)
 
     def call() -> Response:
-        with services.pool.lend(body.profile, body.trace) as profile, collected_warnings():
+        with services.pool.acquire(body.profile, body.trace) as profile, collected_warnings():
             answer = profile.ask(body.question, model, limits=limits, run=False)
         nearest = [{"name": query.name, "question": query.question} for query in answer.nearest]
         fields = {field: getattr(answer, field) for field in ("query", "sql", "model", "notice")}
-        return reply(fields | {"nearest": nearest})
+        return json_response(fields | {"nearest": nearest})
 
-    lane = Lane.MODEL if model else Lane.LONG
-    return await services.run(request, lane, call, body.id)
+    queue = Lane.MODEL if model else Lane.LONG
+    return await services.run(request, queue, call, body.id)
 
 
 ROUTES = [Route("/api/ask", _ask, methods=["POST"])]

@@ -1,4 +1,4 @@
-"""Routes that say what there is: profiles, traces, tables and saved queries."""
+"""Routes that list profiles, traces, tables and saved queries."""
 
 from dataclasses import asdict, replace
 from typing import Any
@@ -10,20 +10,20 @@ from starlette.routing import Route
 import explorer_db
 from explorer_db.api.catalog import Table
 from explorer_db.server.common.executor import Lane
-from explorer_db.server.http.messages import reply, table
+from explorer_db.server.http.messages import json_response, page_json
 from explorer_db.server.http.services import services_of
 
 _MAX_TRACES = 1_000_000
 _QUERY_FIELDS = ("name", "subject", "question", "notes", "sql", "parameters", "columns")
 
 
-def _described(schema: Table) -> dict[str, Any]:
+def _table_json(schema: Table) -> dict[str, Any]:
     return {key: value for key, value in asdict(schema).items() if key != "query"}
 
 
 def _session(request: Request) -> Response:
     settings = services_of(request).settings
-    return reply(
+    return json_response(
         {
             "version": explorer_db.__version__,
             "profile": settings.given and settings.given.name,
@@ -35,36 +35,36 @@ def _session(request: Request) -> Response:
 
 
 def _profiles(request: Request) -> Response:
-    return reply(services_of(request).library.describe())
+    return json_response(services_of(request).registry.describe())
 
 
 def _remove(request: Request) -> Response:
     services, name = services_of(request), request.path_params["name"]
-    services.library.remove(name)
+    services.registry.remove(name)
     services.pool.drop(name)
-    return reply({"removed": name})
+    return json_response({"removed": name})
 
 
 async def _traces(request: Request) -> Response:
     services = services_of(request)
 
     def call() -> Response:
-        with services.pool.lend(request.path_params["name"]) as profile:
+        with services.pool.acquire(request.path_params["name"]) as profile:
             page = profile.page_sql("FROM Trace ORDER BY trace_id", limit=_MAX_TRACES)
         units = {column.name: column.unit for column in explorer_db.schema("Trace")[0].columns}
         columns = [replace(column, unit=units[column.name]) for column in page.columns]
-        return reply(table(replace(page, columns=columns), []))
+        return json_response(page_json(replace(page, columns=columns), []))
 
     return await services.run(request, Lane.SAVED, call, is_long=True)
 
 
 def _schema(request: Request) -> Response:
-    return reply([_described(each) for each in explorer_db.schema()])
+    return json_response([_table_json(each) for each in explorer_db.schema()])
 
 
 def _queries(request: Request) -> Response:
     found = map(asdict, explorer_db.queries(queries=services_of(request).settings.queries))
-    return reply([{field: query[field] for field in _QUERY_FIELDS} for query in found])
+    return json_response([{field: query[field] for field in _QUERY_FIELDS} for query in found])
 
 
 ROUTES = [

@@ -24,9 +24,9 @@ from explorer_db.server.common.validation import (
 )
 from explorer_db.server.http.messages import (
     ProfileBody,
+    json_response,
+    page_json,
     read_body,
-    reply,
-    table,
 )
 from explorer_db.server.http.services import services_of
 
@@ -34,7 +34,7 @@ DEFAULT_ROWS = 1_000
 MAX_ROWS = 100_000
 MAX_CSV_BYTES = 2_000_000_000
 
-_BLOCK_BYTES = 1 << 18
+_CHUNK_BYTES = 1 << 18
 
 Limit = Annotated[
     Integer,
@@ -66,7 +66,7 @@ async def _run(request: Request) -> Response:
     services, body = services_of(request), await read_body(request, RunBody)
 
     def call() -> Response:
-        with services.pool.lend(body.profile, body.trace) as profile:
+        with services.pool.acquire(body.profile, body.trace) as profile:
             return _rows(body, body.query, profile.page_run, profile.write_run)
 
     return await services.run(request, Lane.SAVED, call, body.id, is_long=body.format == "csv")
@@ -76,7 +76,7 @@ async def _sql(request: Request) -> Response:
     services, body = services_of(request), await read_body(request, SqlBody)
 
     def call() -> Response:
-        with services.pool.lend_apart(body.profile, body.trace) as worker:
+        with services.pool.acquire_worker(body.profile, body.trace) as worker:
             return _rows(body, body.sql, worker.page_sql, worker.write_sql)
 
     return await services.run(request, Lane.SQL, call, body.id, is_long=body.format == "csv")
@@ -84,7 +84,7 @@ async def _sql(request: Request) -> Response:
 
 async def _cancel(request: Request) -> Response:
     body = await read_body(request, CancelBody)
-    return reply({"cancelled": services_of(request).workers.cancel(body.id)})
+    return json_response({"cancelled": services_of(request).executor.cancel(body.id)})
 
 
 def _rows(
@@ -94,10 +94,10 @@ def _rows(
         if body.format == "csv":
             return _download(lambda output: write(query, body.params, output=output, format="csv"))
         page = fetch(query, body.params, offset=body.offset, limit=body.limit)
-        return reply(table(page, warnings))
+        return json_response(page_json(page, warnings))
 
 
-class _Spool(io.TextIOBase):
+class _LimitedWriter(io.TextIOBase):
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
 
@@ -114,18 +114,18 @@ def _download(write: Callable[[TextIO], None]) -> Response:
     """The file is finished before any is sent, so a failure cannot pass for a shorter result."""
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the reply closes it)
     try:
-        write(cast(TextIO, _Spool(file)))
+        write(cast(TextIO, _LimitedWriter(file)))
     except BaseException:
         file.close()
         raise
 
-    def blocks() -> Iterator[bytes]:
+    def chunks() -> Iterator[bytes]:
         with file:
             file.seek(0)
-            yield from iter(partial(file.read, _BLOCK_BYTES), b"")
+            yield from iter(partial(file.read, _CHUNK_BYTES), b"")
 
     headers = {"Content-Disposition": "attachment", "Content-Length": str(file.tell())}
-    return StreamingResponse(blocks(), media_type="text/csv", headers=headers)
+    return StreamingResponse(chunks(), media_type="text/csv", headers=headers)
 
 
 ROUTES = [

@@ -16,8 +16,8 @@ from explorer_db.server.common.validation import (
 )
 from explorer_db.server.http.messages import (
     WindowBody,
+    json_response,
     read_body,
-    reply,
 )
 from explorer_db.server.http.services import services_of
 
@@ -36,9 +36,9 @@ async def _recommend(request: Request) -> Response:
         raise UsageError("The server has no model. Give `view` --provider and --model.")
 
     def prepare() -> Recommendations:
-        with services.pool.lend(body.profile, body.trace) as profile, collected_warnings():
+        with services.pool.acquire(body.profile, body.trace) as profile, collected_warnings():
             return profile.recommend(
-                source_root=services.library.source_roots(body.profile) if needs_prompt else None,
+                source_root=services.registry.source_roots(body.profile) if needs_prompt else None,
                 budget=body.budget,
                 dry_run=needs_prompt,
                 start_ts=body.start_ts,
@@ -52,7 +52,7 @@ async def _recommend(request: Request) -> Response:
         result = await services.run(
             request, Lane.MODEL, partial(send_prompt, result, model), body.id
         )
-    return reply(result.to_dict() | {"source": body.profile})
+    return json_response(result.to_dict() | {"source": body.profile})
 
 
 ROUTES = [Route("/api/recommend", _recommend, methods=["POST"])]

@@ -13,13 +13,13 @@ from explorer_db.server.common.validation import (
     Text,
 )
 from explorer_db.server.http.messages import (
+    json_response,
     read_body,
-    reply,
 )
 from explorer_db.server.http.services import services_of
 from explorer_db.server.http.uploads import Upload
 
-_CLEARING_SECONDS = 5.0
+_CLEANUP_SECONDS = 5.0
 
 
 class IngestBody(RequestModel):
@@ -32,31 +32,31 @@ def _upload(request: Request) -> Upload:
 
 
 async def _begin(request: Request) -> Response:
-    return reply({"id": services_of(request).uploads.begin()})
+    return json_response({"id": services_of(request).uploads.begin()})
 
 
 async def _receive(part: str, request: Request) -> Response:
     upload = _upload(request)
-    upload.admit(int(request.headers.get("content-length", 0)), is_announced=True)
-    with upload.receiving(part, request.path_params["path"]) as file:
+    upload.count_bytes(int(request.headers.get("content-length", 0)), check_only=True)
+    with upload.open_file(part, request.path_params["path"]) as file:
         async for chunk in request.stream():
-            upload.admit(len(chunk))
+            upload.count_bytes(len(chunk))
             await run_in_threadpool(file.write, chunk)
-        return reply({"size_bytes": file.tell()})
+        return json_response({"size_bytes": file.tell()})
 
 
 async def _ingest(request: Request) -> Response:
     upload, body = _upload(request), await read_body(request, IngestBody)
     upload.start(body.name, replace=body.replace)
-    return reply(upload.status)
+    return json_response(upload.status)
 
 
 async def _status(request: Request) -> Response:
     upload = _upload(request)
     if request.method == "DELETE":
         upload.cancel()
-        await run_in_threadpool(upload.thread.join, _CLEARING_SECONDS)
-    return reply(upload.status)
+        await run_in_threadpool(upload.thread.join, _CLEANUP_SECONDS)
+    return json_response(upload.status)
 
 
 ROUTES = [

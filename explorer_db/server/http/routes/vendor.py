@@ -19,9 +19,9 @@ from explorer_db.server.common.validation import (
 )
 from explorer_db.server.http.messages import (
     CancellableBody,
+    json_response,
+    page_json,
     read_body,
-    reply,
-    table,
 )
 from explorer_db.server.http.routes.query import MAX_ROWS, Limit
 from explorer_db.server.http.services import services_of
@@ -45,7 +45,7 @@ class SearchBody(CancellableBody):
 
 
 async def _health(request: Request) -> Response:
-    return reply({"status": "healthy", "version": explorer_db.__version__})
+    return json_response({"status": "healthy", "version": explorer_db.__version__})
 
 
 async def _search(request: Request) -> Response:
@@ -54,11 +54,11 @@ async def _search(request: Request) -> Response:
     sql, params = _statement(body)
 
     def call() -> Response:
-        with services.pool.lend_apart(name) as worker, collected_warnings() as warnings:
+        with services.pool.acquire_worker(name) as worker, collected_warnings() as warnings:
             page = worker.page_sql(sql, params, offset=body.offset, limit=body.limit)
-        fields, names = table(page, warnings), [column.name for column in page.columns]
+        fields, names = page_json(page, warnings), [column.name for column in page.columns]
         data = [dict(zip(names, row, strict=True)) for row in fields.pop("rows")]
-        return reply({"type": body.type, "count": len(data), "data": data} | fields)
+        return json_response({"type": body.type, "count": len(data), "data": data} | fields)
 
     return await services.run(request, Lane.SQL, call, body.id)
 

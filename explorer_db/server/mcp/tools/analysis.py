@@ -17,14 +17,14 @@ from explorer_db.server.common.validation import (
     Text,
     Timestamp,
 )
-from explorer_db.server.mcp.replies import Reply, brief
+from explorer_db.server.mcp.replies import Reply, first_warnings
 from explorer_db.server.mcp.tools.base import Arguments, ProfileName, Tool, TraceName
 
 _MAX_TRACES = 4
 _MAX_TIMINGS = 20
 _MAX_CHANGES = 8
 _UNRANKED = "totals"
-_IN_BRIEF = ("rule", "status", "trace", "traces", "evidence")
+_UNFIRED_FIELDS = ("rule", "status", "trace", "traces", "evidence")
 
 
 class ReportArguments(Arguments):
@@ -46,7 +46,7 @@ class DiffArguments(Arguments):
 
 
 def _report(services: BaseServices, args: ReportArguments) -> Reply:
-    with services.pool.lend(args.profile, args.trace) as profile:
+    with services.pool.acquire(args.profile, args.trace) as profile:
         report = profile.report(
             args.params,
             start_ts=args.start_ts,
@@ -54,7 +54,7 @@ def _report(services: BaseServices, args: ReportArguments) -> Reply:
             execution=args.execution,
             charts=False,
         )
-    reply = Reply(verdict=report.verdict, cautions=brief(report.cautions))
+    reply = Reply(verdict=report.verdict, cautions=first_warnings(report.cautions))
     known = {figure.trace for figure in report.figures}
     names = [t["name"] for t in worst_first(report.traces, report.findings) if t["name"] in known]
     if names[_MAX_TRACES:]:
@@ -62,33 +62,33 @@ def _report(services: BaseServices, args: ReportArguments) -> Reply:
             f"`figures` has {_MAX_TRACES} of {len(names):,} traces. For another, give `trace`."
         )
     reply.fields["figures"] = [
-        reply.short(asdict(figure))
+        reply.shorten(asdict(figure))
         for figure in report.figures
         if figure.trace in names[:_MAX_TRACES]
     ]
-    findings = [reply.short(_finding(finding)) for finding in report.findings]
-    return reply.listing("findings", findings, args.offset)
+    findings = [reply.shorten(_finding(finding)) for finding in report.findings]
+    return reply.with_list("findings", findings, args.offset)
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
     fields = asdict(finding)
     if finding.status != "fired":
-        fields = {key: fields[key] for key in _IN_BRIEF}
+        fields = {key: fields[key] for key in _UNFIRED_FIELDS}
     unwanted = {"command", "verdict", "traces" if len(finding.traces) < 2 else ""}
     return {key: value for key, value in fields.items() if key not in unwanted and value != ""}
 
 
 def _diff(services: BaseServices, args: DiffArguments) -> Reply:
     with (
-        services.pool.lend(args.before, args.trace) as before,
-        services.pool.lend(args.after, args.trace) as after,
+        services.pool.acquire(args.before, args.trace) as before,
+        services.pool.acquire(args.after, args.trace) as after,
     ):
         diff = explorer_db.diff(before, after)
     for warning in diff.warnings:
         warn(warning)
     reply = Reply(verdict=diff.verdict)
-    reply.fields["pairs"] = reply.short(diff.pairs)
-    reply.fields["timings"] = [reply.short(asdict(each)) for each in diff.timings[:_MAX_TIMINGS]]
+    reply.fields["pairs"] = reply.shorten(diff.pairs)
+    reply.fields["timings"] = [reply.shorten(asdict(each)) for each in diff.timings[:_MAX_TIMINGS]]
     if diff.timings[_MAX_TIMINGS:]:
         reply.cut.append(
             f"`timings` has the {_MAX_TIMINGS} largest changes of {len(diff.timings):,}. "
@@ -110,7 +110,9 @@ def _diff(services: BaseServices, args: DiffArguments) -> Reply:
                 f"These sections show only their {_MAX_CHANGES} largest changes: "
                 f"{', '.join(long)}. For all of one, give `section`."
             )
-    return reply.listing("changes", [reply.short(asdict(each)) for each in changes], args.offset)
+    return reply.with_list(
+        "changes", [reply.shorten(asdict(each)) for each in changes], args.offset
+    )
 
 
 TOOLS: tuple[Tool[Any], ...] = (
@@ -122,7 +124,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         "A rule that is `unknown` could not be checked, and has not passed.",
         arguments=ReportArguments,
         handler=_report,
-        lane=Lane.LONG,
+        queue=Lane.LONG,
     ),
     Tool(
         name="diff",
@@ -131,6 +133,6 @@ TOOLS: tuple[Tool[Any], ...] = (
         "`changes`, it is in `unit`.",
         arguments=DiffArguments,
         handler=_diff,
-        lane=Lane.LONG,
+        queue=Lane.LONG,
     ),
 )

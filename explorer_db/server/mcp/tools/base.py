@@ -40,7 +40,7 @@ class Tool(Generic[A]):
     description: str
     arguments: type[A]
     handler: Callable[[BaseServices, A], Reply]
-    lane: Lane = Lane.SAVED
+    queue: Lane = Lane.SAVED
     is_long: bool = False
 
     @property

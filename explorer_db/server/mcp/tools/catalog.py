@@ -1,4 +1,4 @@
-"""Tools that say what there is: profiles, tables and saved queries."""
+"""Tools that list profiles, tables and saved queries."""
 
 from dataclasses import asdict
 from fnmatch import fnmatchcase
@@ -43,13 +43,13 @@ class QueriesArguments(Arguments):
 
 def _profiles(services: BaseServices, args: ProfilesArguments) -> Reply:
     reply, pattern, offset = Reply(), args.name, args.offset
-    every = services.library.describe()
+    profiles = services.registry.describe()
     found = [
         {"name": each["name"], "created": each["created"]}
-        for each in every
+        for each in profiles
         if each["name"] == pattern or fnmatchcase(each["name"], pattern)
     ]
-    if not every:
+    if not profiles:
         warn("There are no profiles. The user can store one with `explorer-db ingest PATH`.")
     elif not found:
         warn(f"No profile's name matches {pattern}.")
@@ -59,25 +59,25 @@ def _profiles(services: BaseServices, args: ProfilesArguments) -> Reply:
         reply.cut.append(
             f"Only the first {_MAX_OPENED} profiles show their traces. For another, give `name`."
         )
-    return reply.listing("profiles", found, offset)
+    return reply.with_list("profiles", found, offset)
 
 
 def _contents(services: BaseServices, name: str, reply: Reply) -> dict[str, Any]:
     try:
-        with services.pool.lend(name) as profile:
+        with services.pool.acquire(name) as profile:
             [[count, issues]] = profile.page_sql(_COUNTS).rows
             page = profile.page_sql(_TRACES, limit=_MAX_TRACES)
     except StoppedError:
         raise
     except ExplorerError as error:
-        return {"problem": reply.short(str(error))}
+        return {"problem": reply.shorten(str(error))}
     if page.truncated:
         reply.cut.append(f"A profile shows {_MAX_TRACES} traces. run_sql has all: FROM Trace.")
     if issues:
         warn(f"Some of {name} was lost or is in doubt. Read IngestIssue before trusting a total.")
     names = [column.name for column in page.columns]
     traces = [dict(zip(names, row, strict=True)) for row in page.rows]
-    return {"trace_count": count, "traces": reply.short(traces)}
+    return {"trace_count": count, "traces": reply.shorten(traces)}
 
 
 def _tables(services: BaseServices, args: TablesArguments) -> Reply:
@@ -85,7 +85,7 @@ def _tables(services: BaseServices, args: TablesArguments) -> Reply:
     if args.trace and not args.profile:
         raise missing_field("profile")
     if args.profile:
-        with services.pool.lend(args.profile, args.trace) as profile:
+        with services.pool.acquire(args.profile, args.trace) as profile:
             page = profile.page_sql(row_counts_sql(), limit=MAX_ROWS)
         counts = {name: rows for name, _, rows in page.rows}
 
@@ -98,7 +98,7 @@ def _tables(services: BaseServices, args: TablesArguments) -> Reply:
         reply = Reply(
             **heading(table, table.description), traps=pitfalls.BY_TABLE.get(table.name, ())
         )
-        return reply.listing("columns", [asdict(each) for each in table.columns], args.offset)
+        return reply.with_list("columns", [asdict(each) for each in table.columns], args.offset)
     tables = explorer_db.schema()
     empty = [table.name for table in tables if counts and not counts[table.name]]
     filled = [
@@ -106,7 +106,7 @@ def _tables(services: BaseServices, args: TablesArguments) -> Reply:
         for table in tables
         if table.name not in empty
     ]
-    return (Reply(empty=empty) if counts else Reply()).listing("tables", filled, args.offset)
+    return (Reply(empty=empty) if counts else Reply()).with_list("tables", filled, args.offset)
 
 
 def _queries(services: BaseServices, args: QueriesArguments) -> Reply:
@@ -120,11 +120,11 @@ def _queries(services: BaseServices, args: QueriesArguments) -> Reply:
             needs=query.needs,
             parameters=[asdict(each) for each in query.parameters],
         )
-        return reply.listing("columns", [asdict(each) for each in query.columns], args.offset)
+        return reply.with_list("columns", [asdict(each) for each in query.columns], args.offset)
     found = search_queries(args.question, folders)
     if args.question and not found:
         warn("No saved query is near that question. Without `question`, all are listed.")
-    return Reply().listing("queries", [_outline(query) for query in found], args.offset)
+    return Reply().with_list("queries", [_outline(query) for query in found], args.offset)
 
 
 def _outline(query: SavedQuery) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import explorer_db
 from explorer_db.api.sql import Page
 from explorer_db.errors import collected_warnings, some, warn
 from explorer_db.server.common.executor import Lane
-from explorer_db.server.common.messages import non_finite
+from explorer_db.server.common.json_values import non_finite
 from explorer_db.server.common.services import BaseServices
 from explorer_db.server.common.validation import (
     Integer,
@@ -47,23 +47,23 @@ class SqlArguments(RowsArguments):
 
 def _saved(services: BaseServices, args: QueryArguments) -> Reply:
     name, params = args.query, args.params
-    with services.pool.lend(args.profile, args.trace) as profile:
+    with services.pool.acquire(args.profile, args.trace) as profile:
         page = profile.page_run(name, params, offset=args.offset, limit=args.limit)
     reply = _rows(page, args.offset)
     with collected_warnings():  # Running it gave them.
         [query] = explorer_db.queries(name, queries=services.settings.queries)
     top = next((each for each in query.parameters if each.name == "top"), None)
-    most = str(params.get("top", top and top.default))
-    if top and most.isdecimal() and (page.truncated or args.offset + len(page.rows) >= int(most)):
+    limit = str(params.get("top", top and top.default))
+    if top and limit.isdecimal() and (page.truncated or args.offset + len(page.rows) >= int(limit)):
         reply.cut.append(
-            f"The query's own parameter `top` is {most}, so it may have left out rows. "
+            f"The query's own parameter `top` is {limit}, so it may have left out rows. "
             f"Raise it in `params`, or sum over saved.{name} in run_sql."
         )
     return reply
 
 
 def _sql(services: BaseServices, args: SqlArguments) -> Reply:
-    with services.pool.lend_apart(args.profile, args.trace) as worker:
+    with services.pool.acquire_worker(args.profile, args.trace) as worker:
         page = worker.page_sql(args.sql, args.params, offset=args.offset, limit=args.limit)
     return _rows(page, args.offset)
 
@@ -71,14 +71,14 @@ def _sql(services: BaseServices, args: SqlArguments) -> Reply:
 def _rows(page: Page, offset: int) -> Reply:
     reply = Reply()
     reply.fields["columns"] = [
-        {key: reply.short(value) for key, value in vars(column).items() if value is not None}
+        {key: reply.shorten(value) for key, value in vars(column).items() if value is not None}
         for column in page.columns
     ]
     if cells := non_finite(page.rows):
         found = dict.fromkeys(page.columns[cell["column"]].name for cell in cells)
         warn(f"NaN or infinity is written as null in: {some(list(found))}. Cast it to VARCHAR.")
-    rows = [[reply.short(cell) for cell in row] for row in page.rows]
-    return reply.paging("rows", rows, offset, has_more=page.truncated)
+    rows = [[reply.shorten(cell) for cell in row] for row in page.rows]
+    return reply.with_page("rows", rows, offset, has_more=page.truncated)
 
 
 TOOLS: tuple[Tool[Any], ...] = (
@@ -95,6 +95,6 @@ TOOLS: tuple[Tool[Any], ...] = (
         "attach or read files, and it has a time limit. Aggregate in SQL where you can.",
         arguments=SqlArguments,
         handler=_sql,
-        lane=Lane.SQL,
+        queue=Lane.SQL,
     ),
 )

@@ -71,7 +71,8 @@ export function askPanel(show, signal) {
     },
     () => {},
   );
-  const header = el("header", {}, el("h2", {}, "Ask"), input, hint, cancel, el("button", {}, "Ask"));
+  const submit = el("button", {}, "Ask");
+  const header = el("header", {}, el("h2", {}, "Ask"), input, hint, cancel, submit);
   const element = el("form", { class: "card question ask", onsubmit }, header, outcome);
   return { element, onStateChange };
 }

@@ -5,13 +5,13 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-_SAFE = 2**53  # JavaScript holds every integer below this.
+_MAX_SAFE_INTEGER = 2**53 - 1  # JavaScript's.
 
 
 def non_finite(rows: Sequence[Sequence[Any]]) -> list[dict[str, Any]]:
     """List the cells that hold NaN or an infinity, which JSON lacks, with those spelled out."""
     return [
-        {"row": row, "column": column, "value": exact(cell, names_nan=True)}
+        {"row": row, "column": column, "value": exact(cell, spell_nan=True)}
         for row, cells in enumerate(rows)
         for column, cell in enumerate(cells)
         if isinstance(cell, float | list | dict) and not _is_finite(cell)
@@ -26,14 +26,14 @@ def _is_finite(value: Any) -> bool:
     return not isinstance(value, list) or all(map(_is_finite, value))
 
 
-def exact(value: Any, *, names_nan: bool = False) -> Any:
+def exact(value: Any, *, spell_nan: bool = False) -> Any:
     """Make a string of each integer that JavaScript would round, and None or a name of NaN."""
     if isinstance(value, int):
-        return value if -_SAFE < value < _SAFE else str(value)
+        return value if abs(value) <= _MAX_SAFE_INTEGER else str(value)
     if isinstance(value, float):
-        return value if math.isfinite(value) else json.dumps(value) if names_nan else None
+        return value if math.isfinite(value) else json.dumps(value) if spell_nan else None
     if isinstance(value, list | tuple):
-        return [exact(item, names_nan=names_nan) for item in value]
+        return [exact(item, spell_nan=spell_nan) for item in value]
     if isinstance(value, dict):
-        return {key: exact(item, names_nan=names_nan) for key, item in value.items()}
+        return {key: exact(item, spell_nan=spell_nan) for key, item in value.items()}
     return value
