@@ -56,7 +56,7 @@ def read_contents(folder: Path) -> Contents:
         issues = [
             each | {"trace_id": int(each.get("trace_id") or 0) or None} for each in fields["issues"]
         ]
-        contents = Contents(datetime.fromisoformat(fields["created"]).isoformat(), members, issues)
+        created = datetime.fromisoformat(fields["created"]).isoformat()
     except FileNotFoundError:
         raise StoreError(
             f"{folder} is unfinished: its ingest is running or was stopped. "
@@ -72,7 +72,7 @@ def read_contents(folder: Path) -> Contents:
                 f"{folder} lacks its part {member.path(folder).name}. "
                 "Ingest the capture again with --replace."
             )
-    return contents
+    return Contents(created, members, issues)
 
 
 def write_contents(contents: Contents, folder: Path, scratch: Path) -> None:
