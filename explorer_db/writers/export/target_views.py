@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import duckdb
 
 from explorer_db.definitions.tables import all_tables, stored_tables
+from explorer_db.definitions.views import given_rows
 from explorer_db.ingestion.losses import INCOMPLETE, LOST_FILE, SAMPLED
-from explorer_db.store.views import given_rows
 from explorer_db.writers.export.targets import Target
 
 _TIMES = {
