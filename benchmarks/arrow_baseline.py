@@ -10,7 +10,8 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from explorer_db.common.connection import budget_for, connect, ingest_limit
+from explorer_db.common.connection import connect
+from explorer_db.common.memory import budget_for, ingest_limit
 from explorer_db.definitions.tables import stored_tables
 from explorer_db.store import layout
 

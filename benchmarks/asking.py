@@ -16,7 +16,7 @@ import pyarrow.parquet  # noqa: F401 (pandas would import it on the clock)
 
 import explorer_db
 import explorer_db.analysis.report.build
-import explorer_db.api
+import explorer_db.api.open
 
 _PASS = """
     SELECT count(*), sum(greatest(end_ts - greatest(start_ts, reach), 0))

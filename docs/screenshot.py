@@ -8,7 +8,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import explorer_db
-from explorer_db.server.http.server import address_of, listen, serving
+from explorer_db.server.http.server import listen, serving, url_of
 from explorer_db.server.http.settings import Settings
 from explorer_db.synth import write_demo
 
@@ -43,7 +43,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, listen("127.0.0.1", 0) as listening:
         settings = Settings(workspace=ingest_demo(Path(scratch)))
         with serving(settings, [listening]):
-            picture = photograph(address_of(listening), chromium)
+            picture = photograph(url_of(listening), chromium)
     if len(picture) > MAX_BYTES:
         sys.exit(f"The picture has {len(picture):,} bytes, and may have {MAX_BYTES:,}.")
     PICTURE.write_bytes(picture)

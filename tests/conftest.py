@@ -27,7 +27,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 SLOW_FILES = {
-    *("test_browser", "test_cluster", "test_docs_examples", "test_durability", "test_export"),
+    *("test_browser", "test_cluster", "test_examples", "test_durability", "test_export"),
     *("test_fuzz", "test_planted", "test_planted_job", "test_real", "test_tools"),
 }
 """These go first, so that no worker ends the run alone on one of them."""

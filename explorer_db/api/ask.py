@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from explorer_db.api.worker import Apart
+from explorer_db.api.worker import WorkerProcess
 from explorer_db.assist.answer import Answer
 from explorer_db.assist.ask import interpret, with_sql
 from explorer_db.assist.model import Model
@@ -36,7 +36,7 @@ def ask(
             return answer
         try:
             worker = sandbox.process()
-            if worker.pieces() != files:
+            if worker.files() != files:
                 raise StoreError(_CHANGED)
             return replace(answer, _table=worker.arrow(answer.sql))
         except (QueryError, StoreError) as error:
@@ -57,11 +57,11 @@ class _Sandbox:
 
     def __init__(self, opening: Mapping[str, Any]) -> None:
         self._opening = opening
-        self._worker: Apart | None = None
+        self._worker: WorkerProcess | None = None
 
-    def process(self) -> Apart:
+    def process(self) -> WorkerProcess:
         if self._worker is None or not self._worker.is_alive:
-            self._worker = Apart(**self._opening)
+            self._worker = WorkerProcess(**self._opening)
         return self._worker
 
     def bind(self, sql: str) -> None:

@@ -14,6 +14,6 @@ __all__ = ["BUDGET", "PROVIDERS", "Model", "pitfalls", "send_prompt"]
 
 def send_prompt(dry_run: "Recommendations", model: Model) -> "Recommendations":
     """Finish a dry run of `Profile.recommend` with a model. The profile may be closed by then."""
-    from explorer_db.assist.recommend.build import consult
+    from explorer_db.assist.recommend.build import ask_model
 
-    return consult(dry_run, model)
+    return ask_model(dry_run, model)

@@ -38,9 +38,9 @@ def rules(*, queries: Locations = ()) -> list[Rule]:
 
 def search_queries(question: str | None, folders: Locations = ()) -> list[SavedQuery]:
     """Return the saved queries nearest to a question, or all, without the viewer's own."""
-    from explorer_db.assist.query_search import FOR_DRAWING, match
+    from explorer_db.assist.query_search import VIEWER_SUBJECT, match
 
-    found = [query for query in queries(queries=folders) if query.subject != FOR_DRAWING]
+    found = [query for query in queries(queries=folders) if query.subject != VIEWER_SUBJECT]
     return list(match(question, found).nearest) if question else found
 
 

@@ -1,6 +1,6 @@
 """Cancellation, and limits on memory and size."""
 
-from explorer_db.common.connection import budget_for, parse_size, query_limit
+from explorer_db.common.memory import budget_for, parse_size, query_limit
 from explorer_db.query.limits import POLL_SECONDS, Cancellation
 
 __all__ = ["POLL_SECONDS", "Cancellation", "check_memory_limit", "parse_size"]

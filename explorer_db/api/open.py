@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from explorer_db.analysis.origin import Origin
 from explorer_db.api.locations import Location, Locations, as_list, as_paths
 from explorer_db.api.profile import Profile
-from explorer_db.common.connection import query_bytes
+from explorer_db.common.memory import query_bytes
 from explorer_db.common.progress import Progress, silent
 from explorer_db.errors import UsageError
 from explorer_db.query.limits import Limits
@@ -125,7 +125,7 @@ def diff(
                 lambda window: stack.enter_context(profile._results(window)),
             )
 
-        return make_diff(run(before), run(after))._reading(Inputs().plus(*sources))
+        return make_diff(run(before), run(after))._with_inputs(Inputs().plus(*sources))
 
 
 def _cwd() -> Path | None:

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from explorer_db.api.locations import Location
 from explorer_db.common.escape import one_line, printable, shell_command
 from explorer_db.writers.export.layouts import Layout
-from explorer_db.writers.formats import MAX_ROWS, Format, Output, choose_format
+from explorer_db.writers.formats import MAX_ROWS, Output, RowFormat, choose_format
 
 __all__ = [
     "MAX_ROWS",
-    "Format",
     "Layout",
     "Output",
+    "RowFormat",
     "check_export_path",
     "check_output_path",
     "choose_document_format",

@@ -12,11 +12,11 @@ from explorer_db.api.open import open
 from explorer_db.api.profile import Profile
 from explorer_db.api.registry import Registry
 from explorer_db.api.sources import NamedSource
-from explorer_db.api.worker import Apart
-from explorer_db.common.connection import SMALLEST_LIMIT, query_bytes
+from explorer_db.api.worker import WorkerProcess
+from explorer_db.common.memory import MIN_MEMORY_LIMIT, query_bytes
 from explorer_db.errors import collected_warnings
 from explorer_db.query.limits import Limits
-from explorer_db.query.pages import Pages
+from explorer_db.query.pages import PageCache
 
 MAX_IDLE = 12
 MAX_WORKERS = 4
@@ -35,7 +35,7 @@ class _Entry:
     is_worker: bool
     version: Hashable
     users: int = 0
-    profile: Profile | Apart | None = None
+    profile: Profile | WorkerProcess | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -63,14 +63,16 @@ class Pool:
         self._memory = query_bytes(memory_limit)
         self._registry = registry
         self._entries: list[_Entry] = []  # The one used last is at the end.
-        self._pages = Pages()
+        self._pages = PageCache()
         self._lock = threading.Lock()
 
     def acquire(self, name: str, trace: str | None = None) -> AbstractContextManager[Profile]:
         """Use the profile's current version. A request that holds an older one finishes with it."""
         return self._acquire(name, trace, is_worker=False)
 
-    def acquire_worker(self, name: str, trace: str | None = None) -> AbstractContextManager[Apart]:
+    def acquire_worker(
+        self, name: str, trace: str | None = None
+    ) -> AbstractContextManager[WorkerProcess]:
         """Use it in a worker process that no other request is using."""
         return self._acquire(name, trace, is_worker=True)
 
@@ -102,7 +104,7 @@ class Pool:
             for entry in self._entries:
                 if entry.name != wanted.name:
                     continue
-                has_ended = isinstance(entry.profile, Apart) and not entry.profile.is_alive
+                has_ended = isinstance(entry.profile, WorkerProcess) and not entry.profile.is_alive
                 if has_ended or entry.version != wanted.version:
                     entry.version = _STALE
                 elif (entry.trace, entry.is_worker) == (wanted.trace, wanted.is_worker):
@@ -126,7 +128,9 @@ class Pool:
             if entry.profile:
                 entry.profile.close()
 
-    def _open(self, source: NamedSource, entry: _Entry, version: Hashable) -> Profile | Apart:
+    def _open(
+        self, source: NamedSource, entry: _Entry, version: Hashable
+    ) -> Profile | WorkerProcess:
         options: dict[str, Any] = {
             "source": source.locations,
             "trace": entry.trace,
@@ -136,9 +140,9 @@ class Pool:
         if entry.is_worker:
             # Filling the cache may outlast the time limit, which would end the other process.
             with self.acquire(entry.name, entry.trace):
-                share = max(self._memory // MAX_WORKERS, SMALLEST_LIMIT)
+                share = max(self._memory // MAX_WORKERS, MIN_MEMORY_LIMIT)
                 key = entry.name, entry.trace, version
-                return Apart(**options, pages=self._pages, key=key, memory_limit=share)
+                return WorkerProcess(**options, pages=self._pages, key=key, memory_limit=share)
         with collected_warnings():  # The capture's losses belong to the report, not to a query.
             return open(**options, memory_limit=self._memory)
 

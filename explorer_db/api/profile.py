@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from explorer_db.analysis.origin import Origin
+from explorer_db.api.locations import Location
 from explorer_db.assist.recommend import BUDGET
 from explorer_db.common.progress import Progress
 from explorer_db.definitions.saved import SavedQuery, find_query
 from explorer_db.query.listings import row_counts_sql
-from explorer_db.query.page_cache import Prefix, fetch_prefix
-from explorer_db.query.pages import Page, Pages, is_volatile
+from explorer_db.query.pages import Page, PageCache, is_volatile
+from explorer_db.query.result_prefix import ResultPrefix, fetch_prefix
 from explorer_db.query.rows import Rows
 from explorer_db.query.session import Session
 from explorer_db.query.statements import Parameters
@@ -44,7 +45,6 @@ if TYPE_CHECKING:
     from explorer_db.render.report import Report
     from explorer_db.store.selection import AttachedFile
 
-Location = str | os.PathLike[str]
 
 _ORIGINAL_PATHS = """SELECT DISTINCT path FROM Trace WHERE path <> '' AND NOT EXISTS (
     FROM IngestIssue WHERE code = 'same_recording' AND contains(message, ' ' || Trace.path || ',')
@@ -66,11 +66,11 @@ class Profile:
         spread: DistributedQueries | None = None,
     ) -> None:
         self._session = session
-        self._spread = spread
+        self._distributed = spread
         self._origin = origin
         self._opening = opening
         self._progress = progress
-        self._pages = Pages()
+        self._pages = PageCache()
         self._inputs = session.inputs = Inputs().plus(*opening["source"], *session.folders)
 
     def sql(self, sql: str, params: Parameters | None = None) -> pandas.DataFrame:
@@ -112,7 +112,7 @@ class Profile:
         """Run a saved query and return some of its rows as `page_sql` does."""
         saved = find_query(query, self._session.folders)
 
-        def fetch(before: int, wanted: int) -> Prefix:
+        def fetch(before: int, wanted: int) -> ResultPrefix:
             with self._running(saved, params) as rows:
                 return fetch_prefix(rows, before, wanted)
 
@@ -141,7 +141,7 @@ class Profile:
         with self._results(window) as results:
             root = None if source_root is None else Path(source_root).expanduser()
             made = make_report(results, params or {}, self._origin, root, charts=charts)
-        return made._reading(self._inputs.plus(root))
+        return made._with_inputs(self._inputs.plus(root))
 
     def ask(
         self,
@@ -175,7 +175,7 @@ class Profile:
 
         The prompt has at most `budget` characters. A `dry_run` makes it, and sends nothing.
         """
-        from explorer_db.assist.recommend.build import consult, prepare
+        from explorer_db.assist.recommend.build import ask_model, prepare
 
         given = [source_root] if isinstance(source_root, str | os.PathLike) else source_root or ()
         roots = [Path(root).expanduser() for root in given]
@@ -184,8 +184,8 @@ class Profile:
             made = prepare(results, self._origin, roots, budget if model or dry_run else None)
         if model is not None and not dry_run:
             self._progress(f"Waiting for {model}", None)
-            made = consult(made, model)
-        return made._reading(self._inputs.plus(*roots))
+            made = ask_model(made, model)
+        return made._with_inputs(self._inputs.plus(*roots))
 
     @property
     def plot(self) -> Plots:
@@ -273,8 +273,8 @@ class Profile:
         """Release the files and memory. Closing twice does no harm."""
         self._session.close()
         self._pages.clear()
-        if self._spread:
-            self._spread.close()
+        if self._distributed:
+            self._distributed.close()
 
     def __enter__(self) -> Self:
         return self
@@ -298,7 +298,9 @@ class Profile:
             paths = [Path(os.path.realpath(path)) for (path,) in rows.relation.fetchall()]
         return replace(self._inputs, named=(*self._inputs.named, *paths))
 
-    def _prefix(self, sql: str, params: Parameters | None, before: int, wanted: int) -> Prefix:
+    def _prefix(
+        self, sql: str, params: Parameters | None, before: int, wanted: int
+    ) -> ResultPrefix:
         with self._session.ad_hoc(sql, params) as rows:
             return fetch_prefix(rows, before, wanted)
 
@@ -309,7 +311,7 @@ class Profile:
         from explorer_db.analysis.results import open_results
 
         return open_results(
-            self._session, self._session.folders, window, self._progress, self._spread
+            self._session, self._session.folders, window, self._progress, self._distributed
         )
 
     def _saved(
@@ -320,7 +322,9 @@ class Profile:
     def _running(
         self, query: SavedQuery, params: Mapping[str, object] | None
     ) -> AbstractContextManager[Rows]:
-        return self._session.saved(query, params or {}, self._spread.one if self._spread else None)
+        return self._session.saved(
+            query, params or {}, self._distributed.one if self._distributed else None
+        )
 
 
 def _frame(running: AbstractContextManager[Rows]) -> pandas.DataFrame:

@@ -13,8 +13,9 @@ from typing import Any
 from explorer_db.api.sources import NamedSource, profile_name
 from explorer_db.api.workspace import profiles, remove
 from explorer_db.errors import ExplorerError, NotFoundError, StoreError, UsageError, did_you_mean
-from explorer_db.io.discovery import is_clutter, list_files
+from explorer_db.io.discovery import is_hidden
 from explorer_db.io.temporary import staging
+from explorer_db.readers.companions import capture_files
 from explorer_db.store.paths import MANIFEST, source_folder, stored_profiles, workspace_folder
 from explorer_db.store.workspace import ProfileInfo
 from explorer_db.writers.export.vendor_paths import LATEST, data_folder
@@ -148,12 +149,12 @@ class Registry:
 
 def captures_in(folder: Path) -> list[Path]:
     """List what was uploaded to a folder, without what a file manager adds."""
-    return sorted(path for path in folder.glob("*") if not is_clutter(path.name))
+    return sorted(path for path in folder.glob("*") if not is_hidden(path.name))
 
 
 def _files(source: NamedSource) -> list[Path]:
     with suppress(ExplorerError):
-        return [file.path for file in list_files([Path(each) for each in source.locations])]
+        return [file.path for file in capture_files([Path(each) for each in source.locations])]
     return []
 
 

@@ -8,7 +8,7 @@ from explorer_db.analysis.report.source_files import (
     RECORDED_FUNCTIONS,
     SourceFile,
     SourceRoot,
-    checked,
+    verify_source,
 )
 from explorer_db.api.profile import Profile
 from explorer_db.errors import InputError, collected_warnings
@@ -33,7 +33,8 @@ def find_source_file(profile: Profile, path: str, roots: Sequence[Path]) -> Sour
         frames = profile.page_sql(RECORDED_FUNCTIONS, limit=_MAX_LINES).rows
     functions = [function for _, file, function in frames if file == path]
     found = [
-        checked(_find(root, {path, *lines}, path), lines.get(path, ()), functions) for root in roots
+        verify_source(_find(root, {path, *lines}, path), lines.get(path, ()), functions)
+        for root in roots
     ]
     return min(found, key=lambda file: file.name is None, default=SourceFile(problem=_NO_ROOT))
 

@@ -19,10 +19,10 @@ from typing import IO, Any, TextIO
 
 import explorer_db
 from explorer_db.errors import ExplorerError, QueryError, collected_warnings, warn
-from explorer_db.io.temporary import delete_lasting, sweep
-from explorer_db.query.limits import POLL_SECONDS, Cancellation, Watch
-from explorer_db.query.page_cache import Prefix
-from explorer_db.query.pages import Page, Pages, is_volatile
+from explorer_db.io.temporary import delete_process_folders, sweep
+from explorer_db.query.limits import POLL_SECONDS, Cancellation, Deadline
+from explorer_db.query.pages import Page, PageCache, is_volatile
+from explorer_db.query.result_prefix import ResultPrefix
 from explorer_db.store.paths import cache_folder
 from explorer_db.store.selection import AttachedFile
 
@@ -31,7 +31,7 @@ _GRACE_SECONDS = 2.0
 _OUT_OF_MEMORY = 86
 
 
-class Apart:
+class WorkerProcess:
     """Takes the keywords of `explorer_db.open`, and runs one statement at a time.
 
     Paths that are relative start from `cwd`, if it is given and is still there. The processes of
@@ -41,11 +41,11 @@ class Apart:
     def __init__(
         self,
         cwd: Path | None = None,
-        pages: Pages | None = None,
+        pages: PageCache | None = None,
         key: Hashable = None,
         **options: Any,
     ) -> None:
-        self._pages, self._key = pages or Pages(), key
+        self._pages, self._key = pages or PageCache(), key
         self._seconds = options["confined"].time_limit
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
@@ -70,8 +70,8 @@ class Apart:
     ) -> Page:
         """Do what `Profile.page_sql` does."""
 
-        def fetch(before: int, wanted: int) -> Prefix:
-            prefix: Prefix = self._call("_prefix", (sql, params, before, wanted), {})
+        def fetch(before: int, wanted: int) -> ResultPrefix:
+            prefix: ResultPrefix = self._call("_prefix", (sql, params, before, wanted), {})
             return prefix
 
         key = self._key, sql, repr(sorted(params.items()))
@@ -81,7 +81,7 @@ class Apart:
         """Return the whole result as an Arrow table."""
         return self._call("arrow", (sql,), {})
 
-    def pieces(self) -> list[AttachedFile]:
+    def files(self) -> list[AttachedFile]:
         """Return the files that it found for the source, which may since have been replaced."""
         files: list[AttachedFile] = self._call("_files", (), {})
         return files
@@ -104,7 +104,7 @@ class Apart:
         _delete_spill()
 
     def _call(self, method: str, arguments: object, keywords: object) -> Any:
-        watch, kind = Watch(self._seconds), None
+        watch, kind = Deadline(self._seconds), None
         watch.check()
         self._send((method, arguments, keywords))
         try:
@@ -178,7 +178,7 @@ def _serve() -> None:
         cancellation.cancel()
         calls.put(None)
         time.sleep(_GRACE_SECONDS)
-        delete_lasting()  # The parent may be gone.
+        delete_process_folders()  # The parent may be gone.
         os._exit(1)
 
     threading.Thread(target=listen, daemon=True).start()
@@ -204,7 +204,7 @@ def _serve() -> None:
             _write(sys.stdout.buffer, reply)
     if profile:
         profile.close()
-    delete_lasting()
+    delete_process_folders()
     os._exit(0)
 
 

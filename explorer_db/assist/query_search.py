@@ -8,7 +8,7 @@ from explorer_db.assist.term_index import Index, Rank
 from explorer_db.definitions.queryfile import SavedQuery
 
 MAX_NEAREST = 5
-FOR_DRAWING = "viewer"
+VIEWER_SUBJECT = "viewer"
 """The subject of the queries that feed the timeline, and answer no question."""
 
 _MIN_COVERAGE = 0.6
@@ -35,7 +35,7 @@ def match(
     question: str, queries: Iterable[SavedQuery], filled: Collection[str] | None = None
 ) -> Match:
     """Rank the queries. `filled` names the tables that have rows, if that is known."""
-    named = {query.name: query for query in queries if query.subject != FOR_DRAWING}
+    named = {query.name: query for query in queries if query.subject != VIEWER_SUBJECT}
     index = Index({name: _description(query) for name, query in named.items()})
     ranks = [_penalize_empty(filled, rank, named[rank.name]) for rank in index.rank(question)]
     ranks.sort(key=lambda rank: -rank.score)

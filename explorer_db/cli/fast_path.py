@@ -7,12 +7,12 @@ together. Any other command, and every usage error, is left to it.
 from collections.abc import Sequence
 from pathlib import Path
 
-from explorer_db.api.output import Format
+from explorer_db.api.output import RowFormat
 from explorer_db.cli.context import Context
 from explorer_db.cli.exit_codes import exit_on_error
 from explorer_db.cli.terminal.console import Terminal
 
-_TEXT_FORMATS = set(Format) - {Format.PARQUET}
+_TEXT_FORMATS = set(RowFormat) - {RowFormat.PARQUET}
 
 
 def try_fast_path(arguments: Sequence[str]) -> bool:

@@ -34,7 +34,7 @@ MaxTokens = Annotated[
 ]
 
 
-def chosen(
+def model_from_options(
     provider: Provider = None,
     name: Name = None,
     base_url: BaseUrl = None,
@@ -56,12 +56,12 @@ def chosen(
 
 def with_model(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the parameters of `chosen` in place of a command's parameter `model`."""
-    flags = inspect.signature(chosen).parameters
+    flags = inspect.signature(model_from_options).parameters
     own = inspect.signature(command)
 
     @functools.wraps(command)
     def call(**given: Any) -> None:
-        model = chosen(**{name: given.pop(name) for name in flags})
+        model = model_from_options(**{name: given.pop(name) for name in flags})
         command(**given, model=model)
 
     shown = [

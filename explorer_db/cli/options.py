@@ -18,13 +18,13 @@ Source = Annotated[
         help="A capture file, folder or archive, a .duckdb file, or profile names or globs.",
     ),
 ]
-Format = Annotated[
-    output.Format | None,
+RowFormat = Annotated[
+    output.RowFormat | None,
     typer.Option(
         "--format",
         "-f",
         metavar="FORMAT",
-        help=f"One of {', '.join(output.Format)}. By default --output's suffix, else table.",
+        help=f"One of {', '.join(output.RowFormat)}. By default --output's suffix, else table.",
     ),
 ]
 Output = Annotated[

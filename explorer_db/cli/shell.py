@@ -7,7 +7,7 @@ from inspect import signature
 from pathlib import Path
 
 import explorer_db
-from explorer_db.api.output import Format, choose_format
+from explorer_db.api.output import RowFormat, choose_format
 from explorer_db.api.sql import is_blank, is_complete, row_counts_sql, split
 from explorer_db.cli.exit_codes import terminated
 from explorer_db.cli.options import parse_params
@@ -47,7 +47,7 @@ class Shell:
     profile: "explorer_db.Profile"
     terminal: Terminal
     folders: Sequence[Path]
-    format: Format
+    format: RowFormat
     max_rows: int
     model: "explorer_db.Model | None" = None
 

@@ -25,7 +25,7 @@ from explorer_db.ingestion.run import Executor, Options, Result, TraceResult
 from explorer_db.io.errors import cause_of
 from explorer_db.io.temporary import staging
 from explorer_db.store.build import check_name_is_free
-from explorer_db.store.parts import claimed, delete_parts, write_contents
+from explorer_db.store.parts import delete_parts, locked, write_manifest
 from explorer_db.store.paths import MANIFEST, PARTS_SUFFIX, SUFFIX
 from explorer_db.store.publish import delete
 
@@ -36,7 +36,7 @@ def on_dask(scheduler: Scheduler, target: Path, options: Options) -> Iterator[Ex
     folder = target.with_suffix(PARTS_SUFFIX)
     with closing(Workers(scheduler, options.progress)) as workers:
         try:
-            with claimed(folder), staging(folder) as scratch:
+            with locked(folder), staging(folder) as scratch:
                 yield DaskExecutor(workers, target, scratch, options)
         except InputError:  # A rerun would end the same way, so there is nothing to resume.
             if not (folder / MANIFEST).exists():
@@ -73,7 +73,7 @@ class DaskExecutor:
     def publish(self) -> None:
         """Write the manifest, and delete what it replaces."""
         check_name_is_free(self._target, self._options)
-        write_contents(self._manifest, self._folder, self.scratch)
+        write_manifest(self._manifest, self._folder, self.scratch)
         delete(self._target)
         self._prune(SUFFIX, {member.key for member in self._manifest.members})
         # The summary of a part that was merged stays, to spare a rerun its load.

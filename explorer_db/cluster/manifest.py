@@ -17,12 +17,12 @@ from explorer_db.ingestion.correlate.issues import (
 )
 from explorer_db.ingestion.plan import Plan
 from explorer_db.readers.base import Recording
-from explorer_db.store.parts import Contents, Member
+from explorer_db.store.parts import Member, PartsManifest
 
 Trace = Mapping[str, Any]
 
 
-def make_manifest(plan: Plan, parts: Mapping[Group, tuple[str, PartSummary]]) -> Contents:
+def make_manifest(plan: Plan, parts: Mapping[Group, tuple[str, PartSummary]]) -> PartsManifest:
     """Describe the parts, each given with its key, as one profile."""
     recordings = [task.files for task in plan.tasks]
     ordered = sorted(
@@ -41,7 +41,7 @@ def make_manifest(plan: Plan, parts: Mapping[Group, tuple[str, PartSummary]]) ->
         found = _unlinked(trace, everywhere - _systems([summary]))
         issues += [asdict(issue) | {"trace_id": id, "path": trace["path"]} for issue in found]
     created = datetime.now(UTC).isoformat(timespec="seconds")
-    return Contents(created, list(members.values()), issues)
+    return PartsManifest(created, list(members.values()), issues)
 
 
 def _positions(

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from explorer_db.cluster.part_summary import PartSummary, read_summary, summarise
 from explorer_db.cluster.workers import memory_share
-from explorer_db.common.connection import budget_for, connect, ingest_limit
+from explorer_db.common.connection import connect
+from explorer_db.common.memory import budget_for, ingest_limit
 from explorer_db.errors import ClusterError
 from explorer_db.ingestion.plan import Plan, Task
 from explorer_db.ingestion.run import Options, TraceResult

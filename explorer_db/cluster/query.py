@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from explorer_db.analysis.results import Request, Results, Window
 from explorer_db.cluster.workers import Job, Workers, memory_share
-from explorer_db.common.connection import Budget, query_limit
+from explorer_db.common.memory import Budget, query_limit
 from explorer_db.common.progress import silent
 from explorer_db.definitions.saved import SavedQuery
 from explorer_db.errors import ClusterError, QueryError

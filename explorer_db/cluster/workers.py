@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 from explorer_db.cluster.code_version import release
-from explorer_db.common.connection import SMALLEST_LIMIT
+from explorer_db.common.memory import MIN_MEMORY_LIMIT
 from explorer_db.common.progress import Progress
 from explorer_db.errors import ClusterError, ExplorerError, UsageError, warn
 
@@ -142,7 +142,7 @@ def memory_share(most: int) -> int:
     worker = get_worker()
     limit = worker.memory_manager.memory_limit
     share = int(limit * _MEMORY_SHARE / worker.state.nthreads) if limit else most
-    return max(min(most, share), SMALLEST_LIMIT)
+    return max(min(most, share), MIN_MEMORY_LIMIT)
 
 
 def _version_checked(wanted: str) -> Callable[[bytes], bytes | str]:

@@ -26,9 +26,9 @@ def batchable(items: Iterable[Item]) -> Rows | None:
     found: Rows = []
     for item in items:
         if isinstance(item, Batch) and len(item.rows):
-            from explorer_db.readers.common.typed_rows import typed
+            from explorer_db.readers.common.typed_rows import cast_batch
 
-            if item.table == SPANS or (rows := typed(item)) is None:
+            if item.table == SPANS or (rows := cast_batch(item)) is None:
                 return None
             found.append((item.table, rows))
     return found

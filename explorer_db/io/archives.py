@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from explorer_db.errors import InputError
 from explorer_db.io.archive_members import READ_BYTES, ZIP_MAGIC, archive_errors, members
-from explorer_db.io.discovery import is_clutter
+from explorer_db.io.discovery import is_hidden
 from explorer_db.io.files import InputFile, as_text
 
 MAX_MEMBERS = 100_000
@@ -61,11 +61,11 @@ def unpack(archive: InputFile, scratch: Path, limit: ExtractionLimit) -> Unpacke
     copies, skipped = _extract(archive, scratch, limit)
     stem = PurePosixPath(archive.name).stem if archive.name.endswith(_SUFFIXES) else archive.name
     # What was packed may itself lie in a hidden folder, such as `.cache`.
-    folders = [inner.parent.parts for inner in copies if not is_clutter(inner.name)]
+    folders = [inner.parent.parts for inner in copies if not is_hidden(inner.name)]
     shared = len(os.path.commonprefix(folders))  # noqa: RUF071 (tuples)
 
     def is_wanted(inner: PurePosixPath) -> bool:
-        return not any(map(is_clutter, (*inner.parts[shared:], inner.name)))
+        return not any(map(is_hidden, (*inner.parts[shared:], inner.name)))
 
     unpacked = Unpacked()
     unpacked.skipped = [

@@ -9,7 +9,7 @@ from explorer_db.errors import InputError, NotFoundError
 from explorer_db.io.files import InputFile, as_text
 
 
-def is_clutter(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     """Tell hidden and generated files, such as `.git` and macOS's `._*` files."""
     return name.startswith(".") or name in ("__MACOSX", "__pycache__")
 
@@ -34,7 +34,7 @@ def list_files(
     beside = [
         path
         for each in companions([root for root in roots if root.is_file()])
-        if not is_clutter(each.name)
+        if not is_hidden(each.name)
         for path in _walk(each, seen, set())
     ]
 
@@ -71,5 +71,5 @@ def _walk(path: Path, seen: set[Path], above: set[Path]) -> Iterator[Path]:
     if children is None and not is_special:
         yield path
     for child in children or ():
-        if not is_clutter(child.name):
+        if not is_hidden(child.name):
             yield from _walk(child, seen, above)

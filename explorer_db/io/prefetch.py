@@ -27,7 +27,7 @@ def prefetch(items: Iterator[T]) -> Generator[T, None, None]:
             items.close()
 
 
-def in_parallel(work: Callable[[T], R], items: Iterable[T], threads: int) -> Generator[R]:
+def parallel_map(work: Callable[[T], R], items: Iterable[T], threads: int) -> Generator[R]:
     """Yield the result for each item in order, while the next few are worked on."""
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[R]] = deque()

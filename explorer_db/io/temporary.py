@@ -56,7 +56,7 @@ def process_folder(folder: Path) -> Path:
 
 
 @atexit.register
-def delete_lasting() -> None:
+def delete_process_folders() -> None:
     """Delete the folders that `process_folder` gave."""
     for _, stack in list(_process_folders.values()):
         stack.close()

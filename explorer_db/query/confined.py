@@ -20,7 +20,7 @@ from explorer_db.definitions.macros import all_macros
 from explorer_db.definitions.saved import SavedQuery
 from explorer_db.errors import QueryError, UsageError
 from explorer_db.query.errors import query_errors
-from explorer_db.query.limits import Limits, Watch
+from explorer_db.query.limits import Deadline, Limits
 from explorer_db.query.rows import Rows
 from explorer_db.query.session import Cursor, Session
 from explorer_db.query.statements import Parameters, code
@@ -47,7 +47,7 @@ class ConfinedSession(Session):
     def __init__(self, selection: Selection, limits: Limits, folders: Sequence[Path] = ()) -> None:
         _lock_down(selection, limits)
         self._limits = limits
-        self._watches: dict[int, Watch] = {}
+        self._watches: dict[int, Deadline] = {}
         super().__init__(selection, folders=folders)
 
     @contextmanager
@@ -76,7 +76,7 @@ class ConfinedSession(Session):
 
     @contextmanager
     def _cursor(self, sql: str, spare: bool = False) -> Iterator[Cursor]:
-        watch = Watch(self._limits.time_limit)
+        watch = Deadline(self._limits.time_limit)
         with super()._cursor(sql, spare=True) as cursor, watch.over(cursor):
             self._watches[id(cursor)] = watch
             try:

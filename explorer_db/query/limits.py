@@ -10,7 +10,7 @@ from typing import Self
 
 import duckdb
 
-from explorer_db.common.connection import parse_size
+from explorer_db.common.memory import parse_size
 from explorer_db.errors import StoppedError, UsageError
 
 POLL_SECONDS = 0.05
@@ -72,7 +72,7 @@ class Cancellation:
 _active: ContextVar[tuple[Cancellation, ...]] = ContextVar("cancellations", default=())
 
 
-class Watch:
+class Deadline:
     """The time limit of one call, and the cancellations of the `with` blocks around it."""
 
     def __init__(self, seconds: float) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from explorer_db.common.sql import words
 from explorer_db.errors import QueryError, UsageError, collected_warnings, warn
-from explorer_db.query.page_cache import PageColumn, Prefix
+from explorer_db.query.result_prefix import PageColumn, ResultPrefix
 from explorer_db.query.saved_views import table_names
 from explorer_db.query.statements import code
 
@@ -27,7 +27,7 @@ _VOLATILE = frozenset(
     | {"now", "today", "current_date", "current_time", "current_timestamp"}
 )
 
-Fetch = Callable[[int, int], Prefix]
+Fetch = Callable[[int, int], ResultPrefix]
 """Runs the query, and takes what `fetch_prefix` takes after the rows."""
 
 
@@ -44,7 +44,7 @@ class Page:
 class _Result:
     """`order` has the index in `table` of each row, unless they are in order there."""
 
-    prefix: Prefix
+    prefix: ResultPrefix
     table: Any
     warnings: list[str]
     order: Any = None
@@ -116,7 +116,7 @@ class _Result:
         return np.concatenate([np.empty(0, np.uint64), *arrays])
 
 
-class Pages:
+class PageCache:
     """An LRU cache of the results that are being paged through. It is thread-safe."""
 
     def __init__(self) -> None:

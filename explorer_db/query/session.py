@@ -196,7 +196,7 @@ class Session:
     def _cursor(self, sql: str, spare: bool = False) -> Iterator[Cursor]:
         if self._closed:
             raise UsageError("This profile is closed. Open it again with explorer_db.open().")
-        with self._selection.naming_damage(), self._free_cursor(sql, spare) as cursor:
+        with self._selection.corruption_errors(), self._free_cursor(sql, spare) as cursor:
             yield cursor
 
     @contextmanager

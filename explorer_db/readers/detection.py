@@ -156,12 +156,12 @@ def _format_of(file: InputFile) -> Format:
 
 def _by_json_key(file: InputFile) -> Format | None:
     """Walk the top-level keys, which come in any order, up to the first that tells."""
-    from explorer_db.codecs.json.stream import Chunk, walk
+    from explorer_db.codecs.json.stream import Chunk, read_json
 
     if "\0" in file.text_head:
         return None
     keys: set[str] = set()
-    for part in walk(file, counted=False):
+    for part in read_json(file, counted=False):
         if isinstance(part, Chunk) or part.text.strip(b"[] \t\r\n") == b"":
             for format in _formats():
                 if part.key in format.json_keys:

@@ -52,7 +52,7 @@ def choose_format(output: Output | None, format: str | None) -> DocumentFormat:
 class Document(ABC):
     """Something that prints as text, and shows as HTML in a notebook."""
 
-    def _reading(self, inputs: "Inputs") -> Self:
+    def _with_inputs(self, inputs: "Inputs") -> Self:
         """Note what it was made from, which `write` will not replace."""
         vars(self)["_inputs"] = inputs
         return self

@@ -10,8 +10,9 @@ from pathlib import Path
 import duckdb
 
 from explorer_db.common.cancellation import CancellableCall
-from explorer_db.common.connection import budget_for, connect, ingest_limit
+from explorer_db.common.connection import connect
 from explorer_db.common.issues import Issue
+from explorer_db.common.memory import budget_for, ingest_limit
 from explorer_db.errors import StoreError
 from explorer_db.ingestion.derive import derive
 from explorer_db.ingestion.load import Loader

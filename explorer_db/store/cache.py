@@ -12,7 +12,7 @@ from pathlib import Path
 
 import duckdb
 
-from explorer_db.common.connection import parse_size
+from explorer_db.common.memory import parse_size
 from explorer_db.common.progress import Progress
 from explorer_db.definitions.folders import QUERIES, SCHEMAS
 from explorer_db.errors import StoreError

@@ -13,7 +13,7 @@ from typing import Any
 
 from explorer_db.errors import StoreError
 from explorer_db.io.temporary import staging
-from explorer_db.store.paths import BEGUN, MANIFEST, SUFFIX, is_in_parts
+from explorer_db.store.paths import MANIFEST, PARTS_MARKER, SUFFIX, is_in_parts
 from explorer_db.store.publish import delete, publish
 
 FORMAT_VERSION = 1
@@ -33,7 +33,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Contents:
+class PartsManifest:
     """A manifest. `issues` has the rows of IngestIssue that no part could know of."""
 
     created: str
@@ -41,7 +41,7 @@ class Contents:
     issues: list[dict[str, Any]]
 
 
-def read_contents(folder: Path) -> Contents:
+def read_manifest(folder: Path) -> PartsManifest:
     """Read the manifest, refusing a folder that is unfinished, damaged or lacks a part."""
     try:
         fields = json.loads((folder / MANIFEST).read_bytes())
@@ -72,10 +72,10 @@ def read_contents(folder: Path) -> Contents:
                 f"{folder} lacks its part {member.path(folder).name}. "
                 "Ingest the capture again with --replace."
             )
-    return Contents(created, members, issues)
+    return PartsManifest(created, members, issues)
 
 
-def write_contents(contents: Contents, folder: Path, scratch: Path) -> None:
+def write_manifest(contents: PartsManifest, folder: Path, scratch: Path) -> None:
     """Make the profile whole, in one step. `scratch` is on the same disk."""
     text = json.dumps({"format_version": FORMAT_VERSION, **asdict(contents)})
     (scratch / MANIFEST).write_text(text, encoding="utf-8")
@@ -83,14 +83,14 @@ def write_contents(contents: Contents, folder: Path, scratch: Path) -> None:
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """Keep other ingests and removals out of the folder, which is made if need be."""
     from filelock import FileLock, Timeout
 
     folder.mkdir(parents=True, exist_ok=True)
     if not is_in_parts(folder) and any(folder.iterdir()):
         raise StoreError(f"{folder} is in the way, and is not a profile. Choose another --name.")
-    (folder / BEGUN).touch()
+    (folder / PARTS_MARKER).touch()
     lock = FileLock(folder / _LOCK, timeout=0)
     try:
         lock.acquire()
@@ -109,7 +109,7 @@ def delete_parts(folder: Path) -> None:
     if folder.is_symlink():
         folder.unlink()
     else:
-        with claimed(folder):
+        with locked(folder):
             for path in (folder / MANIFEST, *folder.glob(f"*{SUFFIX}"), *folder.glob("*.json")):
                 delete(path)
         with staging(folder.parent) as trash:  # Half deleted, it would be in the way for ever.

@@ -16,7 +16,7 @@ PathLike = str | os.PathLike[str]
 SUFFIX = ".duckdb"
 PARTS_SUFFIX = ".parts"
 MANIFEST = "explorer-db-parts.json"
-BEGUN = ".explorer-db-parts"
+PARTS_MARKER = ".explorer-db-parts"
 
 _MAX_NAME_BYTES = 100
 _NOT_IN_NAME = r'[/\\,*?\[\]:"<>|\x00-\x1f\x7f-\x9f\ud800-\udfff]'
@@ -94,7 +94,7 @@ def source_folder(workspace: Path, name: str) -> Path:
 
 def is_in_parts(path: Path) -> bool:
     """Tell the folder of a profile in parts, finished or not, from any other."""
-    return any(os.path.isfile(path / name) for name in (MANIFEST, BEGUN))  # noqa: PTH113 (never raises)
+    return any(os.path.isfile(path / name) for name in (MANIFEST, PARTS_MARKER))  # noqa: PTH113 (never raises)
 
 
 def name_taken(name: str) -> StoreError:

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import duckdb
 
-from explorer_db.common.connection import Budget, connect
+from explorer_db.common.connection import connect
+from explorer_db.common.memory import Budget
 from explorer_db.common.sql import literal
 from explorer_db.definitions.tables import stored_tables
 from explorer_db.errors import NotFoundError, StoreError, did_you_mean
 from explorer_db.readers.traits import Traits
 from explorer_db.store import layout
-from explorer_db.store.parts import Contents, Member, read_contents
+from explorer_db.store.parts import Member, PartsManifest, read_manifest
 from explorer_db.store.paths import spill_folder
 from explorer_db.store.publish import delete
 from explorer_db.store.views import ViewSource, rows_of, views_of
@@ -134,7 +135,7 @@ class Selection:
         return self.files
 
     @contextmanager
-    def naming_damage(self) -> Iterator[None]:
+    def corruption_errors(self) -> Iterator[None]:
         """DuckDB finds a bad block only when a query reads it, and does not say in which file."""
         try:
             yield
@@ -161,7 +162,7 @@ class Selection:
         self.connection.close()
 
     def _add_all(self, files: Sequence[ProfileFile]) -> None:
-        folders = {file: read_contents(file.path) for file in files if file.path.is_dir()}
+        folders = {file: read_manifest(file.path) for file in files if file.path.is_dir()}
         paths: list[Path] = []
         for file in files:
             members = folders[file].members if file in folders else []
@@ -174,7 +175,7 @@ class Selection:
         for file in files:
             self._add(file, f"{file.name}/" if len(files) > 1 else "", folders.get(file))
 
-    def _add(self, file: ProfileFile, prefix: str, contents: Contents | None) -> None:
+    def _add(self, file: ProfileFile, prefix: str, contents: PartsManifest | None) -> None:
         offset = self.traces[-1].trace_id if self.traces else 0
         if contents is None:
             manifest, attached = self._add_file(file, prefix, offset, None)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import duckdb
 
-from explorer_db.common.connection import Budget, budget_for, query_limit
+from explorer_db.common.memory import Budget, budget_for, query_limit
 from explorer_db.common.names import numbered
 from explorer_db.common.progress import Progress, silent
 from explorer_db.errors import NotFoundError, StoreError, UsageError, did_you_mean, warn
@@ -154,7 +154,7 @@ def _opened(files: Sequence[ProfileFile], patterns: Sequence[str], budget: Budge
 @contextmanager
 def _closed_on_error(selection: Selection) -> Iterator[Selection]:
     try:
-        with selection.naming_damage():
+        with selection.corruption_errors():
             yield selection
     except BaseException:
         selection.close()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import duckdb
 
-from explorer_db.common.connection import Budget, query_limit
+from explorer_db.common.memory import Budget, query_limit
 from explorer_db.common.progress import Progress, silent
 from explorer_db.errors import NotFoundError, StoreError, UsageError, did_you_mean
 from explorer_db.ingestion.losses import warn_of
@@ -118,7 +118,7 @@ def _described(name: str, path: Path) -> ProfileInfo:
         info = replace(info, size_bytes=sum(file.stat().st_size for file in files))
         budget = Budget.within(query_limit())
         selection = Selection([ProfileFile(name, path)], [], budget)
-        with closing(selection), selection.naming_damage():
+        with closing(selection), selection.corruption_errors():
             selection.expose(["IngestIssue", "Trace"])
             [(issues, synthetic)] = selection.connection.execute(
                 "SELECT (SELECT count(*) FROM IngestIssue WHERE severity <> 'info'), "

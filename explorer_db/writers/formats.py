@@ -13,7 +13,7 @@ MAX_ROWS = 100
 """How many rows `table` shows unless it is told otherwise."""
 
 
-class Format(StrEnum):
+class RowFormat(StrEnum):
     """A format of rows."""
 
     TABLE = "table"
@@ -25,23 +25,23 @@ class Format(StrEnum):
     PARQUET = "parquet"
 
 
-_BY_SUFFIX = {f".{format}": format for format in Format} | {
-    ".md": Format.MARKDOWN,
-    ".ndjson": Format.JSONL,
-    ".txt": Format.TABLE,
+_BY_SUFFIX = {f".{format}": format for format in RowFormat} | {
+    ".md": RowFormat.MARKDOWN,
+    ".ndjson": RowFormat.JSONL,
+    ".txt": RowFormat.TABLE,
 }
 
 
-def choose_format(output: Output, format: str | None) -> Format:
+def choose_format(output: Output, format: str | None) -> RowFormat:
     """Return the format asked for; failing that, the one that the output's suffix implies."""
-    choices = ", ".join(Format)
-    if format is not None and format not in list(Format):
+    choices = ", ".join(RowFormat)
+    if format is not None and format not in list(RowFormat):
         raise UsageError(f"There is no format named {format}. Choose from {choices}.")
     if not isinstance(output, str | os.PathLike):
-        if format == Format.PARQUET:
+        if format == RowFormat.PARQUET:
             raise UsageError("Parquet is not text. Name a file for it with --output.")
-        return Format(format or Format.TABLE)
+        return RowFormat(format or RowFormat.TABLE)
     chosen = format or _BY_SUFFIX.get(Path(output).suffix.lower())
     if chosen is None:
         raise UsageError(f"The name {output} implies no format. Add --format: {choices}.")
-    return Format(chosen)
+    return RowFormat(chosen)

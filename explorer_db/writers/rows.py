@@ -14,7 +14,7 @@ from explorer_db.io.temporary import staging
 from explorer_db.query.rows import Rows, portable
 from explorer_db.store.output_guard import NO_INPUTS, Inputs, check_output
 from explorer_db.writers import text
-from explorer_db.writers.formats import Format, Output
+from explorer_db.writers.formats import Output, RowFormat
 from explorer_db.writers.table import table
 
 
@@ -27,13 +27,13 @@ def check_writable(output: Output, inputs: Inputs = NO_INPUTS) -> None:
         raise UsageError(f"Cannot write rows over {output}. Name another file.")
 
 
-def write_rows(rows: Rows, output: Output, format: Format, max_rows: int) -> None:
+def write_rows(rows: Rows, output: Output, format: RowFormat, max_rows: int) -> None:
     """Write all the rows. A file is replaced atomically."""
     if rows.is_acknowledgement and not isinstance(output, str | os.PathLike):
         return
-    if format == Format.TABLE:
+    if format == RowFormat.TABLE:
         _write_table(rows, output, max_rows)
-    elif format == Format.PARQUET and isinstance(output, str | os.PathLike):
+    elif format == RowFormat.PARQUET and isinstance(output, str | os.PathLike):
         with _replacing(Path(output)) as path:
             write = partial(rows.converted(portable).write_parquet, compression="zstd")
             CancellableCall(
@@ -62,13 +62,13 @@ def _write_table(rows: Rows, output: Output, max_rows: int) -> None:
         warn(notice)
 
 
-def _chunks(rows: Rows, format: Format) -> Generator[str]:
+def _chunks(rows: Rows, format: RowFormat) -> Generator[str]:
     writers = {
-        Format.CSV: text.csv,
-        Format.TSV: text.tsv,
-        Format.JSON: text.json,
-        Format.JSONL: text.jsonl,
-        Format.MARKDOWN: text.markdown,
+        RowFormat.CSV: text.csv,
+        RowFormat.TSV: text.tsv,
+        RowFormat.JSON: text.json,
+        RowFormat.JSONL: text.jsonl,
+        RowFormat.MARKDOWN: text.markdown,
     }
     return writers[format](rows)
 

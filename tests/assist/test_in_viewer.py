@@ -32,7 +32,7 @@ def test_a_server_without_a_model_says_so(stored):
 
 
 def test_waiting_for_a_model_holds_up_no_report(stored, monkeypatch):
-    monkeypatch.setitem(executor._AT_ONCE, executor.Lane.LONG, 1)
+    monkeypatch.setitem(executor._AT_ONCE, executor.WorkQueue.LONG, 1)
     with ThreadPoolExecutor(1) as pool, StandIn() as server:
         with client_of(workspace=stored, model=server.model("openai")) as client:
 

@@ -4,7 +4,7 @@ import pytest
 
 from explorer_db.assist.endpoints import is_local
 from explorer_db.assist.model import Model
-from explorer_db.cli.model_options import chosen
+from explorer_db.cli.model_options import model_from_options
 from explorer_db.errors import UsageError
 
 
@@ -66,9 +66,11 @@ def test_only_loopback_is_this_machine():
 
 
 def test_the_options_name_a_whole_model_or_none():
-    assert chosen(None, None, None, None, 1, 2) is None
-    assert chosen("openai", "m", None, None, 1, 2) == Model("openai", "m", timeout=1, max_tokens=2)
+    assert model_from_options(None, None, None, None, 1, 2) is None
+    assert model_from_options("openai", "m", None, None, 1, 2) == Model(
+        "openai", "m", timeout=1, max_tokens=2
+    )
     with pytest.raises(UsageError, match="--provider"):
-        chosen(None, "m", None, None, 1, 2)
+        model_from_options(None, "m", None, None, 1, 2)
     with pytest.raises(UsageError, match="--model"):
-        chosen("openai", None, None, None, 1, 2)
+        model_from_options("openai", None, None, None, 1, 2)

@@ -65,7 +65,7 @@ def with_report(prepared, monkeypatch):
 
 def answered(prepared, *items):
     with StandIn([json.dumps(items)]) as server:
-        return build.consult(prepared, server.model("openai"))
+        return build.ask_model(prepared, server.model("openai"))
 
 
 def test_without_a_model_it_is_the_reports_advice(with_report, prepared, capsys):

@@ -10,7 +10,7 @@ from explorer_db.cli.app import app
 from explorer_db.cli.shell import DOT_COMMANDS
 from explorer_db.synth.job import Job
 from explorer_db.synth.job_files import write_job
-from explorer_db.writers.formats import Format
+from explorer_db.writers.formats import RowFormat
 
 TOTAL = "SELECT sum(duration_ns) AS n FROM Instruction"
 DOCS = Path(__file__).parents[2] / "docs/reference"
@@ -146,7 +146,7 @@ def test_every_command_flag_and_public_name_is_documented():
         if flag.startswith("-")
     }
     pages = {
-        "command-line.md": [*group.commands, *flags, *DOT_COMMANDS, *Format],
+        "command-line.md": [*group.commands, *flags, *DOT_COMMANDS, *RowFormat],
         "python.md": [*explorer_db.__all__, *(n for n in vars(explorer_db.Profile) if n[0] != "_")],
     }
     for page, names in pages.items():

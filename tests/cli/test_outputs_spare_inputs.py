@@ -11,7 +11,7 @@ import pytest
 import explorer_db
 from explorer_db.errors import UsageError
 from explorer_db.store.output_guard import Inputs, check_output
-from explorer_db.store.paths import BEGUN
+from explorer_db.store.paths import PARTS_MARKER
 from tests.captures import CAPTURES
 from tests.tiny import write_tiny
 
@@ -103,7 +103,7 @@ def test_code_and_results_that_are_read_are_spared(cli, capture, tmp_path):
 
 def test_a_profile_in_parts_and_another_tools_table_are_spared(tmp_path):
     (parts := tmp_path / "run.parts").mkdir()
-    (parts / BEGUN).touch()
+    (parts / PARTS_MARKER).touch()
     pq.write_table(pa.table({"trace_id": [1]}), tmp_path / "Instruction.parquet")
     for output in (parts, parts / "manifest.json", tmp_path / "Instruction.parquet"):
         with pytest.raises(UsageError, match="will not be replaced"):

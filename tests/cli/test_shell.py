@@ -8,7 +8,7 @@ import explorer_db
 from explorer_db.cli.shell import Shell
 from explorer_db.cli.terminal.console import Terminal
 from explorer_db.cli.terminal.line_editor import SqlCompleter
-from explorer_db.writers.formats import Format
+from explorer_db.writers.formats import RowFormat
 
 
 def test_a_piped_script(cli, export):
@@ -53,7 +53,7 @@ def test_the_prompt_survives_errors_and_remembers_between_runs(export, capsys):
             explorer_db.open(export) as profile,
         ):
             keyboard.send_text(keys)
-            Shell(profile, Terminal(), [], Format.CSV, 0).run_interactive()
+            Shell(profile, Terminal(), [], RowFormat.CSV, 0).run_interactive()
         assert capsys.readouterr().out == "n\n42\n"
 
 

@@ -96,7 +96,7 @@ def test_every_marked_query_gives_the_same_rows_by_parts(spread, local, client):
     window = dict.fromkeys(("start_ts", "end_ts", "execution"))
     marked = [query for query in explorer_db.queries() if query.merged_by]
     with explorer_db.open("job", workspace=spread, scheduler=client) as profile:
-        tables = profile._spread([(query, {}) for query in marked], window)
+        tables = profile._distributed([(query, {}) for query in marked], window)
     with explorer_db.open("job", workspace=local) as profile, profile._results(window) as results:
         for query, table in zip(marked, tables, strict=True):
             assert table.to_pylist() == results.table(query, {}).to_pylist(), query.name

@@ -2,7 +2,7 @@
 
 import pytest
 
-from explorer_db.common import cgroup, connection
+from explorer_db.common import cgroup, memory
 
 GB = 10**9
 V1 = "cgroup cgroup rw,memory"
@@ -48,9 +48,9 @@ def test_the_lowest_limit_up_the_tree(tmp_path, monkeypatch, membership, root, s
         f"30 22 0:26 {root} {mounted} rw,nosuid shared:4 - {system}\n"
     )
     monkeypatch.setattr(cgroup, "PROC", tmp_path)
-    monkeypatch.setattr(connection, "_cores", lambda: 64)
-    assert connection.query_limit() == GB // 2
-    assert connection.ingest_limit() < GB
+    monkeypatch.setattr(memory, "_cores", lambda: 64)
+    assert memory.query_limit() == GB // 2
+    assert memory.ingest_limit() < GB
 
 
 def test_a_system_without_control_groups_has_no_limit(tmp_path, monkeypatch):

@@ -30,7 +30,7 @@ from explorer_db.render.report import Report
 from explorer_db.server.http.app import ROUTES
 from explorer_db.server.mcp.dispatch import TOOLS
 from explorer_db.writers.export.layouts import Layout
-from explorer_db.writers.formats import Format
+from explorer_db.writers.formats import RowFormat
 
 RECORD = Path(__file__).with_name("surface.txt")
 
@@ -105,7 +105,7 @@ def _commands():
                 f"command {name} {flag}{'=' * (not option.is_flag)}" for flag in option.opts
             )
     yield from (f"shell {name}" for name in DOT_COMMANDS)
-    yield from (f"format {name}" for name in Format)
+    yield from (f"format {name}" for name in RowFormat)
     yield from (f"export {name}" for name in Layout)
 
 

@@ -11,13 +11,13 @@ import pyarrow as pa
 import pytest
 
 import explorer_db
-from explorer_db.common import connection
+from explorer_db.common import memory
 from explorer_db.common.lru import LruCache
 from explorer_db.definitions.tables import stored_tables
 from explorer_db.ingestion import read_ahead
 from explorer_db.readers.base import Batch, Context
 from explorer_db.readers.common.json_tables import Converter
-from explorer_db.readers.common.typed_rows import few_rows, typed
+from explorer_db.readers.common.typed_rows import cast_batch, rows_from_records
 from explorer_db.readers.neuron.neff import model
 from explorer_db.readers.neuron.ntff import reader
 from explorer_db.synth.raw.neff import write_neff
@@ -47,7 +47,7 @@ def job(tmp_path_factory):
 
 
 def stored(job, monkeypatch, cores):
-    monkeypatch.setattr(connection, "_cores", lambda: cores)
+    monkeypatch.setattr(memory, "_cores", lambda: cores)
     path = explorer_db.ingest(job, "job", replace=True).path
     with duckdb.connect(path, read_only=True) as file:
         return {table.name: file.sql(f"FROM {table.name}").fetchall() for table in stored_tables()}
@@ -71,7 +71,7 @@ def test_threads_change_no_row_and_no_id(job, monkeypatch):
 def test_copies_of_a_neff_are_read_once(job, monkeypatch):
     loaded, load = [], model.load_neff
     monkeypatch.setattr(model, "load_neff", lambda file: loaded.append(file) or load(file))
-    monkeypatch.setattr(connection, "_cores", lambda: 1)
+    monkeypatch.setattr(memory, "_cores", lambda: 1)
     assert explorer_db.ingest([job / "rank_0", job / "rank_3"]).traces == 2
     assert len(loaded) == 1
 
@@ -90,7 +90,7 @@ def test_ctrl_c_stops_every_reader_and_leaves_nothing(job, workspace, monkeypatc
             ended.append(True)
 
     monkeypatch.setattr(reader, "decode", endless)
-    monkeypatch.setattr(connection, "_cores", lambda: 2)
+    monkeypatch.setattr(memory, "_cores", lambda: 2)
     with pytest.raises(KeyboardInterrupt):
         explorer_db.ingest([job / "rank_0", job / "rank_3"])
     assert (len(ended), list(workspace.iterdir())) == (2, [])
@@ -112,9 +112,9 @@ def test_few_rows_are_those_of_the_general_converter(tmp_path, record):
         return {name: value for name, value in row.items() if value is not None}, items[1:]
 
     expected = Converter("file", context, {}).rows("Metadata", [record])
-    assert values(few_rows("Metadata", [record], "file", context)) == values(expected)
+    assert values(rows_from_records("Metadata", [record], "file", context)) == values(expected)
 
 
 @pytest.mark.parametrize("values", [pa.array([2**63], pa.uint64()), ["1"], [1.5]])
 def test_rows_that_might_not_be_stored_are_not_pooled(values):
-    assert typed(Batch("Instruction", pa.table({"start_ts": values}))) is None
+    assert cast_batch(Batch("Instruction", pa.table({"start_ts": values}))) is None

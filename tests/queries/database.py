@@ -8,7 +8,7 @@ from explorer_db.common.sql import identifier
 from explorer_db.definitions.macros import macros_for
 from explorer_db.definitions.saved import find_query
 from explorer_db.definitions.tables import all_tables, stored_tables
-from explorer_db.store.layout import view_definition
+from explorer_db.definitions.views import view_definition
 
 
 def execute(sql, tables, parameters=None):

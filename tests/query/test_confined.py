@@ -11,7 +11,7 @@ import explorer_db
 from explorer_db import Cancellation, Limits, QueryError, StoppedError
 from explorer_db.query import pages
 from explorer_db.store import build
-from explorer_db.store.parts import Contents, Member, write_contents
+from explorer_db.store.parts import Member, PartsManifest, write_manifest
 from tests.server.http.clients import ENDLESS, TOTAL
 from tests.tiny import HOSTILE, write_tiny
 
@@ -194,6 +194,6 @@ def test_a_profile_in_parts(folder, workspace):
     members = [Member(key, [(1, id, key)]) for id, key in enumerate("ab", start=1)]
     for member in members:
         member.path(parts).write_bytes((folder / "own.duckdb").read_bytes())
-    write_contents(Contents("2026-01-01T00:00:00", members, []), parts, workspace)
+    write_manifest(PartsManifest("2026-01-01T00:00:00", members, []), parts, workspace)
     with explorer_db.open("job", confined=True) as profile:
         assert profile.page_sql(f"{TOTAL} GROUP BY trace_id").rows == [[350], [350]]

@@ -6,7 +6,7 @@ import pytest
 
 import explorer_db
 from explorer_db.errors import ExplorerWarning, QueryError
-from explorer_db.query import page_cache, pages
+from explorer_db.query import pages, result_prefix
 from tests.tiny import write_tiny
 
 TIED = "SELECT range % 3 AS tie, range AS n FROM range(2259) ORDER BY tie"
@@ -24,8 +24,8 @@ def profile(request, tmp_path_factory):
 @pytest.fixture
 def short_prefix(monkeypatch):
     """Keep few rows, in a file, so that paging has to run the query again."""
-    monkeypatch.setattr(page_cache, "_MAX_PREFETCH_ROWS", 300)
-    monkeypatch.setattr(page_cache, "_MAX_BYTES_IN_MEMORY", 1000)
+    monkeypatch.setattr(result_prefix, "_MAX_PREFETCH_ROWS", 300)
+    monkeypatch.setattr(result_prefix, "_MAX_BYTES_IN_MEMORY", 1000)
 
 
 def paged(fetch, text, limit=200):

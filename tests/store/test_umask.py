@@ -7,7 +7,7 @@ import pytest
 
 import explorer_db
 from explorer_db.cli import main
-from explorer_db.store.parts import claimed
+from explorer_db.store.parts import locked
 from tests.tiny import write_tiny
 
 
@@ -44,5 +44,5 @@ def test_nothing_is_open_to_others_under_umask_077(tmp_path, umask, monkeypatch)
         "export tiny --to parquet --partitioned -o lake --force",
     ):
         assert main(command.split()) == 0
-    with claimed(tmp_path / "run.parts"):
+    with locked(tmp_path / "run.parts"):
         assert [path for path in tmp_path.rglob("*") if path.stat().st_mode & 0o077] == []

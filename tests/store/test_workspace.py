@@ -11,7 +11,7 @@ import duckdb
 import pytest
 
 import explorer_db
-from explorer_db.common.connection import Budget
+from explorer_db.common.memory import Budget
 from explorer_db.definitions.tables import all_tables
 from explorer_db.ingestion import rollups
 from explorer_db.io.temporary import staging

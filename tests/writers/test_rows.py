@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 from explorer_db import ExplorerWarning, UsageError
 from explorer_db.common.units import quantity
 from explorer_db.query.rows import Rows
-from explorer_db.writers.formats import Format, choose_format
+from explorer_db.writers.formats import RowFormat, choose_format
 from explorer_db.writers.rows import write_rows
 from explorer_db.writers.table import table
 from tests.tiny import HOSTILE
 
-TEXT_FORMATS = [format for format in Format if format != Format.PARQUET]
+TEXT_FORMATS = [format for format in RowFormat if format != RowFormat.PARQUET]
 CONNECTION = duckdb.connect()
 
 
@@ -29,7 +29,7 @@ def rows(sql, *params):
 
 def written(format, sql, *params, max_rows=100):
     stream = io.StringIO()
-    write_rows(rows(sql, *params), stream, Format(format), max_rows)
+    write_rows(rows(sql, *params), stream, RowFormat(format), max_rows)
     return stream.getvalue()
 
 
@@ -102,12 +102,12 @@ def test_markdown_is_escaped():
 
 def test_parquet_keeps_sums_exact(tmp_path):
     sql = "SELECT sum(9007199254740993) AS s, [s] AS l, '=a' AS t"
-    write_rows(rows(sql), tmp_path / "out", Format.PARQUET, 0)
+    write_rows(rows(sql), tmp_path / "out", RowFormat.PARQUET, 0)
     expected = [{"s": 2**53 + 1, "l": [2**53 + 1], "t": "=a"}]
     assert pq.read_table(tmp_path / "out").to_pylist() == expected
 
 
-@pytest.mark.parametrize("format", Format)
+@pytest.mark.parametrize("format", RowFormat)
 def test_a_failure_leaves_the_old_file(tmp_path, format):
     (path := tmp_path / "out").write_text("old")
     failing = rows("SELECT if(range > 300_000, error('planted'), 1) FROM range(400_000)")
@@ -118,7 +118,7 @@ def test_a_failure_leaves_the_old_file(tmp_path, format):
 
 def test_rows_never_replace_a_profile(tmp_path):
     with pytest.raises(UsageError, match="Name another"):
-        write_rows(rows("SELECT 1"), tmp_path / "run.duckdb", Format.CSV, 0)
+        write_rows(rows("SELECT 1"), tmp_path / "run.duckdb", RowFormat.CSV, 0)
 
 
 def test_the_suffix_decides_unless_a_format_is_given():

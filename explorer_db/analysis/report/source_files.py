@@ -87,7 +87,9 @@ class SourceRoot:
             raise InputError(f"The source root {self._path} cannot be read: {error}.") from error
 
 
-def checked(file: SourceFile, numbers: Collection[int], functions: Collection[str]) -> SourceFile:
+def verify_source(
+    file: SourceFile, numbers: Collection[int], functions: Collection[str]
+) -> SourceFile:
     """Return a file without its text if it cannot hold the lines and functions that ran."""
     if file.problem is None and (sign := _mismatch(file, numbers, functions)):
         return SourceFile(problem=f"{file.name} {sign}, so it is another file or version")

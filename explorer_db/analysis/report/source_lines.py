@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from explorer_db.analysis.report.findings import Finding
-from explorer_db.analysis.report.source_files import RECORDED_FUNCTIONS, SourceFile, checked
+from explorer_db.analysis.report.source_files import RECORDED_FUNCTIONS, SourceFile, verify_source
 from explorer_db.analysis.results import Results, Row
 
 _LOCATION = re.compile(r"(.+):(\d{1,9})")
@@ -96,7 +96,9 @@ def _excerpts(
         ran = [
             row["function"] for row in frames if (row["trace"], row["file_path"]) == (trace, path)
         ]
-        yield _excerpt(trace, path, checked(files[path], known[path], ran), numbers, known[path])
+        yield _excerpt(
+            trace, path, verify_source(files[path], known[path], ran), numbers, known[path]
+        )
 
 
 def _excerpt(

@@ -50,7 +50,7 @@ def prepare(
     return Recommendations(report, notice, cautions, left_out=evidence.left_out, evidence=evidence)
 
 
-def consult(prepared: Recommendations, model: Model) -> Recommendations:
+def ask_model(prepared: Recommendations, model: Model) -> Recommendations:
     """Send the prompt, if there is one, and check the reply against it."""
     if (evidence := prepared.evidence) is None:
         return prepared

@@ -21,7 +21,7 @@ def ask(
     ] = 30,
     queries: options.Queries = None,
     trace: options.Trace = None,
-    format: options.Format = None,
+    format: options.RowFormat = None,
     output: options.Output = None,
     max_rows: options.MaxRows = MAX_ROWS,
     workspace: options.Workspace = None,

@@ -12,7 +12,7 @@ def schema(
     table: Annotated[
         str | None, typer.Argument(metavar="TABLE", help="By default, list the tables.")
     ] = None,
-    format: options.Format = None,
+    format: options.RowFormat = None,
     output: options.Output = None,
     workspace: options.Workspace = None,
     memory_limit: options.MemoryLimit = None,
@@ -29,7 +29,7 @@ def queries(
         str | None, typer.Argument(metavar="QUERY", help="Show this query, with its SQL.")
     ] = None,
     folders: options.Queries = None,
-    format: options.Format = None,
+    format: options.RowFormat = None,
     output: options.Output = None,
     workspace: options.Workspace = None,
     memory_limit: options.MemoryLimit = None,
@@ -44,7 +44,7 @@ def queries(
 def rules(
     ctx: typer.Context,
     folders: options.Queries = None,
-    format: options.Format = None,
+    format: options.RowFormat = None,
     output: options.Output = None,
     workspace: options.Workspace = None,
     memory_limit: options.MemoryLimit = None,

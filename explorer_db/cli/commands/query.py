@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from explorer_db.api.assist import Model
-from explorer_db.api.output import MAX_ROWS, Format, choose_format
+from explorer_db.api.output import MAX_ROWS, RowFormat, choose_format
 from explorer_db.cli import model_options, options
 from explorer_db.errors import UsageError
 
@@ -25,7 +25,7 @@ def sql(
     ] = None,
     param: options.Param = None,
     trace: options.Trace = None,
-    format: options.Format = None,
+    format: options.RowFormat = None,
     output: options.Output = None,
     max_rows: options.MaxRows = MAX_ROWS,
     workspace: options.Workspace = None,
@@ -48,7 +48,7 @@ def run(
     param: options.Param = None,
     queries: options.Queries = None,
     trace: options.Trace = None,
-    format: options.Format = None,
+    format: options.RowFormat = None,
     output: options.Output = None,
     max_rows: options.MaxRows = MAX_ROWS,
     workspace: options.Workspace = None,
@@ -71,7 +71,7 @@ def shell(
     model: Model | None = None,
     queries: options.Queries = None,
     trace: options.Trace = None,
-    format: options.Format = None,
+    format: options.RowFormat = None,
     max_rows: options.MaxRows = MAX_ROWS,
     workspace: options.Workspace = None,
     memory_limit: options.MemoryLimit = None,
@@ -97,7 +97,7 @@ def tables(
         bool, typer.Option("--all", help="Show empty tables too, as the other formats do.")
     ] = False,
     trace: options.Trace = None,
-    format: options.Format = None,
+    format: options.RowFormat = None,
     output: options.Output = None,
     workspace: options.Workspace = None,
     memory_limit: options.MemoryLimit = None,
@@ -108,7 +108,7 @@ def tables(
     context = options.get_context(ctx, workspace, memory_limit)
     target = context.output(output, source)
     format = choose_format(target, format)
-    empty = show_all or format != Format.TABLE
+    empty = show_all or format != RowFormat.TABLE
     with context.open(source, trace) as profile:
         profile.write_sql(row_counts_sql(empty=empty), output=target, format=format, max_rows=0)
     if not empty:

@@ -75,7 +75,7 @@ def ingest(
 
 def profiles(
     ctx: typer.Context,
-    format: options.Format = None,
+    format: options.RowFormat = None,
     output: options.Output = None,
     workspace: options.Workspace = None,
     memory_limit: options.MemoryLimit = None,

@@ -12,7 +12,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 import explorer_db
 from explorer_db.api.catalog import macro_names, tables_in
-from explorer_db.api.output import Format
+from explorer_db.api.output import RowFormat
 
 _KEYWORDS = (
     "SELECT FROM WHERE GROUP BY ORDER LIMIT HAVING QUALIFY JOIN LEFT USING WITH DISTINCT UNION ALL "
@@ -58,7 +58,7 @@ class SqlCompleter(Completer):
             ".run": saved,
             ".queries": saved,
             ".schema": self._table_names,
-            ".format": [format for format in Format if format != Format.PARQUET],
+            ".format": [format for format in RowFormat if format != RowFormat.PARQUET],
         }
 
     def get_completions(

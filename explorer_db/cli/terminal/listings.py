@@ -9,8 +9,8 @@ from pathlib import Path
 import explorer_db
 from explorer_db.api.catalog import SavedQuery
 from explorer_db.api.output import (
-    Format,
     Output,
+    RowFormat,
     choose_format,
     printable,
     write_records,
@@ -28,7 +28,9 @@ def show_schema(name: str | None, output: Output, format: str | None) -> None:
     if name is None:
         _show_fields(tables, ("name", "kind", "description"), output, format)
         return
-    if choose_format(output, format) == Format.TABLE and not isinstance(output, str | os.PathLike):
+    if choose_format(output, format) == RowFormat.TABLE and not isinstance(
+        output, str | os.PathLike
+    ):
         output.write(_wrap(f"{tables[0].name}: {tables[0].description}") + "\n\n")
     _show_fields(tables[0].columns, ("name", "type", "unit", "description"), output, format)
 
@@ -40,7 +42,7 @@ def show_queries(
     queries = explorer_db.queries(name, queries=folders)
     if name is None:
         _show_fields(queries, ("name", "subject", "question"), output, format)
-    elif choose_format(output, format) == Format.TABLE:
+    elif choose_format(output, format) == RowFormat.TABLE:
         write_text(printable(_query_page(queries[0])), output)
     else:
         _show_query_record(queries[0], output, format)
@@ -71,7 +73,7 @@ def show_profiles(
         "problem": "VARCHAR",
         "path": "VARCHAR",
     }
-    if choose_format(output, format) == Format.TABLE:
+    if choose_format(output, format) == RowFormat.TABLE:
         del types["path"]
         if not any(profile.problem for profile in profiles):
             del types["problem"]
@@ -134,6 +136,6 @@ def _text(value: object) -> str | None:
 def _show_fields(
     items: Sequence[object], fields: Sequence[str], output: Output, format: str | None
 ) -> None:
-    absent = "" if choose_format(output, format) == Format.TABLE else None
+    absent = "" if choose_format(output, format) == RowFormat.TABLE else None
     records = [[getattr(item, field) or absent for field in fields] for item in items]
     write_records(dict.fromkeys(fields, "VARCHAR"), records, output, format)

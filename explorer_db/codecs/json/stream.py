@@ -92,13 +92,13 @@ class Recovery:
     counts: Counter[str]
 
 
-def walk(file: InputFile, *, counted: bool = True) -> Iterator[Chunk | Value]:
+def read_json(file: InputFile, *, counted: bool = True) -> Iterator[Chunk | Value]:
     """Yield the content of a file in order, and refuse any damage."""
     with file.open_utf8(counted=counted) as stream:
         yield from JsonReader(stream, file.shown)
 
 
-def look_ahead(file: InputFile, key: str) -> int | None:
+def find_integer(file: InputFile, key: str) -> int | None:
     """Return the integer under the first key of that name, at any depth, without parsing."""
     name = json.dumps(key).encode()
     pattern = re.compile(rb'\s*:\s*"?(\d{1,19})["\s,}]')

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 MAX_FIELD_BYTES = 256 << 20
-STRETCH_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 20
 
 _HEADER_BYTES = 20  # A tag and a number.
 _TAIL_BYTES = 4096
@@ -85,9 +85,9 @@ class Wire:
         Following lengths from any byte that looks like an event's tag soon falls into step with the
         real events. Decoding proves the guess, as it fails on a chunk that ends inside an event.
         """
-        if len(events) <= STRETCH_BYTES + _TAIL_BYTES:
+        if len(events) <= CHUNK_BYTES + _TAIL_BYTES:
             return events.end
-        start = events.start + STRETCH_BYTES
+        start = events.start + CHUNK_BYTES
         tail = self.read(Extent(start, start + _TAIL_BYTES))
         first = -1
         while (first := tail.find(_EVENT_TAG, first + 1, _TAIL_BYTES // 2)) >= 0:
@@ -104,7 +104,7 @@ class Wire:
 
     def certain_end(self, events: Extent) -> int:
         """Find such an end by walking every event."""
-        ends = (end for _, _, end in self.fields(events) if end - events.start >= STRETCH_BYTES)
+        ends = (end for _, _, end in self.fields(events) if end - events.start >= CHUNK_BYTES)
         return next(ends, events.end)
 
     def _overrun(self, message: Extent, at: int) -> WireError:

@@ -15,7 +15,7 @@ from explorer_db.common.issues import Issue
 from explorer_db.common.sql import identifier
 from explorer_db.definitions.tables import all_tables
 from explorer_db.errors import InputError
-from explorer_db.io.prefetch import in_parallel
+from explorer_db.io.prefetch import parallel_map
 from explorer_db.readers.base import Batch, Context, Item
 from explorer_db.readers.common.conform import EXTRAS, Conformed, conform, misfit_issue
 
@@ -101,7 +101,7 @@ class Converter:
 
     def stream(self, parts: Iterable[Chunk | Value]) -> Iterator[Item]:
         """Convert parts in order, a few ahead of the caller."""
-        for items in in_parallel(self._convert, parts, self._context.threads):
+        for items in parallel_map(self._convert, parts, self._context.threads):
             yield from items
 
     def rows(self, table: str, records: Sequence[Mapping[str, Any]]) -> list[Item]:

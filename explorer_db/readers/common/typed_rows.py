@@ -29,7 +29,7 @@ def _types(table: str) -> dict[str, pa.DataType]:
     return {name: _ARROW[type] for name, type in types.items() if type in _ARROW}
 
 
-def typed(batch: Batch) -> pa.Table | None:
+def cast_batch(batch: Batch) -> pa.Table | None:
     """Return rows that are sure to be stored as they are, or None if DuckDB must convert them."""
     types, columns = _types(batch.table), []
     for name, column in zip(batch.rows.column_names, batch.rows.columns, strict=True):
@@ -45,7 +45,7 @@ def typed(batch: Batch) -> pa.Table | None:
     return pa.Table.from_arrays(columns, names=batch.rows.column_names)
 
 
-def few_rows(
+def rows_from_records(
     table: str, records: Sequence[Mapping[str, Any]], shown: str, context: Context
 ) -> list[Item]:
     """Give what `Converter.rows` gives, far more cheaply where every value fits."""

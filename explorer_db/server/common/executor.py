@@ -16,7 +16,7 @@ from explorer_db.server.common.settings import BaseSettings
 T = TypeVar("T")
 
 
-class Lane(Enum):
+class WorkQueue(Enum):
     """A queue for one kind of work. Each has its own limit, so that none starves another."""
 
     SAVED = auto()
@@ -25,7 +25,7 @@ class Lane(Enum):
     MODEL = auto()  # It has no time limit here, as a model has its own.
 
 
-_AT_ONCE = {Lane.SAVED: 12, Lane.SQL: MAX_WORKERS, Lane.LONG: 4, Lane.MODEL: 4}
+_AT_ONCE = {WorkQueue.SAVED: 12, WorkQueue.SQL: MAX_WORKERS, WorkQueue.LONG: 4, WorkQueue.MODEL: 4}
 _CHECK_SECONDS = 0.25
 
 
@@ -39,7 +39,7 @@ class Executor:
 
     async def run(
         self,
-        queue: Lane,
+        queue: WorkQueue,
         call: Callable[[], T],
         id: str | None = None,
         *,
@@ -51,9 +51,9 @@ class Executor:
         Cancelled work raises without waiting for its thread, which may be in a step
         that cannot be interrupted, such as opening a profile.
         """
-        is_long = is_long or queue == Lane.LONG
+        is_long = is_long or queue == WorkQueue.LONG
         seconds = self._settings.long_time_limit if is_long else self._settings.time_limit
-        cancellation = Cancellation(None if queue == Lane.MODEL else seconds)
+        cancellation = Cancellation(None if queue == WorkQueue.MODEL else seconds)
         future: Future[T] = Future()
         future.set_running_or_notify_cancel()
         thread = threading.Thread(
@@ -94,7 +94,7 @@ class Executor:
                 thread.join(max(deadline - time.monotonic(), 0))
 
     def _work(
-        self, queue: Lane, cancellation: Cancellation, call: Callable[[], T], future: Future[T]
+        self, queue: WorkQueue, cancellation: Cancellation, call: Callable[[], T], future: Future[T]
     ) -> None:
         try:
             while not self._semaphores[queue].acquire(timeout=POLL_SECONDS):

@@ -46,7 +46,7 @@ def listen(host: str, port: int, flag: str = "--port") -> socket.socket:
     return listener
 
 
-def address_of(listener: socket.socket, token: str | None = None) -> str:
+def url_of(listener: socket.socket, token: str | None = None) -> str:
     """Return the address to give a browser."""
     host, port = listener.getsockname()[:2]
     host = socket.gethostname() if host in ("0.0.0.0", "::") else host

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from starlette.requests import Request
 
-from explorer_db.server.common.executor import Lane
+from explorer_db.server.common.executor import WorkQueue
 from explorer_db.server.common.services import SHUTDOWN_SECONDS, BaseServices
 from explorer_db.server.http.settings import Settings
 from explorer_db.server.http.uploads import Uploads
@@ -25,7 +25,7 @@ class Services(BaseServices):
     async def run(
         self,
         request: Request,
-        queue: Lane,
+        queue: WorkQueue,
         call: Callable[[], T],
         id: str | None = None,
         *,

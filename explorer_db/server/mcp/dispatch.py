@@ -11,7 +11,7 @@ from explorer_db.errors import (
     collected_warnings,
     did_you_mean,
 )
-from explorer_db.server.common.executor import Lane
+from explorer_db.server.common.executor import WorkQueue
 from explorer_db.server.common.services import BaseServices
 from explorer_db.server.mcp.replies import MAX_TEXT, first_warnings, truncate
 from explorer_db.server.mcp.tools import analysis, catalog, query
@@ -84,7 +84,7 @@ class Dispatcher(BaseServices):
                     pass
 
         try:
-            await self.executor.run(Lane.SAVED, load, is_long=True)
+            await self.executor.run(WorkQueue.SAVED, load, is_long=True)
         except StoppedError as error:
             raise StoppedError(_LOADING, timed_out=True) if error.timed_out else error from None
 

@@ -190,7 +190,7 @@ def test_a_trace_without_locations_says_how_to_get_them(report):
 )
 def test_a_file_that_cannot_be_what_ran_gives_no_text(numbers, functions, sign):
     file = source_files.SourceFile("k.py", ["def kernel():", "", "    # Why.", "    work()"])
-    found = source_files.checked(file, numbers, functions)
+    found = source_files.verify_source(file, numbers, functions)
     assert found == file if sign is None else sign in found.problem and not found.lines
 
 

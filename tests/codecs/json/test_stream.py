@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer_db.codecs.json import buffer, stream
-from explorer_db.codecs.json.stream import Chunk, CutOffError, look_ahead, walk
+from explorer_db.codecs.json.stream import Chunk, CutOffError, find_integer, read_json
 from explorer_db.errors import InputError
 from explorer_db.io.files import InputFile
 
@@ -28,7 +28,7 @@ def file_of(folder, data):
 
 def rebuilt(file):
     document = {}
-    for part in walk(file):
+    for part in read_json(file):
         if isinstance(part, Chunk):
             records = [json.loads(part.record(index)) for index in range(len(part))]
             document.setdefault(part.key, []).extend(records)
@@ -89,4 +89,4 @@ def test_an_endless_record_is_refused_at_the_limit(tmp_path, monkeypatch):
 @pytest.mark.parametrize("padding", [0, (1 << 20) - 30, (1 << 20) - 22])
 def test_look_ahead_passes_over_strings_and_block_ends(tmp_path, padding):
     text = json.dumps({"s": '"n": 1,' + " " * padding, "n": 12345})
-    assert look_ahead(file_of(tmp_path, text.encode()), "n") == 12345
+    assert find_integer(file_of(tmp_path, text.encode()), "n") == 12345

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 
-from explorer_db.server.http.server import address_of, listen, serving
+from explorer_db.server.http.server import listen, serving, url_of
 from explorer_db.server.http.settings import Settings
 
 TIMEOUT_MS = 60_000
@@ -85,4 +85,4 @@ def viewer_of(workspace, **settings):
     ):
         size = {"width": 1100, "height": 640}
         page = browser.new_page(viewport=size, color_scheme="light", reduced_motion="reduce")
-        yield Viewer(page, address_of(listening), workspace)
+        yield Viewer(page, url_of(listening), workspace)

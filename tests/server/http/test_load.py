@@ -8,7 +8,7 @@ import pytest
 
 import explorer_db
 from explorer_db.server.common import executor
-from explorer_db.server.http.server import address_of, listen, serving
+from explorer_db.server.http.server import listen, serving, url_of
 from explorer_db.server.http.settings import Settings
 from tests.server.http.clients import ENDLESS, TOTAL, ask, assert_refused, client_of, total
 from tests.tiny import write_tiny
@@ -60,11 +60,11 @@ def test_everything_times_out_cleanly(folder, path, body):
 
 
 def test_clients_that_go_away_give_up_their_turns(folder, monkeypatch):
-    monkeypatch.setitem(executor._AT_ONCE, executor.Lane.SQL, 1)
+    monkeypatch.setitem(executor._AT_ONCE, executor.WorkQueue.SQL, 1)
     with (
         listen("127.0.0.1", 0) as socket,
         serving(Settings(workspace=folder, time_limit=600), [socket]),
-        httpx2.Client(base_url=address_of(socket), trust_env=False, timeout=60) as client,
+        httpx2.Client(base_url=url_of(socket), trust_env=False, timeout=60) as client,
     ):
         with pytest.raises(httpx2.ReadTimeout):
             client.post("/api/sql", json={"profile": "tiny", "sql": ASLEEP}, timeout=0.2)

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import explorer_db
-from explorer_db.api.worker import Apart
+from explorer_db.api.worker import WorkerProcess
 from explorer_db.cli import main
 from tests.server.mcp.clients import COMMAND, ENDLESS, TIMEOUT_SECONDS, eventually
 from tests.tiny import write_tiny
@@ -84,7 +84,9 @@ def test_a_signal_ends_the_server_while_its_input_is_open(tiny):
 
 def test_a_killed_sql_process_leaves_no_spill(tiny, tmp_path, monkeypatch):
     monkeypatch.setenv("EXPLORER_DB_CACHE", str(tmp_path))
-    apart = Apart(source=tiny, memory_limit=64_000_000, confined=explorer_db.Limits(time_limit=600))
+    apart = WorkerProcess(
+        source=tiny, memory_limit=64_000_000, confined=explorer_db.Limits(time_limit=600)
+    )
     sql = "SELECT max(a) FROM (SELECT lag(range) OVER (ORDER BY -range) a FROM range(1e9::BIGINT))"
     with ThreadPoolExecutor() as threads, closing(apart):
         sorting = threads.submit(apart.page_sql, sql, {})

@@ -12,7 +12,7 @@ from dataclasses import replace
 from explorer_db.cli.terminal.console import Terminal
 from explorer_db.errors import ExplorerError, UsageError
 from explorer_db.server.http.guard import is_loopback
-from explorer_db.server.http.server import address_of, listen, serving, token_for
+from explorer_db.server.http.server import listen, serving, token_for, url_of
 from explorer_db.server.http.settings import Settings
 
 API_PORT = 3002
@@ -40,12 +40,12 @@ def serve(
     """Serve until Ctrl-C. The address is the one line of standard output."""
     host = sockets[0].getsockname()[0]
     token = token_for(host)
-    address = address_of(sockets[0], token)
+    address = url_of(sockets[0], token)
     terminal.hide_progress()
     with suppress(KeyboardInterrupt), serving(replace(settings, token=token), sockets) as thread:
         terminal.stdout.write(f"{address}\n")
         for other in sockets[1:]:
-            terminal.log(f"The API is also at {address_of(other)}")
+            terminal.log(f"The API is also at {url_of(other)}")
         if not is_loopback(host):
             terminal.log("Other machines can connect, without encryption. Keep the token private.")
         terminal.log("Press Ctrl-C to stop.")

@@ -14,7 +14,7 @@ from explorer_db.common.arrays import table_of, texts
 from explorer_db.common.cancellation import CancellableCall
 from explorer_db.errors import InputError
 from explorer_db.io.files import InputFile
-from explorer_db.io.prefetch import in_parallel, prefetch
+from explorer_db.io.prefetch import parallel_map, prefetch
 from explorer_db.readers.base import Batch, Context, Format, Item, Recording, TraceInfo
 from explorer_db.readers.common.trace_info import trace_of
 from explorer_db.readers.framework.chrome import counters, flows
@@ -89,7 +89,7 @@ def _stage_events(
     properties = {}
     with file.open_utf8() as stream:
         parts = JsonReader(stream, file.shown, recovery(counts), _CHUNK_BYTES)
-        for result in in_parallel(work, parts, context.threads):
+        for result in parallel_map(work, parts, context.threads):
             if isinstance(result, Value):
                 properties[result.key] = result.text.decode()
             else:

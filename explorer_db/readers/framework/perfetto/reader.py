@@ -16,6 +16,7 @@ from explorer_db.readers.framework.perfetto.packets import Packets, is_perfetto
 from explorer_db.readers.framework.perfetto.sequence_state import integers
 from explorer_db.readers.framework.perfetto.slices import Slices
 from explorer_db.readers.framework.perfetto.tracks import look_up_tracks
+from explorer_db.readers.traits import Traits
 
 _MAX_TIME = 2**62  # The difference of two times within it cannot overflow.
 _SPANS = """
@@ -131,4 +132,10 @@ class _Timeline:
         return rows.append_column("uuid", to_arrow(integers(rows["track"]).view(np.uint64)))
 
 
-FORMAT = Format("perfetto", _read, is_perfetto)
+FORMAT = Format(
+    "perfetto",
+    _read,
+    is_perfetto,
+    traits=Traits(is_timeline=True, needs_whole_folder=True),
+    export_pattern=rb"P\x01\xe2\x03.{1,2}\x08\x01\x12",  # Sequence 1 describes track 1.
+)

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from explorer_db.codecs.protobuf.decoder import decode
 from explorer_db.codecs.protobuf.messages.xplane_pb2 import Events
-from explorer_db.codecs.protobuf.wire import STRETCH_BYTES, Extent, Wire, WireError
+from explorer_db.codecs.protobuf.wire import CHUNK_BYTES, Extent, Wire, WireError
 from explorer_db.common.arrays import to_numpy
-from explorer_db.readers.framework.planes import Plane
+from explorer_db.readers.framework.xplane.planes import Plane
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Chunk:
     line: NDArray[np.int64]
 
 
-def stretches(wire: Wire, plane: Plane) -> Iterator[Chunk]:
+def read_chunks(wire: Wire, plane: Plane) -> Iterator[Chunk]:
     """Yield the events in order. Long lines are split, and short ones joined."""
     pending: list[Chunk] = []
     size = 0
@@ -30,7 +30,7 @@ def stretches(wire: Wire, plane: Plane) -> Iterator[Chunk]:
         for events, taken in _split(wire, line.events):
             pending.append(Chunk(events, np.full(len(events), index)))
             size += taken
-            if size >= STRETCH_BYTES:
+            if size >= CHUNK_BYTES:
                 yield _concat(pending)
                 pending, size = [], 0
     if pending:

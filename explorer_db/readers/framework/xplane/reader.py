@@ -10,7 +10,7 @@ from explorer_db.codecs.protobuf.wire import Extent, Wire, WireError
 from explorer_db.common.issues import Issue
 from explorer_db.errors import InputError
 from explorer_db.io.files import InputFile
-from explorer_db.io.prefetch import in_parallel
+from explorer_db.io.prefetch import parallel_map
 from explorer_db.readers.base import Context, Format, Item, Recording
 from explorer_db.readers.common.trace_info import trace_of
 from explorer_db.readers.traits import Traits
@@ -51,8 +51,8 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
 
 
 def _items(file: InputFile, wire: Wire, context: Context) -> Iterator[Item]:
-    from explorer_db.readers.framework.planes import read_plane
-    from explorer_db.readers.framework.xplane.chunks import stretches
+    from explorer_db.readers.framework.xplane.chunks import read_chunks
+    from explorer_db.readers.framework.xplane.planes import read_plane
     from explorer_db.readers.framework.xplane.spans import UNIX_TIME, Spans, Tracks
 
     extents, issues, has_host = _contents(wire)
@@ -81,7 +81,7 @@ def _items(file: InputFile, wire: Wire, context: Context) -> Iterator[Item]:
             continue
         is_relative |= any(line.timestamp_ns + epoch <= UNIX_TIME for line in plane.lines)
         spans = Spans(wire, plane, tracks, epoch, context.cursor)
-        with closing(in_parallel(spans.of, stretches(wire, plane), threads)) as made:
+        with closing(parallel_map(spans.of, read_chunks(wire, plane), threads)) as made:
             for items in made:
                 yield from items
     if is_relative and not has_host:

@@ -10,8 +10,8 @@ from explorer_db.common.issues import Issue
 from explorer_db.readers.base import Batch, Item
 from explorer_db.readers.common.attributes import Flags, Integers, integers
 from explorer_db.readers.framework.plane_work import CLASSES, WorkClassifier
-from explorer_db.readers.framework.planes import Line, Plane
 from explorer_db.readers.framework.xplane.chunks import Chunk
+from explorer_db.readers.framework.xplane.planes import Line, Plane
 from explorer_db.readers.framework.xplane.stats import PlaneMetadata
 
 UNIX_TIME = 10**17

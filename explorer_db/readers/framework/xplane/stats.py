@@ -10,7 +10,7 @@ from explorer_db.codecs.json.brackets import spread
 from explorer_db.codecs.protobuf.wire import Wire, WireError
 from explorer_db.common.arrays import flags, texts, to_arrow, to_numpy
 from explorer_db.readers.common.attributes import Attributes, Integers
-from explorer_db.readers.framework.planes import Plane
+from explorer_db.readers.framework.xplane.planes import Plane
 
 MAX_TEXT_BYTES = 512 << 20
 """The most that the stats of one chunk may come to, once references are resolved."""

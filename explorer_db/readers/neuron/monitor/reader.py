@@ -15,6 +15,7 @@ from explorer_db.readers.common.trace_info import trace_of
 from explorer_db.readers.neuron.monitor.groups import DESCRIPTIONS, Clock, groups_of
 from explorer_db.readers.neuron.monitor.reports import Report, Reports
 from explorer_db.readers.neuron.monitor.samples import Samples, as_text_issue
+from explorer_db.readers.traits import Traits
 
 _SIGNATURE = re.compile(
     r'"neuron_runtime_data"\s*:\s*(\[|null)|"neuron_hardware_info"\s*:\s*\{'
@@ -76,4 +77,4 @@ def _text(part: Any, key: str) -> str | None:
     return str(value) if value else None
 
 
-FORMAT = Format("neuron-monitor", _read, _recognises)
+FORMAT = Format("neuron-monitor", _read, _recognises, traits=Traits(is_undated=True))

@@ -10,7 +10,7 @@ from explorer_db.io.files import InputFile
 from explorer_db.io.prefetch import prefetch
 from explorer_db.readers.base import Context, Format, Item, Recording
 from explorer_db.readers.common.trace_info import trace_of
-from explorer_db.readers.common.typed_rows import few_rows
+from explorer_db.readers.common.typed_rows import rows_from_records
 from explorer_db.readers.neuron.neff.model import Neff, load_neff, shared_neff
 from explorer_db.readers.neuron.neff.tables import model_tables
 from explorer_db.readers.neuron.ntff import neff_lookup
@@ -41,7 +41,7 @@ def _model_alone(file: InputFile, context: Context) -> Iterator[Item]:
     neff = load_neff(file)
     yield from [*neff.issues, *model_tables(neff, [])]
     about = {"compiler_version": neff.compiler_version, "profile_name": file.name}
-    yield from few_rows("Metadata", [about], file.shown, context)
+    yield from rows_from_records("Metadata", [about], file.shown, context)
 
 
 def _trace(recording: Recording, context: Context) -> Iterator[Item]:

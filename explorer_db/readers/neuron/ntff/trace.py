@@ -11,7 +11,7 @@ from explorer_db.common.issues import Issue
 from explorer_db.common.lru import LruCache
 from explorer_db.errors import InputError
 from explorer_db.readers.base import Batch, Context, Item
-from explorer_db.readers.common.typed_rows import few_rows
+from explorer_db.readers.common.typed_rows import rows_from_records
 from explorer_db.readers.filters import DMA_TABLES, INSTRUCTION_TABLES
 from explorer_db.readers.neuron.neff.model import Neff
 from explorer_db.readers.neuron.neff.tables import model_tables
@@ -61,7 +61,7 @@ def decode(
     zero = min(int(each.start[0]) for each in runs)
     total_ps = max(int(each.end.max() - each.start[0]) for each in runs)
 
-    rows = partial(few_rows, shown=file.shown, context=context)
+    rows = partial(rows_from_records, shown=file.shown, context=context)
     with tempfile.SpooledTemporaryFile(_SPOOLED_BYTES, dir=str(context.scratch)) as spill:
         totals = Totals(IntervalUnion(spill), last_time=zero)
         slot_totals = [

@@ -14,7 +14,7 @@ _FURTHER = ("nrta_seq_id", "data", "nd_idx", "nc_idx", "hint", "parent_id", "sta
 _LATEST = 2**62  # In 2116. The sum of a time and a duration below it cannot overflow.
 
 
-class Halves:
+class BeginEndRecords:
     """Names events by the file's own table, since the numbers change between releases."""
 
     def __init__(self, names: Mapping[int, str]) -> None:

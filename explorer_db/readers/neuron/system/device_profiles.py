@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import pyarrow as pa
 
 from explorer_db.common.arrays import texts
-from explorer_db.io.discovery import is_clutter
+from explorer_db.io.discovery import is_hidden
 from explorer_db.io.files import InputFile
 
 _NAMES = (
@@ -25,7 +25,7 @@ def device_profiles(
     capture another run into the same folder. An idle core leaves an empty trace, which is none.
     """
     traces = (file for file in files if file.name.lower().endswith(".ntff") and file.size)
-    stems = {file.name[:-5] for file in traces if not is_clutter(file.name)}
+    stems = {file.name[:-5] for file in traces if not is_hidden(file.name)}
     rows = []
     for stem in sorted(stems):
         row: dict[str, str | None] = {"device_profile_name": stem}

@@ -18,7 +18,7 @@ _RECORDS = 8
 _EVENT_TYPES = b"\x0a\x13ntrace_inspect_type\x12"  # A string table, up to its first entry.
 
 
-def role_of(file: InputFile) -> str | None:
+def file_type_of(file: InputFile) -> str | None:
     """Return the file's usual name. Its own decides if it is empty or damaged, say."""
     name = file.name.lower()
     return _by_content(file.head) or (name if name in ROLES else None)

@@ -17,9 +17,9 @@ from explorer_db.io.files import InputFile
 from explorer_db.io.prefetch import prefetch
 from explorer_db.readers.base import Batch, Context, Format, Item, Recording, TraceInfo, by_folder
 from explorer_db.readers.common.file_names import folder_of, identity
-from explorer_db.readers.neuron.system.begin_end import Halves
+from explorer_db.readers.neuron.system.begin_end import BeginEndRecords
 from explorer_db.readers.neuron.system.device_profiles import device_profiles
-from explorer_db.readers.neuron.system.file_types import CPU, EVENTS, INFO, MEMORY, role_of
+from explorer_db.readers.neuron.system.file_types import CPU, EVENTS, INFO, MEMORY, file_type_of
 from explorer_db.readers.neuron.system.frames import Frames
 from explorer_db.readers.neuron.system.hbm import HbmLevels
 from explorer_db.readers.neuron.system.info import (
@@ -70,7 +70,7 @@ def _by_role(recording: Recording) -> tuple[dict[str, InputFile], list[Issue]]:
     """Choose a file for each role. Of several, only the usual name shows which belongs here."""
     by_role: dict[str, list[InputFile]] = {}
     for file in recording:
-        by_role.setdefault(role_of(file) or "", []).append(file)
+        by_role.setdefault(file_type_of(file) or "", []).append(file)
     files, issues = {}, []
     for role, found in by_role.items():
         files[role], *others = sorted(found, key=lambda file: file.name.lower() != role)
@@ -103,7 +103,7 @@ def _events(
     frames = Frames(file, Event) if file else None
     inline = [event.SerializeToString() for event in info.events]
     blocks = chain([decode(pa.array(inline), Event)] if inline else [], frames or [])
-    halves = Halves(strings(info, "ntrace_inspect_type"))
+    halves = BeginEndRecords(strings(info, "ntrace_inspect_type"))
     names = {str(id): name for id, name in strings(info, "system_trace").items() if id}
     pairing, models = Pairing(context, names), Models(context)
     hbm = HbmLevels(context, physical_cores(info))
@@ -179,7 +179,7 @@ def _batches(table: str, blocks: Iterable[pa.Table], constants: Constants) -> It
 FORMAT = Format(
     "system-profile",
     _read,
-    lambda file: role_of(file) is not None,
+    lambda file: file_type_of(file) is not None,
     group=by_folder,
     kind="system",
     traits=Traits(is_native=True, needs_whole_folder=True),

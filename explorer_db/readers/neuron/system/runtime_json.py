@@ -7,7 +7,7 @@ import duckdb
 import pyarrow as pa
 
 from explorer_db.codecs.json.parser import Parser
-from explorer_db.codecs.json.stream import Chunk, walk
+from explorer_db.codecs.json.stream import Chunk, read_json
 from explorer_db.common.issues import Issue
 from explorer_db.common.sql import identifier, literal
 from explorer_db.errors import InputError
@@ -77,7 +77,7 @@ def _events(
 ) -> Iterator[pa.Table]:
     parser = Parser(file.shown)
     usable = 0
-    for part in walk(file):
+    for part in read_json(file):
         if part.key == "events" and isinstance(part, Chunk):
             issues += parser.parse(part, cursor)
             events = cursor.sql(_select(Fields.of_records(cursor))).to_arrow_table()

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from explorer_db.common.arrays import flags, texts, to_arrow, to_numpy
 from explorer_db.common.issues import Issue
-from explorer_db.io.prefetch import in_parallel
+from explorer_db.io.prefetch import parallel_map
 from explorer_db.readers.base import Context
 from explorer_db.readers.common.attributes import (
     DEVICE_TIME,
@@ -66,7 +66,7 @@ class Pairing:
 
     def spans(self, blocks: Iterable[pa.Table]) -> Iterator[Spans]:
         """Pair within each block. The few events that remain spill, and are paired last."""
-        for spans, unmatched in in_parallel(self._pair_block, blocks, self._threads):
+        for spans, unmatched in parallel_map(self._pair_block, blocks, self._threads):
             self._unmatched.add(unmatched)
             yield spans
         pending = None

@@ -9,7 +9,7 @@ import explorer_db
 from explorer_db.api.analysis import diff_with_blocks, report_with_charts
 from explorer_db.api.source_code import find_source_file
 from explorer_db.errors import collected_warnings
-from explorer_db.server.common.executor import Lane
+from explorer_db.server.common.executor import WorkQueue
 from explorer_db.server.common.validation import (
     Params,
     Text,
@@ -48,7 +48,7 @@ async def _report(request: Request) -> Response:
             )
         return json_response(report_with_charts(report, body.profile))
 
-    return await services.run(request, Lane.LONG, call, body.id)
+    return await services.run(request, WorkQueue.LONG, call, body.id)
 
 
 async def _diff(request: Request) -> Response:
@@ -63,7 +63,7 @@ async def _diff(request: Request) -> Response:
             diff = explorer_db.diff(before, after)
         return json_response(diff_with_blocks(diff, body.before, body.after))
 
-    return await services.run(request, Lane.LONG, call, body.id)
+    return await services.run(request, WorkQueue.LONG, call, body.id)
 
 
 async def _source(request: Request) -> Response:
@@ -74,7 +74,7 @@ async def _source(request: Request) -> Response:
             roots = services.registry.source_roots(body.profile)
             return json_response(vars(find_source_file(profile, body.file, roots)))
 
-    return await services.run(request, Lane.LONG, call, body.id)
+    return await services.run(request, WorkQueue.LONG, call, body.id)
 
 
 ROUTES = [

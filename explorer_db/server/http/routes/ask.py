@@ -6,7 +6,7 @@ from starlette.routing import Route
 
 import explorer_db
 from explorer_db.errors import collected_warnings
-from explorer_db.server.common.executor import Lane
+from explorer_db.server.common.executor import WorkQueue
 from explorer_db.server.common.validation import (
     Text,
 )
@@ -35,7 +35,7 @@ async def _ask(request: Request) -> Response:
         fields = {field: getattr(answer, field) for field in ("query", "sql", "model", "notice")}
         return json_response(fields | {"nearest": nearest})
 
-    queue = Lane.MODEL if model else Lane.LONG
+    queue = WorkQueue.MODEL if model else WorkQueue.LONG
     return await services.run(request, queue, call, body.id)
 
 

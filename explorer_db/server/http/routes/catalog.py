@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 import explorer_db
 from explorer_db.api.catalog import Table
-from explorer_db.server.common.executor import Lane
+from explorer_db.server.common.executor import WorkQueue
 from explorer_db.server.http.messages import json_response, page_json
 from explorer_db.server.http.services import services_of
 
@@ -55,7 +55,7 @@ async def _traces(request: Request) -> Response:
         columns = [replace(column, unit=units[column.name]) for column in page.columns]
         return json_response(page_json(replace(page, columns=columns), []))
 
-    return await services.run(request, Lane.SAVED, call, is_long=True)
+    return await services.run(request, WorkQueue.SAVED, call, is_long=True)
 
 
 def _schema(request: Request) -> Response:

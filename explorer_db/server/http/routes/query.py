@@ -13,7 +13,7 @@ from starlette.routing import Route
 
 from explorer_db.api.sql import Page
 from explorer_db.errors import UsageError, collected_warnings
-from explorer_db.server.common.executor import Lane
+from explorer_db.server.common.executor import WorkQueue
 from explorer_db.server.common.validation import (
     Integer,
     Offset,
@@ -69,7 +69,7 @@ async def _run(request: Request) -> Response:
         with services.pool.acquire(body.profile, body.trace) as profile:
             return _rows(body, body.query, profile.page_run, profile.write_run)
 
-    return await services.run(request, Lane.SAVED, call, body.id, is_long=body.format == "csv")
+    return await services.run(request, WorkQueue.SAVED, call, body.id, is_long=body.format == "csv")
 
 
 async def _sql(request: Request) -> Response:
@@ -79,7 +79,7 @@ async def _sql(request: Request) -> Response:
         with services.pool.acquire_worker(body.profile, body.trace) as worker:
             return _rows(body, body.sql, worker.page_sql, worker.write_sql)
 
-    return await services.run(request, Lane.SQL, call, body.id, is_long=body.format == "csv")
+    return await services.run(request, WorkQueue.SQL, call, body.id, is_long=body.format == "csv")
 
 
 async def _cancel(request: Request) -> Response:

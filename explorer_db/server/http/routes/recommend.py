@@ -9,7 +9,7 @@ from starlette.routing import Route
 from explorer_db.api.analysis import Recommendations
 from explorer_db.api.assist import BUDGET, send_prompt
 from explorer_db.errors import UsageError, collected_warnings
-from explorer_db.server.common.executor import Lane
+from explorer_db.server.common.executor import WorkQueue
 from explorer_db.server.common.validation import (
     Flag,
     Integer,
@@ -46,11 +46,11 @@ async def _recommend(request: Request) -> Response:
                 execution=body.execution,
             )
 
-    result = await services.run(request, Lane.LONG, prepare, body.id)
+    result = await services.run(request, WorkQueue.LONG, prepare, body.id)
     if sends_prompt and model is not None:
         # With the profile released, and in a queue of its own, the wait blocks no other request.
         result = await services.run(
-            request, Lane.MODEL, partial(send_prompt, result, model), body.id
+            request, WorkQueue.MODEL, partial(send_prompt, result, model), body.id
         )
     return json_response(result.to_dict() | {"source": body.profile})
 

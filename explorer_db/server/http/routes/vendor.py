@@ -10,7 +10,7 @@ import explorer_db
 from explorer_db.api.registry import without_latest
 from explorer_db.api.sql import row_counts_sql, table_sql
 from explorer_db.errors import collected_warnings
-from explorer_db.server.common.executor import Lane
+from explorer_db.server.common.executor import WorkQueue
 from explorer_db.server.common.validation import (
     Offset,
     Text,
@@ -60,7 +60,7 @@ async def _search(request: Request) -> Response:
         data = [dict(zip(names, row, strict=True)) for row in fields.pop("rows")]
         return json_response({"type": body.type, "count": len(data), "data": data} | fields)
 
-    return await services.run(request, Lane.SQL, call, body.id)
+    return await services.run(request, WorkQueue.SQL, call, body.id)
 
 
 def _statement(body: SearchBody) -> tuple[str, dict[str, str]]:

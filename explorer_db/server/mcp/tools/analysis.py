@@ -9,7 +9,7 @@ from pydantic import Field
 import explorer_db
 from explorer_db.api.analysis import Change, Finding, worst_first
 from explorer_db.errors import NotFoundError, warn
-from explorer_db.server.common.executor import Lane
+from explorer_db.server.common.executor import WorkQueue
 from explorer_db.server.common.services import BaseServices
 from explorer_db.server.common.validation import (
     Integer,
@@ -124,7 +124,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         "A rule that is `unknown` could not be checked, and has not passed.",
         arguments=ReportArguments,
         handler=_report,
-        queue=Lane.LONG,
+        queue=WorkQueue.LONG,
     ),
     Tool(
         name="diff",
@@ -133,6 +133,6 @@ TOOLS: tuple[Tool[Any], ...] = (
         "`changes`, it is in `unit`.",
         arguments=DiffArguments,
         handler=_diff,
-        queue=Lane.LONG,
+        queue=WorkQueue.LONG,
     ),
 )

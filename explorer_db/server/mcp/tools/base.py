@@ -7,7 +7,7 @@ from typing import Annotated, Any, Generic, TypeVar
 from pydantic import ConfigDict, Field
 from pydantic.json_schema import GenerateJsonSchema
 
-from explorer_db.server.common.executor import Lane
+from explorer_db.server.common.executor import WorkQueue
 from explorer_db.server.common.services import BaseServices
 from explorer_db.server.common.validation import Offset, RequestModel, Text
 from explorer_db.server.mcp.replies import Reply
@@ -40,7 +40,7 @@ class Tool(Generic[A]):
     description: str
     arguments: type[A]
     handler: Callable[[BaseServices, A], Reply]
-    queue: Lane = Lane.SAVED
+    queue: WorkQueue = WorkQueue.SAVED
     is_long: bool = False
 
     @property

@@ -7,7 +7,7 @@ from pydantic import Field
 import explorer_db
 from explorer_db.api.sql import Page
 from explorer_db.errors import collected_warnings, some, warn
-from explorer_db.server.common.executor import Lane
+from explorer_db.server.common.executor import WorkQueue
 from explorer_db.server.common.json_values import non_finite
 from explorer_db.server.common.services import BaseServices
 from explorer_db.server.common.validation import (
@@ -95,6 +95,6 @@ TOOLS: tuple[Tool[Any], ...] = (
         "attach or read files, and it has a time limit. Aggregate in SQL where you can.",
         arguments=SqlArguments,
         handler=_sql,
-        queue=Lane.SQL,
+        queue=WorkQueue.SQL,
     ),
 )

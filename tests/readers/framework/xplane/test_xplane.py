@@ -9,8 +9,8 @@ import explorer_db
 from explorer_db.codecs.protobuf import wire
 from explorer_db.common.arrays import to_numpy
 from explorer_db.errors import ExplorerWarning
-from explorer_db.readers.framework.planes import read_plane
 from explorer_db.readers.framework.xplane import chunks
+from explorer_db.readers.framework.xplane.planes import read_plane
 from tests.captures import each_capture
 from tests.readers.framework.xplane.spaces import entry, event, field, line, plane, stat
 from tests.readers.loaded import ask
@@ -155,8 +155,8 @@ def test_losses_are_counted(profile):
     "text", ["plain", '"\x02ab' * 700, "x" * 9000], ids=["plain", "tags", "long"]
 )
 def test_a_long_line_is_cut_between_events(tmp_path, monkeypatch, text):
-    monkeypatch.setattr(wire, "STRETCH_BYTES", 5000)
-    monkeypatch.setattr(chunks, "STRETCH_BYTES", 5000)
+    monkeypatch.setattr(wire, "CHUNK_BYTES", 5000)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 5000)
     count = 100_000 // (len(text) + 20)
     events = (event(1, at, 34, stat(1, 5, text)) for at in range(count))
     path = tmp_path / "long"
@@ -164,7 +164,7 @@ def test_a_long_line_is_cut_between_events(tmp_path, monkeypatch, text):
     with path.open("rb") as stream:
         file = wire.Wire(stream.fileno())
         [(_, extent, _)] = file.fields(file.whole)
-        parts = list(chunks.stretches(file, read_plane(file, extent)))
+        parts = list(chunks.read_chunks(file, read_plane(file, extent)))
     assert len(parts) > 5
     assert [at for p in parts for at in to_numpy(p.events.field("offset_ps"))] == [*range(count)]
 

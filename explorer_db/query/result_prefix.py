@@ -37,7 +37,7 @@ class PageColumn:
 
 
 @dataclass(frozen=True)
-class Prefix:
+class ResultPrefix:
     """`data` is an Arrow stream, or a file of one, whose last column has a hash of each row.
 
     `kinds` has the id of each column's type, and `max_rows` is how many rows may be returned.
@@ -77,7 +77,7 @@ class Prefix:
                 yield record, size
 
 
-def fetch_prefix(rows: Rows, before: int, wanted: int) -> Prefix:
+def fetch_prefix(rows: Rows, before: int, wanted: int) -> ResultPrefix:
     """Fetch `before` rows, then `wanted` more unless their text is too long, and prefetch some."""
     import pyarrow as pa
 
@@ -106,7 +106,7 @@ def fetch_prefix(rows: Rows, before: int, wanted: int) -> Prefix:
     data, is_complete = CancellableCall(rows.cursor, fetch).result()
     pairs = zip(rows.names, rows.relation.types, strict=True)
     columns = [PageColumn(name, str(kind), rows.units.get(name)) for name, kind in pairs]
-    return Prefix(columns, kinds, data, is_complete, rows.max_rows)
+    return ResultPrefix(columns, kinds, data, is_complete, rows.max_rows)
 
 
 def _batches(reader: Any) -> Iterator[Any]:
