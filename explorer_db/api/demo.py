@@ -16,7 +16,7 @@ from explorer_db.store.paths import cache_folder
 from explorer_db.store.workspace import ProfileInfo
 from explorer_db.synth import write_demo
 from explorer_db.synth.host import INSTANCE_ID
-from explorer_db.synth.source import write_source
+from explorer_db.synth.kernel_source import write_source
 
 
 def ingest_demo(

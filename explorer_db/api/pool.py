@@ -10,7 +10,7 @@ from typing import Any
 
 from explorer_db.api.open import open
 from explorer_db.api.profile import Profile
-from explorer_db.api.registry import Registry
+from explorer_db.api.served_profiles import Registry
 from explorer_db.api.sources import NamedSource
 from explorer_db.api.worker import WorkerProcess
 from explorer_db.common.memory import MIN_MEMORY_LIMIT, query_bytes

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
 from explorer_db.io.encoding import encoding_of
-from explorer_db.io.source import FileSource, Source, copy_to
+from explorer_db.io.source import ByteSource, FileSource, copy_to
 
 HEAD_BYTES = 64 * 1024
 """How much of a file is looked at to recognise it."""
@@ -30,7 +30,7 @@ class InputFile:
 
     def __init__(
         self,
-        source: Source | Path,
+        source: ByteSource | Path,
         shown: str,
         relative: PurePosixPath,
         *,
@@ -145,7 +145,7 @@ class InputFile:
                 raw = pa.PythonFile(stream, "r")
                 yield io.BufferedReader(pa.transcoding_input_stream(raw, self.encoding, "utf-8"))
 
-    def plain_source(self, scratch: Path) -> Source:
+    def plain_source(self, scratch: Path) -> ByteSource:
         """Return the decompressed bytes, to read by range. They may be a copy in `scratch`."""
         if not self.gzipped:
             return self.source

@@ -1,4 +1,4 @@
-"""Where a file's bytes come from. A new kind of storage is one subclass of `Source`."""
+"""Where a file's bytes come from. A new kind of storage is one subclass of `ByteSource`."""
 
 import io
 import os
@@ -15,7 +15,7 @@ Version = tuple[object, ...]
 _COPY_BYTES = 1 << 20
 
 
-class Source(ABC):
+class ByteSource(ABC):
     """Bytes with a size and a version, read by range. Threads share it, and Dask pickles it.
 
     Reading raises `OSError`. The methods that are not abstract are built on those that are.
@@ -46,7 +46,7 @@ class Source(ABC):
         with self.open() as stream:
             return copy_to(scratch, stream)
 
-    def siblings(self) -> Mapping[str, "Source"]:
+    def siblings(self) -> Mapping[str, "ByteSource"]:
         """Return the other files of the same folder, by name."""
         return {}
 
@@ -55,7 +55,7 @@ class Source(ABC):
         return name in self.siblings()
 
 
-class FileSource(Source):
+class FileSource(ByteSource):
     """A file on disk."""
 
     def __init__(self, path: Path) -> None:
@@ -92,7 +92,7 @@ class FileSource(Source):
         """Return the file itself."""
         return self.path
 
-    def siblings(self) -> Mapping[str, Source]:
+    def siblings(self) -> Mapping[str, ByteSource]:
         """List the folder."""
         try:
             paths = sorted(path for path in self.path.parent.iterdir() if path != self.path)
@@ -113,7 +113,7 @@ def copy_to(folder: Path, stream: IO[bytes]) -> Path:
 
 
 class _RangeReader(io.RawIOBase):
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ByteSource) -> None:
         self._source = source
         self._position = 0
 

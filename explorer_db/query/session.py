@@ -15,9 +15,9 @@ from explorer_db.common.sql import words
 from explorer_db.definitions.saved import SavedQuery, find_files, read_last
 from explorer_db.errors import QueryError, UsageError, warn
 from explorer_db.query import hints
-from explorer_db.query.catalog import Catalog
 from explorer_db.query.copy_target import replaced_by
 from explorer_db.query.errors import query_errors
+from explorer_db.query.lazy_views import Catalog
 from explorer_db.query.macro_guard import check_macro_name
 from explorer_db.query.rows import Rows
 from explorer_db.query.saved_views import PREFIX, check_no_cycle, references, table_names

@@ -1,9 +1,9 @@
 """Synthetic captures: a seeded simulation, written in the real formats at any size.
 
-`program`, `device`, `host` and `session` are the simulation, and know no format. `faults` and
-`blocked` are a tuned kernel in which a fault can be planted. `device_rows` and `system_rows` turn
-the simulation into rows of the schema, which `captures` hands to the writers of the vendor's
-exports. `raw` encodes it as the runtime and the compiler do.
+`workload`, `program`, `device`, `host` and `session` are the simulation, and know no format.
+`tuned_kernel` is a kernel in which one of the `faults` can be planted, and `kernel_source` its
+code. `raw` encodes all this as the runtime and the compiler do. `job` and `job_files` are a
+training job of several ranks.
 """
 
 from explorer_db.synth.raw.capture import write_demo

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from explorer_db.errors import UsageError
-from explorer_db.synth.blocked import compile_blocked
 from explorer_db.synth.device import Chunk, execute
 from explorer_db.synth.faults import Tuned
 from explorer_db.synth.host import MODEL_ID
 from explorer_db.synth.program import MODEL_NAME, Program, compile_kernel, set_up_only
+from explorer_db.synth.tuned_kernel import compile_blocked
 from explorer_db.synth.workload import Workload
 
 DEVICE_CLOCK_PS = 9_100_000_000_000_000

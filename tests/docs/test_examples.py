@@ -16,8 +16,8 @@ from explorer_db.cli.app import app
 from explorer_db.readers import registry
 from explorer_db.synth import host
 from explorer_db.synth.faults import Fault, Tuned
+from explorer_db.synth.kernel_source import write_source
 from explorer_db.synth.raw.capture import write_raw
-from explorer_db.synth.source import write_source
 from explorer_db.synth.workload import Workload
 from tests import manual
 from tests.simulation.exports import write_device_json

@@ -1,4 +1,4 @@
-"""An ingest reads through `Source`, so bytes that were never on disk give the same rows."""
+"""An ingest reads through `ByteSource`, so bytes that were never on disk give the same rows."""
 
 import gzip
 import io
@@ -17,7 +17,7 @@ from explorer_db.ingestion.plan import make_plan
 from explorer_db.ingestion.run import Options
 from explorer_db.io.discovery import list_files
 from explorer_db.io.files import InputFile
-from explorer_db.io.source import FileSource, Source
+from explorer_db.io.source import ByteSource, FileSource
 from explorer_db.store.build import ingest
 from explorer_db.synth.raw.capture import write_raw
 from explorer_db.synth.workload import Workload
@@ -26,7 +26,7 @@ from tests.store.exports import saved
 pytestmark = pytest.mark.usefixtures("without_summary")
 
 
-class MemorySource(Source):
+class MemorySource(ByteSource):
     def __init__(self, data, folder=None):
         self.data, self.folder = data, folder or {}
 

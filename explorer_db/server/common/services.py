@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from explorer_db.api.pool import Pool
-from explorer_db.api.registry import Registry
+from explorer_db.api.served_profiles import Registry
 from explorer_db.api.sources import NamedSource
 from explorer_db.server.common.executor import Executor
 from explorer_db.server.common.settings import BaseSettings

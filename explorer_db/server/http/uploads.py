@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 from starlette.exceptions import HTTPException
 
 import explorer_db
-from explorer_db.api.registry import Registry, captures_in
+from explorer_db.api.served_profiles import Registry, captures_in
 from explorer_db.errors import (
     ExplorerError,
     NotFoundError,

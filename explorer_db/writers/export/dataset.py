@@ -16,7 +16,7 @@ from filelock import FileLock
 from explorer_db.errors import UsageError, some
 from explorer_db.io.temporary import staging
 from explorer_db.writers.export.destination import is_empty
-from explorer_db.writers.export.exchange import exchange
+from explorer_db.writers.export.swap_folders import exchange
 
 _MARKER = ".explorer-db-data-set"
 """Says what the folder is, and holds the schema of its files."""

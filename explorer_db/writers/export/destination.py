@@ -7,7 +7,7 @@ from pathlib import Path
 from explorer_db.errors import UsageError
 from explorer_db.io.temporary import staging
 from explorer_db.store.output_guard import Inputs, check_output
-from explorer_db.writers.export.exchange import exchange
+from explorer_db.writers.export.swap_folders import exchange
 
 _MANIFEST = ".explorer-db-export"
 """In a folder, the list of the files that were exported to it."""

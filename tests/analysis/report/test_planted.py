@@ -8,7 +8,7 @@ import pytest
 import explorer_db
 from explorer_db.analysis.report import build
 from explorer_db.analysis.report.findings import ranked
-from explorer_db.synth import blocked
+from explorer_db.synth import tuned_kernel as blocked
 from explorer_db.synth.faults import Fault, Tuned
 from explorer_db.synth.program import INPUTS, SCRATCH, SOURCE_FILE
 from explorer_db.synth.raw.neff import write_neff

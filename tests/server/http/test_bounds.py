@@ -9,7 +9,7 @@ import pytest
 
 import explorer_db
 from explorer_db.api import pool, worker
-from explorer_db.api.registry import Registry
+from explorer_db.api.served_profiles import Registry
 from explorer_db.cli.commands.view import serve
 from explorer_db.server.http.server import listen
 from explorer_db.server.http.settings import Settings

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import explorer_db
-from explorer_db.api import registry
+from explorer_db.api import served_profiles
 from explorer_db.api.sources import NamedSource
 from explorer_db.server.http.routes import query
 from tests.server.http.clients import TOTAL, ask, assert_refused, client_of, total
@@ -149,7 +149,7 @@ def test_profiles_that_come_change_and_go_are_noticed(folder, workspace):
 
 
 def test_the_given_capture_is_followed_and_cannot_be_deleted(tmp_path, monkeypatch):
-    monkeypatch.setattr(registry, "SCAN_SECONDS", 0)
+    monkeypatch.setattr(served_profiles, "SCAN_SECONDS", 0)
     capture = write_tiny(tmp_path / "ntff.json")
     with client_of(given=NamedSource("tiny", [str(capture)])) as client:
         assert total(client) == 350

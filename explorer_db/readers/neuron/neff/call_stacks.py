@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from explorer_db.codecs.protobuf.messages.debug_info_pb2 import Level
 from explorer_db.readers.neuron.neff.archive import Archive
-from explorer_db.readers.neuron.neff.columns import from_rows
+from explorer_db.readers.neuron.neff.column_ops import from_rows
 
 _FRAMES = "debug_info/debug_info_stack_frame_index.dbg"
 _KERNELS = "kernel_debug_info.json"

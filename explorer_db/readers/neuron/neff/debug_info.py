@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from explorer_db.codecs.protobuf.messages import debug_info_pb2
 from explorer_db.common.arrays import texts, to_arrow, to_numpy
 from explorer_db.readers.neuron.neff.archive import Archive
-from explorer_db.readers.neuron.neff.columns import (
+from explorer_db.readers.neuron.neff.column_ops import (
     bracketed,
     decoded,
     find,

@@ -14,7 +14,7 @@ from explorer_db.readers.neuron.neff.access_patterns import (
     partition_columns,
     partitions,
 )
-from explorer_db.readers.neuron.neff.columns import Flags, find, from_rows, gather, joined, pick
+from explorer_db.readers.neuron.neff.column_ops import Flags, find, from_rows, gather, joined, pick
 from explorer_db.readers.neuron.neff.definitions import SBUF, SCRATCH
 from explorer_db.readers.neuron.neff.model import Subgraph
 from explorer_db.readers.neuron.neff.transfers import TRANSFER_COLUMNS, Transfers, semaphore_label

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from explorer_db.common.arrays import to_arrow
-from explorer_db.readers.neuron.neff.columns import find, spread
+from explorer_db.readers.neuron.neff.column_ops import find, spread
 from explorer_db.readers.neuron.neff.debug_info import Level
 from explorer_db.readers.neuron.programs import EDGE_KINDS, Integers
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from explorer_db.common.arrays import texts, to_arrow, to_numpy
 from explorer_db.readers.base import Batch
-from explorer_db.readers.neuron.neff.columns import bracketed, find, gather, pick
+from explorer_db.readers.neuron.neff.column_ops import bracketed, find, gather, pick
 from explorer_db.readers.neuron.neff.model import Neff
 from explorer_db.readers.neuron.neff.totals import SlotWork, list_text
 from explorer_db.readers.neuron.programs import CompiledSlots, ExecutedSlots, Integers

@@ -12,7 +12,7 @@ from explorer_db.common.issues import Issue
 from explorer_db.errors import InputError
 from explorer_db.readers.neuron.isa.dma import DMA_OPCODES, PSEUDO_DIRECT
 from explorer_db.readers.neuron.isa.pseudo import compiler_text
-from explorer_db.readers.neuron.neff.columns import Flags, gather, joined, pick
+from explorer_db.readers.neuron.neff.column_ops import Flags, gather, joined, pick
 from explorer_db.readers.neuron.neff.debug_info import origins
 from explorer_db.readers.neuron.neff.dynamic_dma import dynamic_transfers
 from explorer_db.readers.neuron.neff.edges import slot_edges

@@ -13,7 +13,7 @@ from explorer_db.common.lru import LruCache
 from explorer_db.io.files import InputFile
 from explorer_db.readers.neuron.neff import call_stacks, debug_info, definitions
 from explorer_db.readers.neuron.neff.archive import Archive, read_archive
-from explorer_db.readers.neuron.neff.columns import find
+from explorer_db.readers.neuron.neff.column_ops import find
 from explorer_db.readers.neuron.neff.definitions import StaticTransfer, Variable
 from explorer_db.readers.neuron.neff.header import Header, read_header
 from explorer_db.readers.neuron.programs import ENGINES, Code, Integers

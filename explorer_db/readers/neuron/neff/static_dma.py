@@ -11,7 +11,7 @@ from explorer_db.readers.neuron.neff.access_patterns import (
     partition_columns,
     partitions,
 )
-from explorer_db.readers.neuron.neff.columns import bracketed, from_rows
+from explorer_db.readers.neuron.neff.column_ops import bracketed, from_rows
 from explorer_db.readers.neuron.neff.definitions import SBUF, SCRATCH, Access, StaticTransfer
 from explorer_db.readers.neuron.neff.header import c_string
 from explorer_db.readers.neuron.neff.model import Subgraph

@@ -6,7 +6,7 @@ from itertools import chain
 import pyarrow as pa
 
 from explorer_db.readers.base import Batch, Item
-from explorer_db.readers.neuron.neff.columns import from_rows
+from explorer_db.readers.neuron.neff.column_ops import from_rows
 from explorer_db.readers.neuron.neff.header import Header, c_string
 from explorer_db.readers.neuron.neff.hierarchy import hierarchy
 from explorer_db.readers.neuron.neff.model import Neff

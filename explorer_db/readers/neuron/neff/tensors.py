@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from explorer_db.common.arrays import to_arrow, to_numpy
-from explorer_db.readers.neuron.neff.columns import from_rows
+from explorer_db.readers.neuron.neff.column_ops import from_rows
 from explorer_db.readers.neuron.neff.definitions import Variable
 from explorer_db.readers.neuron.neff.model import Neff, Subgraph
 from explorer_db.readers.neuron.programs import CompiledSlots, ExecutedSlots

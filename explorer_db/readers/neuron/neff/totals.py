@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from explorer_db.common.arrays import texts, to_arrow, to_numpy
-from explorer_db.readers.neuron.neff.columns import Flags, joined, text
+from explorer_db.readers.neuron.neff.column_ops import Flags, joined, text
 from explorer_db.readers.neuron.programs import ENGINES, ExecutedSlots, Integers
 
 _BYTES = ("hbm_read_bytes", "hbm_write_bytes", "sbuf_read_bytes", "sbuf_write_bytes")

@@ -7,7 +7,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 import explorer_db
-from explorer_db.api.registry import without_latest
+from explorer_db.api.served_profiles import without_latest
 from explorer_db.api.sql import row_counts_sql, table_sql
 from explorer_db.errors import collected_warnings
 from explorer_db.server.common.executor import WorkQueue
