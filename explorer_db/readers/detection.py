@@ -172,12 +172,17 @@ def _by_json_key(file: InputFile) -> Format | None:
     return None
 
 
+def is_named_like_capture(name: str) -> bool:
+    """Tell whether a file's suffix is one that captures have."""
+    return name.lower().endswith(_PROFILE_SUFFIXES)
+
+
 def _severity(shown: str, *, is_truncated: bool = False) -> Severity:
     """Notes and source code beside a capture are normal; a file named like a profile is not.
 
     If such a file is empty or cut off, or its name says that it is a trace, a recording is lost.
     """
     name = shown.lower()
-    if not name.endswith(_PROFILE_SUFFIXES):
+    if not is_named_like_capture(name):
         return "info"
     return "error" if is_truncated or name.endswith(_TRACE_SUFFIXES) else "warning"

@@ -176,13 +176,24 @@ def _resolve(text: str, stored: dict[str, Path], workspace: Path) -> Iterator[_S
     elif names := [name for name in stored if name == text or fnmatchcase(name, text)]:
         yield from (_Source(name, stored[name], is_capture=False) for name in names)
     elif paths := sorted(glob.glob(path, recursive=True)):  # noqa: PTH207
-        yield from (_from_path(Path(match)) for match in paths)
+        yield from _without_notes([_from_path(Path(match)) for match in paths])
     elif "," in text and not any(word.upper() == "SELECT" for word in text.split()):
         for part in filter(None, map(str.strip, text.split(","))):
             yield from _resolve(part, stored, workspace)
     else:
         advice = did_you_mean(text, stored) or f" The workspace is {workspace}."
         raise NotFoundError(f"There is no profile, file or folder named {text}.{advice}")
+
+
+def _without_notes(matches: list[_Source]) -> list[_Source]:
+    """A glob also matches the notes and logs that lie beside captures."""
+    if len(matches) == 1 or not any(one.is_capture for one in matches):
+        return matches
+    from explorer_db.ingestion.dedupe.captures import holds_no_capture
+
+    return [
+        one for one in matches if not (one.is_capture and holds_no_capture(one.path))
+    ] or matches
 
 
 def _from_path(path: Path) -> _Source:
@@ -196,13 +207,16 @@ def _from_path(path: Path) -> _Source:
 def _distinct_names(sources: Sequence[_Source]) -> list[str]:
     """Tell apart sources of one name, such as two `profile.json`, by the folders they lie in."""
     names = [source.name for source in sources]
+    folders = defaultdict(set)
+    for source in sources:
+        folders[source.name].add(source.path.parent)
     for level in range(max(len(source.path.parents) for source in sources)):
         counts = Counter(names)
         names = [
             f"{source.path.parents[level].name}/{name}"
             if counts[name] > 1
             and level < len(source.path.parents) - 1
-            and len({s.path.parent for s in sources if s.name == source.name}) > 1
+            and len(folders[source.name]) > 1
             else name
             for source, name in zip(sources, names, strict=True)
         ]

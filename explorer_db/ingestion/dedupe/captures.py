@@ -17,10 +17,10 @@ from explorer_db.ingestion.loaded_trace import EVENT_KEYS, LoadedTrace
 from explorer_db.io.errors import is_empty
 from explorer_db.readers.base import TraceInfo
 from explorer_db.readers.companions import capture_files
-from explorer_db.readers.detection import discover
+from explorer_db.readers.detection import discover, is_named_like_capture
 from explorer_db.readers.traits import Traits
 
-INPUTS = ("Trace", "Summary", *EVENT_KEYS)
+INPUTS = ("Trace", "Summary", "Metadata", *EVENT_KEYS)
 
 _COLUMNS = ("name", "kind", "path", "instance_id", "process_id", "rank", "nc_idx", "is_sampled")
 
@@ -32,11 +32,16 @@ def recordings_among(paths: Sequence[Path]) -> list[list[Path]]:
     """
     files = capture_files(paths)
     found = discover(files, None)
-    groups = [
-        [file.path for file in recording if not file.is_companion]
-        for _, recording in found.recordings
-        if not is_empty(recording[0]) or recording[1:]
-    ]
+    groups: list[list[Path]] = []
+    superseding: dict[tuple[str, str], list[Path]] = {}
+    for format, recording in found.recordings:
+        first = recording[0]
+        if not is_empty(first) or recording[1:]:
+            group = superseding.get((first.folder, first.name), [])
+            groups += [] if group else [group]
+            group += [file.path for file in recording if not file.is_companion]
+            for name in format.supersedes(recording) if format.supersedes else ():
+                superseding[first.folder, name] = group
     groups += [[file.path] for file in found.archives]
     by_folder = {group[0].parent: group for group in reversed(groups)}
     taken = {path for group in groups for path in group}
@@ -46,6 +51,15 @@ def recordings_among(paths: Sequence[Path]) -> list[list[Path]]:
                 groups.append(by_folder.setdefault(path.parent, []))
             by_folder[path.parent].append(path)
     return groups
+
+
+def holds_no_capture(path: Path) -> bool:
+    """Tell whether a file or folder holds only what is normal beside captures, such as notes."""
+    files = capture_files([path])
+    if any(is_named_like_capture(file.name) for file in files):
+        return False
+    found = discover(files, None)
+    return not (found.recordings or found.archives or any(each.is_loss for each in found.issues))
 
 
 def overlapping(
@@ -84,7 +98,7 @@ def _are_one_run(copy: LoadedTrace, original: LoadedTrace) -> bool:
     """Whoever names two folders that are equal in form means two runs, as with stored profiles."""
     first, second = Path(copy.info.path), Path(original.info.path)
     is_beside = first == second or (first.is_file() and first.parent == second.parent)
-    return is_beside or copy.format != original.format
+    return is_beside or copy.format != original.format or bool(copy.info.exported_from)
 
 
 def _traces(

@@ -5,7 +5,7 @@ number of rows and not with the number of pairs. Only the pairs that pass are co
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import duckdb
 
@@ -15,6 +15,7 @@ from explorer_db.ingestion.loaded_trace import EVENT_KEYS, LoadedTrace
 from explorer_db.ingestion.span_sql import UNIX_NS
 
 _PROBES = 16
+_LENGTHS = "SELECT trace_id, last_hw_timestamp FROM Metadata WHERE last_hw_timestamp > 0"
 
 # A Chrome trace that is truncated may have lost its time base, which is a whole number of seconds.
 _CANDIDATES = f"""
@@ -43,21 +44,27 @@ _CANDIDATES = f"""
 def contained(
     connection: duckdb.DuckDBPyConnection,
     traces: Sequence[LoadedTrace],
-    identified: Collection[int],
+    summaries: Mapping[int, str],
 ) -> Iterator[tuple[LoadedTrace, LoadedTrace]]:
     """Yield each trace that a fuller one contains, with that one.
 
-    A whole trace that is `identified` by its summary is like no other, and is not looked for.
+    A whole trace that has an id in `summaries` is like no other, and is not looked for. Runs can
+    begin alike, so a window is never matched with a trace of another id or length.
     """
     by_id = {trace.id: trace for trace in traces}
     probed = defaultdict(list)
     for trace in traces if traces[1:] else ():
-        if _event_tables(trace) and (trace.id not in identified or trace.info.is_sampled):
+        if _event_tables(trace) and (trace.id not in summaries or trace.info.is_sampled):
             probed[_event_tables(trace)[0]].append(trace.id)
     candidates = defaultdict(list)
+    lengths = dict(fetch_all(connection, _LENGTHS)) if probed else {}
     for table, parts in probed.items():
         for part, whole, shift in _candidates(connection, table, parts):
-            if whole in by_id and _may_contain(by_id[whole], by_id[part]):
+            is_other_run = any(
+                part in known and known[part] != known.get(whole, known[part])
+                for known in (summaries, lengths)
+            )
+            if whole in by_id and not is_other_run and _may_contain(by_id[whole], by_id[part]):
                 candidates[part].append((whole, shift))
     involved = {*candidates, *(whole for each in candidates.values() for whole, _ in each)}
     completeness = _completeness(connection, [by_id[id] for id in involved])

@@ -25,7 +25,7 @@ def duplicates(
 ) -> list[Duplicate]:
     """Compare traces, of which the earlier is kept where two are equal.
 
-    The connection has a view of Summary, and of each table that the traces have rows in.
+    The connection has views of Summary, Metadata, and each table that the traces have rows in.
     """
     found: list[Duplicate] = []
 
@@ -37,11 +37,16 @@ def duplicates(
         found += _by_carried_id(connection, traces)
     summaries = summary_ids(connection)
     first: dict[str, LoadedTrace] = {}
-    for trace in sorted(left(), key=lambda trace: (not _has_events(trace), trace.info.is_sampled)):
+    # Windows of one recording share its summary, and each keeps the events that the others lack.
+    windows = {each.trace.id for each in found if each.only}
+    compared = [trace for trace in left() if trace.id not in windows]
+    for trace in sorted(
+        compared, key=lambda trace: (not _has_events(trace), trace.info.is_sampled)
+    ):
         original = first.setdefault(summaries[trace.id], trace) if trace.id in summaries else trace
         found += [Duplicate(trace, original)] if original is not trace else []
     found += [Duplicate(*pair) for pair in derived_timelines(connection, left())]
-    found += [Duplicate(*pair) for pair in contained(connection, left(), summaries.keys())]
+    found += [Duplicate(*pair) for pair in contained(connection, left(), summaries)]
     return found
 
 

@@ -27,7 +27,11 @@ def remove_duplicates(
     """Return the traces that stay, and the issues of those that were deleted."""
     if not traces[1:]:
         return list(traces), []
-    tables = {"Summary", *(table for t in traces for table in t.tables if table in EVENT_KEYS)}
+    tables = {
+        "Summary",
+        "Metadata",
+        *(table for t in traces for table in t.tables if table in EVENT_KEYS),
+    }
     loaded_views(connection, traces).expose(tables)
     found = duplicates(connection, traces)
     originals = {each.trace.id: each.original for each in found if each.only is None}

@@ -97,3 +97,11 @@ def test_a_model_whose_trace_is_lost_replaces_no_profile(whole, tmp_path, share,
     with pytest.raises(explorer_db.InputError, match=r"x\.ntff"):
         explorer_db.ingest(folder, "kept", replace=True, strict=strict)
     assert ask("kept", "SELECT kind FROM Trace") == [("device",)]
+
+
+def test_one_process_does_not_vouch_for_the_empty_trace_of_another(whole, tmp_path):
+    for process, data in (("i-0a_pid_1", (whole / "x.ntff").read_bytes()), ("i-0b_pid_2", b"")):
+        (tmp_path / process).mkdir()
+        (tmp_path / process / "m_vnc_0.ntff").write_bytes(data)
+    with pytest.raises(explorer_db.InputError, match=r"pid_2.m_vnc_0\.ntff is empty"):
+        explorer_db.ingest(tmp_path, strict=True)

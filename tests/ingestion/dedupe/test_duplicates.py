@@ -98,3 +98,12 @@ def test_our_export_gives_way_to_its_source_though_it_is_read_first(tmp_path):
     with explorer_db.open(saved(tmp_path / "kernel.json", 3, 4, summary=SUMMARY)) as profile:
         profile.export(tmp_path / "a.json", to="json")
     assert ask(tmp_path, "SELECT name FROM Trace") == [("kernel",)]
+
+
+def test_a_glob_passes_over_notes_and_logs_beside_runs(tmp_path):
+    saved(tmp_path / "a/ntff.json", 3)
+    saved(tmp_path / "b/ntff.json", 4)
+    (tmp_path / "logs").mkdir()
+    for name in ("README.md", "logs/run.txt"):
+        (tmp_path / name).write_text("Second try.")
+    assert ask(str(tmp_path / "*"), TOTAL) == [(7,)]

@@ -90,3 +90,29 @@ def test_a_neff_of_another_model_beside_a_named_trace_gives_no_trace(tmp_path):
     folder = copied(FUSED, tmp_path, "*.json")
     shutil.copy(CAPTURES / "device/trn2-v5/stream_256k_fd1k/stream_256k_fd1k.neff", folder)
     assert ask(folder / "fused_exec_2.ntff", "SELECT kind FROM Trace") == [("device",)]
+
+
+def test_kernels_that_begin_alike_stay_apart_in_a_window():
+    traces = [
+        CAPTURES / f"device/inf2-v5/128x128x{size}/profile.ntff" for size in (408, 928, 944, 976)
+    ]
+    with warnings.catch_warnings(action="ignore"):
+        stored = explorer_db.ingest(traces, "early", filters=explorer_db.Filters(end_ts=400))
+    assert stored.traces == len(traces)
+
+
+def test_exports_of_two_windows_add_up_to_their_recording(tmp_path):
+    trace, count = CAPTURES / FUSED / "fused_exec_2.ntff", "SELECT count(*) FROM Instruction"
+    for bound in ("start_ts", "end_ts"):
+        window = explorer_db.Filters(**{bound: 12_000})
+        with (
+            warnings.catch_warnings(action="ignore"),
+            explorer_db.open(trace, filters=window) as part,
+        ):
+            part.export(tmp_path / bound, to="parquet")
+    assert ask(tmp_path, count) == ask(str(tmp_path / "*"), count) == ask(trace, count)
+
+
+def test_an_xplane_and_the_json_made_from_it_are_one_recording_in_a_glob():
+    folder = CAPTURES / "framework/jax"
+    assert ask(str(folder / "*"), COUNTS) == ask(folder, COUNTS)
