@@ -2,18 +2,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder -q
 PROTOC := $(BIN)/python -m grpc_tools.protoc -Iexplorer_db/codecs/protobuf/messages=schemas/protos
 
 # Modules are compiled on first import, rather than all of them at install.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint wheel lowest protos docs surface bench lock
+.PHONY: demo test test-slow lint wheel lowest protos docs surface bench lock
 
 demo: .venv/.base
 	$(BIN)/explorer-db demo
 
 test: .venv/.test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder -q
+	$(PYTEST) -m 'not slow'
+
+test-slow: .venv/.test
+	$(PYTEST) -m slow
 
 lint: .venv/.lint node_modules/.package-lock.json
 	$(BIN)/ruff check .

@@ -26,10 +26,9 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-SLOW_FILES = {
-    *("test_browser", "test_cluster", "test_examples", "test_durability", "test_export"),
-    *("test_fuzz", "test_planted", "test_planted_job", "test_real", "test_tools"),
-}
+SLOW_FILES = {"test_browser", "test_cluster", "test_examples", "test_fuzz", "test_planted_job"}
+"""These drive a browser, a cluster, the manual's examples or many whole reports."""
+LONG_FILES = {"test_durability", "test_export", "test_planted", "test_real", "test_tools"}
 """These go first, so that no worker ends the run alone on one of them."""
 
 
@@ -73,8 +72,10 @@ def without_summary(request, monkeypatch):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Keep a file's tests on one worker, so that its fixtures are made once."""
-    items.sort(key=lambda item: item.path.stem not in SLOW_FILES)
+    items.sort(key=lambda item: item.path.stem not in LONG_FILES)
     for item in items:
+        if item.path.stem in SLOW_FILES:
+            item.add_marker(pytest.mark.slow)
         if not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}.{item.path.stem}"))
     gc.freeze()  # Spare every later collection a walk over all that was imported.

@@ -127,7 +127,7 @@ def test_another_machines_folder_is_left_for_a_week(tmp_path):
 
 def test_a_removal_cut_short_does_not_block_the_name(workspace, monkeypatch):
     folder = workspace / "job.parts"
-    with parts.claimed(folder):
+    with parts.locked(folder):
         (folder / "log").touch()
     monkeypatch.setattr(shutil, "rmtree", lambda *_, **__: None)
     explorer_db.remove("job")
