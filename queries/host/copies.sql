@@ -17,6 +17,7 @@
 -- @column total_ns: [ns] The sum of their durations, which may overlap.
 -- @column median_ns: [ns] The median duration.
 -- @column rate: [bytes/s] Bytes over duration, of those that have both.
+-- @column worker: The device or process, in a trace that holds the copies of several.
 -- @per_trace
 -- @needs SystemProfileEvents
 -- @if_empty Capture a system profile with NEURON_RT_INSPECT_ENABLE=1 while the model runs, or add a
@@ -28,16 +29,21 @@ WITH recorded AS (
         try_cast(try(coalesce(
             extra_attributes_json ->> 'size', extra_attributes_json ->> 'total_size', extra_attributes_json ->> 'bytes'
         )) AS BIGINT) AS size_bytes,
-        starts_with(name, 'nrt_') AS is_outer
+        starts_with(name, 'nrt_') AS is_outer,
+        concat_ws(' ', if(starts_with(name, 'Memcpy'), 'device', 'process'), instance_id, CASE
+            WHEN starts_with(process_name, '/device:') THEN process_name[9:]
+            ELSE coalesce(process_id::VARCHAR, regexp_extract(framework_stream_id, '^(.*)/', 1))
+        END) AS owner
     FROM SystemProfileEvents
     WHERE regexp_matches(name, '^(dmem_buf_(batch_)?copy(in|out)$|nrt_tensor_(read|write)(_batch)?$|Memcpy (HtoD|DtoH))')
-    QUALIFY is_outer = min(is_outer) OVER (PARTITION BY trace_id, direction)
-)
+    QUALIFY is_outer = min(is_outer) OVER (PARTITION BY trace_id, owner, direction)
+),
+shared AS (SELECT trace_id, count(DISTINCT owner) > 1 AS has_several FROM recorded GROUP BY trace_id)
 SELECT
     name AS trace, direction, size_bytes, count(*) AS copies,
     sum(size_bytes)::BIGINT AS total_bytes, sum(ns)::BIGINT AS total_ns, median(ns) AS median_ns,
-    _ratio(size_bytes * 1e9 * count(ns), total_ns) AS rate
-FROM recorded JOIN Trace USING (trace_id)
+    _ratio(size_bytes * 1e9 * count(ns), total_ns) AS rate, if(has_several, owner, NULL) AS worker
+FROM recorded JOIN shared USING (trace_id) JOIN Trace USING (trace_id)
 WHERE in_window(start_ts, $start_ts, $end_ts)
-GROUP BY name, direction, size_bytes
-ORDER BY trace, total_ns DESC, direction, size_bytes
+GROUP BY name, direction, size_bytes, worker
+ORDER BY trace, total_ns DESC, direction, size_bytes, worker

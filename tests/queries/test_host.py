@@ -131,6 +131,26 @@ def test_gaps_between_kernels_run_from_the_latest_end():
     ]
 
 
+def test_the_copies_of_devices_and_processes_that_share_a_trace_stay_apart():
+    tables = {
+        "SystemProfileEvents": (
+            "trace_id process_id name start_ts duration_ns",
+            (1, 7, "dmem_buf_copyin", 0, 9),
+            (1, 8, "nrt_tensor_write", 0, 4),
+            (2, 7, "dmem_buf_copyin", 0, 5),
+            (3, 0, "Memcpy HtoD", 0, 3),
+            (3, 1, "Memcpy HtoD", 0, 2),
+        )
+    }
+    assert picked("copies", tables, "trace worker total_ns") == [
+        ("a", "process 7", 9),
+        ("a", "process 8", 4),
+        ("b", None, 5),
+        ("f", "device 0", 3),
+        ("f", "device 1", 2),
+    ]
+
+
 def test_a_copy_counts_once():
     def copy(trace, name, start, ns, attributes):
         return (trace, name, start, ns, attributes)
