@@ -26,9 +26,12 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-SLOW_FILES = {"test_browser", "test_cluster", "test_examples", "test_fuzz", "test_planted_job"}
-"""These drive a browser, a cluster, the manual's examples or many whole reports."""
-LONG_FILES = {"test_durability", "test_export", "test_planted", "test_real", "test_tools"}
+SLOW_FILES = {
+    *("test_browser", "test_cluster", "test_examples", "test_fuzz", "test_durability"),
+    *("test_export", "test_captures", "test_planted", "test_planted_job"),
+}
+"""These drive a browser, a cluster or the manual's examples, or make many exports or reports."""
+LONG_FILES = {"test_cluster", "test_examples", "test_real", "test_tools"}
 """These go first, so that no worker ends the run alone on one of them."""
 
 

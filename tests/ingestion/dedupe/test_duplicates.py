@@ -80,7 +80,7 @@ def test_the_work_of_comparing_traces_does_not_grow_with_their_pairs(tmp_path, m
         events = [{"ph": "X", "name": "f", "pid": 1, "ts": n * run, "dur": 1} for n in range(3)]
         (tmp_path / f"{run}.json").write_text(json.dumps(events))
     assert ask(tmp_path, "SELECT count(*) FROM Trace") == [(12,)]
-    assert len(statements) == 1
+    assert len(statements) == 2  # The lengths of all traces, and one look-up of all probes.
 
 
 @pytest.mark.parametrize("named", [str, lambda glob: sorted(glob.parent.glob("*"))])
