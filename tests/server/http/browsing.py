@@ -23,17 +23,27 @@ class Viewer:
     def __init__(self, page, address, workspace):
         self.page, self.address, self.workspace = page, address, workspace
         self.faults = []
+        self._cancels = 0
         page.set_default_timeout(TIMEOUT_MS)
-        page.on("console", lambda said: said.type == "error" and self.faults.append(said.text))
+        page.on("console", self._note_console)
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on("dialog", self._note_dialog)
         page.context.on("request", self._note_request)
+
+    def _note_console(self, said):
+        """The 409 for a request that the page cancelled can overtake the abort of its fetch."""
+        url = said.location["url"]
+        if "status of 409" in said.text and self._cancels and "/api/upload" not in url:
+            self._cancels -= 1
+        elif said.type == "error":
+            self.faults.append(f"{said.text} {url}")
 
     def _note_dialog(self, dialog):
         self.faults.append(f"Dialog: {dialog.message}")
         dialog.accept()
 
     def _note_request(self, request):
+        self._cancels += request.url.endswith("/api/cancel")
         if not request.url.removeprefix("blob:").startswith(self.address):
             self.faults.append(f"Request to {request.url}")
 
