@@ -22,6 +22,7 @@ from explorer_db.store.publish import delete
 from explorer_db.store.views import ViewSource, rows_of, views_of
 
 BAD_BLOCK = "Corrupt database file"
+_MAX_ID_SHIFTS = 4
 UNNARROWED = "_unnarrowed"
 """A schema whose tables also have the traces that were left out. It is made once it is named."""
 
@@ -244,8 +245,14 @@ class Selection:
 
 
 def _numbered(rows: Sequence[tuple[int, str, str]]) -> list[tuple[int, int, str]]:
-    """Close the gaps that duplicates left among a file's ids."""
-    return [(own, id, name) for id, (own, name, _) in enumerate(rows, start=1)]
+    """Close the gaps that duplicates left among a file's ids, unless there are many.
+
+    Each gap that is closed costs every row of every query a comparison.
+    """
+    closed = [(own, id, name) for id, (own, name, _) in enumerate(rows, start=1)]
+    if len({own - id for own, id, _ in closed}) <= _MAX_ID_SHIFTS:
+        return closed
+    return [(own, own, name) for own, name, _ in rows]
 
 
 def matching(traces: Sequence[TraceRef], pattern: str) -> list[TraceRef]:
