@@ -74,7 +74,7 @@ def test_every_command_refuses_before_it_opens_anything(cli, capture, monkeypatc
         ("ntrace.pb", b"\x00"),
         ("rank0.json", TRACE),
         ("cut.json", TRACE[:30]),
-        ("rank0.json.gz", gzip.compress(TRACE)),
+        ("rank0.json.gz", gzip.compress(TRACE, mtime=0)),
         ("renamed.db", b"12345678DUCK" + bytes(100)),
     ],
 )
