@@ -7,5 +7,7 @@ CREATE TABLE ExecutionInfo (
     num_subgraphs INTEGER, -- [count] Parts of the graph, one for each physical core.
     row_count BIGINT, -- [count] Rows that the vendor's exporter wrote for it.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
-    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+    extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    kernel_start_ts BIGINT, -- [ns] The start of its first instruction that the runtime did not insert. NULL where unknown.
+    kernel_end_ts BIGINT -- [ns] The end of the last such instruction. The rest of the execution is the runtime's.
 );
