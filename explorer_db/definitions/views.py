@@ -49,6 +49,11 @@ class Views:
                     cursor.execute("; ".join(map(self._definition, tables)))
                 self._created.update(table.name for table in tables)
 
+    def forget(self, table: str) -> None:
+        """Have a table's view created again when it is next needed."""
+        with self._lock:
+            self._created.discard(table)
+
     def _definition(self, table: Table) -> str:
         if table.query:
             return view_definition(table)

@@ -3,9 +3,11 @@
 import re
 import threading
 
+from explorer_db.common.progress import Progress
 from explorer_db.common.sql import words
 from explorer_db.definitions.macros import Macro, all_macros, macros_for
 from explorer_db.definitions.saved import SavedQuery
+from explorer_db.query.computed_tables import ComputedTables, names_in
 from explorer_db.query.saved_views import alias_sql, view_sql
 from explorer_db.query.statements import code
 from explorer_db.store.selection import Selection
@@ -19,14 +21,19 @@ _INTROSPECTION = re.compile(
 class Catalog:
     """The views and macros of one selection."""
 
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, selection: Selection, progress: Progress) -> None:
         self._selection = selection
         self._installed: set[str] = set()
         self._views: dict[str, str] = {}
         self._lock = threading.Lock()
+        self.computed = ComputedTables(selection, self._define, progress)
 
     def prepare(self, sql: str) -> None:
         """Create whatever the words of the statement, and of its macros, may refer to."""
+        self.computed.fill(names_in(sql))
+        self._define(sql)
+
+    def _define(self, sql: str) -> None:
         named = words(sql)
         if any(_INTROSPECTION.fullmatch(word) for word in words(code(sql))):
             self.expose_all()

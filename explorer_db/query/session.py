@@ -57,7 +57,7 @@ class Session:
         self.complete_files = selection.complete_files
         self._selection = selection
         self._progress = progress
-        self._catalog = Catalog(selection)
+        self._catalog = Catalog(selection, progress)
         self._main = self._new_cursor()
         self._main_lock = threading.Lock()
         self._stateful_words = {"getvariable", "temp", "temporary", "set", "execute", "prepare"}

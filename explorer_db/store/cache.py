@@ -27,7 +27,8 @@ from explorer_db.version import __version__
 
 _DEFAULT_SIZE = "10GB"
 _WRITING_CODE = ("codecs", "common", "ingestion", "io", "readers", "store")
-_ENTRY = re.compile(rf"[0-9a-f]{{32}}\{SUFFIX}")
+COMPUTED_SUFFIX = ".arrow"
+_ENTRY = re.compile(rf"[0-9a-f]{{32}}(\{SUFFIX}|\{COMPUTED_SUFFIX})")
 
 
 def cached_profile(
@@ -58,26 +59,26 @@ def cached_profile(
     from explorer_db.ingestion.run import Options
     from explorer_db.store.build import ingest
 
-    size = os.environ.get("EXPLORER_DB_CACHE_SIZE") or _DEFAULT_SIZE
-    max_bytes = parse_size(size, "EXPLORER_DB_CACHE_SIZE")
+    _max_bytes()  # A bad size is refused before the work.
     options = Options(
         name_for(captures[0]), memory_limit, progress, replace=True, for_cache=True, filters=filters
     )
     ingest(", ".join(map(str, captures)), files, entry, replace(options, may_postpone=not whole))
-    _evict(folder, max_bytes, [*in_use, entry])
+    evict([*in_use, entry])
     return entry
 
 
 def _key(files: Sequence[InputFile], filters: Filters, whole: bool) -> str:
-    facts = (_code_version(), filters.arguments(), whole, [file.cache_key() for file in files])
+    facts = (code_version(), filters.arguments(), whole, [file.cache_key() for file in files])
     return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:32]
 
 
 @cache
-def _code_version() -> object:
+def code_version(folders: tuple[str, ...] = _WRITING_CODE) -> object:
     """Two installs from git can share a version number, so the code's own files count too."""
     package = Path(__file__).resolve().parents[1]
-    code = [path for folder in _WRITING_CODE for path in package.glob(f"{folder}/**/*.py")]
+    patterns = [f"{folder}/**/*.{kind}" for folder in folders for kind in ("py", "sql")]
+    code = [path for pattern in patterns for path in package.glob(pattern)]
     paths = sorted([*code, *SCHEMAS.glob("*/*"), *QUERIES.glob("macros/*")])
     return __version__, [(str(path), FileSource(path).version()) for path in paths]
 
@@ -91,8 +92,14 @@ def _can_open(entry: Path) -> bool:
     return True
 
 
-def _evict(folder: Path, max_bytes: int, kept: Collection[Path]) -> None:
+def _max_bytes() -> int:
+    size = os.environ.get("EXPLORER_DB_CACHE_SIZE") or _DEFAULT_SIZE
+    return parse_size(size, "EXPLORER_DB_CACHE_SIZE")
+
+
+def evict(kept: Collection[Path]) -> None:
     """Delete the least recently used entries. Other files in the folder are not ours."""
+    folder, max_bytes = cache_folder(), _max_bytes()
     with suppress(OSError):  # Another process is trimming too.
         entries = {path: path.stat() for path in folder.iterdir() if _ENTRY.fullmatch(path.name)}
         total = sum(status.st_size for status in entries.values())

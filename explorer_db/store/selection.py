@@ -12,7 +12,8 @@ import duckdb
 from explorer_db.common.connection import connect
 from explorer_db.common.memory import Budget
 from explorer_db.common.sql import literal
-from explorer_db.definitions.tables import stored_tables
+from explorer_db.definitions.tables import all_tables, stored_tables
+from explorer_db.definitions.views import Views
 from explorer_db.errors import NotFoundError, StoreError, did_you_mean
 from explorer_db.readers.traits import Traits
 from explorer_db.store import layout
@@ -79,6 +80,7 @@ class Selection:
         self._postponed: set[str] = set()
         self._rollup_builders: dict[str, Callable[[], Path]] = {}
         self._cached: set[Path] = set()
+        self._added_rows: dict[str, str] = {}
         self._unnarrowed: set[str] | None = None
         self._lock = threading.Lock()
         try:
@@ -93,7 +95,7 @@ class Selection:
         except BaseException:
             self.close()
             raise
-        self._views = views_of(self.connection, [attached.part for attached in self.files])
+        self._views = self._new_views()
 
     def expose(self, names: Iterable[str] | None) -> None:
         """Make the views that have these names, in any case; None means all."""
@@ -103,6 +105,28 @@ class Selection:
         self._views.expose(wanted)
         if wanted and (UNNARROWED in wanted or self._unnarrowed is not None):
             self._expose_unnarrowed(wanted)
+
+    def add_rows(self, table: str, query: str) -> None:
+        """Show a query's rows after a table's stored ones, from when it is next exposed."""
+        self._added_rows[table] = query
+        self._views.forget(table)
+
+    def stored_rows(self, table: str, trace: TraceRef) -> str:
+        """Return a query for one trace's stored rows of a table."""
+        attached, own_id = self._locate(trace)
+        return rows_of(all_tables()[table], [replace(attached.part, kept=[own_id], issues=())])
+
+    def origin(self, trace: TraceRef) -> tuple[object, int]:
+        """Return what identifies the contents of a trace's file, and the trace's id within it."""
+        attached, own_id = self._locate(trace)
+        return (attached.path.absolute(), attached.stamp), own_id
+
+    def _locate(self, trace: TraceRef) -> tuple[AttachedFile, int]:
+        attached = next(each for each in self.files if trace in each.traces)
+        return attached, next(own for own, id in attached.part.ids.items() if id == trace.trace_id)
+
+    def _new_views(self) -> Views:
+        return views_of(self.connection, [each.part for each in self.files], self._added_rows)
 
     def _expose_unnarrowed(self, wanted: set[str]) -> None:
         with self._lock, self.connection.cursor() as cursor:
@@ -132,7 +156,7 @@ class Selection:
                         for each in self._all_parts
                     ]
                     self.files[place] = replace(attached, path=path, part=part)
-                    self._views = views_of(self.connection, [each.part for each in self.files])
+                    self._views = self._new_views()
         return self.files
 
     @contextmanager

@@ -29,12 +29,22 @@ class ViewSource:
     issues: Sequence[Mapping[str, object]] = ()
 
 
-def views_of(connection: duckdb.DuckDBPyConnection, parts: Sequence[ViewSource]) -> Views:
-    """Return the views of these files. SchemaFields is shown once, as this release has it."""
-    return Views(
-        connection,
-        lambda table: schema_fields() if table.name == "SchemaFields" else rows_of(table, parts),
-    )
+def views_of(
+    connection: duckdb.DuckDBPyConnection,
+    parts: Sequence[ViewSource],
+    added: Mapping[str, str] | None = None,
+) -> Views:
+    """Return the views of these files. `added` has queries for more rows, by table.
+
+    SchemaFields is shown once, as this release has it.
+    """
+
+    def rows(table: Table) -> str:
+        stored = schema_fields() if table.name == "SchemaFields" else rows_of(table, parts)
+        more = added and added.get(table.name)
+        return f"{stored} UNION ALL {more}" if more else stored
+
+    return Views(connection, rows)
 
 
 def rows_of(table: Table, parts: Sequence[ViewSource]) -> str:

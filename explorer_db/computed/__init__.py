@@ -1,0 +1,1 @@
+"""Tables that are too costly for an ingest, and are computed when a statement first names them."""

@@ -1,0 +1,39 @@
+"""What a computation is given, and what it returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class TraceTables(Protocol):
+    """The tables and macros, showing one trace."""
+
+    def rows(self, sql: str) -> "pa.Table":
+        """Run a query. It may read other computed tables."""
+
+
+@dataclass(frozen=True)
+class Computation:
+    """Fills `tables` for each trace of a `kind`. A trace keeps the rows that it has stored.
+
+    `source` is in this package: a module with `compute(trace)`, which returns rows by table, or a
+    file with one SELECT. Columns are matched by name, and `trace_id` is filled in.
+    """
+
+    source: str
+    tables: tuple[str, ...]
+    kind: str = "device"
+
+    def run(self, trace: TraceTables) -> Mapping[str, "pa.Table | str"]:
+        """Return each table's rows, or a query for them. A table that is left out has none."""
+        if self.source.endswith(".sql"):
+            [table] = self.tables
+            return {table: (Path(__file__).parent / self.source).read_text(encoding="utf-8")}
+        rows: Mapping[str, pa.Table | str]
+        rows = import_module(f"{__package__}.{self.source}").compute(trace)
+        return rows

@@ -1,0 +1,10 @@
+"""Every computation. Their modules are imported only when they run."""
+
+from explorer_db.computed.base import Computation
+
+COMPUTATIONS: tuple[Computation, ...] = (
+    # A line for each.
+)
+
+COMPUTED = {table: each for each in COMPUTATIONS for table in each.tables}
+"""The computation of each table."""
