@@ -42,5 +42,7 @@ CREATE TABLE Metadata (
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
     extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
     capture_type VARCHAR, -- `hardware`, or a simulation: `s0` (of the instructions) or `perf-sim` (the compiler's estimate). Older exports lack it.
-    num_engine_instances INTEGER -- [count] Engines of each kind on one core, where the export says.
+    num_engine_instances INTEGER, -- [count] Engines of each kind on one core, where the export says.
+    neuroncore_version VARCHAR, -- The generation of the core: `v2` for Trn1 and Inf2, `v3` for Trn2, `v4` for Trn3.
+    nki_version VARCHAR -- Version of NKI that the kernels were built with, where recorded.
 );

@@ -13,5 +13,6 @@ CREATE TABLE TensorInfo (
     load_to_sbuf_dma_count BIGINT, -- [count] Those transfers.
     load_to_sbuf_repeat_factor DOUBLE, -- [ratio] How many times over it was loaded; above 1 means reloads.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
-    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+    extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    kernel_param_name VARCHAR -- The parameter of the NKI kernel that the tensor is passed as, where known.
 );

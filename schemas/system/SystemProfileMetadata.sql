@@ -7,5 +7,6 @@ CREATE TABLE SystemProfileMetadata (
     ntff_version BIGINT, -- Version of the raw trace format.
     hbm_capacity_bytes BIGINT, -- [bytes] HBM available to one core.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
-    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+    extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    instance_type VARCHAR -- EC2 instance type, such as `trn2.48xlarge`.
 );

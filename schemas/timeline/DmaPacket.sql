@@ -29,5 +29,8 @@ CREATE TABLE DmaPacket (
     is_cc_dma BOOLEAN, -- Whether it served a collective. From JSON exports.
     is_duplicate BOOLEAN, -- Whether the exporter marked the row as a duplicate. From JSON exports.
     extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
-    is_host_device_dma BOOLEAN -- Whether it moved data or code between the host and HBM, which is not the kernel's own DMA. NULL means false.
+    is_host_device_dma BOOLEAN, -- Whether it moved data or code between the host and HBM, which is not the kernel's own DMA. NULL means false.
+    spill_type VARCHAR, -- `save` if it spills from SBUF to the compiler's scratch space in HBM, `reload` if it brings that back, and otherwise NULL.
+    packet_id BIGINT, -- The hardware's count of packets on its queue, where the export gives it.
+    seq_id BIGINT -- The sequencer that issued it, where the export gives it.
 );

@@ -44,5 +44,6 @@ CREATE TABLE DmaPacketAggregated (
     crc BIGINT, -- Checksum that a JSON export gives for the transfer.
     is_cc_dma BOOLEAN, -- Whether it served a collective. From JSON exports.
     is_duplicate BOOLEAN, -- Whether the exporter marked the row as a duplicate. From JSON exports.
-    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+    extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    spill_type VARCHAR -- `save` if it spills from SBUF to the compiler's scratch space in HBM, `reload` if it brings that back, and otherwise NULL.
 );

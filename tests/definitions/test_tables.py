@@ -13,7 +13,7 @@ from tests.captures import ROOT
 
 EPOCH = 1_790_000_000_000_000_001  # Odd, so that a trip through a float would show.
 UNITS = {
-    *("ns", "s", "bytes", "bytes/s", "FLOPs", "FLOPs/byte", "cycles", "GHz"),
+    *("ns", "us", "s", "bytes", "bytes/s", "FLOPs", "FLOPs/byte", "cycles", "GHz"),
     *("count", "fraction", "percent", "ratio"),
 }
 UNITS_BY_NAME = {

@@ -1,0 +1,8 @@
+-- An environment variable that the compiler saw when it built the graph.
+CREATE TABLE CompilerEnvVars (
+    name VARCHAR, -- The variable, such as `NEURON_CC_FLAGS`.
+    value VARCHAR, -- Its value.
+    "set" BOOLEAN, -- Whether the user gave it that value.
+    trace_id INTEGER, -- The trace that the row belongs to; see Trace.
+    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+);
