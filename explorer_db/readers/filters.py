@@ -16,7 +16,7 @@ DMA_TABLES = ("DmaPacket", "DmaPacketAggregated", "DmaActiveTime")
 INSTRUCTION_TABLES = (
     *("Instruction", "ActiveTime", "OpcodeSummary", "AssemblyInstruction", "BirInstruction"),
     *("PenguinInstruction", "HloInstruction", "FrameworkInstruction", "FrameworkNode"),
-    "EngineSummary",
+    *("EngineSummary", "InstructionSemaphore", "InstructionAccess", "DtypeSummary"),
 )
 """What its instruction stream gives."""
 

@@ -105,5 +105,9 @@ CREATE TABLE Summary (
     total_active_time_percent DOUBLE, -- [fraction] total_active_time over total_time.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
     is_derived BOOLEAN, -- True if computed from the stored rows, false if added up in picoseconds from a raw trace, and NULL if it came with an export.
-    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+    extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    host_device_dma_packet_count BIGINT, -- [count] Packets between the host and the device. Only from exports.
+    host_device_dma_transfer_bytes BIGINT, -- [bytes] Moved by those packets.
+    host_device_dma_active_time DOUBLE, -- [s] Time in which at least one of them was moving.
+    host_device_dma_bandwidth DOUBLE -- [bytes/s] The rate at which they moved data.
 );

@@ -60,12 +60,29 @@ CREATE TABLE Instruction (
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
     undecoded VARCHAR, -- Which of this row's figures a raw trace did not give, of `flops`, `hbm`, `sbuf` and `psum`. A sum over such a row would be too small.
     extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
-    execution_index INTEGER, -- The execution that it belongs to, where the export says; see ExecutionInfo.
+    execution_index INTEGER, -- The execution that it belongs to; see ExecutionInfo.
     sub_row BIGINT, -- 1 for a phase of an indirect DMA that the exporter draws under its instruction. It is no instruction, so leave it out of counts and sums. NULL means 0.
     engine_instance_idx BIGINT, -- Which engine of its kind, on a core that has several. NULL means 0.
     cci_slot BIGINT, -- Tells apart the rows that share one compiler_pc, where the export numbers them.
     dma_last_trigger_start_ts BIGINT, -- [ns] When the last DMA that it set off began. It is not an end.
-    src1_dtype VARCHAR, -- Data type of the first input, such as `bf16`; of a matmul, the stationary one. From exports.
-    src2_dtype VARCHAR, -- Data type of the second input; of a matmul, the moving one. From exports.
-    dst_dtype VARCHAR -- Data type of the output. From exports.
+    src1_dtype VARCHAR, -- Data type of the first input, such as `bf16`; of a matmul, the stationary one.
+    src2_dtype VARCHAR, -- Data type of the second input; of a matmul, the moving one.
+    dst_dtype VARCHAR, -- Data type of the output.
+    execution_unit VARCHAR, -- `sequencer` for flow control, synchronisation and registers, `compute` for work on tensors. NULL where it could be either, as for DMA.
+    symbolic_operands VARCHAR, -- The operands with each address named by its buffer. Only from exports that have it.
+    nki_call_site_id BIGINT, -- The call of an NKI kernel that it belongs to; see NkiKernelCallSites.
+    sbuf_read_partition_start INTEGER, -- The lowest partition of SBUF that it reads, leaving out pointers.
+    sbuf_read_partition_end INTEGER, -- The highest partition of SBUF that it reads, inclusive.
+    sbuf_write_partition_start INTEGER, -- The lowest partition of SBUF that it writes.
+    sbuf_write_partition_end INTEGER, -- The highest partition of SBUF that it writes, inclusive.
+    psum_read_partition_start INTEGER, -- The lowest partition of PSUM that it reads, leaving out pointers.
+    psum_read_partition_end INTEGER, -- The highest partition of PSUM that it reads, inclusive.
+    psum_write_partition_start INTEGER, -- The lowest partition of PSUM that it writes.
+    psum_write_partition_end INTEGER, -- The highest partition of PSUM that it writes, inclusive.
+    psum_read_banks BIGINT[], -- The PSUM banks from the lowest to the highest address of each operand that it reads, ascending. Empty if it has none that could be decoded.
+    psum_write_banks BIGINT[], -- The PSUM banks from the lowest to the highest address of each operand that it writes, ascending. Empty if it has none that could be decoded.
+    partition_dimension BIGINT, -- [count] Partitions that it works on; of MATMUL and LDWEIGHTS, the rows of the array in use.
+    free_dimension BIGINT, -- [count] Elements in each partition of the output; of MATMUL and LDWEIGHTS, of the input.
+    static_id BIGINT, -- The instruction of the program that this is a run of, within its trace: the key of InstructionSemaphore and InstructionAccess. In exports, instructions with the same text share one.
+    is_runtime BOOLEAN -- True if the runtime inserted it around or into the compiler's program. NULL if the capture does not tell.
 );

@@ -11,6 +11,7 @@ from explorer_db.readers.neuron.isa.fields import TYPE_NAMES, listed, named
 from explorer_db.readers.neuron.isa.templates import Style, address, placeholder
 from explorer_db.readers.neuron.isa.tensors import HIGH, LOW, Tensor
 
+LDWEIGHTS = 0x01
 MATMUL = 0x02
 ACTIVATE = 0x21
 FUNCTIONS = {
@@ -60,6 +61,10 @@ _SOURCES = _enum("INSTRUCTION PTR")
 _TRANSPOSE_MODES = _enum("DISABLED ENABLED")
 _INLINE, _POINTER = 0, 1
 _BITWISE_TENSOR_SCALAR = 0x53
+_TENSOR_SCALARS = (0x43, _BITWISE_TENSOR_SCALAR, 0x93, 0x9A, 0xE6)
+_SLOPED_FUNCTIONS = (3, 4)
+"""Only these read an activation's immediate. The others leave it set to address 0."""
+_FP32 = 10
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,32 @@ class Layout:
         """Write the operands, and the number of partitions that they span."""
         operands = "".join(each.text(form) for each in self.predicates + self.reads + self.writes)
         return f"{operands}channels={form[self.channels_at]} "
+
+
+def pointers(form: bytes) -> list[tuple[str, int, int]]:
+    """List the scalars that are read from memory: name, offset of the address, and data type."""
+    if form[0] == ACTIVATE:
+        scalars = {
+            ("bias", 40, form[32] >> 4): form[15] == 0,
+            ("scale", 36, _FP32): form[13] == _POINTER,
+            ("imm", 44, _FP32): form[12] == _POINTER and form[35] in _SLOPED_FUNCTIONS,
+        }
+    elif form[0] in _TENSOR_SCALARS:
+        dtype = form[32] if form[0] == _BITWISE_TENSOR_SCALAR else _FP32
+        scalars = {
+            ("imm0", 40, dtype): form[35] == _POINTER,
+            ("imm1", 44, dtype): form[39] == _POINTER,
+        }
+    else:
+        return []
+    return [scalar for scalar, is_pointer in scalars.items() if is_pointer]
+
+
+def result_type(form: bytes, arch: int) -> int:
+    """Return the data type that a MATMUL writes. From Trn2 on, a transpose keeps its input's."""
+    if arch > 1 and form[34]:
+        return form[32]
+    return (form[40] if arch > 2 else 0) or _FP32
 
 
 def _unless_zero(label: str, names: dict[int, str], value: int) -> str:
@@ -163,12 +194,12 @@ _PAIR2 = (Tensor("src0", 12, 2, 40, LOW), Tensor("src1", 24, 2, 40, HIGH))
 _PAIR3_DST = (Tensor("dst", 48, 3, 13),)
 
 _FAMILIES = {
-    (0x01,): Layout(_SRC3, (), _load_weights),
+    (LDWEIGHTS,): Layout(_SRC3, (), _load_weights),
     # The vendor sizes a matmul's output by the type of its input.
     (MATMUL,): Layout(_SRC3, (Tensor("dst", 48, 3, 32),), _matmul),
     (ACTIVATE,): Layout((Tensor("src", 16, 3, 32, LOW),), _DST3, _activate, 34, range(36, 48)),
     (0x42, 0x52, 0x83, 0x84): Layout(_SRC4, _DST4, _reduce),
-    (0x43, 0x53, 0x93, 0x9A, 0xE6): Layout(_SRC3, _DST3, _tensor_scalar, 34, range(40, 48)),
+    _TENSOR_SCALARS: Layout(_SRC3, _DST3, _tensor_scalar, 34, range(40, 48)),
     (0x46, 0x47, 0x48, 0x6A, 0x6B): Layout(_SRC4, _DST4, _plain),
     (0x41, 0x51): Layout(_PAIR3, _PAIR3_DST, _tensor_tensor, 15),
     (0x72, 0x99): Layout(_PAIR3[1:], _PAIR3_DST, _plain, 15, predicates=_PAIR3[:1]),

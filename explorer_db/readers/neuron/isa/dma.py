@@ -5,13 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer_db.definitions.address_map import CORE_BYTES, ON_CHIP_BIT, PSUM_BASE
 from explorer_db.readers.neuron.isa.fields import TYPE_NAMES, Text, named, pattern, unpack
 from explorer_db.readers.neuron.isa.templates import Style, address, placeholder
 from explorer_db.readers.neuron.programs import Code, Integers
 
 DIRECT = 0xB8
 PSEUDO_DIRECT = 0xD4
-DMA_OPCODES = (DIRECT, 0xBB, 0xBD, 0xF1)
+COMPLETION_BYTES = {DIRECT: (13, 14), 0xBB: (12, 13), 0xBD: (62, None), 0xF1: (12, None)}
+"""By opcode: where the semaphore is that the transfer adds to, and the amount, if it is given."""
+DMA_OPCODES = tuple(COMPLETION_BYTES)
 """Each starts one dynamic transfer. `dma_fields` fits only the first: see `is_direct`."""
 
 _SIDES = {"src": 16, "dst": 40}
@@ -30,7 +33,7 @@ _FIELDS = np.dtype(
     ]
 )
 # The top byte of an address gives its form.
-_PLAIN, _VARIABLE, _TABLE = 0x00, 0x10, 0x20
+_PLAIN, _VARIABLE, _TABLE, _TABLE_AND_REGISTER = 0x00, 0x10, 0x20, 0x28
 _COMPUTE_OPS = {0: "NONE", 1: "ADD", 2: "MULTIPLY", 3: "MAX", 4: "MIN"}
 _KINDS = {0: "DIRECT2D", 1: "INDIRECT1D", 2: "TRANSPOSE", 3: "GATHER_TRANSPOSE"}
 
@@ -50,14 +53,29 @@ def is_direct(code: Code) -> NDArray[np.bool_]:
     return direct
 
 
+def memories(addresses: NDArray[np.uint64]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Tell which addresses of copies as they ran are in SBUF, and which in HBM. Some are neither.
+
+    The runtime's table of addresses lists only tensors in HBM.
+    """
+    form, on_chip = addresses >> 56, addresses >> ON_CHIP_BIT & 1 == 1
+    in_sbuf = (form == _PLAIN) & on_chip & (addresses % CORE_BYTES < PSUM_BASE)
+    return in_sbuf, (form == _PLAIN) & ~on_chip | (form == _TABLE) | (form == _TABLE_AND_REGISTER)
+
+
+def run_bytes(fields: NDArray[Any], side: str) -> Integers:
+    """Return the length of each copy's contiguous runs, on its `src` or `dst` side."""
+    run = fields[f"{side}_run"].astype(np.int64)
+    return np.where(run == 0, 1 << 16, run)
+
+
 def side_bytes(code: Code) -> tuple[Integers, Integers]:
     """Return the bytes that each plain copy reads and writes. They differ when it casts."""
     fields = dma_fields(code)
 
     def size(side: str) -> Integers:
-        run = fields[f"{side}_run"].astype(np.int64)
         counts = fields[f"{side}_counts"]
-        total: Integers = np.where(run == 0, 1 << 16, run) * counts[:, 0] * counts[:, 1]
+        total: Integers = run_bytes(fields, side) * counts[:, 0] * counts[:, 1]
         return total
 
     return size("src"), size("dst")

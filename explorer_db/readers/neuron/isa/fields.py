@@ -22,6 +22,8 @@ TYPE_NAMES = {
     15: "fp8e5",
 }
 TYPE_SIZES = dict(zip(TYPE_NAMES, (8, 1, 1, 2, 2, 2, 2, 4, 4, 4, 4, 8, 1, 1, 1), strict=True))
+DATA_TYPES = [{**TYPE_NAMES, 6: "bf16"}.get(code) for code in range(256)]
+"""By code, as columns spell them. TYPE_NAMES is for the text of operands."""
 
 
 class Text(NamedTuple):

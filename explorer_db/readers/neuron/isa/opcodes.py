@@ -188,6 +188,17 @@ OPEN_ENDED = frozenset({0x79, 0x81, 0x86, 0xBF, 0xF0})
 """Library code and the like, which can reach memory outside the core by itself."""
 
 _ALL = texts(NAMES.get(code, f"0x{code:02X}") for code in range(256))
+_SEQUENCER = frozenset({*range(0xA0, 0xAC), *range(0xB0, 0xB6)})
+_TRANSFERS = frozenset({0xB8, 0xBB, 0xBD, 0xF1})
+_COMPUTE = NAMES.keys() - CONTROL - OPEN_ENDED - _TRANSFERS - {*PSEUDO, 0xFF}
+EXECUTION_UNITS = dict.fromkeys(_SEQUENCER, "sequencer") | dict.fromkeys(_COMPUTE, "compute")
+"""Flow control, synchronisation and registers, or work on tensors. The rest could be either."""
+_UNITS = texts(map(EXECUTION_UNITS.get, range(256)))
+
+
+def execution_units(codes: NDArray[np.uint8]) -> pa.Array:
+    """Say which part of its engine runs each opcode."""
+    return _UNITS.take(to_arrow(codes))
 
 
 def opcode_names(codes: NDArray[np.uint8]) -> pa.Array:

@@ -7,13 +7,13 @@ ENGINE_SEMAPHORES = {3: "GpSimd", 4: "Scalar", 5: "Tensor", 6: "Vector"}
 FREE_BYTES = (5, 7, 8, 9, 10, 11)
 """The two semaphores and their value, which the text reads through placeholders."""
 
-_COMPARISONS = {1: "==", 2: "<", 3: "<=", 4: ">", 5: ">="}
+COMPARISONS = {1: "==", 2: "<", 3: "<=", 4: ">", 5: ">="}
 _EVENT_WAITS = {6: "==1", 7: "==1-", 14: "==0", 15: "==0+"}
 _EVENT_UPDATES = {1: "+", 2: "-"}
 _STEPS = {3: "++", 4: "--"}
-_ASSIGNMENTS = {5: "+=", 7: "-=", 9: "="}
-_ON_COMPLETION = 0x10
-_FROM_REGISTER = 0x80
+ASSIGNMENTS = {5: "+=", 7: "-=", 9: "="}
+ON_COMPLETION = 0x10
+FROM_REGISTER = 0x80
 
 
 def operands(form: bytes, body: str) -> str:
@@ -30,7 +30,7 @@ def wait(form: bytes, at: int, value_at: int) -> str:
     mode = form[at]
     if mode in _EVENT_WAITS:
         return _event(at) + _EVENT_WAITS[mode]
-    if comparison := _COMPARISONS.get(mode & ~_FROM_REGISTER):
+    if comparison := COMPARISONS.get(mode & ~FROM_REGISTER):
         return _semaphore(at) + comparison + _value(mode, value_at)
     return f"wait_mode={mode}" if mode else ""
 
@@ -38,13 +38,13 @@ def wait(form: bytes, at: int, value_at: int) -> str:
 def update(form: bytes, at: int, value_at: int) -> str:
     """Describe the update whose mode is at `at`, with its semaphore in the next byte."""
     mode = form[at]
-    action = mode & ~_ON_COMPLETION
-    when = "@complete" if mode & _ON_COMPLETION else ""
+    action = mode & ~ON_COMPLETION
+    when = "@complete" if mode & ON_COMPLETION else ""
     if action in _EVENT_UPDATES:
         return _event(at) + _EVENT_UPDATES[action] + when
     if action in _STEPS:
         return _semaphore(at) + _STEPS[action] + when
-    if assignment := _ASSIGNMENTS.get(action & ~_FROM_REGISTER):
+    if assignment := ASSIGNMENTS.get(action & ~FROM_REGISTER):
         return _semaphore(at) + assignment + _value(mode, value_at) + when
     return f"update_mode={mode}" if mode else ""
 
@@ -59,4 +59,4 @@ def _semaphore(mode_at: int) -> str:
 
 def _value(mode: int, at: int) -> str:
     number = placeholder(Style.DECIMAL, at)
-    return f"$R[{number}]" if mode & _FROM_REGISTER else number
+    return f"$R[{number}]" if mode & FROM_REGISTER else number

@@ -36,6 +36,11 @@ class Tensor(NamedTuple):
         """Count its elements in one partition."""
         return prod(self._counts(form))
 
+    def reach(self, form: bytes) -> tuple[int, int]:
+        """Return its lowest and highest element, counted from the one at its address."""
+        moves = [s * (n - 1) for s, n in zip(self._steps(form), self._counts(form), strict=True)]
+        return sum(min(move, 0) for move in moves), sum(max(move, 0) for move in moves)
+
     def size(self, form: bytes) -> int | None:
         """Return its bytes in one partition, if the instruction gives a size that can be true."""
         size = self.elements(form) * TYPE_SIZES.get(self.dtype(form), 0)
@@ -44,8 +49,11 @@ class Tensor(NamedTuple):
     def text(self, form: bytes, *, typed: bool = True) -> str:
         """Write it as a template."""
         dtype = named(TYPE_NAMES, self.dtype(form)) + "@" if typed else ""
-        walk = pattern(unpack(form, f"{self.dimensions}h", self.at + 4), self._counts(form))
+        walk = pattern(self._steps(form), self._counts(form))
         return f"{self.name}={dtype}{address(self.at)}{walk} "
+
+    def _steps(self, form: bytes) -> tuple[int, ...]:
+        return unpack(form, f"{self.dimensions}h", self.at + 4)
 
     def _counts(self, form: bytes) -> tuple[int, ...]:
         return unpack(form, f"{self.dimensions}H", self.at + 4 + 2 * self.dimensions)

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from explorer_db.common.arrays import gathered, table_of
+from explorer_db.common.arrays import gathered, table_of, to_arrow, to_numpy
 from explorer_db.common.issues import Issue
 from explorer_db.readers.base import Batch
 from explorer_db.readers.neuron.ntff.begin_end import Pairer, Pairs
@@ -51,12 +52,15 @@ class ExecutedInstructions:
         )
 
 
-def instructions(decoder: CoreDecoder) -> Iterator[tuple[ExecutedInstructions, Batch] | Issue]:
-    """Yield the instructions within executions, and then what could not be decoded."""
+def instructions(
+    decoder: CoreDecoder,
+) -> Iterator[tuple[ExecutedInstructions, Batch] | Batch | Issue]:
+    """Yield the instructions within executions, their operands, and what could not be decoded."""
     slots, executions = decoder.slots, decoder.executions
     pairer = Pairer(decoder.container.file.shown, executions.period)
     issues: list[Issue] = []
     finished = np.zeros(len(executions), bool)
+    has_run = np.zeros(len(slots), bool)
     outside = unknown = 0
     for records in decoder.until_loss(INSTRUCTIONS, issues, counted=True):
         pairs = _paired(records, decoder.core, pairer)
@@ -75,9 +79,11 @@ def instructions(decoder: CoreDecoder) -> Iterator[tuple[ExecutedInstructions, B
         ran = ExecutedInstructions(
             ids, begun_in[kept], slot[kept], pairs.start[kept], pairs.end[kept]
         )
+        has_run[ran.slot] = True
         if len(ran):
             yield ran, _rows(decoder, ran, pairs.start_data[kept], pairs.end_data[kept])
 
+    yield from _program_rows(slots, has_run)
     alone = pairer.unpaired_times
     held_by = executions.holding(alone, alone)
     # The instruction that turns tracing off leaves a start with no end.
@@ -113,6 +119,14 @@ def marked_start(container: Container, core: PhysicalCore, slots: Slots) -> int 
     return None
 
 
+def _program_rows(slots: Slots, has_run: NDArray[np.bool_]) -> Iterator[Batch]:
+    for part in slots.parts.values():
+        for name, table in part.tables.items():
+            slot = to_numpy(table["slot"]) + part.first
+            rows = table.set_column(0, "static_id", to_arrow(slots.static_id[slot]))
+            yield Batch(name, rows.filter(to_arrow(has_run[slot])))
+
+
 def _paired(records: Records, core: PhysicalCore, pairer: Pairer) -> Pairs:
     """A record's type is four times one more than its engine, plus its phase."""
     kind = records.a >> 24 & 0x1F
@@ -129,6 +143,9 @@ def _rows(
 ) -> Batch:
     columns = decoder.span(ran.start, ran.end) | {
         "id": ran.id,
+        "static_id": decoder.slots.static_id[ran.slot],
+        "execution_index": ran.execution.astype(np.int32),
+        "engine_instance_idx": np.zeros(len(ran), np.int64),
         "pcore_idx": np.full(len(ran), decoder.core.pcore_idx),
         "crc_in": end_data & 0xFFFF,
         "crc_out": end_data >> 16 & 0xFFFF,

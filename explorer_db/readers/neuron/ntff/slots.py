@@ -9,15 +9,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from explorer_db.codecs.protobuf.messages.ntff_pb2 import Core
-from explorer_db.common.arrays import flags, texts, to_arrow
+from explorer_db.common.arrays import flags, table_of, texts, to_arrow
 from explorer_db.common.issues import Issue
 from explorer_db.common.lru import LruCache
 from explorer_db.errors import InputError
+from explorer_db.readers.neuron.isa.accesses import accesses
 from explorer_db.readers.neuron.isa.dma import DMA_OPCODES, is_direct, side_bytes
 from explorer_db.readers.neuron.isa.instructions import describe
+from explorer_db.readers.neuron.isa.operand_columns import operand_columns
+from explorer_db.readers.neuron.isa.semaphore_rows import semaphore_rows
 from explorer_db.readers.neuron.isa.semaphores import ENGINE_SEMAPHORES
 from explorer_db.readers.neuron.neff.link import link
 from explorer_db.readers.neuron.neff.model import Neff
+from explorer_db.readers.neuron.neff.patches import runtime_flags
 from explorer_db.readers.neuron.ntff.container import INSTRUCTION_BYTES, Container
 from explorer_db.readers.neuron.ntff.cores import PhysicalCore
 from explorer_db.readers.neuron.programs import (
@@ -51,6 +55,15 @@ class ProgramSection:
     count: int
     compiled: CompiledSlots | None
     neff: Neff | None
+    tables: Mapping[str, pa.Table]
+    """InstructionSemaphore and InstructionAccess, with `slot` counted from `first`."""
+
+
+@dataclass(frozen=True)
+class _Description:
+    compiled: CompiledSlots | None
+    columns: pa.Table
+    tables: Mapping[str, pa.Table]
 
 
 class Slots:
@@ -86,11 +99,10 @@ class Slots:
             count = sum(len(program.code) for program in programs)
             if not count:
                 continue
-            compiled, columns = self._shared(neffs.get(model), part, programs, container, memo)
-            self.parts[model] = ProgramSection(
-                first, count, compiled, neffs[model] if compiled else None
-            )
-            tables.append(columns)
+            found = self._shared(neffs.get(model), part, programs, container, memo)
+            neff = neffs[model] if found.compiled else None
+            self.parts[model] = ProgramSection(first, count, found.compiled, neff, found.tables)
+            tables.append(found.columns)
             for source, program in zip(listed, programs, strict=True):
                 address = source.start_address // INSTRUCTION_BYTES
                 ranges += _ranges(model, source.engine, address, len(program.code), first)
@@ -109,6 +121,7 @@ class Slots:
         self.marker = np.where(self.opcode == NOTIFY, code[:, _MARKER_BYTE], 0)
         self.is_dma = np.isin(self.opcode, list(DMA_OPCODES))
         self.dma_bytes = np.where(is_direct(code), side_bytes(code)[1], NOT_FOUND)
+        self.static_id: Integers = np.arange(len(code)) + (core.pcore_idx << 32)
         self._bounds, self._shifts, self._known = _lookup(ranges)
 
     def __len__(self) -> int:
@@ -127,16 +140,16 @@ class Slots:
         code: list[LoadedProgram],
         file: Container,
         memo: LruCache,
-    ) -> tuple[CompiledSlots | None, pa.Table]:
+    ) -> _Description:
         """Describe a model's programs, unless another trace of the ingest had the very same."""
 
-        def make() -> tuple[CompiledSlots | None, pa.Table]:
-            compiled = self._linked(neff, part, code)
-            return compiled, _described(code, compiled, file.root.arch, part).combine_chunks()
+        def make() -> _Description:
+            return _described(code, self._linked(neff, part, code), file.root.arch, part)
 
-        def size(made: tuple[CompiledSlots | None, pa.Table]) -> int | None:
-            is_sound = not neff or (made[0] and not made[0].issues)  # Issues name their file.
-            return 2 * made[1].nbytes if is_sound else None
+        def size(made: _Description) -> int | None:
+            if neff and (not made.compiled or made.compiled.issues):  # Issues name their file.
+                return None
+            return 2 * int(made.columns.nbytes) + sum(t.nbytes for t in made.tables.values())
 
         if neff and not neff.digest:
             return make()
@@ -162,7 +175,7 @@ def _print(program: LoadedProgram) -> tuple[object, ...]:
 
 def _described(
     programs: list[LoadedProgram], compiled: CompiledSlots | None, arch: int, part: Core
-) -> pa.Table:
+) -> _Description:
     names = {**ENGINE_SEMAPHORES, **(compiled.semaphore_names if compiled else {})}
     own = pa.concat_tables(describe(p.code, p.engine, arch, names) for p in programs)
     columns = dict(zip(own.column_names, own.columns, strict=True))
@@ -171,8 +184,11 @@ def _described(
             given = compiled.instructions[name]
             columns[name] = pc.coalesce(given, columns[name]) if name in columns else given
     columns["pc"] = to_arrow(np.concatenate([np.arange(len(p.code)) for p in programs]))
+    columns["is_runtime"] = pa.concat_arrays(list(map(runtime_flags, programs)))
+    code = np.concatenate([program.code for program in programs])
+    opcode, operands = code[:, 0], accesses(code, arch)
+    columns |= operand_columns(code, operands)
 
-    opcode = np.concatenate([program.code[:, 0] for program in programs])
     flops, hbm, sram = (flags(columns.pop(f"{name}_unknown")) for name in ("flops", "hbm", "sram"))
     psum = sram & ~hbm
     if not compiled and any(queue.blocks for queue in part.queues):
@@ -190,7 +206,8 @@ def _described(
             ("adjusted_flops_transpose", "adjusted_flops"),
         ):
             columns[name] = pc.if_else(transposes, columns[source], pa.nulls(len(own), pa.int64()))
-    return pa.Table.from_arrays(list(columns.values()), names=list(columns))
+    tables = {"InstructionSemaphore": semaphore_rows(code), "InstructionAccess": operands.rows()}
+    return _Description(compiled, table_of(columns).combine_chunks(), tables)
 
 
 def _ranges(model: int, engine: int, address: int, count: int, slot: int) -> list[tuple[int, ...]]:

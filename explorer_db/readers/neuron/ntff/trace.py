@@ -115,7 +115,7 @@ def _work(tally: SlotTotals) -> Iterator[Item]:
     starts_dma = decoder.slots.is_dma | (descriptions.by_slot[:-1] != NOT_FOUND)
     triggers, filters = [], decoder.filters
     for item in instructions(decoder):
-        if isinstance(item, Issue):
+        if not isinstance(item, tuple):
             yield item
             continue
         ran, rows = item
