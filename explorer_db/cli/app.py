@@ -77,8 +77,11 @@ def _before_command(
     memory_limit: options.MemoryLimit = None,
     version: Annotated[
         bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+        typer.Option(
+            "--version", "-v", callback=_show_version, is_eager=True, help="Show the version."
+        ),
     ] = False,
+    show_schema: vendor_flags.ShowSchema = False,
 ) -> None:
     """Query profiles of AWS Trainium and Inferentia workloads with SQL.
 

@@ -15,6 +15,14 @@ Instances = Annotated[
 Cores = Annotated[
     list[int] | None, _option("--core", "Keep this logical core's device traces. Repeatable.", "N")
 ]
+EventTypes = Annotated[
+    list[str] | None,
+    _option("--event-type", "Keep the system events with this name. Repeatable.", "NAME"),
+]
+EventCores = Annotated[
+    list[int] | None,
+    _option("--event-core", "Keep this logical core's system events. Repeatable.", "N"),
+]
 Tables = Annotated[list[str] | None, _option("--table", "Keep this table. Repeatable.", "NAME")]
 SkipTables = Annotated[
     list[str] | None, _option("--skip-table", "Leave out this table. Repeatable.", "NAME")

@@ -1,12 +1,14 @@
 """Applies an ingest's filters to the rows of any format, and records what they left out."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+
+import duckdb
 
 from explorer_db.common.issues import Issue
 from explorer_db.common.sql import literal
 from explorer_db.definitions.tables import all_tables
-from explorer_db.ingestion.loaded_trace import LoadedTrace
+from explorer_db.ingestion.loaded_trace import SPANS, LoadedTrace
 from explorer_db.readers.base import TraceInfo
 from explorer_db.readers.filters import UNIX_TIME, Filters
 
@@ -47,7 +49,11 @@ def mark(trace: LoadedTrace, filters: Filters) -> None:
     elif filters.start_ts is not None or filters.end_ts is not None:
         message = "The window is on another clock than this trace, which was not cut."
         trace.report(Issue("not_filtered", "info", message))
-    if filters.cuts(kind) or any(all_tables()[name].kind in folders for name in own):
+    if filters.selects_events(kind):
+        message = f"Only these events were loaded: {_event_options(filters)}."
+        trace.report(Issue("filtered_events", "info", message))
+    lacks_tables = any(all_tables()[name].kind in folders for name in own)
+    if filters.cuts(kind) or filters.selects_events(kind) or lacks_tables:
         trace.is_filtered = True
         trace.info = replace(trace.info, is_sampled=True)
     for what, asked, known in (
@@ -60,6 +66,22 @@ def mark(trace: LoadedTrace, filters: Filters) -> None:
             )
 
 
+def unmatched_issues(
+    connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace], filters: Filters
+) -> Iterator[Issue]:
+    """Warn if the choice of events kept none, as when a name is misspelt."""
+    chosen = [trace for trace in traces if filters.selects_events(trace.info.kind)]
+    kept = "SELECT 1 FROM {} WHERE trace_event_source IS DISTINCT FROM 'framework' LIMIT 1"
+    if chosen and not any(connection.sql(kept.format(t.rows(SPANS))).fetchall() for t in chosen):
+        message = f"No event matches {_event_options(filters)}."
+        yield Issue("filtered_events", "warning", message, path=chosen[0].info.path)
+
+
+def _event_options(filters: Filters) -> str:
+    chosen = Filters(event_types=filters.event_types, event_cores=filters.event_cores)
+    return " ".join(chosen.arguments())
+
+
 def condition(filters: Filters, kind: str, table: str, columns: Collection[str]) -> str | None:
     """Return SQL that holds on the rows to keep, given the columns that they come with."""
     tests = []
@@ -70,6 +92,13 @@ def condition(filters: Filters, kind: str, table: str, columns: Collection[str])
         listed = ", ".join(map(literal, sorted(dropped)))
         ends = [end for end in ("in_table", "out_table") if dropped and end in columns]
         tests += [f"{end} NOT IN ({listed})" for end in ends]
+    if table == SPANS and filters.selects_events(kind):
+        spared = " OR trace_event_source IS NOT DISTINCT FROM 'framework'"
+        spared *= "trace_event_source" in columns
+        if filters.event_types and "name" in columns:
+            tests.append(f"name IN ({', '.join(map(literal, filters.event_types))}){spared}")
+        if filters.event_cores and "nc_idx" in columns:
+            tests.append(f"nc_idx IN ({', '.join(map(str, filters.event_cores))}){spared}")
     if filters.cuts(kind):
         tests += _in_window(filters, kind, table, columns)
     return " AND ".join(f"({test}) IS NOT FALSE" for test in tests) or None

@@ -76,6 +76,7 @@ class Loader:
         # A file that is cut between two records shows it in no other way.
         changed = dict.fromkeys(file for task in plan.tasks for file in task.changed_files())
         self.issues += [*duplicates, *plan.issues]
+        self.issues += filtering.unmatched_issues(self._writer, self.traces, self._filters)
         self.issues += (
             Issue("still_written", "error", _STILL_WRITTEN, path=f.shown) for f in changed
         )

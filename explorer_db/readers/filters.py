@@ -46,7 +46,9 @@ class Filters:
     `instances` keeps the traces of these hosts, and `cores` the device traces of these logical
     cores. `tables` keeps only these tables, and `skip_tables` all but these. `start_ts` and
     `end_ts` keep the events that overlap a window, in nanoseconds: from a device trace's own zero,
-    or on the Unix clock to cut the host's traces instead.
+    or on the Unix clock to cut the host's traces instead. Of the runtime's and the hardware's
+    events in a system trace, `event_types` keeps those with these names, and `event_cores` those of
+    these logical cores.
     """
 
     instances: Sequence[str] = ()
@@ -59,11 +61,15 @@ class Filters:
     ignore_system_profile: bool = False
     ignore_dma_trace: bool = False
     ignore_instruction_trace: bool = False
+    event_types: Sequence[str] = ()
+    event_cores: Sequence[int] = ()
 
     def __post_init__(self) -> None:
         """Check the values, and spell them one way so that equal filters compare equal."""
-        self._set("instances", map(str, _each(self.instances)))
-        self._set("cores", (_whole(core, "A core") for core in _each(self.cores)))
+        for name in ("instances", "event_types"):
+            self._set(name, map(str, _each(getattr(self, name))))
+        for name in ("cores", "event_cores"):
+            self._set(name, (_whole(core, "A core") for core in _each(getattr(self, name))))
         for name in ("tables", "skip_tables"):
             self._set(name, map(_stored_name, _each(getattr(self, name))))
         for name in ("start_ts", "end_ts"):
@@ -122,6 +128,10 @@ class Filters:
         """Tell whether there is a window on the clock of this kind of trace."""
         bound = self.end_ts if self.start_ts is None else self.start_ts
         return bound is not None and kind != "model" and (kind == "device") == (bound < UNIX_TIME)
+
+    def selects_events(self, kind: str) -> bool:
+        """Tell whether this kind of trace keeps only the events of some types or cores."""
+        return kind == "system" and bool(self.event_types or self.event_cores)
 
     def keeps(self, trace: _Trace) -> bool:
         """Tell whether a trace is wanted. One that does not say where it was recorded is."""

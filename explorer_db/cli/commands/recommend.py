@@ -1,23 +1,35 @@
 """The recommend command."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import explorer_db
 from explorer_db.api.assist import BUDGET, Model
 from explorer_db.api.output import choose_document_format, one_line
 from explorer_db.cli import model_options, options
+from explorer_db.cli.commands.view import vendor_flags as vendor
+from explorer_db.errors import UsageError
 
 
 @model_options.with_model
 def recommend(
     ctx: typer.Context,
-    source: options.Source,
+    source: Annotated[
+        str | None,
+        typer.Argument(metavar="[SOURCE]", help="A capture or a profile. Or give -n and -s."),
+    ] = None,
+    neff_path: vendor.NeffPath = None,
+    session_file: vendor.SessionFile = None,
     source_root: Annotated[
         Path | None,
         typer.Option(
-            "--source-root", metavar="PATH", help="The source code, whose costly lines are sent."
+            "--source-root",
+            "--nki-source-root",
+            metavar="PATH",
+            help="The source code, whose costly lines are sent.",
         ),
     ] = None,
     start: options.Start = None,
@@ -38,10 +50,24 @@ def recommend(
     memory_limit: options.MemoryLimit = None,
 ) -> None:
     """Give the two or three best optimisations, by the report or by a language model."""
+    from explorer_db.api.sources import merged_source, profile_name
+
+    captures = [path for path in (session_file, neff_path) if path]
+    if (source is None) != bool(captures):
+        raise UsageError("Give either SOURCE, or -n NEFF and -s NTFF.")
     context = options.get_context(ctx, workspace, memory_limit)
-    target = context.output(output, source, source_root, *queries or ())
+    target = context.output(output, source, *captures, source_root, *queries or ())
+    if captures and format is None and not isinstance(target, Path):
+        format = "markdown"  # As the vendor's command prints it.
     format = choose_document_format(target, format)
-    with context.open(source, trace, queries) as profile:
+    with ExitStack() as stack:
+        if source is None:
+            name, progress = profile_name(None, captures[0]), context.terminal.progress
+            merged = merged_source(
+                name, captures, explorer_db.Filters(), context.memory_limit, progress
+            )
+            [source] = stack.enter_context(merged).locations
+        profile = stack.enter_context(context.open(source, trace, queries))
         result = profile.recommend(
             model,
             source_root,

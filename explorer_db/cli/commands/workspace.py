@@ -39,6 +39,8 @@ def ingest(
     ] = None,
     instances: filter_options.Instances = None,
     cores: filter_options.Cores = None,
+    event_types: filter_options.EventTypes = None,
+    event_cores: filter_options.EventCores = None,
     tables: filter_options.Tables = None,
     skip_tables: filter_options.SkipTables = None,
     start_ts: filter_options.StartTs = None,
@@ -56,6 +58,8 @@ def ingest(
     filters = explorer_db.Filters(
         instances=instances or (),
         cores=cores or (),
+        event_types=event_types or (),
+        event_cores=event_cores or (),
         tables=tables or (),
         skip_tables=skip_tables or (),
         start_ts=start_ts,

@@ -61,7 +61,8 @@ def _by_carried_id(
         for trace in reversed(traces)
         if trace.id in ids and _has_events(trace) and not trace.info.exported_from
     }
-    for export in sorted(exports, key=lambda trace: (_is_partial(trace), -len(trace.tables))):
+    exports.sort(key=lambda t: (_is_partial(t), -len(t.tables), t.info.nc_idx is None))
+    for export in exports:
         carried = export.info.exported_from
         held = {id: holders[id] for id in carried if id in holders}
         is_window = any(each.info.exported_from and _is_partial(each) for each in held.values())

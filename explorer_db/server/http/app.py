@@ -3,18 +3,20 @@
 import mimetypes
 from importlib.resources import files
 from pathlib import Path
+from urllib.parse import urlencode
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from explorer_db.api.served_profiles import without_latest
 from explorer_db.errors import ExplorerError, NotFoundError, StoppedError, StoreError
-from explorer_db.server.http.guard import Guard
+from explorer_db.server.http.guard import PROFILE_LINK, Guard
 from explorer_db.server.http.messages import error_response
 from explorer_db.server.http.routes import analysis, ask, catalog, query, recommend, upload, vendor
 from explorer_db.server.http.services import Services
@@ -52,7 +54,16 @@ def _static_routes() -> list[BaseRoute]:
     async def script(request: Request) -> Response:
         return await plotly.get_response("plotly.min.js", request.scope)
 
-    return [Route("/plotly.js", script), Mount("/", StaticFiles(directory=STATIC, html=True))]
+    return [
+        Route("/plotly.js", script),
+        Route(PROFILE_LINK + "{name}", _open_profile),
+        Mount("/", StaticFiles(directory=STATIC, html=True)),
+    ]
+
+
+async def _open_profile(request: Request) -> Response:
+    name = without_latest(request.path_params["name"])
+    return RedirectResponse(f"/#{urlencode({'profile': name})}")
 
 
 async def _handle_error(request: Request, error: Exception) -> Response:

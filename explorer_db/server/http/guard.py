@@ -12,6 +12,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from explorer_db.server.http.messages import error_response
 
+PROFILE_LINK = "/profile/"
+"""Starts the link to a profile, which only redirects to the page, and so may be on any site."""
+
 _HEADERS = {
     # Plotly writes style attributes and elements, and makes a chart's picture from a blob.
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; "
@@ -70,7 +73,8 @@ class Guard:
         origin = request.headers.get("origin")
         is_foreign = origin not in (None, f"http://{host}", f"https://{host}")
         is_ours = request.headers.get("sec-fetch-site", "none") in ("none", "same-origin")
-        if is_foreign or not (is_ours or request.scope["path"] == "/"):
+        is_link = request.scope["path"] == "/" or request.scope["path"].startswith(PROFILE_LINK)
+        if is_foreign or not (is_ours or is_link):
             return error_response("Requests from another site's page are refused.", 403)
         return None
 

@@ -48,11 +48,13 @@ def listen(host: str, port: int, flag: str = "--port") -> socket.socket:
 
 def url_of(listener: socket.socket, token: str | None = None) -> str:
     """Return the address to give a browser."""
-    host, port = listener.getsockname()[:2]
+    return url_at(*listener.getsockname()[:2]) + (f"?token={token}" if token else "")
+
+
+def url_at(host: str, port: int) -> str:
+    """Return the address of a server that listens there."""
     host = socket.gethostname() if host in ("0.0.0.0", "::") else host
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}/" + (
-        f"?token={token}" if token else ""
-    )
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}/"
 
 
 @contextmanager

@@ -161,7 +161,7 @@ def test_a_summary_of_a_pair_agrees_with_the_vendors(view):
 
 
 def test_flags_that_cannot_be_honoured_get_a_notice(view):
-    result = view("--db-org", "AWS", "--cc-only", "--system-trace-filter-event-type=nrt_load")
+    result = view("--db-org", "AWS", "--cc-only", "--pprof-sample-rate=1")
     assert (result.code, result.err.count("has no effect")) == (0, 3)
 
 

@@ -13,8 +13,6 @@ from explorer_db.cli.commands.view import vendor_flags as vendor
 from explorer_db.cli.commands.view.vendor_flags import OutputFormat
 from explorer_db.errors import UsageError
 
-PAGE_PORT = 3001
-
 
 @model_options.with_model
 def view(
@@ -26,7 +24,7 @@ def view(
     port: Annotated[
         int,
         typer.Option("--port", "-p", metavar="PORT", min=0, max=65535, help="0 for any free one."),
-    ] = PAGE_PORT,
+    ] = vendor.PAGE_PORT,
     host: Annotated[
         str, typer.Option("--host", metavar="ADDRESS", help="Any but loopback needs a token.")
     ] = "127.0.0.1",
@@ -66,6 +64,7 @@ def view(
     primary_group: vendor.PrimaryGroup = None,
     secondary_group: vendor.SecondaryGroup = None,
     cores: vendor.FilterCores = None,
+    event_types: vendor.FilterEventTypes = None,
     instances: vendor.FilterInstances = None,
     ignore_cpu: vendor.IgnoreCpu = False,
     ignore_memory: vendor.IgnoreMemory = False,
@@ -76,10 +75,14 @@ def view(
     ignore_events: vendor.IgnoreEvents = False,
     ignore_buffers: vendor.IgnoreBuffers = False,
     ignore_hierarchy: vendor.IgnoreHierarchy = False,
+    show_schema: vendor.ShowSchema = False,
     workspace: options.Workspace = None,
     memory_limit: options.MemoryLimit = None,
 ) -> None:
-    """Look at profiles in a browser. It takes the flags of `neuron-explorer view` too."""
+    """Look at profiles in a browser. It takes the flags of `neuron-explorer view` too.
+
+    `-F NAME=VALUE` stands for the flag --NAME, with true or false for one that takes no value.
+    """
     from explorer_db.api.catalog import check_query_folders
     from explorer_db.api.limits import check_memory_limit, parse_size
     from explorer_db.api.source_code import check_source_roots
@@ -91,7 +94,6 @@ def view(
     format = OutputFormat.PARQUET if output_format == OutputFormat.DB else output_format
     serves = format == OutputFormat.PARQUET and not ingest_only
     warnings = {
-        "--system-trace-filter-neuron-core chooses device traces; system events are kept.": cores,
         "--json-pretty-print indents only summary-json.": pretty
         and format != OutputFormat.SUMMARY_JSON,
         "The --system-trace-*-group flags arrange only the browser's timeline.": not serves
@@ -111,9 +113,12 @@ def view(
     }
     if not all(core.isdecimal() for core in _split_list(cores)):
         raise UsageError(f"--system-trace-filter-neuron-core takes numbers, not {cores}.")
+    core_numbers = [int(core) for core in _split_list(cores)]
     filters = explorer_db.Filters(
         instances=_split_list(instances),
-        cores=[int(core) for core in _split_list(cores)],
+        cores=core_numbers,
+        event_cores=core_numbers,
+        event_types=_split_list(event_types),
         skip_tables=[name for names, is_set in skipped.items() if is_set for name in names],
         ignore_device_profile=ignore_device_profile,
         ignore_system_profile=ignore_system_profile,
@@ -148,6 +153,8 @@ def view(
         with load.status_file_writer(status_file, display_name, request.output.inputs):
             given = load.prepare(stack, context, request)
         if not serves:
+            if port and format == OutputFormat.PARQUET and not output_file:
+                serve.show_link(context, host, port, request.profile_name, data_path)
             return
         settings = Settings(
             given=given,

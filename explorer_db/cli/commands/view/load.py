@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import explorer_db
@@ -32,6 +33,16 @@ class LoadRequest:
     output: VendorOutput
     serves: bool
 
+    @property
+    def paths(self) -> list[Path]:
+        """What is read."""
+        return list(self.captures) or [Path(self.source or "")]
+
+    @property
+    def profile_name(self) -> str:
+        """The name under which it is stored or written."""
+        return profile_name(self.name, self.paths[0])
+
 
 def prepare(stack: ExitStack, context: Context, request: LoadRequest) -> NamedSource | None:
     """Do all that comes before serving, and return what the page is to open first."""
@@ -44,8 +55,7 @@ def prepare(stack: ExitStack, context: Context, request: LoadRequest) -> NamedSo
     if request.output.path:
         check_export_path(request.output.path, *request.output.inputs)
     writes, force = request.output.is_requested, request.output.force
-    paths = list(request.captures) or [Path(request.source or "")]
-    name = profile_name(request.name, paths[0])
+    paths, name = request.paths, request.profile_name
     stored = stored_names(context.workspace)
     if not writes and (not request.serves or (request.name and request.captures)):
         if name in stored and not force:
@@ -63,15 +73,18 @@ def prepare(stack: ExitStack, context: Context, request: LoadRequest) -> NamedSo
             )
         )
     # The server opens it confined, so this fills the cache with all that it will need.
-    with explorer_db.open(
+    open_source = partial(
+        explorer_db.open,
         source.locations,
         filters=source.filters,
         workspace=context.workspace,
         memory_limit=context.memory_limit,
         progress=context.terminal.progress,
         confined=not writes,
-    ) as profile:
-        for path in request.output.write(profile, name, context.terminal.stdout) if writes else ():
+    )
+    with open_source() as profile:
+        stdout = context.terminal.stdout
+        for path in request.output.write(profile, open_source, name, stdout) if writes else ():
             context.terminal.log(f"Wrote {path}")
     if request.name:
         return source

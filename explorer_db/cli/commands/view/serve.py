@@ -8,11 +8,16 @@ import webbrowser
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from pathlib import Path
+from urllib.parse import quote
 
+from explorer_db.cli.commands.view.vendor_flags import PAGE_PORT
+from explorer_db.cli.commands.workspace import command_line
+from explorer_db.cli.context import Context
 from explorer_db.cli.terminal.console import Terminal
 from explorer_db.errors import ExplorerError, UsageError
 from explorer_db.server.http.guard import is_loopback
-from explorer_db.server.http.server import listen, serving, token_for, url_of
+from explorer_db.server.http.server import listen, serving, token_for, url_at, url_of
 from explorer_db.server.http.settings import Settings
 
 API_PORT = 3002
@@ -56,6 +61,15 @@ def serve(
             thread.join(0.5)
         raise ExplorerError("The server stopped unexpectedly.")
     terminal.log("Stopped.")
+
+
+def show_link(context: Context, host: str, port: int, name: str, data_path: Path | None) -> None:
+    """Print where a viewer on that port shows a profile that was just stored."""
+    address = url_at("localhost" if host == "127.0.0.1" else host, port)
+    context.terminal.stdout.write(f"View profile at {address}profile/{quote(name, safe='')}\n")
+    flags = ["--port", str(port)] * (port != PAGE_PORT)
+    flags += ["--data-path", str(data_path)] if data_path else []
+    context.terminal.log(f"If no viewer is running: {command_line(context, 'view', *flags)}")
 
 
 def is_desktop() -> bool:

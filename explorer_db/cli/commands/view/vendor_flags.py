@@ -1,30 +1,36 @@
 """The flags of Neuron Explorer's `view`, under its spellings."""
 
+from collections.abc import Iterator
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
+from explorer_db.errors import UsageError
+
+PAGE_PORT = 3001
+
 # The flags that mean nothing here, and whether each takes a value.
 IGNORED_FLAGS = {
-    **dict.fromkeys(("--cc-only", "--enable-memory-analyzer", "--enable-memory-tracker"), False),
+    **dict.fromkeys(("-o", "--cc-only"), False),
+    **dict.fromkeys(("--enable-memory-analyzer", "--enable-memory-tracker"), False),
     **dict.fromkeys(("-m", "--session-name", "--db-bucket", "--db-endpoint", "--db-org"), True),
     **dict.fromkeys(("--fgtrace-sample-rate", "--pprof-sample-rate"), True),
     "--dma-throughput-sample-interval-ns": True,
     "--show-perfetto-flows": False,
-    "--system-trace-filter-event-type": True,
     "--system-trace-filter-ultraserver-id": True,
     "--system-trace-filter-ultraserver-instance-index": True,
 }
 
 
 class VendorCommand(TyperCommand):
-    """A command that ignores those flags, with a warning."""
+    """A command that ignores those flags, with a warning, and takes any flag as `-F NAME=VALUE`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        kept, rest = [], iter(args)
+        kept, rest = [], self._expand_fields(iter(args))
         for argument in rest:
             flag, has_value, _ = argument.partition("=")
             if flag not in IGNORED_FLAGS:
@@ -34,6 +40,29 @@ class VendorCommand(TyperCommand):
             if IGNORED_FLAGS[flag] and not has_value:
                 next(rest, None)
         return super().parse_args(ctx, kept)
+
+    def _expand_fields(self, arguments: Iterator[str]) -> Iterator[str]:
+        takes_value = IGNORED_FLAGS | {
+            flag: not getattr(option, "is_flag", False)
+            for option in self.params
+            for flag in option.opts
+            if flag.startswith("-")
+        }
+        for argument in arguments:
+            if not argument.startswith("-F"):
+                yield argument
+                yield from islice(arguments, int(takes_value.get(argument, False)))
+                continue
+            field = argument[2:].removeprefix("=") or next(arguments, "")
+            name, has_value, value = field.partition("=")
+            if not has_value or (flag := f"--{name}") not in takes_value:
+                raise UsageError(f"-F takes NAME=VALUE for a flag --NAME of view, not {field!r}.")
+            if takes_value[flag]:
+                yield f"{flag}={value}"
+            elif value.lower() in ("true", "1"):
+                yield flag
+            elif value.lower() not in ("false", "0"):
+                raise UsageError(f"-F {name} takes true or false, not {value!r}.")
 
 
 class OutputFormat(StrEnum):
@@ -55,6 +84,23 @@ def _path(names: str, help: str, metavar: str) -> Any:
     return _flag(names, help, metavar, readable=False)
 
 
+def _show_schema(is_requested: bool) -> None:
+    if is_requested:
+        from explorer_db.api.vendor_schema import schema_yaml
+
+        print(schema_yaml(), end="", flush=True)
+        raise typer.Exit
+
+
+ShowSchema = Annotated[
+    bool,
+    _flag(
+        "--show-profile-schema",
+        "Print every table's columns as YAML, and exit.",
+        callback=_show_schema,
+        is_eager=True,
+    ),
+]
 SessionDir = Annotated[Path | None, _path("--session-dir -d", "A capture's folder.", "DIR")]
 NeffPath = Annotated[Path | None, _path("--neff-path -n", "The NEFF that was run.", "FILE")]
 SessionFile = Annotated[Path | None, _path("--session-file -s", "An NTFF.", "FILE")]
@@ -87,7 +133,10 @@ SecondaryGroup = Annotated[
     str | None, _flag("--system-trace-secondary-group", "Then divide them by these.", "FIELDS")
 ]
 FilterCores = Annotated[
-    str | None, _flag("--system-trace-filter-neuron-core", "Keep these cores' devices.", "N,N")
+    str | None, _flag("--system-trace-filter-neuron-core", "Keep these logical cores.", "N,N")
+]
+FilterEventTypes = Annotated[
+    str | None, _flag("--system-trace-filter-event-type", "Keep these system events.", "NAME,NAME")
 ]
 FilterInstances = Annotated[
     str | None, _flag("--system-trace-filter-instance-id", "Keep these hosts' traces.", "ID,ID")
