@@ -13,7 +13,9 @@ from explorer_db.common.progress import Progress
 from explorer_db.common.sql import identifier
 from explorer_db.definitions.rules import load_rules
 from explorer_db.definitions.saved import RULES, Files, SavedQuery, find_files, find_query
-from explorer_db.errors import QueryError
+from explorer_db.definitions.window import TIMES, given
+from explorer_db.definitions.window import Window as Window
+from explorer_db.errors import QueryError, warn
 from explorer_db.query.errors import query_errors
 from explorer_db.query.rows import portable
 from explorer_db.query.saved_views import (
@@ -26,13 +28,13 @@ from explorer_db.query.saved_views import (
 )
 from explorer_db.query.session import Runner, Session
 from explorer_db.query.statements import split
+from explorer_db.query.window import check_window
 from explorer_db.store.selection import UNNARROWED
 
 if TYPE_CHECKING:
     import pyarrow
 
 Row = dict[str, Any]
-Window = Mapping[str, int | None]
 Request = tuple[SavedQuery, Mapping[str, object]]
 RemoteRunner = Callable[[Sequence[Request], Window], list["pyarrow.Table"]]
 """Runs queries that are marked `@per_trace` on other machines, and returns the rows of each."""
@@ -78,8 +80,15 @@ class Results:
 
     @property
     def has_window(self) -> bool:
-        """Whether any part of the window is set, if only to 0."""
-        return any(value is not None for value in self.window.values())
+        """Whether the window may leave out some of the work, which the kernel's does not."""
+        return bool(given(self.window).keys() - {"kernel"})
+
+    def window_notices(self) -> list[str]:
+        """Say which device traces lack the kernel's window or the region."""
+        return check_window(
+            lambda sql, values: [tuple(row.values()) for row in self.fetch(sql, values)],
+            {name: self.window.get(name) for name in ("kernel", "region")},
+        )
 
     def has(self, *kinds: str) -> bool:
         """Tell whether any trace is of one of these kinds."""
@@ -132,10 +141,9 @@ class Results:
         with query_errors(query.sql, f"Saved query {query.name}: "):
             return self._run(query.sql, values).converted(portable).to_arrow_table()
 
-    def window_of(self, query: SavedQuery) -> dict[str, int | None]:
+    def window_of(self, query: SavedQuery) -> dict[str, int | str]:
         """Return the parts of the window that are set, and that a query takes."""
-        taken = {parameter.name for parameter in query.parameters}
-        return {k: value for k, value in self.window.items() if k in taken and value is not None}
+        return query.window_in(given(self.window))
 
     def _lacks_input(self, rule: SavedQuery) -> bool:
         subjects = {self.query(name).subject for name in self._read_by(rule)}
@@ -198,7 +206,10 @@ class Results:
                 with query_errors(query.sql):
                     self._cursor.execute(override_sql(reference, table))
                 self._overrides[reference] = table
-        if any(params.get(key, value) != value for key, value in self.window.items()):
+        if "execution" in query.window_in(self.window) and not query.window:
+            for name in sorted(given(self.window).keys() - {*TIMES}):
+                warn(f"{query.path} does not declare @window, so it may not keep to the {name}.")
+        if any(self.window.get(key, v) != v for key, v in query.window_in(params).items()):
             self._macros.disable()
         elif self.window:
             self._macros.enable_for(query.sql)
@@ -252,7 +263,7 @@ def open_results(
     progress: Progress,
     remote: RemoteRunner | None = None,
 ) -> Iterator[Results]:
-    """Yield the results for a window of `start_ts`, `end_ts` and `execution`, any of them None."""
+    """Yield the results for a window, whose parts may be missing or None."""
     checked: Any = find_query("engines").bind(window)
     with ExitStack() as cursors:
 

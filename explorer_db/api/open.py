@@ -90,13 +90,17 @@ def diff(
     before: Locations | Profile,
     after: Locations | Profile,
     *,
+    kernel: bool = False,
     trace: str | Sequence[str] | None = None,
     workspace: Location | None = None,
     memory_limit: str | int | None = None,
     scheduler: Scheduler | None = None,
     progress: Progress = silent,
 ) -> Diff:
-    """Compare two runs, each an open `Profile`, or a source that is opened with these options."""
+    """Compare two runs, each an open `Profile`, or a source that is opened with these options.
+
+    With `kernel`, device traces are compared without the runtime's set-up and wind-down.
+    """
     from explorer_db.analysis.diff.run import QueriedRun
     from explorer_db.render.diff import make_diff
 
@@ -123,9 +127,11 @@ def diff(
                 profile._origin.source,
                 profile._origin.patterns,
                 lambda window: stack.enter_context(profile._results(window)),
+                kernel,
             )
 
-        return make_diff(run(before), run(after))._with_inputs(Inputs().plus(*sources))
+        made = make_diff(run(before), run(after), kernel=kernel)
+        return made._with_inputs(Inputs().plus(*sources))
 
 
 def _cwd() -> Path | None:

@@ -127,6 +127,8 @@ class Profile:
         start_ts: int | None = None,
         end_ts: int | None = None,
         execution: int | None = None,
+        kernel: bool = False,
+        region: str | None = None,
         source_root: Location | None = None,
         charts: bool = True,
     ) -> Report:
@@ -134,11 +136,12 @@ class Profile:
 
         `params` sets thresholds, as in `{"spills.reload_share": 0.4}`. `source_root` is a folder
         or archive of the source code. Without `charts`, the data that only HTML draws is spared.
+        `kernel` leaves out the runtime's time, and `region` all but an NKI region or call site.
         """
         from explorer_db.render.report import make_report
 
-        window = {"start_ts": start_ts, "end_ts": end_ts, "execution": execution}
-        with self._results(window) as results:
+        times = {"start_ts": start_ts, "end_ts": end_ts, "execution": execution}
+        with self._results({**times, "kernel": kernel, "region": region}) as results:
             root = None if source_root is None else Path(source_root).expanduser()
             made = make_report(results, params or {}, self._origin, root, charts=charts)
         return made._with_inputs(self._inputs.plus(root))
@@ -170,6 +173,8 @@ class Profile:
         start_ts: int | None = None,
         end_ts: int | None = None,
         execution: int | None = None,
+        kernel: bool = False,
+        region: str | None = None,
     ) -> Recommendations:
         """Return the best few optimisations: the report's own, or a `model`'s from its findings.
 
@@ -179,8 +184,8 @@ class Profile:
 
         given = [source_root] if isinstance(source_root, str | os.PathLike) else source_root or ()
         roots = [Path(root).expanduser() for root in given]
-        window = {"start_ts": start_ts, "end_ts": end_ts, "execution": execution}
-        with self._results(window) as results:
+        times = {"start_ts": start_ts, "end_ts": end_ts, "execution": execution}
+        with self._results({**times, "kernel": kernel, "region": region}) as results:
             made = prepare(results, self._origin, roots, budget if model or dry_run else None)
         if model is not None and not dry_run:
             self._progress(f"Waiting for {model}", None)
@@ -307,7 +312,7 @@ class Profile:
     def _files(self) -> list[AttachedFile]:
         return self._session.complete_files()
 
-    def _results(self, window: Mapping[str, int | None]) -> AbstractContextManager[Results]:
+    def _results(self, window: Mapping[str, int | str | None]) -> AbstractContextManager[Results]:
         from explorer_db.analysis.results import open_results
 
         return open_results(

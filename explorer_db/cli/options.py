@@ -65,6 +65,14 @@ Execution = Annotated[
     int | None,
     typer.Option("--execution", metavar="N", help="Only this execution of each device trace."),
 ]
+Kernel = Annotated[
+    bool,
+    typer.Option("--kernel", help="Only the kernel, without the runtime's set-up and wind-down."),
+]
+Region = Annotated[
+    str | None,
+    typer.Option("--region", metavar="NAME", help="Only this NKI region, kernel or call site."),
+]
 Queries = Annotated[
     list[Path] | None,
     typer.Option("--queries", metavar="DIR", help="Another folder of saved queries. Repeatable."),

@@ -18,8 +18,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from explorer_db.common.sql import literal
+from explorer_db.definitions import window
 from explorer_db.definitions.parameters import TYPES, Parameter, convert
 from explorer_db.definitions.tables import find_table
 from explorer_db.errors import NotFoundError, QueryError, UsageError, did_you_mean
@@ -33,7 +35,7 @@ _PARAMETER = re.compile(
     + _DESCRIPTION
 )
 _COLUMN = re.compile(r"(?P<name>\w+)" + _DESCRIPTION)
-_TAGS = ("@param", "@column", "@keywords", "@needs", "@if_empty", "@per_trace")
+_TAGS = ("@param", "@window", "@column", "@keywords", "@needs", "@if_empty", "@per_trace")
 # Comments and quoted text are matched too, so that a `$name` inside them is skipped.
 _PLACEHOLDER = re.compile(
     r"""--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'|"[^"]*"|\$(?P<tag>\w*)\$.*?\$(?P=tag)\$"""
@@ -57,7 +59,8 @@ class SavedQuery:
 
     `merged_by` is empty unless a trace's rows depend on its own process alone. It then names the
     columns by which the results for several processes are put in order. `keywords` are other
-    words for what it answers, by which `ask` finds it.
+    words for what it answers, by which `ask` finds it. `window` names the parameters that
+    `@window` declared.
     """
 
     name: str
@@ -73,6 +76,12 @@ class SavedQuery:
     tags: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
     merged_by: tuple[str, ...] = field(default=(), repr=False)
     keywords: tuple[str, ...] = field(default=(), repr=False)
+    window: tuple[str, ...] = field(default=(), repr=False)
+
+    def window_in(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Return those of the values that it takes as parts of the window."""
+        taken = {parameter.name for parameter in self.parameters} & {*window.TIMES, *self.window}
+        return {name: value for name, value in values.items() if name in taken}
 
     def bind(self, values: Mapping[str, object]) -> dict[str, object]:
         """Return a value of the right type for every parameter, defaults included."""
@@ -112,12 +121,15 @@ class _Header:
     needs: list[str] = field(default_factory=list)
     if_empty: list[str] = field(default_factory=list)
     merged_by: tuple[str, ...] = ()
+    window: tuple[str, ...] = ()
 
     def add(self, entry: str) -> None:
         tag, _, rest = entry.replace("\t", " ").partition(" ")
         rest = rest.strip()
         if tag == "@param":
             self._add_parameter(_parameter(rest))
+        elif tag == "@window":
+            self._add_window(re.findall(r"\w+", rest) or list(window.PARAMETERS))
         elif tag == "@column":
             match = _match(_COLUMN, rest, "@column NAME: [unit] meaning")
             self.columns.append(
@@ -137,6 +149,13 @@ class _Header:
             known = (*_TAGS, *self.own_tags)
             advice = did_you_mean(tag, known) or f" The tags are {', '.join(known)}."
             raise ValueError(f"There is no tag {tag}.{advice}")
+
+    def _add_window(self, names: list[str]) -> None:
+        for name in names:
+            if name not in window.PARAMETERS:
+                raise ValueError(f"@window takes some of {', '.join(window.PARAMETERS)}.")
+            self._add_parameter(window.PARAMETERS[name])
+        self.window += tuple(names)
 
     def _add_parameter(self, parameter: Parameter) -> None:
         if parameter.name in self.parameters:
@@ -158,6 +177,8 @@ def read_query(path: Path, subject: str, own_tags: Sequence[str] = ()) -> SavedQ
     if not sql:
         raise QueryError(f"{path}, line {len(lines)}: The file holds no SQL.")
     prose, entries = _split(comments)
+    if "@window" in entries.values():
+        sql = _PLACEHOLDER.sub(lambda m: window.ARGUMENTS if m["name"] == "window" else m[0], sql)
     used = [match["name"] for match in _PLACEHOLDER.finditer(sql) if match["name"]]
     header = _Header(used, own_tags)
     for number, entry in entries.items():
@@ -182,6 +203,7 @@ def read_query(path: Path, subject: str, own_tags: Sequence[str] = ()) -> SavedQ
         tags=header.tags,
         merged_by=header.merged_by,
         keywords=tuple(header.keywords),
+        window=header.window,
     )
 
 

@@ -5,13 +5,12 @@ from contextlib import AbstractContextManager
 from typing import NoReturn, TypedDict, Unpack
 
 from explorer_db.analysis.results import Results, Row, Window
+from explorer_db.definitions.window import PARAMETERS, given
 from explorer_db.errors import NotFoundError, UsageError, warn
 from explorer_db.notebook.figure import Figure
 from explorer_db.notebook.timeline import choices, timeline_chart
 from explorer_db.render.charts.gallery import charts
 from explorer_db.store.selection import TraceRef, matching
-
-_WINDOW = ("start_ts", "end_ts", "execution")
 
 
 class Scope(TypedDict, total=False):
@@ -21,10 +20,12 @@ class Scope(TypedDict, total=False):
     start_ts: int | None
     end_ts: int | None
     execution: int | None
+    kernel: bool
+    region: str | None
 
 
 class Plots:
-    """Each method takes `trace`, `start_ts`, `end_ts` and `execution`, and returns a figure."""
+    """Each method takes `trace` and a window, as `Profile.report` does, and returns a figure."""
 
     def __init__(
         self,
@@ -40,7 +41,7 @@ class Plots:
             traces = self._chosen(results, scope)
             devices = [trace for trace in traces if trace["kind"] == "device"]
             hosts = [trace for trace in traces if trace["kind"] in ("system", "framework")]
-            if scope.get("execution") is not None or not hosts:
+            if given(results.window).keys() - {"start_ts", "end_ts"} or not hosts:
                 traces = devices
                 if devices[1:]:
                     _refuse_several([trace["name"] for trace in devices])
@@ -105,19 +106,21 @@ class Plots:
         return Figure.of(drawn[0])
 
     def _chosen(self, results: Results, scope: Scope) -> list[Row]:
-        given = scope.get("trace") or "*"
-        patterns = [given] if isinstance(given, str) else given
+        wanted = scope.get("trace") or "*"
+        patterns = [wanted] if isinstance(wanted, str) else wanted
         names = {trace.name for each in patterns for trace in matching(self._traces, each)}
         return [trace for trace in results.traces if trace["name"] in names]
 
 
 def _window(scope: Scope) -> Window:
-    if unknown := scope.keys() - {"trace", *_WINDOW}:
-        raise UsageError(f"A plot takes trace, start_ts, end_ts and execution, not {min(unknown)}.")
+    if unknown := scope.keys() - {"trace", *PARAMETERS}:
+        raise UsageError(f"A plot takes trace, {', '.join(PARAMETERS)}, not {min(unknown)}.")
     return {
         "start_ts": scope.get("start_ts"),
         "end_ts": scope.get("end_ts"),
         "execution": scope.get("execution"),
+        "kernel": scope.get("kernel", False),
+        "region": scope.get("region"),
     }
 
 
@@ -126,6 +129,8 @@ def _refuse_several(names: Sequence[str]) -> NoReturn:
 
 
 def _refuse_empty(scope: Mapping[str, object], remedy: str) -> NoReturn:
-    if any(scope.get(name) is not None for name in _WINDOW):
+    if any(
+        scope.get(name) is not each.default and name in scope for name, each in PARAMETERS.items()
+    ):
         remedy = f"The window, which is on each trace's own clock, may hold nothing. {remedy}"
     raise NotFoundError(f"There is nothing to draw. {remedy}")

@@ -4,15 +4,13 @@
 -- left out, and the DMA engines of a core share a lane. One trace is on its own clock, and several
 -- are in Unix time if all know it.
 --
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of a device trace, counted from 0.
+-- @window
 -- @param traces VARCHAR: The traces' names, as a JSON list.
 -- @param pixels BIGINT = 1000: [count] The width.
 -- @param lanes BIGINT = 48: [count] The most lanes. Outer spans are kept first, then the busiest.
 WITH run AS (
     SELECT trace_id, min(start_ts) AS run_start, max(end_ts) AS run_end
-    FROM _frames($start_ts, $end_ts, $execution) WHERE $execution IS NOT NULL GROUP BY ALL
+    FROM _frames($window) WHERE NOT _is_times_only($execution, $kernel, $region) GROUP BY ALL
 ),
 chosen AS (
     SELECT
@@ -22,7 +20,7 @@ chosen AS (
         coalesce(run_end, $end_ts)::HUGEINT + offset_ns AS to_ts
     FROM Trace LEFT JOIN run USING (trace_id)
     WHERE list_contains(from_json($traces, '["VARCHAR"]'), name)
-        AND ($execution IS NULL OR run_start IS NOT NULL)
+        AND (_is_times_only($execution, $kernel, $region) OR run_start IS NOT NULL)
 ),
 depths AS (SELECT trace_id, id, max(depth) AS depth FROM SystemProfileEvents GROUP BY ALL),
 spans AS NOT MATERIALIZED (

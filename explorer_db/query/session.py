@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -28,6 +29,7 @@ from explorer_db.query.statements import (
     parameters_for,
     unterminated,
 )
+from explorer_db.query.window import check_window
 from explorer_db.store.output_guard import NO_INPUTS, check_output
 from explorer_db.store.selection import Selection
 
@@ -97,7 +99,8 @@ class Session:
             self._cursor(query.sql) as cursor,
             query_errors(query.sql, f"Saved query {query.name}: "),
         ):
-            self._check_execution(cursor, values)
+            for notice in self._check_window(cursor, query.window_in(values)):
+                warn(notice)
             self._prepare_views(table_names(query.sql), (query.name,))
             if remote and query.merged_by:
                 relation = cursor.from_arrow(remote(query, values))
@@ -113,7 +116,7 @@ class Session:
     def scratch(self, window: Mapping[str, object]) -> Iterator[Runner]:
         """Yield a runner on a new cursor, whose TEMP tables end with the block."""
         with self._cursor("", spare=True) as cursor:
-            self._check_execution(cursor, window)
+            self._check_window(cursor, window)
 
             def run(sql: str, params: Parameters) -> Rows:
                 # A TEMP view can stand alone for `saved_NAME`, but cannot be put in a schema.
@@ -144,21 +147,11 @@ class Session:
             self._catalog.prepare_view(query, with_alias=not reference.is_qualified)
         return list(queries.values())
 
-    def _check_execution(self, cursor: Cursor, values: Mapping[str, object]) -> None:
-        """Refuse the number of an execution that no trace has, which would only give no rows."""
-        if not isinstance(wanted := values.get("execution"), int):
-            return
-        self._catalog.prepare("ExecutionInfo")
-        [(last,)] = cursor.execute(
-            "SELECT max(execution_index) FROM ExecutionInfo "
-            "WHERE execution_end_ts > execution_start_ts"
-        ).fetchall()
-        if last is None:
-            raise UsageError(
-                "No open trace says when its executions ran. Give a window of time instead."
-            )
-        if not 0 <= wanted <= last:
-            raise UsageError(f"There is no execution {wanted}. They are numbered 0 to {last}.")
+    def _check_window(self, cursor: Cursor, window: Mapping[str, object]) -> list[str]:
+        def fetch(sql: str, params: Mapping[str, object]) -> list[tuple[Any, ...]]:
+            return self._execute(cursor, cursor.extract_statements(sql), params).fetchall()
+
+        return check_window(fetch, window)
 
     def _execute(
         self, cursor: Cursor, statements: list[duckdb.Statement], params: Parameters

@@ -28,6 +28,6 @@ class Diff(DiffData, Document):
         return markdown(blocks) if format == DocumentFormat.MARKDOWN else plain(blocks, width)
 
 
-def make_diff(before: Run, after: Run) -> Diff:
-    """Compare two runs."""
-    return Diff(**vars(build_diff(before, after)))
+def make_diff(before: Run, after: Run, *, kernel: bool = False) -> Diff:
+    """Compare two runs. `kernel` says that they give the figures of their kernels alone."""
+    return Diff(**vars(build_diff(before, after)) | {"kernel": kernel})

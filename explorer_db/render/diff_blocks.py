@@ -20,7 +20,7 @@ _PER = {"peak": "", "trace": ", whole trace"}
 
 def title(diff: DiffData) -> str:
     """Name the two runs."""
-    return f"Diff of {diff.before} and {diff.after}"
+    return f"Diff of {diff.before} and {diff.after}" + " (kernel alone)" * diff.kernel
 
 
 def outline(diff: DiffData) -> Iterator[Block]:

@@ -7,6 +7,7 @@ from explorer_db.analysis.report.data import ReportData
 from explorer_db.analysis.report.figures import KeyFigure
 from explorer_db.analysis.report.findings import Finding
 from explorer_db.analysis.templates import counted, format_value
+from explorer_db.definitions.window import describe_span, given
 from explorer_db.render.blocks import Block, Bullets, Entry, Grid, Heading, Paragraph
 from explorer_db.render.source_blocks import listings
 
@@ -28,7 +29,10 @@ def opening(report: ReportData) -> Iterator[Block]:
     """Yield the title, the verdict and the key figures."""
     kinds = Counter(trace["kind"] for trace in report.traces)
     facts = [counted(count, f"{kind} trace") for kind, count in kinds.items()]
-    facts += [f"{name} {value}" for name, value in report.window.items() if value is not None]
+    facts += [
+        "kernel alone" if name == "kernel" else f"{name} {value}"
+        for name, value in given(report.window).items()
+    ]
     if any(trace["is_synthetic"] for trace in report.traces):
         facts.append("synthetic")
     yield Heading(f"{report.source} ({', '.join(facts)})", 1)
@@ -36,6 +40,8 @@ def opening(report: ReportData) -> Iterator[Block]:
     for kind in kinds:
         names = {trace["name"] for trace in report.traces if trace["kind"] == kind}
         yield from _figures([each for each in report.figures if each.trace in names], report)
+    if "device" in kinds:
+        yield Paragraph(f"Device figures cover {describe_span(report.window)}.")
     budget = report.tables.get("time_budget", ())
     if len({row["trace"] for row in budget}) == 1:
         parts = (

@@ -6,9 +6,7 @@
 -- The last row of a trace, without an operation, is what has none, such as the runtime's set-up.
 --
 -- @keywords XLA, HLO op, graph op, compiler op, fusion, custom call
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @param top BIGINT = 50: [count] How many operations to show for each trace.
 -- @column trace: The trace's name.
 -- @column hlo_op: The operation's name, such as `dot.3`.
@@ -24,13 +22,13 @@
 --     XLA_IR_DEBUG=1 XLA_HLO_DEBUG=1 NKI_DEBUG_INFO=True, and keep its NEFF.
 WITH members AS (
     SELECT *, _hlo_op(hlo_name) AS label, hash(trace_id, label) AS node, node AS leaf
-    FROM _place_work($start_ts, $end_ts, $execution)
+    FROM _place_work($window)
 ),
 homes AS (
     SELECT name AS trace, label, if(min(layer) = max(layer), min(layer), NULL) AS layer
     FROM members JOIN Trace USING (trace_id) WHERE label IS NOT NULL GROUP BY name, label
 )
 SELECT trace, label AS hlo_op, layer, time_ns, share, instructions, flops, hbm_bytes
-FROM _node_totals('members', $start_ts, $end_ts, $execution) LEFT JOIN homes USING (trace, label)
+FROM _node_totals('members', $window) LEFT JOIN homes USING (trace, label)
 QUALIFY label IS NULL OR row_number() OVER (PARTITION BY trace ORDER BY label IS NULL, time_ns DESC, label) <= $top
 ORDER BY trace, label IS NULL, time_ns DESC, label

@@ -5,9 +5,7 @@
 -- about 100,000 evenly spaced instants, which needs no sort of the whole trace.
 --
 -- @keywords hotspot, hottest, optimise first, where to focus
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @param top BIGINT = 10: [count] How many rows to show for each trace.
 -- @column trace: The trace's name.
 -- @column engine: The compute engine that was active longest.
@@ -24,12 +22,13 @@ WITH chosen AS (
     SELECT
         trace_id, trace, busiest_engine AS engine, window_start, window_end,
         if(busiest_engine_ns < 10_000_000, 1, busiest_engine_ns // 100_000 | 1) AS step_ns
-    FROM _activity($start_ts, $end_ts, $execution) JOIN _windows($start_ts, $end_ts, $execution) USING (trace_id)
+    FROM _activity($window) JOIN _windows($window) USING (trace_id)
 ),
 -- The instants are the multiples of the step. Only the instructions that hold one are sorted.
 sampled AS NOT MATERIALIZED (
     SELECT
-        trace_id, _instance_key(hash(trace_id, pcore_idx), engine_instance_idx) AS lane, place, start_ts, end_ts, opcode,
+        trace_id, _instance_key(hash(trace_id, pcore_idx, window_start), engine_instance_idx) AS lane, place, opcode, step_ns,
+        start_ts, end_ts, window_start,
         (least(end_ts, window_end) - 1) // step_ns AS last_instant
     FROM _placed_instructions() JOIN chosen USING (trace_id, engine)
     WHERE clip_ns(start_ts, end_ts, window_start, window_end) > 0
@@ -39,14 +38,14 @@ held AS (
     SELECT
         place, opcode,
         sum(greatest(last_instant + 1 - (greatest(own_ts, window_start) + step_ns - 1) // step_ns, 0)) AS instants
-    FROM _with_own_start('sampled') JOIN chosen USING (trace_id)
+    FROM _with_own_start('sampled')
     GROUP BY ALL
 ),
 by_opcode AS (
     SELECT
         trace_id, source_line, if(source_line IS NULL, _without_indices(layer), NULL) AS layer, opcode,
         sum(instants) AS instants
-    FROM held JOIN _place_work($start_ts, $end_ts, $execution) USING (place)
+    FROM held JOIN _place_work($window) USING (place)
     WHERE instants > 0
     GROUP BY ALL
 ),

@@ -7,9 +7,7 @@
 -- The last row of a trace, without a layer, is what has none, such as the runtime's set-up.
 --
 -- @keywords module, submodule, hierarchy, block, attention, MLP, per layer, model breakdown, transformer
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @param collapse BOOLEAN = true: Write `*` for indices, so that the repeats of a block are one row.
 -- @param depth BIGINT = NULL: [count] Only this many levels.
 -- @param top BIGINT = 200: [count] How many layers to show for each trace. The longest are kept, with their parents.
@@ -30,7 +28,7 @@ WITH paths AS (
     SELECT
         *, list_filter(string_split(if($collapse, _without_indices(layer), layer), '/'), lambda part: part <> '') AS parts,
         parts[:if($depth IS NULL, len(parts), greatest($depth, 1))] AS path
-    FROM _place_work($start_ts, $end_ts, $execution)
+    FROM _place_work($window)
 ),
 levels AS (SELECT *, unnest(generate_series(1, greatest(len(path), 1))) AS level FROM paths),
 members AS (
@@ -44,7 +42,7 @@ ranked AS (
     SELECT
         *, string_split(label, '/') AS path,
         row_number() OVER (PARTITION BY trace ORDER BY label IS NULL, time_ns DESC, label) AS rank
-    FROM _node_totals('members', $start_ts, $end_ts, $execution)
+    FROM _node_totals('members', $window)
     QUALIFY label IS NULL OR rank <= $top
 ),
 lineages AS (

@@ -9,9 +9,7 @@
 -- The last row of a trace, without a line, is what has no location, such as the runtime's set-up.
 --
 -- @keywords slowest lines, py, line of code, kernel code, file, Python, NKI, script, per line, attribution
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @param file VARCHAR = NULL: Only files that match this glob, whole or from any `/` on, such as
 --     `attention.py` or `my_kernels/*`. Shares are still of the whole trace.
 -- @param top BIGINT = 50: [count] How many lines to show for each trace.
@@ -32,7 +30,7 @@ WITH by_engine AS (
         trace_id, trace_ns, source_line, engine,
         sum(time_ns) AS engine_ns, sum(instructions) AS instructions,
         _complete_sum(flops) AS flops, _complete_sum(hbm_bytes) AS hbm_bytes
-    FROM _places($start_ts, $end_ts, $execution)
+    FROM _places($window)
     WHERE $file IS NULL OR '/' || regexp_replace(source_line, ':\d+$', '') GLOB '*/' || ltrim($file, '/')
     GROUP BY ALL
 ),

@@ -6,9 +6,7 @@
 --
 -- @keywords on-chip, SRAM, state buffer, scratchpad, occupancy, usage, utilisation, pressure, capacity,
 --     headroom, room, accumulator
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column memory: SBUF, the working memory, or PSUM, the matmul accumulator.
 -- @column pcore_idx: The physical core.
@@ -42,7 +40,7 @@ held AS (
         trace_id, memory, pcore_idx, invalid_samples,
         if(invalid_samples = 0, used, NULL) AS used, if(invalid_samples = 0, part, NULL) AS part,
         greatest(ts, start_ts) AS from_ts, least(next_ts, end_ts) - from_ts AS ns
-    FROM levels JOIN _frames($start_ts, $end_ts, $execution) USING (trace_id)
+    FROM levels JOIN _frames($window) USING (trace_id)
     WHERE ts < end_ts AND coalesce(next_ts, 9223372036854775807) > greatest(ts, start_ts)
 )
 SELECT

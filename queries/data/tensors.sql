@@ -6,9 +6,7 @@
 --
 -- @keywords reload, re-read, refetch, fetched more than once, loaded twice, again, repeatedly, multiple times, spill, weights,
 --     inputs, buffers, arrays, redundant loads
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @param top BIGINT = 100: [count] Rows for each trace; those that move most come first.
 -- @column trace: The trace's name.
 -- @column tensor: Its name.
@@ -27,7 +25,7 @@
 -- @per_trace
 -- @needs TensorInfo, DmaPacketAggregated, DmaPacket
 -- @if_empty Give a device profile with its NEFF. For an export, capture with NEURON_RT_ENABLE_DGE_NOTIFICATIONS=1.
-WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
+WITH windows AS (FROM _windows($window)),
 triggers AS (
     SELECT
         Flow.trace_id, out_id AS id,
@@ -84,8 +82,8 @@ totals AS (
         trace_id, payload_bytes - coalesce(named_bytes, 0) AS nameless,
         if(nameless <= 0.05 * payload_bytes AND executions > 0, 0, NULL) AS none,
         if(executions = 1 OR coalesce(models, 1) <= 1, executions, NULL) AS runs
-    FROM windows LEFT JOIN _payload($start_ts, $end_ts, $execution) USING (trace_id)
-    LEFT JOIN (SELECT trace_id, count(*) AS executions FROM _frames($start_ts, $end_ts, $execution) GROUP BY ALL) USING (trace_id)
+    FROM (SELECT DISTINCT trace_id FROM windows) LEFT JOIN _payload($window) USING (trace_id)
+    LEFT JOIN (SELECT trace_id, count(DISTINCT whole_start) AS executions FROM _frames($window) GROUP BY ALL) USING (trace_id)
     LEFT JOIN (SELECT trace_id, sum(moved) AS named_bytes FROM named GROUP BY ALL) USING (trace_id)
     LEFT JOIN (SELECT trace_id, count(DISTINCT neff_name) AS models FROM ExecutionInfo GROUP BY ALL) USING (trace_id)
 ),

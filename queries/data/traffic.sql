@@ -5,9 +5,7 @@
 --
 -- @keywords HBM bytes, total bytes, read, written, data movement, necessary, minimum, excess, wasted,
 --     redundant, volume, spill bytes
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column time_ns: [ns] The time of the executions.
 -- @column payload_bytes: [bytes] What DMA moved, without code and signals. From a summary, with them.
@@ -35,7 +33,7 @@
 -- @per_trace
 -- @needs Instruction, DmaPacket, Summary
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
-WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
+WITH windows AS (FROM _windows($window)),
 listed AS (
     SELECT
         trace_id, _total(1, is_start) AS transfers, sum(transfer_bytes) AS transfer_bytes,
@@ -56,6 +54,6 @@ SELECT
     sbuf_read_bytes, sbuf_write_bytes,
     greatest(time_ns - coalesce(busiest_engine_ns, 0) - coalesce(lead_in_idle_ns, 0), 0) AS slack_ns,
     peak_bandwidth * sustained_share AS sustained_bandwidth, code_fetch_ns
-FROM _work($start_ts, $end_ts, $execution)
-LEFT JOIN _payload($start_ts, $end_ts, $execution) USING (trace_id) LEFT JOIN listed USING (trace_id)
+FROM _work($window)
+LEFT JOIN _payload($window) USING (trace_id) LEFT JOIN listed USING (trace_id)
 ORDER BY trace

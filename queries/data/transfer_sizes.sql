@@ -5,9 +5,7 @@
 -- listed transfers cover.
 --
 -- @keywords small, tiny, big, DMA size, histogram, distribution, granularity, chunk, fragmented, descriptor
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @param thin_bytes BIGINT = 4096: [bytes] A transfer with less than this for each partition is thin.
 -- @param small_bytes BIGINT = 32768: [bytes] A transfer of less than this is small.
 -- @column trace: The trace's name.
@@ -23,7 +21,7 @@
 -- @per_trace
 -- @needs DmaPacketAggregated
 -- @if_empty Give a raw device profile. For an export, capture with NEURON_RT_ENABLE_DGE_NOTIFICATIONS=1.
-WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
+WITH windows AS (FROM _windows($window)),
 transfers AS (
     SELECT
         trace_id, variable, size, counted AND is_start AS is_started, transfer_bytes * counted::INTEGER AS transfer_bytes, clipped_ns AS ns,

@@ -6,9 +6,7 @@
 --
 -- @keywords lower bound, speed of light, theoretical, theory, bottleneck, ideal, best case, headroom, speedup, how much faster,
 --     potential, limit
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column time_ns: [ns] The time of the executions.
 -- @column memory_ns: [ns] When any DMA packet was in flight, of data or of code: the summary's dma_active_time.
@@ -42,7 +40,7 @@ WITH work AS (
         *, if(cores = 2, hbm_peak, if(cores = 1, dma_peak, NULL)) AS peak,
         -- A burst can pass the peak, and a floor is never above what was measured.
         if(peak > 0, greatest(peak, _ratio(payload_bytes * 1e9, data_dma_ns)), NULL) AS rate
-    FROM _work($start_ts, $end_ts, $execution) LEFT JOIN _payload($start_ts, $end_ts, $execution) USING (trace_id)
+    FROM _work($window) LEFT JOIN _payload($window) USING (trace_id)
 )
 SELECT
     trace, time_ns,

@@ -4,9 +4,7 @@
 -- or GpSimd engine is active, so even one with no part in the kernel shows a little set-up.
 --
 -- @keywords LNC2, logical core, pcore, two cores, second core, balanced, imbalance, even, split, sharded
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column time_ns: [ns] The time of the executions.
 -- @column pcore0_ns: [ns] When physical core 0 was busy.
@@ -18,6 +16,6 @@
 SELECT
     trace, time_ns, pcore0_ns, pcore1_ns,
     _ratio(least(pcore0_ns, pcore1_ns), greatest(pcore0_ns, pcore1_ns)) AS balance
-FROM _activity($start_ts, $end_ts, $execution) LEFT JOIN _hardware() USING (trace_id)
+FROM _activity($window) LEFT JOIN _hardware() USING (trace_id)
 WHERE pcore0_ns IS NOT NULL AND (cores = 2 OR pcore1_ns > 0)
 ORDER BY trace

@@ -10,9 +10,7 @@
 -- also signals, as in a barrier. Then it is a step of no length, at its end.
 --
 -- @keywords longest chain, dependency chain, dependencies, serial, end-to-end latency
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @param each_step BOOLEAN = false: List the steps in order of time, and do not add like ones up.
 -- @param events BIGINT = 300000: [count] Follow the path through at most this many instructions and transfers, the latest.
 -- @param top BIGINT = 50: [count] How many rows to show for each trace.
@@ -34,7 +32,7 @@
 --     --ignore-instruction-trace.
 WITH RECURSIVE frame AS (
     SELECT trace_id, max(start_ts) AS frame_start, max(end_ts) AS frame_end
-    FROM _frames($start_ts, $end_ts, $execution)
+    FROM _frames($window)
     SEMI JOIN (SELECT DISTINCT trace_id FROM Instruction) USING (trace_id)
     GROUP BY trace_id
 ),

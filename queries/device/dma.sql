@@ -5,9 +5,7 @@
 -- Copies between host and device, and the queues of collectives, are not the kernel's and are left out.
 --
 -- @keywords queue bandwidth, throughput, GB/s, per queue, packets, DGE, static, dynamic
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column pcore_idx: The physical core, where the trace says.
 -- @column queue: The queue's name, or Q and its number. The one that moved most comes first.
@@ -20,7 +18,7 @@
 -- @needs DmaPacket
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
 --     --ignore-dma-trace. A summary alone has no queues: see the query `summary`.
-WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
+WITH windows AS (FROM _windows($window)),
 packets AS NOT MATERIALIZED (
     SELECT
         -- One key, since a struct compares equal where its fields are NULL. A name is part of it

@@ -6,9 +6,7 @@
 --
 -- @keywords engine utilisation, active time, idle, busiest, underused, per engine, Tensor, Vector, Scalar, GpSimd,
 --     Sync, PE, DVE
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column engine: Tensor, Vector, Scalar, GpSimd or Sync. The busiest comes first.
 -- @column active_ns: [ns] When it was active on any physical core.
@@ -20,7 +18,7 @@
 -- @needs ActiveTime, Instruction, Summary
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
 --     --ignore-instruction-trace.
-WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
+WITH windows AS (FROM _windows($window)),
 -- Without a window, a large trace has its totals from the ingest.
 kept AS (FROM EngineSummary SEMI JOIN (FROM windows WHERE _is_whole(window_start, window_end)) USING (trace_id)),
 remaining AS (FROM windows ANTI JOIN kept USING (trace_id)),

@@ -7,9 +7,7 @@
 -- ends. Engines wait in parallel, so the gaps of several do not add up to lost time.
 --
 -- @keywords stall, bubble, blocked, starved, semaphore, wait, pause, why idle, sitting
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @param engine VARCHAR = NULL: Tensor, Vector, Scalar, GpSimd or Sync. By default each trace's busiest compute engine.
 -- @param pcore_idx BIGINT = NULL: The physical core. By default the one on which that engine is busier.
 -- @param top BIGINT = 100: [count] Gaps for each trace; the longest come first.
@@ -29,7 +27,7 @@
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
 --     --ignore-instruction-trace.
-WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
+WITH windows AS (FROM _windows($window)),
 spans AS NOT MATERIALIZED (SELECT * REPLACE (coalesce(pcore_idx, 0) AS pcore_idx) FROM _engine_spans()),
 work AS NOT MATERIALIZED (FROM _within('spans', 'windows')),
 chosen AS (
@@ -43,7 +41,7 @@ chosen AS (
 fenced AS (
     SELECT trace_id, start_ts, end_ts, 0 AS fence FROM work SEMI JOIN chosen USING (trace_id, engine, pcore_idx)
     UNION ALL
-    SELECT trace_id, unnest([start_ts, end_ts]), unnest([start_ts, end_ts]), 1 FROM _frames($start_ts, $end_ts, $execution)
+    SELECT trace_id, unnest([start_ts, end_ts]), unnest([start_ts, end_ts]), 1 FROM _frames($window)
 ),
 longest AS (
     SELECT trace_id, unnest(max_by((start_ts, end_ts), (end_ts - start_ts, -start_ts), greatest($top, 1))) AS bounds
@@ -107,7 +105,7 @@ LEFT JOIN nexts USING (trace_id, gap_start)
 LEFT JOIN causes USING (trace_id, gap_start)
 LEFT JOIN transfers USING (trace_id, gap_start)
 JOIN Trace USING (trace_id)
-ASOF LEFT JOIN _lead_ins($start_ts, $end_ts, $execution) AS lead_in
+ASOF LEFT JOIN _lead_ins($window) AS lead_in
     ON lead_in.trace_id = gaps.trace_id AND gaps.gap_start >= lead_in.start_ts
 WHERE $top > 0
 ORDER BY trace, gap_ns DESC, gaps.gap_start

@@ -6,9 +6,7 @@
 --
 -- @keywords instruction type, kind of instruction, instruction mix, instruction count, ISA, MATMUL,
 --     LDWEIGHTS, ACTIVATE
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column engine: Tensor, Vector, Scalar, GpSimd or Sync.
 -- @column opcode: The operation. EVENT_SEMAPHORE is a wait.
@@ -20,7 +18,7 @@
 -- @needs Instruction, OpcodeSummary
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and export it without
 --     --ignore-instruction-trace.
-WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
+WITH windows AS (FROM _windows($window)),
 stored AS (
     -- Without a window, the stored totals spare a sort of every instruction.
     SELECT trace_id, engine, opcode, instruction_count, instruction_time_ns, active_time_ns

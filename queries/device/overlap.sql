@@ -6,9 +6,7 @@
 --
 -- @keywords hidden, hide, exposed DMA, behind, concurrent, parallel, same time, pipelining, double buffering,
 --     prefetch, completely idle
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column executions: [count] Executions that reach into the window.
 -- @column time_ns: [ns] Their time in it, without the host's time between them.
@@ -32,5 +30,5 @@ SELECT
     collective_ns, exposed_collective_ns, idle_ns, lead_in_ns,
     if(lead_in_ns IS NULL, NULL, lead_in_idle_ns) AS lead_in_idle_ns,
     busiest, busiest_ns, busiest_engine_ns
-FROM _activity($start_ts, $end_ts, $execution)
+FROM _activity($window)
 ORDER BY trace

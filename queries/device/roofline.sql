@@ -6,9 +6,7 @@
 --
 -- @keywords MFU, HFU, MBU, compute bound, memory bound, bandwidth bound, arithmetic intensity, ridge, FLOPs
 --     utilisation, TFLOPS, achieved, efficiency
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column time_ns: [ns] The time of the executions.
 -- @column raw_flops: [FLOPs] All matmuls, transposes and padding included.
@@ -45,7 +43,7 @@ WITH work AS (
         hbm_read_bytes + hbm_write_bytes AS hbm_bytes,
         -- A summary does not say how many cores it is of, but states one kind of utilisation.
         if(adjusted_flops IS NULL, 1, NULL) AS states_raw, if(adjusted_flops IS NULL, NULL, 1) AS states_adjusted
-    FROM _work($start_ts, $end_ts, $execution)
+    FROM _work($window)
 )
 SELECT
     trace, time_ns, raw_flops, raw_transpose_flops, adjusted_flops, adjusted_transpose_flops,

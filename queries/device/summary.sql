@@ -6,9 +6,7 @@
 --
 -- @keywords overview, key metrics, top-level, high-level, stats, total time, kernel latency, how long did it
 --     run, total FLOPs
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column basis: Where the figures and total_time come from, and whether they are lower bounds.
 -- @column total_time: [s] The length of the trace, idle time included, or of its part of the
@@ -105,11 +103,14 @@
 -- @column cc_op_time: [s] Their summed durations.
 -- @column cc_op_active_time: [s] When any of them ran.
 -- @column cc_op_active_time_percent: [fraction] That, over total_time.
+-- @column kernel_time: [s] The part of the executions, within the window, from the kernel's first instruction to
+--     its last. NULL where that is unknown.
+-- @column runtime_time_percent: [fraction] The rest of their time, which is the runtime's set-up and wind-down.
 -- @per_trace
 -- @needs Instruction, DmaPacket, Summary
 -- @if_empty Capture a device profile: set NEURON_RT_INSPECT_DEVICE_PROFILE=1 along with
 --     NEURON_RT_INSPECT_ENABLE=1.
-WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
+WITH windows AS (FROM _windows($window)),
 recomputed AS (
     SELECT
         -- What spans engines and DMA is unknown if a filter took either away.
@@ -122,13 +123,23 @@ recomputed AS (
             '; ',
             if(is_sampled, 'events are missing, so totals are lower bounds', NULL),
             'rows',
-            'total_time from ' || time_basis,
+            'total_time from ' || CASE
+                WHEN $region IS NOT NULL THEN 'the region' WHEN $kernel THEN 'the kernel alone' ELSE time_basis
+            END,
             if(tensor_engine_active_time IS NULL, 'totals omit engines: no instructions', NULL),
             if(dma_active_time IS NULL, 'totals omit DMA: no packets', NULL)
         ) AS source
-    FROM _summary_figures('windows') AS figures
+    FROM _summary_figures('windows', has_all_work := _is_all_kernels($window)) AS figures
     JOIN Trace USING (trace_id),
     LATERAL (SELECT is_filtered AND tensor_engine_active_time + dma_active_time IS NULL AS is_lacking)
+),
+-- A JSON export does not say when its one execution ran, so all its time counts.
+kernels AS (
+    SELECT
+        trace_id, sum(clip_ns(kernel_start_ts, kernel_end_ts, window_start, window_end)) / 1e9 AS kernel_time,
+        sum(clip_ns(execution_start_ts, execution_end_ts, window_start, window_end)) / 1e9 AS run_time
+    FROM ExecutionInfo JOIN windows USING (trace_id) WHERE kernel_end_ts > kernel_start_ts
+    GROUP BY trace_id
 ),
 figures AS (
     FROM recomputed
@@ -172,6 +183,7 @@ SELECT
     software_dynamic_dma_size_percent, hardware_dynamic_dma_active_time,
     hardware_dynamic_dma_packet_count, hardware_dynamic_dma_packet_percent,
     hardware_dynamic_dma_size, hardware_dynamic_dma_size_percent, dynamic_dma_packet_percent,
-    dynamic_dma_size_percent, cc_op_count, cc_op_time, cc_op_active_time, cc_op_active_time_percent
-FROM Trace SEMI JOIN windows USING (trace_id) LEFT JOIN figures USING (trace_id)
+    dynamic_dma_size_percent, cc_op_count, cc_op_time, cc_op_active_time, cc_op_active_time_percent,
+    kernel_time, 1 - _ratio(kernel_time, coalesce(run_time, total_time)) AS runtime_time_percent
+FROM Trace SEMI JOIN windows USING (trace_id) LEFT JOIN figures USING (trace_id) LEFT JOIN kernels USING (trace_id)
 ORDER BY trace

@@ -7,9 +7,7 @@
 -- about 1% past their stated end, which are left out.
 --
 -- @keywords breakdown, split, spent, fraction, share, compute versus DMA versus idle
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column activity: tensor, other_compute, collective, dma, idle or unknown.
 -- @column time_ns: [ns] The time given to it.
@@ -29,7 +27,7 @@ WITH classes AS (
                 time_ns - compute_ns - coalesce(exposed_collective_ns, 0) - coalesce(exposed_dma_ns, 0)
             END
         ]) AS ns
-    FROM _activity($start_ts, $end_ts, $execution)
+    FROM _activity($window)
     WHERE compute_ns IS NOT NULL
 )
 SELECT trace, activity, ns AS time_ns, ns / whole_ns AS share

@@ -6,9 +6,7 @@
 -- never busy in the window has no rows.
 --
 -- @keywords over time, across the run, activity, phases, bins, buckets, plot, time series
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @param bins BIGINT = 240: [count] How many bins, up to 10,000.
 -- @param trace VARCHAR = NULL: Only the trace of this name.
 -- @column trace: The trace's name.
@@ -26,7 +24,7 @@ WITH scales AS (
     SELECT
         trace_id, min(start_ts) AS first_ts, max(end_ts) AS last_ts,
         last_ts - first_ts AS span_ns, _bin_count($bins, span_ns) AS bins
-    FROM _frames($start_ts, $end_ts, $execution) JOIN Trace USING (trace_id)
+    FROM _frames($window) JOIN Trace USING (trace_id)
     WHERE $trace IS NULL OR name = $trace
     GROUP BY trace_id
 ),

@@ -4,9 +4,7 @@
 -- only set up and trigger the first loads. An engine works when it does on either physical core.
 --
 -- @keywords take turns, alternate, serialised, ping-pong, one after another, between engines
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column busiest_engine: The compute engine that was active longest.
 -- @column turns_ns: [ns] When only other compute engines were active, after the lead-ins.
@@ -23,7 +21,7 @@ WITH by_engine AS (
         SELECT
             *, unnest(['Tensor', 'Vector', 'Scalar', 'GpSimd']) AS engine,
             unnest([tensor, vector, scalar, gpsimd]) AS is_active, unnest(range(4)) AS position
-        FROM _states($start_ts, $end_ts, $execution)
+        FROM _states($window)
     )
     GROUP BY trace_id, engine, position
 )

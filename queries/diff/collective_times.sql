@@ -4,9 +4,7 @@
 -- are left out.
 --
 -- @keywords collective time by size
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column operation: The collective, such as AllReduce.
 -- @column size_bytes: [bytes] The larger of its input and output.
@@ -20,7 +18,7 @@ SELECT
     name AS trace, operation, greatest(input_size, output_size) AS size_bytes,
     count(*) FILTER (in_window(start_ts, window_start, window_end)) AS collectives,
     sum(clip_ns(start_ts, end_ts, window_start, window_end))::BIGINT AS time_ns
-FROM _device_collectives() JOIN _windows($start_ts, $end_ts, $execution) USING (trace_id) JOIN Trace USING (trace_id)
+FROM _device_collectives() JOIN _windows($window) USING (trace_id) JOIN Trace USING (trace_id)
 GROUP BY 1, 2, 3
 HAVING collectives > 0 OR time_ns > 0
 ORDER BY trace, time_ns DESC NULLS LAST, operation, size_bytes

@@ -8,12 +8,15 @@
 -- A device trace that does not say when its executions ran, such as a JSON export or a summary, has one
 -- row for its whole length. That is NULL if it is known only from events and some of those are missing.
 --
+-- With `kernel`, a device trace's time is that of its kernel, or NULL where that is unknown.
+--
 -- @keywords variance, jitter, spread, quartiles, noise, repeatable
+-- @window kernel
 -- @column trace: The trace's name.
 -- @column nc_idx: The logical core, in a system trace.
 -- @column model: The NEFF's file name, with `*` for hashes and long numbers. Models that share it are
 --     numbered in the order of their first executions. In a framework trace of several processes, which one.
--- @column measure: `execution`, `step`, `start to start` or `whole trace`.
+-- @column measure: `execution`, `kernel`, `step`, `start to start` or `whole trace`.
 -- @column repetitions: [count] Executions or steps. NULL if the trace does not say.
 -- @column median_ns: [ns] The median time of one.
 -- @column min_ns: [ns] The shortest.
@@ -28,9 +31,9 @@
 WITH samples AS (
     SELECT
         trace_id, instance_id, process_id, repeated.nc_idx, graph, start_ts, is_warm_up,
-        unnest([if(kind = 'framework', 'step', 'execution'), 'start to start']) AS measure,
+        unnest([CASE WHEN kind = 'framework' THEN 'step' WHEN kind = 'device' AND $kernel THEN 'kernel' ELSE 'execution' END, 'start to start']) AS measure,
         unnest([duration_ns, if(kind = 'system', period_ns, NULL)]) AS ns
-    FROM _repetitions() AS repeated JOIN (SELECT trace_id, kind FROM Trace) USING (trace_id)
+    FROM _repetitions($kernel) AS repeated JOIN (SELECT trace_id, kind FROM Trace) USING (trace_id)
 ),
 models AS (
     SELECT
@@ -64,8 +67,8 @@ figures AS (
     UNION ALL BY NAME
     -- Cut to whole nanoseconds, as the times of a raw trace are.
     SELECT
-        trace_id, 'whole trace' AS measure,
-        nullif(floor(round(coalesce(stated_ns, if(is_sampled, NULL, window_ns)), 4)), 0) AS median_ns
+        trace_id, if($kernel, 'kernel', 'whole trace') AS measure,
+        if($kernel, NULL, nullif(floor(round(coalesce(stated_ns, if(is_sampled, NULL, window_ns)), 4)), 0)) AS median_ns
     FROM uncounted LEFT JOIN stated USING (trace_id) LEFT JOIN _trace_window('windows') USING (trace_id)
 )
 SELECT

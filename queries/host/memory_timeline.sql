@@ -6,9 +6,7 @@
 -- vendor's exports have them.
 --
 -- @keywords HBM over time, RAM over time, plot, curve, time series, spike, across the run
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each device trace, counted from 0.
+-- @window
 -- @param bins BIGINT = 240: [count] How many bins, up to 10,000.
 -- @param trace VARCHAR = NULL: Only the trace of this name.
 -- @column trace: The trace's name.
@@ -36,7 +34,7 @@ samples AS (
 ),
 extents AS (
     SELECT trace_id, min(start_ts) AS first_ts, max(end_ts) AS last_ts
-    FROM _frames($start_ts, $end_ts, $execution)
+    FROM _frames($window)
     GROUP BY trace_id
     UNION ALL
     SELECT trace_id, greatest(min(ts), $start_ts), least(max(ts) + 1, $end_ts)

@@ -6,9 +6,7 @@
 -- median absolute deviation).
 --
 -- @keywords all-reduce, all-gather, abnormally slow, unusually, anomaly, spike, hiccup
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each device trace, counted from 0.
+-- @window
 -- @param members BIGINT = 5: [count] The fewest of a kind that can be judged.
 -- @param factor DOUBLE = 1.5: [ratio] See above.
 -- @param deviations DOUBLE = 5: [ratio] See above.
@@ -32,7 +30,7 @@ WITH kinds AS (
     SELECT
         *, hash(lane, operation, size_bytes, dtype, peers, site) AS kind_id,
         median(duration_ns) OVER (PARTITION BY kind_id) AS median_ns
-    FROM _collectives($start_ts, $end_ts, $execution)
+    FROM _collectives($window)
     WHERE size_bytes IS NOT NULL OR site IS NOT NULL OR operation = 'Barrier'
     QUALIFY count(*) OVER (PARTITION BY kind_id) >= $members
 ),

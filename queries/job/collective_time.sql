@@ -7,9 +7,7 @@
 -- out. Where a trace has a summary of its collectives and no rows of them, the summary's figures are given.
 --
 -- @keywords exposed communication, comms, not overlapped, blocking, communication overhead, hidden
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each device trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column rank: Its rank in the job, if known.
 -- @column time_ns: [ns] The time looked at.
@@ -29,7 +27,7 @@
 --     vendor's export of a device profile.
 WITH calls AS MATERIALIZED (
     SELECT *, clip_ns(end_ts - own_ns, start_ts + wait_ns, $start_ts, $end_ts) AS own_wait_ns
-    FROM _collectives($start_ts, $end_ts, $execution) WHERE NOT is_barrier
+    FROM _collectives($window) WHERE NOT is_barrier
 ),
 lanes AS MATERIALIZED (
     SELECT
@@ -70,7 +68,7 @@ on_host AS (
     )
     GROUP BY lane
 ),
-device AS MATERIALIZED (FROM _activity($start_ts, $end_ts, $execution))
+device AS MATERIALIZED (FROM _activity($window))
 SELECT
     name AS trace, lanes.rank,
     coalesce(device.time_ns, on_host.time_ns) AS time_ns,
@@ -90,6 +88,6 @@ SELECT
     _saving(
         stated.collective_ns - coalesce(compute_ns, tensor_ns + vector_ns + scalar_ns + gpsimd_ns), stated.time_ns
     ) AS min_exposed_ns
-FROM _stated_collectives($start_ts, $end_ts, $execution) AS stated JOIN Trace USING (trace_id)
+FROM _stated_collectives($window) AS stated JOIN Trace USING (trace_id)
 LEFT JOIN device USING (trace_id)
 ORDER BY trace, rank, worker

@@ -10,9 +10,7 @@
 --
 -- @keywords all-reduce, all-gather, reduce-scatter, all-to-all, NCCL, communication, comms, bus bandwidth,
 --     busbw, algbw
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each device trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column rank: Its rank in the job, if known.
 -- @column operation: The collective. The most time comes first.
@@ -42,10 +40,10 @@ SELECT
         WHEN operation IN ('SendRecv', 'Permute') THEN 1
     END AS bus_bandwidth,
     worker, nullif(peers, '') AS peers
-FROM _collectives($start_ts, $end_ts, $execution) AS c JOIN Trace USING (trace_id)
+FROM _collectives($window) AS c JOIN Trace USING (trace_id)
 WHERE NOT is_barrier
 GROUP BY name, lane, worker, c.rank, operation, size_bytes, dtype, ranks, peers
 UNION ALL BY NAME
 SELECT name AS trace, rank, calls, total_ns
-FROM _stated_collectives($start_ts, $end_ts, $execution) JOIN Trace USING (trace_id)
+FROM _stated_collectives($window) JOIN Trace USING (trace_id)
 ORDER BY trace, total_ns DESC, rank, operation, size_bytes, dtype, peers, worker

@@ -11,9 +11,7 @@
 -- is split by the causes of `device_gaps`, and compared with that of the least delayed rank.
 --
 -- @keywords slowest rank, slow worker, node, lagging, late, behind, holding up, imbalance
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each device trace, counted from 0.
+-- @window
 -- @param share DOUBLE = 0.8: [fraction] A straggler's last_share or late_share is at least this.
 -- @param step_share DOUBLE = 0.1: [fraction] And its step_delay_ns is at least this share of step_ns.
 -- @column trace: The trace's name.
@@ -35,7 +33,7 @@
 -- @column worker: The device or process, in a trace that holds several.
 -- @needs CcOp, SystemProfileEvents
 -- @if_empty Give the traces of two or more ranks, over the same steps of one job.
-WITH calls AS (FROM _collectives($start_ts, $end_ts, $execution) WHERE matched IS NOT NULL),
+WITH calls AS (FROM _collectives($window) WHERE matched IS NOT NULL),
 steps AS (
     SELECT
         trace_id, calls.lane, worker, job, coalesce(step_ts, start_ts) AS step_start, max(step_ns) AS marked_ns,

@@ -1,10 +1,12 @@
--- The stretches of each device trace that figures are about: its executions, cut to the window, or
--- the trace itself if it does not say when they ran. The host's time between executions is left out.
-CREATE OR REPLACE MACRO _frames(from_ts, to_ts, execution) AS TABLE
-    WITH _frame_windows AS (FROM _windows(from_ts, to_ts, execution)),
+-- The stretches of each device trace that figures are about: its executions or their kernels, cut to the
+-- window, or the trace itself if it does not say when they ran. The host's time between executions is left out.
+CREATE OR REPLACE MACRO _frames(from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
+    WITH _frame_windows AS (FROM _windows(from_ts, to_ts, execution, kernel_only, region_name)),
     _runs AS (
-        SELECT trace_id, execution_start_ts AS start_ts, execution_end_ts AS end_ts
-        FROM ExecutionInfo WHERE execution_end_ts > execution_start_ts
+        SELECT
+            trace_id, if(kernel_only, kernel_start_ts, execution_start_ts) AS start_ts,
+            if(kernel_only, kernel_end_ts, execution_end_ts) AS end_ts
+        FROM ExecutionInfo WHERE end_ts > start_ts
     ),
     _runless AS (FROM _frame_windows ANTI JOIN _runs USING (trace_id)),
     _whole_runless AS (FROM _whole((SELECT list(trace_id) FROM _runless))),
@@ -17,13 +19,13 @@ CREATE OR REPLACE MACRO _frames(from_ts, to_ts, execution) AS TABLE
         )
     )
     SELECT
-        trace_id, start_ts, end_ts,
+        trace_id, start_ts, end_ts, whole_start,
         start_ts = whole_start AS has_start, has_start AND end_ts = whole_end AS is_whole
     FROM _within('_stretches', '_frame_windows');
 
 -- For each execution that starts in the window, the time before its first compute instruction.
-CREATE OR REPLACE MACRO _lead_ins(from_ts, to_ts, execution) AS TABLE
-    WITH _starting AS (FROM _frames(from_ts, to_ts, execution) WHERE has_start),
+CREATE OR REPLACE MACRO _lead_ins(from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
+    WITH _starting AS (FROM _frames(from_ts, to_ts, execution, kernel_only, region_name) WHERE has_start),
     _spacing AS (
         SELECT
             trace_id, min(start_ts) AS first_ts,
@@ -53,8 +55,8 @@ CREATE OR REPLACE MACRO _is_on(state, first_bit, bits) AS
 -- How long each trace spent in each state, a state being what was active. One sort gives every union
 -- and overlap at once: each kind of span is a counter in some bits of one number, which rises at a
 -- start and falls at an end. A running sum without ORDER BY follows the order of its input.
-CREATE OR REPLACE MACRO _states(from_ts, to_ts, execution) AS TABLE
-    WITH _state_windows AS (FROM _windows(from_ts, to_ts, execution)),
+CREATE OR REPLACE MACRO _states(from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
+    WITH _state_windows AS (FROM _windows(from_ts, to_ts, execution, kernel_only, region_name)),
     _counted AS NOT MATERIALIZED (
         SELECT
             trace_id, start_ts, end_ts,
@@ -68,9 +70,9 @@ CREATE OR REPLACE MACRO _states(from_ts, to_ts, execution) AS TABLE
         UNION ALL
         SELECT trace_id, start_ts, end_ts, 48 FROM _device_collectives()
         UNION ALL
-        SELECT trace_id, start_ts, end_ts, 56 FROM _lead_ins(from_ts, to_ts, execution)
+        SELECT trace_id, start_ts, end_ts, 56 FROM _lead_ins(from_ts, to_ts, execution, kernel_only, region_name)
         UNION ALL
-        SELECT trace_id, start_ts, end_ts, 59 FROM _frames(from_ts, to_ts, execution)
+        SELECT trace_id, start_ts, end_ts, 59 FROM _frames(from_ts, to_ts, execution, kernel_only, region_name)
     ),
     _changes AS (
         SELECT trace_id, unnest([start_ts, end_ts]) AS ts, unnest([1, -1])::BIGINT * (1::BIGINT << first_bit) AS change
@@ -98,7 +100,7 @@ CREATE OR REPLACE MACRO _states(from_ts, to_ts, execution) AS TABLE
 -- For each device trace, how long things were active within its frames. What was not recorded is
 -- NULL. A trace that is only a summary has the figures that it states. `data_dma` leaves out the
 -- fetching of code, of which exports drop some packets.
-CREATE OR REPLACE MACRO _activity(from_ts, to_ts, execution) AS TABLE
+CREATE OR REPLACE MACRO _activity(from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
     WITH _recorded AS (
         SELECT
             trace_id,
@@ -114,8 +116,8 @@ CREATE OR REPLACE MACRO _activity(from_ts, to_ts, execution) AS TABLE
         FROM Trace WHERE kind = 'device'
     ),
     _counts AS (
-        SELECT trace_id, count(*) AS executions, bool_and(is_whole) AS is_whole
-        FROM _frames(from_ts, to_ts, execution) GROUP BY trace_id
+        SELECT trace_id, count(DISTINCT whole_start) AS executions, bool_and(is_whole) AS is_whole
+        FROM _frames(from_ts, to_ts, execution, kernel_only, region_name) GROUP BY trace_id
     ),
     _measured AS (
         SELECT
@@ -138,7 +140,7 @@ CREATE OR REPLACE MACRO _activity(from_ts, to_ts, execution) AS TABLE
             _total(ns * engines * packets * collectives, NOT (compute OR collective OR data_dma)) AS idle_ns,
             nullif(_total(ns, lead_in), 0) AS lead_in_ns,
             _total(ns * packets, lead_in AND NOT (compute OR collective OR data_dma)) AS lead_in_idle_ns
-        FROM _states(from_ts, to_ts, execution) JOIN _recorded USING (trace_id) JOIN _counts USING (trace_id)
+        FROM _states(from_ts, to_ts, execution, kernel_only, region_name) JOIN _recorded USING (trace_id) JOIN _counts USING (trace_id)
         GROUP BY ALL
     ),
     _stated AS (
@@ -152,7 +154,7 @@ CREATE OR REPLACE MACRO _activity(from_ts, to_ts, execution) AS TABLE
             try_cast(dma_active_time * 1e9 AS BIGINT) AS dma_ns, dma_ns AS data_dma_ns,
             try_cast(cc_op_active_time * 1e9 AS BIGINT) AS collective_ns,
             try_cast((total_time - total_active_time) * 1e9 AS BIGINT) AS idle_ns
-        FROM _own_summary() JOIN _windows(from_ts, to_ts, execution) USING (trace_id)
+        FROM _own_summary() JOIN _windows(from_ts, to_ts, execution, kernel_only, region_name) USING (trace_id)
         ANTI JOIN _measured USING (trace_id)
         WHERE _is_whole(window_start, window_end) AND time_ns > 0
     )

@@ -24,12 +24,12 @@ CREATE OR REPLACE MACRO _is_cc_barrier(operation, op_id, id) AS
     operation ILIKE '%barrier%' IS TRUE OR op_id IS NULL AND id IS NOT NULL;
 
 -- The collectives that a device trace's summary states, where it has no rows of them and is taken whole.
-CREATE OR REPLACE MACRO _stated_collectives(from_ts, to_ts, execution) AS TABLE
+CREATE OR REPLACE MACRO _stated_collectives(from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
     SELECT
         trace_id, try_cast(cc_op_count AS BIGINT) AS calls, try_cast(total_time * 1e9 AS BIGINT) AS time_ns,
         try_cast(coalesce(cc_op_time, cc_op_active_time) * 1e9 AS BIGINT) AS total_ns,
         try_cast(least(coalesce(cc_op_active_time, cc_op_time), total_time) * 1e9 AS BIGINT) AS collective_ns
-    FROM _own_summary() JOIN _windows(from_ts, to_ts, execution) USING (trace_id) ANTI JOIN CcOp USING (trace_id)
+    FROM _own_summary() JOIN _windows(from_ts, to_ts, execution, kernel_only, region_name) USING (trace_id) ANTI JOIN CcOp USING (trace_id)
     WHERE _is_whole(window_start, window_end) AND total_ns > 0;
 
 -- Whether any trace may have collectives, at a glance.
@@ -50,7 +50,7 @@ CREATE OR REPLACE MACRO _worlds() AS TABLE
 -- lists several groups and not its own rank. `site` tells apart those whose size is not recorded.
 -- A device's barriers are no collectives, but are here with `is_barrier`, as they show who is late.
 -- The arguments are unused, as in `_lane_runs`.
-CREATE OR REPLACE MACRO _recorded_collectives(from_ts, to_ts, execution) AS TABLE
+CREATE OR REPLACE MACRO _recorded_collectives(from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
     WITH _on_device AS (
         SELECT
             trace_id, rank, start_ts, end_ts, if(_is_cc_barrier(operation, op_id, id), 'Barrier', operation) AS operation,
@@ -117,7 +117,7 @@ CREATE OR REPLACE MACRO _recorded_collectives(from_ts, to_ts, execution) AS TABL
 -- their position among those of one group, stream, operation and size, if every rank has as many, and
 -- only if the operation makes every rank wait for all. `own_ns` leaves out what an earlier collective
 -- of the lane covers, and `delay_ns` is how much less of it this rank has than the median other rank.
-CREATE OR REPLACE MACRO _collectives(from_ts, to_ts, execution) AS TABLE
+CREATE OR REPLACE MACRO _collectives(from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
     WITH _all AS MATERIALIZED (
         SELECT
             *, if(starts_with(operation, 'AllToAll'), NULL, size_bytes) AS common_bytes,
@@ -182,9 +182,10 @@ CREATE OR REPLACE MACRO _collectives(from_ts, to_ts, execution) AS TABLE
         last_trace_id,
         if(own_ns <= lower_ns, upper_ns, lower_ns) - own_ns AS delay_ns
     FROM _placed LEFT JOIN _matches USING (channel, ordinal)
-    LEFT JOIN (SELECT *, true AS is_device FROM _windows(from_ts, to_ts, execution)) USING (trace_id)
+    LEFT JOIN (SELECT *, true AS is_device FROM _windows(from_ts, to_ts, execution, kernel_only, region_name)) USING (trace_id)
     WHERE duration_ns >= 0 AND if(
-        is_device, in_window(start_ts, window_start, window_end), execution IS NULL AND in_window(start_ts, from_ts, to_ts)
+        is_device, in_window(start_ts, window_start, window_end),
+        _is_times_only(execution, kernel_only, region_name) AND in_window(start_ts, from_ts, to_ts)
     );
 
 -- Each lane's steps: those that a framework marks, or the time from one execution to the next.

@@ -11,11 +11,11 @@ CREATE OR REPLACE MACRO _model_label(stable, turn, namesakes) AS
 -- Every finished execution or step. `graph` tells a trace's models or processes apart. `begin_ts` is when
 -- the host began on it, and `host_end` when it left a step. The first of a model on a core is warm-up,
 -- unless it is the only one.
-CREATE OR REPLACE MACRO _repetitions() AS TABLE
+CREATE OR REPLACE MACRO _repetitions(kernel_only := false) AS TABLE
     WITH _timed AS (
         SELECT
-            trace_id, neff_name AS graph, execution_start_ts AS start_ts, execution_end_ts AS end_ts,
-            execution_end_ts - execution_start_ts AS duration_ns
+            trace_id, neff_name AS graph, if(kernel_only, kernel_start_ts, execution_start_ts) AS start_ts,
+            if(kernel_only, kernel_end_ts, execution_end_ts) AS end_ts, end_ts - start_ts AS duration_ns
         FROM ExecutionInfo
         UNION ALL BY NAME
         SELECT

@@ -58,18 +58,29 @@ CREATE OR REPLACE MACRO _total(amount, is_counted) AS
 CREATE OR REPLACE MACRO _among(id, ids) AS
     id IN (SELECT unnest(ids));
 
--- Each device trace with its window: the times given, within the execution given and what the ingest
--- kept. A NULL bound is open. Macros with an argument `windows` take the name of such rows.
-CREATE OR REPLACE MACRO _windows(from_ts, to_ts, execution) AS TABLE
-    SELECT
-        trace_id,
-        greatest(from_ts, execution_start_ts, kept_from_ts) AS window_start,
-        least(to_ts, execution_end_ts, kept_to_ts) AS window_end
-    FROM Trace
-    LEFT JOIN (
+-- Each device trace with its window: the times given, within the execution, kernel or region given and what
+-- the ingest kept. A NULL bound is open. Macros with an argument `windows` take the name of such rows.
+-- For a kernel or a region, a trace has a row for each disjoint span of it, and none if that is unknown.
+-- Only the CTE that `query_table` names is bound, so its two last arguments must be constants.
+CREATE OR REPLACE MACRO _windows(from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
+    WITH _of_runs AS (
+        SELECT trace_id, execution_start_ts AS start_ts, execution_end_ts AS end_ts
         FROM ExecutionInfo WHERE execution_index = execution AND execution_end_ts > execution_start_ts
-    ) USING (trace_id)
-    WHERE kind = 'device' AND (execution IS NULL OR execution_index IS NOT NULL);
+    ),
+    _of_parts AS (FROM _part_spans(execution, region_name))
+    SELECT
+        trace_id, greatest(from_ts, start_ts, kept_from_ts) AS window_start, least(to_ts, end_ts, kept_to_ts) AS window_end
+    FROM Trace
+    LEFT JOIN query_table(if(kernel_only OR region_name IS NOT NULL, '_of_parts', '_of_runs')) USING (trace_id)
+    WHERE kind = 'device' AND (start_ts IS NOT NULL OR _is_times_only(execution, kernel_only, region_name));
+
+-- Whether a window is one of times alone, which any trace can have.
+CREATE OR REPLACE MACRO _is_times_only(execution, kernel_only, region_name) AS
+    execution IS NULL AND kernel_only IS NOT TRUE AND region_name IS NULL;
+
+-- Whether a window is the kernel of every execution, uncut, and so holds all the model's work.
+CREATE OR REPLACE MACRO _is_all_kernels(from_ts, to_ts, execution, kernel_only, region_name) AS
+    kernel_only IS TRUE AND from_ts IS NULL AND to_ts IS NULL AND execution IS NULL AND region_name IS NULL;
 
 -- The traces in a list, each with an open window.
 CREATE OR REPLACE MACRO _whole(ids) AS TABLE
@@ -136,14 +147,15 @@ CREATE OR REPLACE MACRO _trace_window(windows) AS TABLE
     )
     SELECT
         trace_id,
-        if(
+        sum(if(
             _is_whole(window_start, window_end),
             whole_ns,
             clip_ns(origin_ts, final_ts, window_start, window_end)
-        ) AS window_ns,
-        if(_is_whole(window_start, window_end), time_basis, 'the window') AS time_basis,
-        greatest(origin_ts, window_start) AS start_ts
-    FROM _extents JOIN query_table(windows) USING (trace_id);
+        )) AS window_ns,
+        min(if(_is_whole(window_start, window_end), time_basis, 'the window')) AS time_basis,
+        min(greatest(origin_ts, window_start)) AS start_ts
+    FROM _extents JOIN query_table(windows) USING (trace_id)
+    GROUP BY trace_id;
 
 -- Rows for ActiveTime: when each engine of each physical core ran anything but a wait.
 CREATE OR REPLACE MACRO _active_time(ids) AS TABLE

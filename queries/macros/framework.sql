@@ -32,7 +32,7 @@ CREATE OR REPLACE MACRO _is_data_loading(span_name) AS
 -- before any work is the runtime starting up, and is left out.
 --
 -- The arguments are unused, here and below: a report works out once only the macros that take these three.
-CREATE OR REPLACE MACRO _workers(from_ts, to_ts, execution) AS TABLE
+CREATE OR REPLACE MACRO _workers(from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
     WITH _parts AS MATERIALIZED (
         SELECT
             trace_id, side, process, min(process_id) AS pid, max(process_name) AS title,
@@ -125,7 +125,7 @@ CREATE OR REPLACE MACRO _worker_spans() AS TABLE
 
 -- The work of a framework's devices. `submit_ts` is the start of the call that launched it, and
 -- `launch_ts` is that, or failing it the start of its operator.
-CREATE OR REPLACE MACRO _device_work(from_ts, to_ts, execution) AS TABLE
+CREATE OR REPLACE MACRO _device_work(from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
     WITH _linked AS MATERIALIZED (
         SELECT
             trace_id, id, lane, host, worker, is_bystander, run_start, run_end, side, start_ts, end_ts,
@@ -146,7 +146,7 @@ CREATE OR REPLACE MACRO _device_work(from_ts, to_ts, execution) AS TABLE
 -- A framework's steps. One ends when its span and the device work that it launched have ended, and
 -- starts when its span has begun and the work launched before it has ended, so steps add up to the run
 -- however far the host is ahead. Work from before the first recorded launch was launched before any step.
-CREATE OR REPLACE MACRO _framework_steps(from_ts, to_ts, execution) AS TABLE
+CREATE OR REPLACE MACRO _framework_steps(from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
     WITH _on_host AS MATERIALIZED (
         SELECT trace_id, id, host, host_turn, host_label, lanes, device, rank, step, start_ts AS host_start, end_ts AS host_end
         FROM _worker_spans() WHERE side = 'host' AND (step IS NOT NULL OR id IN (SELECT launch_id FROM Execution))

@@ -28,8 +28,8 @@ CREATE OR REPLACE MACRO _model_runs(warm_up) AS TABLE
 -- it was submitted before it began, and `loading` if a model is loaded in it and then first runs.
 -- Every lane lasts as long as the run: that of `_workers`, or from a process's first execution to its
 -- last. A gap at either end `is_edge`, and the last has no id. A core is `unused` there, as others run.
--- `execution` is unused: a report works out once only the macros that take these three arguments.
-CREATE OR REPLACE MACRO _lane_runs(from_ts, to_ts, execution) AS TABLE
+-- Only the times are used: a report works out once only the macros that take a window's arguments.
+CREATE OR REPLACE MACRO _lane_runs(from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
     WITH _loads AS (
         SELECT trace_id, instance_id, process_id, start_ts AS load_ts, end_ts AS loaded_ts
         FROM SystemProfileEvents WHERE name = 'nrt_load'

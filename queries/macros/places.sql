@@ -34,8 +34,8 @@ CREATE OR REPLACE MACRO _placed_instructions() AS TABLE
     WHERE NOT is_wait(opcode);
 
 -- For each place, the instructions that started in the window and the work done in it. It needs no sort.
-CREATE OR REPLACE MACRO _place_work(from_ts, to_ts, execution) AS TABLE
-    WITH _work_windows AS (FROM _windows(from_ts, to_ts, execution)),
+CREATE OR REPLACE MACRO _place_work(from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
+    WITH _work_windows AS (FROM _windows(from_ts, to_ts, execution, kernel_only, region_name)),
     _grouped AS (
         SELECT
             trace_id, engine, nki_source_location, bir_debug_info_source_location, layer, hlo_name, counted,
@@ -101,8 +101,8 @@ CREATE OR REPLACE MACRO _with_own_start(spans) AS TABLE
 -- For each place in the window, its work and its engine time. On each engine of each core, an
 -- instruction gets the part of its span that no earlier one covers, so the times add up to the
 -- engines' active times. `trace_ns` is their sum over the trace.
-CREATE OR REPLACE MACRO _places(from_ts, to_ts, execution) AS TABLE
-    WITH _place_windows AS (FROM _windows(from_ts, to_ts, execution)),
+CREATE OR REPLACE MACRO _places(from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
+    WITH _place_windows AS (FROM _windows(from_ts, to_ts, execution, kernel_only, region_name)),
     _lanes AS NOT MATERIALIZED (
         SELECT trace_id, _instance_key(hash(trace_id, engine, pcore_idx), engine_instance_idx) AS lane, place, start_ts, end_ts
         FROM _placed_instructions() JOIN _place_windows USING (trace_id)
@@ -117,7 +117,7 @@ CREATE OR REPLACE MACRO _places(from_ts, to_ts, execution) AS TABLE
         * EXCLUDE (place, own_ns),
         coalesce(own_ns, 0) AS time_ns,
         (sum(coalesce(own_ns, 0)) OVER (PARTITION BY trace_id))::BIGINT AS trace_ns
-    FROM _place_work(from_ts, to_ts, execution) LEFT JOIN _times USING (place)
+    FROM _place_work(from_ts, to_ts, execution, kernel_only, region_name) LEFT JOIN _times USING (place)
     WHERE instructions > 0 OR own_ns > 0 OR hbm_bytes > 0;
 
 -- For each `node`, the time in the window for which any instruction of its places ran. `members`
@@ -145,8 +145,8 @@ CREATE OR REPLACE MACRO _node_times(members, windows) AS TABLE
 
 -- For each `node` of `members`, as above but with the columns of _place_work and a `label` too:
 -- its time and its work. Nodes with neither in the window are left out.
-CREATE OR REPLACE MACRO _node_totals(members, from_ts, to_ts, execution) AS TABLE
-    WITH _node_windows AS (FROM _windows(from_ts, to_ts, execution)),
+CREATE OR REPLACE MACRO _node_totals(members, from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
+    WITH _node_windows AS (FROM _windows(from_ts, to_ts, execution, kernel_only, region_name)),
     _node_work AS (
         SELECT
             trace_id, node, label, sum(instructions)::BIGINT AS instructions,
@@ -154,7 +154,7 @@ CREATE OR REPLACE MACRO _node_totals(members, from_ts, to_ts, execution) AS TABL
         FROM query_table(members) GROUP BY ALL
     ),
     _lengths AS (
-        SELECT trace_id, sum(end_ts - start_ts) AS whole_ns FROM _frames(from_ts, to_ts, execution) GROUP BY trace_id
+        SELECT trace_id, sum(end_ts - start_ts) AS whole_ns FROM _frames(from_ts, to_ts, execution, kernel_only, region_name) GROUP BY trace_id
     )
     SELECT
         name AS trace, label, coalesce(timed.time_ns, 0) AS time_ns,

@@ -115,7 +115,8 @@ CREATE OR REPLACE MACRO _roofline_limit(flops, traffic, ridge) AS
     if(flops / nullif(traffic * ridge, 0) > 1, 1, flops / nullif(traffic * ridge, 0));
 
 -- For each trace that has timed rows, the figures of Summary that rows can give, in a window.
-CREATE OR REPLACE MACRO _summary_figures(windows, with_bytes := true) AS TABLE
+-- `has_all_work` says that the window leaves out only the runtime.
+CREATE OR REPLACE MACRO _summary_figures(windows, with_bytes := true, has_all_work := false) AS TABLE
     WITH _transfers AS (
         SELECT
             trace_id,
@@ -143,22 +144,28 @@ CREATE OR REPLACE MACRO _summary_figures(windows, with_bytes := true) AS TABLE
         GROUP BY trace_id
     ),
     _peaks AS (SELECT trace_id, core_peak, cores, hbm_peak AS bandwidth, clock FROM _hardware()),
-    -- The model's sizes and FLOPs are not spread over time, so a window has none.
+    _hulls AS (
+        SELECT
+            trace_id, min(window_start) AS window_start, max(window_end) AS window_end,
+            bool_and(_is_whole(window_start, window_end) OR has_all_work AND _is_whole(kept_from_ts, kept_to_ts)) AS is_all
+        FROM query_table(windows) LEFT JOIN Trace USING (trace_id) GROUP BY trace_id
+    ),
+    -- The model's sizes and FLOPs are not spread over time, so a part of the work has none.
     _tensors AS (
         SELECT
             trace_id,
             _total(size, type = 'WEIGHT') AS weight_size_bytes,
             _total(size, type IN ('IN', 'WEIGHT')) AS inputs_and_weights_size_bytes,
             _total(size, type IN ('IN', 'OUT', 'WEIGHT')) AS inputs_outputs_weights_size_bytes
-        FROM TensorInfo JOIN query_table(windows) USING (trace_id)
-        WHERE _is_whole(window_start, window_end)
+        FROM TensorInfo JOIN _hulls USING (trace_id)
+        WHERE is_all
         GROUP BY trace_id
     ),
     _model AS (
         SELECT
             trace_id, max(model_flops) AS all_model_flops, max(cc_op_count) AS stated_collectives,
-            max(if(_is_whole(window_start, window_end), model_flops, NULL)) AS model_flops
-        FROM _own_summary() JOIN query_table(windows) USING (trace_id)
+            max(if(is_all, model_flops, NULL)) AS model_flops
+        FROM _own_summary() JOIN _hulls USING (trace_id)
         GROUP BY trace_id
     ),
     _engine_traces AS (
@@ -204,7 +211,7 @@ CREATE OR REPLACE MACRO _summary_figures(windows, with_bytes := true) AS TABLE
                 AS useful_flops,
             _ratio(core_peak, bandwidth) AS peak_flops_bandwidth_ratio
         FROM _trace_window(windows)
-        JOIN query_table(windows) USING (trace_id)
+        JOIN _hulls USING (trace_id)
         LEFT JOIN _instruction_figures(windows) USING (trace_id)
         LEFT JOIN _work_totals(windows, with_bytes) USING (trace_id)
         LEFT JOIN _decoding USING (trace_id)
@@ -221,7 +228,7 @@ CREATE OR REPLACE MACRO _summary_figures(windows, with_bytes := true) AS TABLE
         * EXCLUDE (
             window_ns, first_work_ts, last_work_ts, packet_count, packet_bytes, first_packet_ts,
             last_packet_ts, core_peak, cores, bandwidth, clock, idle, traffic, possible_flops,
-            all_flops, useful_flops, no_transfers, lacks_model_flops, start_ts, window_start, window_end
+            all_flops, useful_flops, no_transfers, lacks_model_flops, start_ts, window_start, window_end, is_all
         ),
         clip_ns(
             least(first_work_ts, first_packet_ts), greatest(last_work_ts, last_packet_ts),

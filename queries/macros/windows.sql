@@ -16,33 +16,34 @@ CREATE OR REPLACE MACRO _window_part(amount, span_start, span_end, window_start,
             - if(window_start IS NULL, 0, _done_before(amount, span_start, span_end, window_start))
     END;
 
--- What is left of an amount when `done` of `total` is done, with a sign.
-CREATE OR REPLACE MACRO _remainder(amount, done, total, sign) AS
-    (sign * (amount - amount::HUGEINT * done // nullif(total, 0)))::BIGINT;
+-- What is left of an amount when `done` of `total` is done, with the sign of `bound`.
+CREATE OR REPLACE MACRO _remainder(amount, done, total, bound) AS
+    (sign(bound) * (amount - amount::HUGEINT * done // nullif(total, 0)))::BIGINT;
 
 -- The bounds of each window, with the execution that each falls in. Work that is unfinished at a bound is
--- added to the window at its start (`sign` 1) and taken from it at its end (-1). An open window has no
--- rows, so whatever is joined to these is not read.
+-- added to the window at its start and taken from it at its end: `bound` is n and -n for the nth window. An
+-- open window has no rows, so whatever is joined to these is not read.
 CREATE OR REPLACE MACRO _window_bounds(windows) AS TABLE
     SELECT
-        trace_id, sign, bound_ts, is_sampled, kept_from_ts, coalesce(kept_from_ts, kept_to_ts) IS NOT NULL AS is_cut,
+        trace_id, bound, bound_ts, is_sampled, kept_from_ts, coalesce(kept_from_ts, kept_to_ts) IS NOT NULL AS is_cut,
         coalesce(max(execution_start_ts) FILTER (execution_start_ts <= bound_ts), -9223372036854775807) AS run_start,
         coalesce(min(execution_start_ts) FILTER (execution_start_ts > bound_ts), 9223372036854775807) AS next_start,
         coalesce(bound_ts < max(execution_end_ts) FILTER (execution_start_ts <= bound_ts), true) AS is_inside
     FROM (
-        SELECT trace_id, unnest([1, -1]) AS sign, unnest([window_start, window_end]) AS bound_ts
-        FROM query_table(windows) WHERE (window_end <= window_start) IS NOT TRUE
+        SELECT trace_id, unnest([nth, -nth]) AS bound, unnest([window_start, window_end]) AS bound_ts
+        FROM (SELECT *, row_number() OVER (PARTITION BY trace_id ORDER BY window_start) AS nth FROM query_table(windows))
+        WHERE (window_end <= window_start) IS NOT TRUE
     )
     JOIN Trace USING (trace_id) LEFT JOIN ExecutionInfo USING (trace_id)
     WHERE bound_ts IS NOT NULL
-    GROUP BY trace_id, sign, bound_ts, is_sampled, kept_from_ts, is_cut;
+    GROUP BY trace_id, bound, bound_ts, is_sampled, kept_from_ts, is_cut;
 
 -- At each of `bounds`, how far each transfer of that execution has got: `done` of `total`. That is in
 -- bytes of its packets, or without those in its own time. Packets of no transfer have a row for each queue.
 CREATE OR REPLACE MACRO _dma_progress(bounds) AS TABLE
     WITH _packets AS (
         SELECT
-            trace_id, sign, packet_aggregation_id AS id, coalesce(pcore_idx, 0) AS core, queue_idx,
+            trace_id, bound, packet_aggregation_id AS id, coalesce(pcore_idx, 0) AS core, queue_idx,
             sum(transfer_bytes) AS total, sum(_done_before(transfer_bytes, start_ts, end_ts, bound_ts)) AS done
         FROM _kernel_packets() JOIN query_table(bounds) USING (trace_id)
         WHERE start_ts >= run_start AND start_ts < next_start AND _is_payload(queue_type, transfer_bytes)
@@ -58,7 +59,7 @@ CREATE OR REPLACE MACRO _dma_progress(bounds) AS TABLE
         -- An ingest's window may have left out some of the packets.
         greatest(coalesce(_packets.total, transfer_bytes), if(is_cut, transfer_bytes, NULL)) AS total,
         coalesce(_packets.done, _done_before(transfer_bytes, start_ts, end_ts, bound_ts)) AS done
-    FROM _packets FULL JOIN _transfers USING (trace_id, sign, id);
+    FROM _packets FULL JOIN _transfers USING (trace_id, bound, id);
 
 -- The transfers of each window: the sum of the bytes over the rows that are `counted` is what moved in it.
 -- A transfer has one row that `is_start`, which counts if it starts there, and one for each bound that
@@ -67,7 +68,7 @@ CREATE OR REPLACE MACRO _window_transfers(windows) AS TABLE
     WITH _transfer_bounds AS (FROM _window_bounds(windows)),
     _unfinished AS (
         SELECT
-            trace_id, sign, id, variable, source, dest, pcore_idx, queue_type, start_ts, end_ts,
+            trace_id, bound, id, variable, source, dest, pcore_idx, queue_type, start_ts, end_ts,
             read_num_sbuf_partitions, write_num_sbuf_partitions, transfer_bytes, read_bytes, write_bytes,
             sum(done) AS done, sum(total) AS total
         FROM _dma_progress('_transfer_bounds') WHERE start_ts < bound_ts
@@ -81,8 +82,8 @@ CREATE OR REPLACE MACRO _window_transfers(windows) AS TABLE
     FROM _kernel_transfers() JOIN query_table(windows) USING (trace_id)
     UNION ALL BY NAME
     SELECT
-        * EXCLUDE (sign, start_ts, end_ts, done, total, transfer_bytes, read_bytes, write_bytes), transfer_bytes AS size,
-        _remainder(COLUMNS('^.*_bytes$'), done, total, sign) AS '\0',
+        * EXCLUDE (bound, start_ts, end_ts, done, total, transfer_bytes, read_bytes, write_bytes), transfer_bytes AS size,
+        _remainder(COLUMNS('^.*_bytes$'), done, total, bound) AS '\0',
         true AS counted, false AS is_start
     FROM _unfinished;
 
@@ -111,7 +112,7 @@ CREATE OR REPLACE MACRO _instruction_work() AS TABLE
 -- An ingest's window can keep a transfer and leave out its trigger. These rows stand for such triggers.
 CREATE OR REPLACE MACRO _dropped_triggers(bounds) AS TABLE
     SELECT
-        trace_id, sign, coalesce(pcore_idx, 0) AS core, trigger AS start_ts,
+        trace_id, bound, coalesce(pcore_idx, 0) AS core, trigger AS start_ts,
         if(NOT contains(source, 'SB'), read_bytes, NULL) AS hbm_read_bytes,
         if(NOT contains(dest, 'SB'), write_bytes, NULL) AS hbm_write_bytes,
         if(contains(source, 'SB'), read_bytes, NULL) AS sbuf_read_bytes,
@@ -131,7 +132,7 @@ CREATE OR REPLACE MACRO _dropped_triggers(bounds) AS TABLE
 CREATE OR REPLACE MACRO _unfinished_triggers(bounds) AS TABLE
     WITH _kept AS MATERIALIZED (
         SELECT
-            COLUMNS('^(hbm|sbuf|spill|\w+_queue)_(\w+_)?bytes$'), trace_id, sign, engine, opcode, start_ts, end_ts, undecoded,
+            COLUMNS('^(hbm|sbuf|spill|\w+_queue)_(\w+_)?bytes$'), trace_id, bound, engine, opcode, start_ts, end_ts, undecoded,
             nki_source_location, bir_debug_info_source_location, layer, hlo_name, coalesce(pcore_idx, 0) AS core
         FROM _instruction_work() JOIN query_table(bounds) USING (trace_id)
         WHERE is_trigger AND start_ts >= run_start AND start_ts < next_start
@@ -142,11 +143,11 @@ CREATE OR REPLACE MACRO _unfinished_triggers(bounds) AS TABLE
             -- A packet's size is what it writes, which a cast makes unlike what it reads.
             coalesce(nullif(coalesce(hbm_write_bytes, 0) + coalesce(sbuf_write_bytes, 0), 0), hbm_read_bytes, 0) AS size
         FROM (FROM _kept UNION ALL BY NAME FROM _dropped_triggers(bounds) ANTI JOIN _kept USING (trace_id, core, start_ts))
-        JOIN query_table(bounds) USING (trace_id, sign)
+        JOIN query_table(bounds) USING (trace_id, bound)
     ),
     _streams AS MATERIALIZED (
         SELECT
-            trace_id, sign, core, if(is_named OR is_cut, trigger, NULL) AS trigger_ts,
+            trace_id, bound, core, if(is_named OR is_cut, trigger, NULL) AS trigger_ts,
             if(trigger_ts IS NULL, feeder, NULL) AS queue_engine, sum(done) AS done, sum(total) AS total
         FROM _dma_progress(bounds)
         LEFT JOIN (
@@ -164,11 +165,11 @@ CREATE OR REPLACE MACRO _unfinished_triggers(bounds) AS TABLE
         SELECT
             _triggers.*, coalesce(own.done, queue.done, other.done) AS moved, coalesce(own.total, queue.total, other.total) AS movable,
             (own_ts, if(own_ts IS NULL, queue.queue_engine, NULL)) AS stream,
-            (trace_id, sign) IN (SELECT (trace_id, sign) FROM _streams) AS has_dma
+            (trace_id, bound) IN (SELECT (trace_id, bound) FROM _streams) AS has_dma
         FROM _triggers
-        LEFT JOIN (SELECT * EXCLUDE (queue_engine), trigger_ts AS own_ts FROM _streams) AS own USING (trace_id, sign, core, trigger_ts)
-        LEFT JOIN _streams AS queue USING (trace_id, sign, core, queue_engine)
-        LEFT JOIN (FROM _streams WHERE trigger_ts IS NULL AND queue_engine IS NULL) AS other USING (trace_id, sign, core)
+        LEFT JOIN (SELECT * EXCLUDE (queue_engine), trigger_ts AS own_ts FROM _streams) AS own USING (trace_id, bound, core, trigger_ts)
+        LEFT JOIN _streams AS queue USING (trace_id, bound, core, queue_engine)
+        LEFT JOIN (FROM _streams WHERE trigger_ts IS NULL AND queue_engine IS NULL) AS other USING (trace_id, bound, core)
     ),
     _placed AS (
         SELECT
@@ -178,7 +179,7 @@ CREATE OR REPLACE MACRO _unfinished_triggers(bounds) AS TABLE
             is_inside AND (contains(undecoded, 'hbm') OR NOT has_dma OR lost_packets) IS TRUE AS is_unknown,
             movable > 0 OR is_cut AS follows_dma
         FROM _queued
-        WINDOW _stream AS (PARTITION BY trace_id, sign, core, stream)
+        WINDOW _stream AS (PARTITION BY trace_id, bound, core, stream)
     ),
     _progress AS (
         SELECT
@@ -192,7 +193,7 @@ CREATE OR REPLACE MACRO _unfinished_triggers(bounds) AS TABLE
     )
     SELECT
         trace_id, engine, opcode, nki_source_location, bir_debug_info_source_location, layer, hlo_name,
-        if(is_unknown, 'hbm,sbuf', undecoded) AS undecoded, _remainder(COLUMNS('^.*_bytes$'), done, total, sign) AS '\0'
+        if(is_unknown, 'hbm,sbuf', undecoded) AS undecoded, _remainder(COLUMNS('^.*_bytes$'), done, total, bound) AS '\0'
     FROM _progress WHERE done < total OR is_unknown;
 
 -- The instructions of each window, in the manner of _window_transfers: their FLOPs and bytes, summed over the
@@ -209,7 +210,7 @@ CREATE OR REPLACE MACRO _window_instructions(windows, with_bytes := true) AS TAB
     SELECT
         trace_id, engine, opcode, operands, nki_source_location, bir_debug_info_source_location, layer, hlo_name,
         is_transpose, undecoded, true AS counted, false AS is_start,
-        _remainder(COLUMNS('^(\w+_flops|(sbuf|psum)_\w+)$'), bound_ts - start_ts, end_ts - start_ts, sign) AS '\0'
+        _remainder(COLUMNS('^(\w+_flops|(sbuf|psum)_\w+)$'), bound_ts - start_ts, end_ts - start_ts, bound) AS '\0'
     FROM _instruction_work() JOIN _work_bounds USING (trace_id)
     WHERE start_ts < bound_ts AND end_ts > bound_ts AND NOT is_trigger
     UNION ALL BY NAME

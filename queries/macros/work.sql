@@ -16,8 +16,8 @@ CREATE OR REPLACE MACRO _data_transfers(windows) AS TABLE
     FROM _window_transfers(windows) WHERE queue_type IS DISTINCT FROM 'instruction' AND counted;
 
 -- For each trace, the data that DMA moved in a window, and how many cores' worth of DMA engines shared it.
-CREATE OR REPLACE MACRO _payload(from_ts, to_ts, execution) AS TABLE
-    WITH _payload_windows AS (FROM _windows(from_ts, to_ts, execution)),
+CREATE OR REPLACE MACRO _payload(from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
+    WITH _payload_windows AS (FROM _windows(from_ts, to_ts, execution, kernel_only, region_name)),
     _by_core AS (
         SELECT
             trace_id,
@@ -119,8 +119,8 @@ CREATE OR REPLACE MACRO _work_totals(windows, with_bytes := true) AS TABLE
     FROM _totals;
 
 -- For each device trace, its activity with its hardware and the work done in the window.
-CREATE OR REPLACE MACRO _work(from_ts, to_ts, execution) AS TABLE
-    WITH _work_windows AS (FROM _windows(from_ts, to_ts, execution)),
+CREATE OR REPLACE MACRO _work(from_ts, to_ts, execution, kernel_only := false, region_name := NULL) AS TABLE
+    WITH _work_windows AS (FROM _windows(from_ts, to_ts, execution, kernel_only, region_name)),
     _done AS (
         SELECT
             trace_id, hardware_flops AS raw_flops, transpose_flops AS raw_transpose_flops,
@@ -143,7 +143,13 @@ CREATE OR REPLACE MACRO _work(from_ts, to_ts, execution) AS TABLE
             mfu_hlo_estimated_percent AS stated_model_mfu
         FROM _summaries ANTI JOIN _done USING (trace_id)
     ),
-    _totals AS (SELECT trace_id, nullif(max(model_flops), 0) AS model_flops FROM _summaries GROUP BY trace_id),
+    _totals AS (
+        SELECT trace_id, nullif(max(model_flops), 0) AS model_flops
+        FROM _own_summary() JOIN _work_windows USING (trace_id) JOIN Trace USING (trace_id)
+        WHERE _is_whole(window_start, window_end)
+            OR _is_all_kernels(from_ts, to_ts, execution, kernel_only, region_name) AND _is_whole(kept_from_ts, kept_to_ts)
+        GROUP BY trace_id
+    ),
     -- With several models, the sizes do not say what one execution needs.
     _sizes AS (
         SELECT trace_id, max(inputs_and_weights_size_bytes) AS inputs, max(inputs_outputs_weights_size_bytes) AS tensors
@@ -157,7 +163,7 @@ CREATE OR REPLACE MACRO _work(from_ts, to_ts, execution) AS TABLE
         if(is_whole, nullif(inputs, 0) * coalesce(executions, 1), NULL) AS input_bytes,
         if(is_whole, nullif(tensors, 0) * coalesce(executions, 1), NULL) AS necessary_bytes,
         core_peak * cores AS peak_flops
-    FROM _activity(from_ts, to_ts, execution)
+    FROM _activity(from_ts, to_ts, execution, kernel_only, region_name)
     LEFT JOIN _amounts USING (trace_id)
     LEFT JOIN _totals USING (trace_id)
     LEFT JOIN _sizes USING (trace_id)

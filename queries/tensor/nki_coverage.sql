@@ -5,9 +5,7 @@
 -- which may be a kernel built without debug information. Waits and set-up instructions are left out.
 --
 -- @keywords hand-written, custom kernel, compiler-generated, fraction, share, origin
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column engine: Tensor, Vector, Scalar or GpSimd, on both physical cores.
 -- @column active_share: [fraction] The share of the time for which it was active.
@@ -27,7 +25,7 @@ WITH origins AS (
             contains(layer, 'custom-call'),
             source_line IS NULL
         ) AS is_unknown
-    FROM _place_work($start_ts, $end_ts, $execution)
+    FROM _place_work($window)
     WHERE engine IN ('Tensor', 'Vector', 'Scalar', 'GpSimd') AND counted > 0
 ),
 counts AS (
@@ -43,5 +41,5 @@ SELECT
     END, time_ns) AS active_share,
     instructions, if(unknown_instructions < instructions, nki, NULL) AS nki_instructions, unknown_instructions,
     if(unknown_instructions <= instructions / 2, nki / instructions, NULL) AS coverage
-FROM counts JOIN Trace USING (trace_id) LEFT JOIN _activity($start_ts, $end_ts, $execution) USING (trace_id)
+FROM counts JOIN Trace USING (trace_id) LEFT JOIN _activity($window) USING (trace_id)
 ORDER BY trace, engine

@@ -6,9 +6,7 @@
 -- with `unknown` is a cap of unknown depth.
 --
 -- @keywords power, thermal, heat, clock, slowed, capped, limited, HAM
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @column trace: The trace's name.
 -- @column pcore_idx: The physical core. NULL from a summary.
 -- @column active_ns: [ns] When its Tensor engine was active.
@@ -22,7 +20,7 @@
 -- @per_trace
 -- @needs Throttle, ThrottleSummary, Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
-WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
+WITH windows AS (FROM _windows($window)),
 tensor AS NOT MATERIALIZED (
     SELECT trace_id, coalesce(pcore_idx, 0) AS core, start_ts, end_ts FROM _engine_spans() WHERE engine = 'Tensor'
 ),

@@ -6,9 +6,7 @@
 --
 -- @keywords tiling, tile size, matrix multiply, GEMM, dimensions, systolic array, PE array, 128x128, padding,
 --     stationary, moving
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @param top BIGINT = 100: [count] Rows for each trace; the commonest come first.
 -- @column trace: The trace's name.
 -- @column k: [count] The contraction: the array's rows in use.
@@ -25,7 +23,7 @@
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model that has matmuls.
 -- Addresses recur, so there are far fewer texts to parse than matmuls.
-WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
+WITH windows AS (FROM _windows($window)),
 spellings AS (
     SELECT
         trace_id, operands, nki_source_location, bir_debug_info_source_location, is_transpose,

@@ -4,9 +4,7 @@
 -- or by the Vector engine are not here. A trace that does not say which matmuls are transposes has no rows.
 --
 -- @keywords layout, rearrange, permute, wasted FLOPs, overhead
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @param top BIGINT = 20: [count] How many rows to show for each trace.
 -- @column trace: The trace's name.
 -- @column source_line: `file:line`; NULL without debug information.
@@ -23,7 +21,7 @@ WITH places AS (
         trace_id, source_line, _without_indices(layer) AS layer,
         _complete_sum(transpose_flops) AS transpose_flops,
         sum(transposes)::BIGINT AS transposes, _complete_sum(flops) AS flops
-    FROM _place_work($start_ts, $end_ts, $execution)
+    FROM _place_work($window)
     GROUP BY ALL
 ),
 totals AS (SELECT trace_id, _complete_sum(flops) AS hardware_flops FROM places GROUP BY trace_id)

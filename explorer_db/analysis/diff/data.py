@@ -15,7 +15,7 @@ class DiffData:
     """What changed between two runs. `pairs` names the traces that were compared.
 
     `timings` come largest change first, and so do the `changes` of each section. `losses` says
-    what is missing from either run.
+    what is missing from either run. With `kernel`, device traces are compared without the runtime.
     """
 
     before: str
@@ -26,6 +26,7 @@ class DiffData:
     timings: Sequence[Timing]
     changes: Sequence[Change]
     losses: Sequence[str] = ()
+    kernel: bool = False
 
     def regressions(self, over: float) -> list[Timing]:
         """Return the times whose median grew by more than a fraction, such as 0.05, worst first.

@@ -28,11 +28,16 @@ class QueriedRun:
     """Runs each saved query once for all traces, when it is first asked for."""
 
     def __init__(
-        self, source: str, patterns: Sequence[str], open_results: Callable[[Window], Results]
+        self,
+        source: str,
+        patterns: Sequence[str],
+        open_results: Callable[[Window], Results],
+        kernel: bool = False,
     ) -> None:
         self.source = source
         self.patterns = patterns
         self._open_results = open_results
+        self._kernel = kernel
         self._results: dict[int | None, Results] = {}
         self._rows: dict[tuple[str, int | None], dict[str | None, list[Row]]] = {}
         self.setups = self._select("setups", None)
@@ -48,7 +53,9 @@ class QueriedRun:
 
     def _select(self, query: str, execution: int | None) -> list[Row]:
         if execution not in self._results:
-            self._results[execution] = self._open_results({"execution": execution})
+            self._results[execution] = self._open_results(
+                {"execution": execution, "kernel": self._kernel}
+            )
         results = self._results[execution]
         saved = results.query(query)
         params = {each.name: _EVERY_ROW for each in saved.parameters if each.name == "top"}

@@ -7,6 +7,7 @@ from explorer_db.analysis.diff.pairs import TIMING_KEYS, pair
 from explorer_db.analysis.results import Row
 
 WHOLE = "whole trace"
+KERNEL = "kernel"
 PERIOD = "start to start"
 
 
@@ -105,7 +106,11 @@ def _compared(before: Spread, after: Spread, place: str) -> Timing:
     uncounted = WHOLE in (before.measure, after.measure)
     measure = WHOLE if uncounted else after.measure
     if not before.median_ns or not after.median_ns:
-        problem = "a trace lacks events and does not state its length"
+        problem = (
+            "its window is unknown in a trace"
+            if measure == KERNEL
+            else "a trace lacks events and does not state its length"
+        )
         return Timing(measure, place, before, after, problem=problem)
     if uncounted and (before.warm_up_ns or after.warm_up_ns):
         problem = "one trace has several executions, and the other does not say how many it has"

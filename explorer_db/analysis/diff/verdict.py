@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from explorer_db.analysis.diff.changes import Change, most_specific
 from explorer_db.analysis.diff.sections import FLOPS, HBM_TRAFFIC
-from explorer_db.analysis.diff.timings import PERIOD, WHOLE, Timing
+from explorer_db.analysis.diff.timings import KERNEL, PERIOD, WHOLE, Timing
 from explorer_db.analysis.templates import counted, format_value
 
 NO_TIMES = "neither run marks an execution or a step"
@@ -15,6 +15,7 @@ _MIN_SECTION_SHARE = 0.02
 _MIN_TIME_SHARE = 0.2
 _SUBJECTS = {
     "execution": "An execution",
+    KERNEL: "The kernel",
     "step": "A step",
     PERIOD: "The time from one execution's start to the next one's",
     WHOLE: "The trace's time",

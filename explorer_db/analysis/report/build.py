@@ -36,7 +36,7 @@ def build_report(
         verdict=_verdict(outcomes, rules, results.traces),
         figures=list(key_figures(results)),
         findings=findings,
-        cautions=cautions(results),
+        cautions=results.window_notices() + cautions(results),
         traces=results.traces,
         window=results.window,
         tables=tables,

@@ -26,6 +26,7 @@ def diff(
             "or with 2 if one cannot be compared.",
         ),
     ] = None,
+    kernel: options.Kernel = False,
     trace: options.Trace = None,
     format: options.DocumentFormat = None,
     output: options.DocumentOutput = None,
@@ -43,6 +44,7 @@ def diff(
     result = explorer_db.diff(
         before,
         after,
+        kernel=kernel,
         trace=trace or None,
         workspace=context.workspace,
         memory_limit=context.memory_limit,

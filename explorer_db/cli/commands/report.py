@@ -21,6 +21,8 @@ def report(
     start: options.Start = None,
     end: options.End = None,
     execution: options.Execution = None,
+    kernel: options.Kernel = False,
+    region: options.Region = None,
     param: Annotated[
         list[str] | None,
         typer.Option(
@@ -46,6 +48,8 @@ def report(
             start_ts=start,
             end_ts=end,
             execution=execution,
+            kernel=kernel,
+            region=region,
             source_root=source_root,
             charts=format == "html",
         )

@@ -37,11 +37,13 @@ class ProfileBody(CancellableBody):
 
 
 class WindowBody(ProfileBody):
-    """A request about a time range or an execution."""
+    """A request about a time range, an execution, the kernel or a region."""
 
     start_ts: Timestamp | None = None
     end_ts: Timestamp | None = None
     execution: Integer | None = None
+    kernel: bool = False
+    region: Text | None = None
 
 
 async def read_body(request: Request, model: type[M]) -> M:

@@ -31,6 +31,7 @@ class DiffBody(CancellableBody):
     before: Text
     after: Text
     trace: Text | None = None
+    kernel: bool = False
 
 
 class SourceBody(CancellableBody):
@@ -44,7 +45,12 @@ async def _report(request: Request) -> Response:
     def call() -> Response:
         with services.pool.acquire(body.profile, body.trace) as profile, collected_warnings():
             report = profile.report(
-                body.params, start_ts=body.start_ts, end_ts=body.end_ts, execution=body.execution
+                body.params,
+                start_ts=body.start_ts,
+                end_ts=body.end_ts,
+                execution=body.execution,
+                kernel=body.kernel,
+                region=body.region,
             )
         return json_response(report_with_charts(report, body.profile))
 
@@ -60,7 +66,7 @@ async def _diff(request: Request) -> Response:
             services.pool.acquire(body.after, body.trace) as after,
             collected_warnings(),
         ):
-            diff = explorer_db.diff(before, after)
+            diff = explorer_db.diff(before, after, kernel=body.kernel)
         return json_response(diff_with_blocks(diff, body.before, body.after))
 
     return await services.run(request, WorkQueue.LONG, call, body.id)

@@ -44,6 +44,8 @@ async def _recommend(request: Request) -> Response:
                 start_ts=body.start_ts,
                 end_ts=body.end_ts,
                 execution=body.execution,
+                kernel=body.kernel,
+                region=body.region,
             )
 
     result = await services.run(request, WorkQueue.LONG, prepare, body.id)

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 import explorer_db
-from explorer_db.api.analysis import Change, Finding, worst_first
+from explorer_db.api.analysis import Change, Finding, describe_span, worst_first
 from explorer_db.errors import NotFoundError, warn
 from explorer_db.server.common.executor import WorkQueue
 from explorer_db.server.common.services import BaseServices
@@ -23,6 +23,7 @@ from explorer_db.server.mcp.tools.base import Arguments, ProfileName, Tool, Trac
 _MAX_TRACES = 4
 _MAX_TIMINGS = 20
 _MAX_CHANGES = 8
+_KERNEL = "Only the kernel, without the runtime's set-up and wind-down."
 _UNRANKED = "totals"
 _UNFIRED_FIELDS = ("rule", "status", "trace", "traces", "evidence")
 
@@ -33,6 +34,8 @@ class ReportArguments(Arguments):
     start_ts: Timestamp | None = Field(None, description="The start of a window, in nanoseconds.")
     end_ts: Timestamp | None = Field(None, description="Its end.")
     execution: Integer | None = Field(None, description="Only this execution, counted from 0.")
+    kernel: bool = Field(False, description=_KERNEL)
+    region: Text | None = Field(None, description="Only this NKI region, kernel or call site.")
     params: Params = Field({}, description='Thresholds, as in {"spills.reload_share": 0.4}.')
 
 
@@ -40,6 +43,7 @@ class DiffArguments(Arguments):
     before: Text = Field(description="The earlier profile's name.")
     after: Text = Field(description="The later profile's name.")
     trace: TraceName = None
+    kernel: bool = Field(False, description=_KERNEL)
     section: Text | None = Field(
         None, description="Give all the changes of this section, and no others."
     )
@@ -52,9 +56,13 @@ def _report(services: BaseServices, args: ReportArguments) -> Reply:
             start_ts=args.start_ts,
             end_ts=args.end_ts,
             execution=args.execution,
+            kernel=args.kernel,
+            region=args.region,
             charts=False,
         )
     reply = Reply(verdict=report.verdict, cautions=first_warnings(report.cautions))
+    if any(trace["kind"] == "device" for trace in report.traces):
+        reply.fields["span"] = reply.shorten(describe_span(report.window))
     known = {figure.trace for figure in report.figures}
     names = [t["name"] for t in worst_first(report.traces, report.findings) if t["name"] in known]
     if names[_MAX_TRACES:]:
@@ -83,7 +91,7 @@ def _diff(services: BaseServices, args: DiffArguments) -> Reply:
         services.pool.acquire(args.before, args.trace) as before,
         services.pool.acquire(args.after, args.trace) as after,
     ):
-        diff = explorer_db.diff(before, after)
+        diff = explorer_db.diff(before, after, kernel=args.kernel)
     for warning in diff.warnings:
         warn(warning)
     reply = Reply(verdict=diff.verdict)
