@@ -8,7 +8,6 @@ from explorer_db.analysis.diff.verdict import describe_change
 from explorer_db.analysis.report.data import worst_first
 from explorer_db.analysis.report.findings import Finding
 from explorer_db.assist.recommend.recommendations import Recommendations
-from explorer_db.definitions.window import describe_span
 from explorer_db.render.charts.gallery import charts
 from explorer_db.render.diff import Diff
 from explorer_db.render.diff_blocks import outline
@@ -19,7 +18,6 @@ __all__ = [
     "Finding",
     "Recommendations",
     "describe_change",
-    "describe_span",
     "diff_with_blocks",
     "report_with_charts",
     "worst_first",

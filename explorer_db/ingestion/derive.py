@@ -7,6 +7,7 @@ import duckdb
 from explorer_db.common.issues import Issue
 from explorer_db.ingestion import correlate, profile_tables
 from explorer_db.ingestion.checks import check
+from explorer_db.ingestion.kernel_windows import write_kernel_windows
 from explorer_db.ingestion.loaded_trace import LoadedTrace, loaded_views
 from explorer_db.ingestion.rollups import write_rollups
 from explorer_db.ingestion.run import Options
@@ -25,6 +26,7 @@ def derive(
     views.expose([*filled, *profile_tables.INPUTS, "IngestIssue"])
     _date_logs(traces, options.monitor_start_ns)
     check(connection, traces)
+    write_kernel_windows(connection, views, traces)
     if any(trace.info.kind == "system" for trace in traces):
         views.expose(correlate.INPUTS)
     correlate.correlate(connection, traces)

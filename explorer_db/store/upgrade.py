@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from explorer_db.common.sql import identifier, literal
 from explorer_db.definitions.tables import Table, all_tables
+from explorer_db.ingestion.kernel_windows import with_kernel_windows
 from explorer_db.ingestion.time_origin import unix_origins
 from explorer_db.readers.common.conform import EXTRAS, simulated
 from explorer_db.readers.common.work_class import work_class_sql
@@ -22,6 +23,8 @@ def stored_rows(table: Table, alias: str, columns: Mapping[str, Sequence[str]]) 
     if added := [name for name in table.types if name not in stored]:
         values = (f"{_extra(table, name)} AS {identifier(name)}" for name in added)
         rows = f"(SELECT *, {', '.join(values)} FROM {rows})"
+    if table.name == "ExecutionInfo" and "kernel_start_ts" not in stored:
+        rows = with_kernel_windows(rows, f"{alias}.main")
     if "capture_type" not in columns.get("Metadata", ["capture_type"]):
         rows = _from_first_release(table, rows, f"{alias}.main")
     return rows if rows.endswith(table.name) else f"{rows} AS {table.name}"

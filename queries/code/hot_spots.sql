@@ -56,6 +56,6 @@ spots AS (
     FROM by_opcode GROUP BY trace_id, source_line, layer
 )
 SELECT trace, engine, source_line, layer, opcode, share, step_ns > 1 AS is_estimate
-FROM spots JOIN chosen USING (trace_id)
+FROM spots JOIN (SELECT DISTINCT trace_id, trace, engine, step_ns FROM chosen) USING (trace_id)
 QUALIFY row_number() OVER (PARTITION BY trace_id ORDER BY share DESC, source_line, layer) <= $top
 ORDER BY trace, share DESC, source_line, layer

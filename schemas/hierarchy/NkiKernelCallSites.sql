@@ -3,7 +3,7 @@
 CREATE TABLE NkiKernelCallSites (
     execution_index INTEGER, -- The execution; see ExecutionInfo.
     neff_name VARCHAR, -- File name of the graph.
-    nki_call_site_id BIGINT, -- The call site's number within its graph, as in Instruction.
+    nki_call_site_id BIGINT, -- The call site's number within its graph, as in Instruction. From a NEFF it is the id of the tensorizer operation.
     kernel_name VARCHAR, -- The kernel's function. It needs kernel debug information in the NEFF.
     parent_framework_ids VARCHAR[], -- The framework operators that it ran for, as values of raw_framework_id in text.
     start_ts BIGINT, -- [ns] When its first instruction began, on the trace's own clock.

@@ -11,7 +11,7 @@ CREATE TABLE KernelInstructions (
     line_number BIGINT, -- Line in the source file.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
     extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
-    annotation_labels VARCHAR[], -- The NKI regions that it lies in, as the kernel named them with `profiler_region_open`.
+    annotation_labels VARCHAR[], -- The NKI regions that it lies in, as the kernel named them with `profiler_region_open`. NULL from a NEFF.
     annotation_colors VARCHAR[], -- The colour of each of those regions, such as `#A133FF`, or empty text.
     annotation_unbalanced VARCHAR[] -- Those of the regions that the kernel never closed.
 );

@@ -46,6 +46,8 @@ def run(
     source: options.Source,
     query: Annotated[str, typer.Argument(metavar="QUERY", help="A name that `queries` lists.")],
     param: options.Param = None,
+    kernel: options.Kernel = False,
+    region: options.Region = None,
     queries: options.Queries = None,
     trace: options.Trace = None,
     format: options.RowFormat = None,
@@ -56,12 +58,18 @@ def run(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Run a saved query, such as summary or engines."""
+    from explorer_db.api.window import span_of
+
     context = options.get_context(ctx, workspace, memory_limit, scheduler)
-    params = options.parse_params(param)
+    flags = ["kernel=true"] * kernel + ([] if region is None else [f"region={region}"])
+    params = options.parse_params([*(param or ()), *flags])
     target = context.output(output, source, *queries or ())
     format = choose_format(target, format)
     with context.open(source, trace, queries) as profile:
         profile.write_run(query, params, output=target, format=format, max_rows=max_rows)
+        span = span_of(profile, query, params)
+    if span and format == RowFormat.TABLE:
+        context.terminal.log(f"Device figures cover {span}.")
 
 
 @model_options.with_model

@@ -1,13 +1,16 @@
 """Call stacks: the framework's, and those of NKI kernels with their loop iterations."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from explorer_db.codecs.protobuf.messages.debug_info_pb2 import Level
+from explorer_db.common.arrays import texts, to_arrow, to_numpy
 from explorer_db.readers.neuron.neff.archive import Archive
-from explorer_db.readers.neuron.neff.column_ops import from_rows
+from explorer_db.readers.neuron.neff.column_ops import find, from_rows, gather
 
 _FRAMES = "debug_info/debug_info_stack_frame_index.dbg"
 _KERNELS = "kernel_debug_info.json"
@@ -70,6 +73,8 @@ class _Kernels:
                 self.walk(body.get("children", []), operation, self._call(body, here))
             elif kind == "iter":
                 self.walk(body.get("children", []), operation, self._iteration(body, here))
+            else:
+                self.walk(body.get("children", []), operation, within)
 
     def _call(self, body: Row, outer: Row) -> Row:
         inner = outer | {
@@ -128,6 +133,34 @@ class _Kernels:
                 **place,
             ),
         }
+
+
+def read_kernel_names(archive: Archive) -> dict[int, str | None]:
+    """Return the kernel that each tensorizer operation calls, if it is the call of one."""
+    if _KERNELS in archive.names():
+        with archive.optional(_KERNELS, "the call sites of kernels"):
+            entries = archive.json(_KERNELS)["debug_info_files"]
+            return {
+                int(np.int64(entry["parent_tensorizer_id"])): str(entry.get("kernel_name") or "")
+                or None
+                for entry in entries
+            }
+    return {}
+
+
+def call_sites(kernel_names: Mapping[int, str | None], operations: pa.Table) -> pa.Table:
+    """Return the columns of NkiKernelCallSites that are the same in every execution."""
+    ids = np.array(sorted(kernel_names), np.int64)
+    parents = gather(operations["raw_framework_id"], find(to_numpy(operations["id"]), ids))
+    offsets = np.append(0, np.cumsum(to_numpy(parents.is_valid()))).astype(np.int32)
+    listed = parents.drop_null().cast(pa.string()).combine_chunks()
+    return pa.table(
+        {
+            "nki_call_site_id": to_arrow(ids),
+            "kernel_name": texts([kernel_names[id] for id in ids.tolist()]),
+            "parent_framework_ids": pa.ListArray.from_arrays(to_arrow(offsets), listed),
+        }
+    )
 
 
 def read_kernels(archive: Archive) -> dict[str, pa.Table]:

@@ -156,8 +156,11 @@ def _upper_level(archive: Archive, kind: str) -> Level:
     return merge_repeats(archive, level, kind, ["name" if kind == "pttf" else "parents"])
 
 
-def read_operations(archive: Archive) -> pa.Table:
-    """Return a row for each tensorizer operation, with the HLO and framework ones above it."""
+def read_operations(archive: Archive, call_sites: Sequence[int]) -> pa.Table:
+    """Return a row for each tensorizer operation, with the HLO and framework ones above it.
+
+    `call_sites` are the ids of those that call an NKI kernel.
+    """
     penguin, hlo, framework = (_upper_level(archive, kind) for kind in ("penguin", "hlo", "pttf"))
     hlo_row = find(hlo.ids, penguin.parents)
     framework_row = find(framework.ids, pick(hlo.parents, hlo_row))
@@ -172,6 +175,7 @@ def read_operations(archive: Archive) -> pa.Table:
             "hlo_name": gather(decoded(hlo.column("name")), hlo_row),
             "raw_framework_id": gather(to_arrow(framework.ids), framework_row),
             "layer": gather(decoded(framework.column("name")), framework_row),
+            "nki_call_site_id": to_arrow(penguin.ids, np.isin(penguin.ids, call_sites)),
             "hlo_attrs": fused["attributes"],
             "stack_frame_ids": fused["frames"],
         }
@@ -220,6 +224,7 @@ def origins(backend: Level, operations: pa.Table, rows: Integers) -> dict[str, p
         "tensor_instruction_type": gather(texts(_TYPES), np.where(types < len(_TYPES), types, -1)),
         "raw_penguin_id": to_arrow(parents, parents >= 0),
         "penguin_id": _shown_ids(parents),
+        "nki_call_site_id": gather(operations["nki_call_site_id"].combine_chunks(), operation),
         **_source_lines(backend, operations, operation),
     }
     # A record without an operation gets the blank row at the end, and so the placeholders.

@@ -56,6 +56,7 @@ class Neff:
     subgraphs: Mapping[str, Subgraph]
     operations: pa.Table
     source_tables: Mapping[str, pa.Table]
+    call_sites: pa.Table
     issues: list[Issue]
     digest: bytes | None = None
     """What its copies share, if it is small enough to be worth keeping."""
@@ -89,14 +90,17 @@ def load_neff(file: InputFile) -> Neff:
     if "kelf-1.json" in archive.names():
         message = "The NEFF holds several compiled graphs, and only the first was read."
         archive.report("neff_graphs_skipped", message, "kelf-1.json")
+    kernel_names = call_stacks.read_kernel_names(archive)
+    operations = debug_info.read_operations(archive, list(kernel_names))
     return Neff(
         file.shown,
         header,
         _compiler_version(archive),
         _model_flops(archive),
         {name: _subgraph(archive, path) for name, path in paths.items()},
-        debug_info.read_operations(archive),
+        operations,
         call_stacks.read_stack_frames(archive) | call_stacks.read_kernels(archive),
+        call_stacks.call_sites(kernel_names, operations),
         archive.issues,
     )
 

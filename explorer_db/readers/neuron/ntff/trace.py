@@ -39,6 +39,7 @@ from explorer_db.readers.neuron.ntff.instructions import (
     marked_start,
 )
 from explorer_db.readers.neuron.ntff.interval_union import IntervalUnion
+from explorer_db.readers.neuron.ntff.kernel_spans import KernelSpans
 from explorer_db.readers.neuron.ntff.slot_totals import SlotTotals
 from explorer_db.readers.neuron.ntff.slots import NOT_FOUND, Slots
 from explorer_db.readers.neuron.ntff.summary import summary
@@ -61,6 +62,8 @@ def decode(
     zero = min(int(each.start[0]) for each in runs)
     total_ps = max(int(each.end.max() - each.start[0]) for each in runs)
 
+    used = {model: part.neff for s in slots for model, part in s.parts.items() if part.neff}
+    spans = KernelSpans(len(runs[0]), used)
     rows = partial(rows_from_records, shown=file.shown, context=context)
     with tempfile.SpooledTemporaryFile(_SPOOLED_BYTES, dir=str(context.scratch)) as spill:
         totals = Totals(IntervalUnion(spill), last_time=zero)
@@ -71,7 +74,7 @@ def decode(
         for tally in slot_totals:
             # Transfers are found by the instructions, as is the end of a trace that lists none.
             if context.filters.wants(*INSTRUCTION_TABLES, *DMA_TABLES) or not listed:
-                yield from _work(tally)
+                yield from _work(tally, spans)
             else:
                 totals.incomplete.add(INSTRUCTIONS)
             if context.filters.wants("SemaphoreUpdate"):
@@ -85,14 +88,15 @@ def decode(
     if THROTTLING not in totals.incomplete:
         yield from rows("ThrottleSummary", rollups.throttle_summary(totals, total_ps))
 
-    used = {model: part.neff for s in slots for model, part in s.parts.items() if part.neff}
     last = max(totals.last_time - zero, total_ps) // PS_PER_NS
     about = metadata.metadata(container, cores, used, zero) | {"last_hw_timestamp": last}
     yield from rows("Metadata", [about])
     yield from rows("DmaQueuesInfo", metadata.queues(cores))
     yield from rows("HbmUsageSummaryByType", metadata.memory(cores))
     longest = listed or Executions.open_ended(zero, total_ps)
-    yield _execution_rows(container, longest, names)
+    if INSTRUCTIONS in totals.incomplete:  # The spans would be too short.
+        spans = KernelSpans(len(longest), used)
+    yield from _execution_rows(container, longest, names, spans)
     yield from _models(used, slot_totals)
 
 
@@ -109,11 +113,12 @@ def _slots(
     return slots, issues
 
 
-def _work(tally: SlotTotals) -> Iterator[Item]:
+def _work(tally: SlotTotals, spans: KernelSpans) -> Iterator[Item]:
     decoder = tally.decoder
     edges, descriptions = Edges(decoder), NeffTransfers(decoder.slots)
     starts_dma = decoder.slots.is_dma | (descriptions.by_slot[:-1] != NOT_FOUND)
     triggers, filters = [], decoder.filters
+    add_to_spans = spans.on_core(decoder.slots)
     for item in instructions(decoder):
         if not isinstance(item, tuple):
             yield item
@@ -121,6 +126,7 @@ def _work(tally: SlotTotals) -> Iterator[Item]:
         ran, rows = item
         yield rows
         tally.add(ran)
+        add_to_spans(ran, rows.rows)
         if filters.wants(*DMA_TABLES):
             triggers.append(ran[np.flatnonzero(starts_dma[ran.slot])])
         if filters.wants_flow("Instruction"):
@@ -156,19 +162,23 @@ def _doubts(container: Container) -> Iterator[Issue]:
     yield Issue("unknown_core", "warning", f"{message} {advice}", strays // RECORD_BYTES)
 
 
-def _execution_rows(container: Container, executions: Executions, names: Sequence[str]) -> Batch:
+def _execution_rows(
+    container: Container, executions: Executions, names: Sequence[str], spans: KernelSpans
+) -> Iterator[Batch]:
     zero, model = executions.start[0], executions.model
     subgraphs = np.array([len(node.device.cores) for node in models(container.root)])
+    neff_names = coded(model % (len(names) + 1), [*names, None])
     columns = {
         "execution_index": np.arange(len(executions)),
-        "neff_name": coded(model % (len(names) + 1), [*names, None]),
+        "neff_name": neff_names,
         "execution_start_ts": (executions.start - zero) // PS_PER_NS,
         "execution_end_ts": to_arrow(
             (executions.end - zero) // PS_PER_NS, executions.end > executions.start
         ),
         "num_subgraphs": to_arrow(subgraphs[model], model >= 0),
     }
-    return Batch("ExecutionInfo", table_of(columns))
+    yield Batch("ExecutionInfo", table_of(columns | spans.windows()))
+    yield from spans.call_sites(executions, neff_names)
 
 
 def _models(neffs: Mapping[int, Neff], slot_totals: Sequence[SlotTotals]) -> Iterator[Item]:

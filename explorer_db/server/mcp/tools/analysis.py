@@ -7,7 +7,8 @@ from typing import Any
 from pydantic import Field
 
 import explorer_db
-from explorer_db.api.analysis import Change, Finding, describe_span, worst_first
+from explorer_db.api.analysis import Change, Finding, worst_first
+from explorer_db.api.window import describe_span
 from explorer_db.errors import NotFoundError, warn
 from explorer_db.server.common.executor import WorkQueue
 from explorer_db.server.common.services import BaseServices

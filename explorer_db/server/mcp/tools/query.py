@@ -6,6 +6,7 @@ from pydantic import Field
 
 import explorer_db
 from explorer_db.api.sql import Page
+from explorer_db.api.window import span_of
 from explorer_db.errors import collected_warnings, some, warn
 from explorer_db.server.common.executor import WorkQueue
 from explorer_db.server.common.json_values import non_finite
@@ -49,7 +50,8 @@ def _saved(services: BaseServices, args: QueryArguments) -> Reply:
     name, params = args.query, args.params
     with services.pool.acquire(args.profile, args.trace) as profile:
         page = profile.page_run(name, params, offset=args.offset, limit=args.limit)
-    reply = _rows(page, args.offset)
+        span = span_of(profile, name, params)
+    reply = _rows(page, args.offset, span)
     with collected_warnings():  # Running it gave them.
         [query] = explorer_db.queries(name, queries=services.settings.queries)
     top = next((each for each in query.parameters if each.name == "top"), None)
@@ -68,8 +70,10 @@ def _sql(services: BaseServices, args: SqlArguments) -> Reply:
     return _rows(page, args.offset)
 
 
-def _rows(page: Page, offset: int) -> Reply:
+def _rows(page: Page, offset: int, span: str | None = None) -> Reply:
     reply = Reply()
+    if span:
+        reply.fields["span"] = reply.shorten(span)
     reply.fields["columns"] = [
         {key: reply.shorten(value) for key, value in vars(column).items() if value is not None}
         for column in page.columns
