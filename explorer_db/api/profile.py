@@ -200,7 +200,7 @@ class Profile:
         return Plots(self._session.traces, self._results)
 
     def tables(self) -> pandas.DataFrame:
-        """Return the `name`, `kind` and number of `rows` of every table."""
+        """Return each table's `name`, `kind` and `rows`, which is NULL if computed on demand."""
         return self.sql(row_counts_sql())
 
     def write_sql(
@@ -249,7 +249,7 @@ class Profile:
         `force` replaces a file, or the folder of an earlier export, but never another folder.
         `partitioned` adds each profile to a Hive-partitioned data set; `force` then replaces runs.
         """
-        from explorer_db.writers.export import hive, perfetto, vendor
+        from explorer_db.writers.export import computed, hive, perfetto, vendor
 
         layout = choose_layout(to)
         window = choose_window(layout, start_ts, end_ts)
@@ -257,11 +257,10 @@ class Profile:
         if partitioned:
             check_partitioned(layout, is_narrowed=self._origin.is_narrowed)
             files = self._files()
-            with self._session.ad_hoc("SELECT 1", None, spare=True) as rows:
+            with self._session.ad_hoc(computed.preparing_sql(layout), None, spare=True) as rows:
                 hive.export(rows.cursor, files, Path(output), self._progress, force=force)
             return
-        # Listing the tables makes all their views.
-        with self._session.ad_hoc("SHOW TABLES", None, spare=True) as listing:
+        with self._session.ad_hoc(computed.preparing_sql(layout), None, spare=True) as listing:
             if layout == Layout.PERFETTO:
                 perfetto.export(listing.cursor, Path(output), window, self._progress, force=force)
             else:

@@ -61,7 +61,9 @@ def _blocks(
     if losses:
         yield Paragraph(f"The load gave {counted(losses, 'warning')}: see the table IngestIssue.")
     yield Heading("Tables with rows", 4)
-    yield Paragraph(", ".join(f"{name} ({rows:,})" for name, _, rows in tables))
+    yield Paragraph(", ".join(f"{name} ({rows:,})" for name, _, rows in tables if rows))
+    if computed := [name for name, _, rows in tables if rows is None]:
+        yield Paragraph(f"Computed when a query first reads them: {', '.join(computed)}.")
     yield Heading("Try next", 4)
 
 

@@ -7,6 +7,7 @@ from explorer_db.common.progress import Progress
 from explorer_db.common.sql import words
 from explorer_db.definitions.macros import Macro, all_macros, macros_for
 from explorer_db.definitions.saved import SavedQuery
+from explorer_db.query import row_counts
 from explorer_db.query.computed_tables import ComputedTables, names_in
 from explorer_db.query.saved_views import alias_sql, view_sql
 from explorer_db.query.statements import code
@@ -32,6 +33,11 @@ class Catalog:
         """Create whatever the words of the statement, and of its macros, may refer to."""
         self.computed.fill(names_in(sql))
         self._define(sql)
+        if row_counts.VIEW in words(sql):
+            with self._lock:
+                if row_counts.VIEW not in self._installed:
+                    row_counts.create_view(self.computed)
+                    self._installed.add(row_counts.VIEW)
 
     def _define(self, sql: str) -> None:
         named = words(sql)

@@ -5,19 +5,17 @@ from contextlib import contextmanager
 
 import duckdb
 
-from explorer_db.common.sql import identifier, literal
-from explorer_db.definitions.tables import all_tables
+from explorer_db.common.sql import identifier
+from explorer_db.query.row_counts import VIEW
 from explorer_db.query.rows import Rows
 
 
 def row_counts_sql(*, empty: bool = True) -> str:
-    """Return the query that counts the rows of every table, with or without the empty ones."""
-    counts = " UNION ALL ".join(
-        f"SELECT {literal(table.name)} AS name, {literal(table.kind)} AS kind, "
-        f'count(*) AS "rows" FROM {identifier(table.name)}'
-        for table in all_tables().values()
-    )
-    return f"""FROM ({counts}) {"" if empty else 'WHERE "rows" > 0'} ORDER BY name"""
+    """Return the query that counts the rows of every table, with or without the empty ones.
+
+    The count of a table that is computed on demand is NULL.
+    """
+    return f"""FROM {VIEW} {"" if empty else 'WHERE "rows" IS DISTINCT FROM 0'} ORDER BY name"""
 
 
 @contextmanager

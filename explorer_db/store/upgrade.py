@@ -9,6 +9,7 @@ from explorer_db.ingestion.kernel_windows import with_kernel_windows
 from explorer_db.ingestion.time_origin import unix_origins
 from explorer_db.readers.common.conform import EXTRAS, simulated
 from explorer_db.readers.common.work_class import work_class_sql
+from explorer_db.store import extra_records
 
 _HBM_SECTION = "'device_mem_usage'"
 
@@ -19,6 +20,8 @@ def stored_rows(table: Table, alias: str, columns: Mapping[str, Sequence[str]]) 
     `columns` lists those of each table of the file. The values of one that it lacks were kept
     among the unknown fields.
     """
+    if extra_records.may_hold(table, columns):
+        return extra_records.rows_in_extra_records(table, alias)
     rows, stored = f"{alias}.main.{table.name}", columns[table.name]
     if added := [name for name in table.types if name not in stored]:
         values = (f"{_extra(table, name)} AS {identifier(name)}" for name in added)
@@ -27,6 +30,8 @@ def stored_rows(table: Table, alias: str, columns: Mapping[str, Sequence[str]]) 
         rows = with_kernel_windows(rows, f"{alias}.main")
     if "capture_type" not in columns.get("Metadata", ["capture_type"]):
         rows = _from_first_release(table, rows, f"{alias}.main")
+    if table.name == "ExtraRecord":
+        rows = extra_records.other_records(rows, columns)
     return rows if rows.endswith(table.name) else f"{rows} AS {table.name}"
 
 

@@ -9,6 +9,7 @@ import duckdb
 from explorer_db.common.sql import identifier
 from explorer_db.definitions.tables import Table, all_tables
 from explorer_db.definitions.views import Link, Views, given_rows, no_rows, select_list, union_all
+from explorer_db.store.extra_records import may_hold
 from explorer_db.store.upgrade import stored_rows
 
 
@@ -72,7 +73,7 @@ def schema_fields() -> str:
 
 
 def _selects(table: Table, part: ViewSource) -> Iterable[str]:
-    if part.columns.get(table.name):
+    if part.columns.get(table.name) or may_hold(table, part.columns):
         values = {name: identifier(name) for name in table.types}
         values["trace_id"] = _renumbered("trace_id", part)
         values |= {n: _trace_reference(values[n], part) for n in values if n.endswith("_trace_id")}

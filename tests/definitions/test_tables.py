@@ -1,6 +1,5 @@
 """The definitions in schemas/: valid SQL, documented, and true to the vendor's layout."""
 
-import csv
 import re
 
 import duckdb
@@ -9,7 +8,7 @@ import pytest
 from explorer_db.definitions.folders import SCHEMAS
 from explorer_db.definitions.tables import all_tables, find_table, stored_tables
 from explorer_db.errors import NotFoundError
-from tests.captures import ROOT
+from tests.captures import vendor_schema
 
 EPOCH = 1_790_000_000_000_000_001  # Odd, so that a trip through a float would show.
 UNITS = {
@@ -27,22 +26,10 @@ UNITS_BY_NAME = {
     r"_freq$": {"GHz"},
     r"(^|_)idx?$": {None},
 }
-VENDOR_TYPES = {
-    "integer (int32)": "INTEGER",
-    "integer (int64)": "BIGINT",
-    "number (float)": "DOUBLE",
-    "number (double)": "DOUBLE",
-    "boolean": "BOOLEAN",
-    "string": "VARCHAR",
-    "string (DmaQueueType)": "VARCHAR",
-    "string (ErrorType)": "VARCHAR",
-    "string (PerformanceMode)": "VARCHAR",
-    "array of integer (int64)": "BIGINT[]",
-    "array of string": "VARCHAR[]",
-}
 VENDOR_UNITS = {
     "": {*UNITS, None},
     "nanoseconds": {"ns"},
+    "microseconds": {"us"},
     "seconds": {"s"},
     "bytes": {"bytes"},
     "bytes_per_second": {"bytes/s"},
@@ -50,6 +37,9 @@ VENDOR_UNITS = {
     "cycles": {"cycles"},
     "gigahertz": {"GHz"},
     "percent": {"fraction", "percent"},
+    "percent (0-100)": {"percent"},
+    "fraction": {"fraction"},
+    "fraction (0-1)": {"fraction"},
 }
 
 
@@ -125,14 +115,23 @@ def test_a_table_is_found_in_any_case_or_suggested():
 
 @pytest.mark.real
 def test_the_vendors_columns_come_first_and_unchanged():
-    vendor = {}
-    with (ROOT / "formats" / "vendor-schema.tsv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file, delimiter="\t"):
-            vendor.setdefault(row["table"], []).append(row)
+    vendor = vendor_schema("vendor-schema.tsv")
     assert (len(vendor), sum(map(len, vendor.values()))) == (49, 648)
     for name, rows in vendor.items():
         for row, column in zip(rows, all_tables()[name].columns[: len(rows)], strict=True):
-            assert (column.name, column.type) == (row["column"], VENDOR_TYPES[row["type"]]), name
+            assert (column.name, column.type) == (row["column"], row["type"]), name
+            assert column.unit in VENDOR_UNITS[row["unit"]], (name, column.name)
+
+
+@pytest.mark.real
+def test_every_column_of_schema_12_is_there():
+    vendor = vendor_schema()
+    assert (len(vendor), sum(map(len, vendor.values()))) == (59, 777)
+    for name, rows in vendor.items():
+        ours = {column.name: column for column in all_tables()[name].columns}
+        for row in rows:
+            column = ours[row["column"].replace("trace_id", "tracking_id")]
+            assert column.type == row["type"], (name, column.name)
             assert column.unit in VENDOR_UNITS[row["unit"]], (name, column.name)
 
 

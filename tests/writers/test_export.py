@@ -140,9 +140,7 @@ def test_processes_are_merged_into_one_system_profile(tmp_path):
     assert merged["system_profile_metadata"] == [{"first_ts_ns": "900", "last_ts_ns": "10000"}]
 
 
-def test_what_a_layout_cannot_hold_is_named(tables, tmp_path):
-    with pytest.warns(ExplorerWarning, match="json layout has no place for ExecutionInfo"):
-        export(tables, tmp_path / "out", "json")
+def test_what_a_layout_cannot_hold_is_named(tmp_path):
     (tmp_path / "odd.json").write_text('{"instruction": [{"timestamp": 1}], "novel": [{"a": 1}]}')
     with pytest.warns(ExplorerWarning, match=r"no place for ExtraRecord \(novel\)"):
         export(tmp_path / "odd.json", tmp_path / "odd", "parquet")

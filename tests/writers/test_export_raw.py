@@ -46,8 +46,7 @@ def values(records, fields):
 @each_capture("device/*/[1f]*[17][26]/vendor.json")
 def test_it_agrees_with_the_vendors_json(path, tmp_path):
     files = sorted(path.parent.glob("*.n[et]ff"))
-    with pytest.warns(ExplorerWarning):
-        output = export(explorer_db.ingest(files, "raw").path, tmp_path / "ntff.json", "json")
+    output = export(explorer_db.ingest(files, "raw").path, tmp_path / "ntff.json", "json")
     ours, theirs = (json.loads(file.read_bytes()) for file in (output, path))
     assert theirs.keys() <= ours.keys()
 

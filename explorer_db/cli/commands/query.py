@@ -121,6 +121,7 @@ def tables(
         profile.write_sql(row_counts_sql(empty=empty), output=target, format=format, max_rows=0)
     if not empty:
         context.terminal.log("Empty tables are left out; --all shows them.")
+        context.terminal.log("A table without a count is computed when a query first reads it.")
 
 
 def _read_sql(statement: str | None, file: Path | None) -> str:

@@ -17,6 +17,8 @@ ENGINES = {
 }
 """Each engine's name, and the spellings that older tools have for it."""
 
+_UNKNOWN = {"tracking_id": "0", "virtual_address": "0", "source_frames": "''"}
+"""What the vendor writes in these columns for a value that it does not know."""
 _INTEGERS = ("BIGINT", "INTEGER")
 _FLOATS = {"DOUBLE": 2**53, "FLOAT": 2**24}
 """Each floating type, and the size from which it no longer holds every integer."""
@@ -69,6 +71,7 @@ def conform(
             extras[name] = _for_json(column, source[name])
             continue
         values[target], misfit = _converted(column, source[name], types[target])
+        values[target] = known_value(target, values[target])
         if misfit:
             misfits[name] = misfit
             extras[name] = f"CASE WHEN {misfit} THEN {_for_json(column, source[name])} END"
@@ -103,6 +106,11 @@ def engine_name(value: str) -> str:
         for name, spellings in ENGINES.items()
     )
     return f"CASE WHEN {value} IN ({known}) THEN {value} {cases} ELSE {value} END"
+
+
+def known_value(column: str, value: str) -> str:
+    """Return SQL for a column's value, which is NULL where the vendor has a placeholder."""
+    return f"nullif({value}, {_UNKNOWN[column]})" if column in _UNKNOWN else value
 
 
 def simulated(capture_type: str, is_simulation: str) -> str:

@@ -28,7 +28,7 @@ class Dataset:
     """A data set, which need not exist yet, and the runs that are to be added to it.
 
     `schema` has the types of each table's columns, and `runs` the name of each run's folders. A
-    data set keeps the schema that it began with, even if that lacks newer columns.
+    table keeps the columns that it began with. A newer table is added, without the earlier runs.
     """
 
     def __init__(
@@ -43,7 +43,8 @@ class Dataset:
         self._runs = runs
         self._force = force
         self._root = output.expanduser().resolve()
-        self.schema = _existing_schema(self._root, schema)
+        self._wanted = schema
+        self.schema = _existing_schema(self._root, schema) or schema
         self._work = self._root.parent / f".{self._root.name}.explorer-db"
         self._backup = self._work / "previous"
 
@@ -102,7 +103,7 @@ class Dataset:
             raise UsageError(
                 f"{output} is not a partitioned export, so it is left alone. Name a new folder."
             )
-        if (root / _MARKER).read_bytes() != json.dumps(self.schema).encode():
+        if _existing_schema(root, self._wanted) != self.schema:
             raise UsageError(
                 f"{output} has other columns than this release of explorer-db writes, and a data "
                 "set has one schema. Export all its runs to a new folder."
@@ -139,13 +140,13 @@ class Dataset:
             new.rename(self._root)
 
 
-def _existing_schema(root: Path, schema: Schema) -> Schema:
-    """Return the schema of an existing data set if it is a subset of `schema`, else `schema`."""
+def _existing_schema(root: Path, schema: Schema) -> Schema | None:
+    """Return `schema` with the columns of an existing data set, if those are a subset of it."""
     with suppress(OSError, ValueError, KeyError, AttributeError):  # `_check` refuses these.
         stored: Schema = json.loads((root / _MARKER).read_bytes())
-        if "Trace" in stored and all(stored[t].items() <= schema[t].items() for t in stored):
-            return stored
-    return schema
+        if stored and all(stored[t].items() <= schema[t].items() for t in stored):
+            return {**schema, **stored}
+    return None
 
 
 def _link(source: str, target: str) -> None:

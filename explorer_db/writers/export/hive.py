@@ -1,7 +1,7 @@
 """Writes runs as one Hive-partitioned data set: `<Table>/profile=<run>/data.parquet`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import duckdb
@@ -9,12 +9,14 @@ import duckdb
 from explorer_db.common.cancellation import fetch_all
 from explorer_db.common.progress import Progress
 from explorer_db.common.sql import identifier, literal, output_text
+from explorer_db.computed.registry import COMPUTED
 from explorer_db.definitions.tables import Table, stored_tables
 from explorer_db.errors import UsageError
 from explorer_db.readers.common.conform import EXTRAS
 from explorer_db.store.selection import AttachedFile
-from explorer_db.store.views import rows_of
+from explorer_db.store.views import ViewSource, rows_of
 from explorer_db.writers.export.dataset import Dataset
+from explorer_db.writers.vendor.contents import is_exported
 
 _PARTITION = "profile"
 _READ_AS_NULL = ("null", "__hive_default_partition__")
@@ -31,6 +33,7 @@ def export(
 ) -> None:
     """Add each profile to the data set as a run: all of them, or none."""
     tables = [table for table in stored_tables() if table.name != "SchemaFields"]
+    tables = [table for table in tables if table.name not in COMPUTED or is_exported(table)]
     traces = [trace for file in files for trace in file.traces]
     runs = {trace.profile: partition(trace.profile) for trace in traces}
     dataset = Dataset(output, {table.name: _schema(table) for table in tables}, runs, force=force)
@@ -42,10 +45,10 @@ def export(
             prefix = f"{run}/" if len(runs) > 1 else ""
             names = {t.trace_id: t.name.removeprefix(prefix) for t in traces if t.profile == run}
             own = [file.part for file in files if file.traces[0].profile == run]
-            for table in (table for table in tables if table.name in dataset.schema):
+            for table in tables:
                 path = new / table.name / folder / "data.parquet"
                 path.parent.mkdir(parents=True)
-                rows = f"SELECT *, random() < 2 AS _always FROM ({rows_of(table, own)})"
+                rows = f"SELECT *, random() < 2 AS _always FROM ({_rows(table, own, names)})"
                 columns = _columns(table, dataset.schema[table.name], run, names)
                 select = f"SELECT {columns} FROM ({rows})"
                 try:
@@ -64,6 +67,13 @@ def partition(run: str) -> str:
     """
     unsafe = r"^." if run.lower() in _READ_AS_NULL else r"(?![\w.-])[\x00-\x7f]|\.\Z"
     return f"{_PARTITION}={_escaped(run, unsafe)}"
+
+
+def _rows(table: Table, parts: Sequence[ViewSource], trace_ids: Iterable[int]) -> str:
+    """Stored rows are read from the run's own files, as a view of all the runs is slow to bind."""
+    if table.name in COMPUTED:
+        return f"FROM {table.name} WHERE trace_id IN ({', '.join(map(str, trace_ids))})"
+    return rows_of(table, parts)
 
 
 def _escaped(text: str, unsafe: str) -> str:

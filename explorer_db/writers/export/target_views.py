@@ -10,7 +10,7 @@ from explorer_db.ingestion.losses import INCOMPLETE, LOST_FILE, SAMPLED
 from explorer_db.writers.export.targets import Target
 
 _TIMES = {
-    "SystemProfileEvents": ("start_ts", "end_ts"),
+    **dict.fromkeys(("SystemProfileEvents", "HbmAllocation"), ("start_ts", "end_ts")),
     "SystemProfileMetadata": ("first_ts_ns", "last_ts_ns"),
     **dict.fromkeys(
         ("CpuUsage", "HostMemUsage", "SystemProfileHbmUsage", "CounterSample"), ('"timestamp"',)

@@ -43,10 +43,7 @@ def export(
             if target_views.count_losses(cursor, target):
                 incomplete += [trace.name for trace in target.traces]
     if left_out:
-        advice = " Parquet has them." if layout == Layout.JSON else ""
-        warn(
-            f"The vendor's {layout} layout has no place for {', '.join(sorted(left_out))}.{advice}"
-        )
+        warn(f"The vendor's {layout} layout has no place for {', '.join(sorted(left_out))}.")
     if incomplete:
         warn(
             f"The export is as incomplete as its source, for {some(incomplete)}. "

@@ -81,7 +81,7 @@ def _contents(services: BaseServices, name: str, reply: Reply) -> dict[str, Any]
 
 
 def _tables(services: BaseServices, args: TablesArguments) -> Reply:
-    counts: dict[str, int] | None = None
+    counts: dict[str, int | None] | None = None
     if args.trace and not args.profile:
         raise missing_field("profile")
     if args.profile:
@@ -100,7 +100,7 @@ def _tables(services: BaseServices, args: TablesArguments) -> Reply:
         )
         return reply.with_list("columns", [asdict(each) for each in table.columns], args.offset)
     tables = explorer_db.schema()
-    empty = [table.name for table in tables if counts and not counts[table.name]]
+    empty = [table.name for table in tables if counts and counts[table.name] == 0]
     filled = [
         heading(table, table.description.partition(". ")[0].rstrip(".") + ".")
         for table in tables
