@@ -3,7 +3,7 @@
 from explorer_db.computed.base import Computation
 
 COMPUTATIONS: tuple[Computation, ...] = (
-    # A line for each.
+    Computation("hbm_allocations", ("HbmAllocation",), "system"),
 )
 
 COMPUTED = {table: each for each in COMPUTATIONS for table in each.tables}

@@ -16,6 +16,7 @@ from explorer_db.readers.traits import Traits
 ALIAS = "_new"
 """The name under which the file being written is attached."""
 SPANS = "SystemProfileEvents"
+SNAPSHOT_TABLES = ("SnapshotAllocation", "SnapshotSegment")
 EVENT_KEYS: Mapping[str, tuple[str, tuple[str, ...]]] = {
     "Instruction": ("start_ts", ("engine", "pc", "duration_ns")),
     "DmaPacket": ("start_ts", ("engine_idx", "duration_ns")),
@@ -49,7 +50,7 @@ class LoadedTrace:
     @property
     def has_records(self) -> bool:
         """Whether it holds anything of a run. A model, or a description of a process, does not."""
-        return not self.tables.isdisjoint(("Summary", "CcOp", *EVENT_KEYS))
+        return not self.tables.isdisjoint(("Summary", "CcOp", *SNAPSHOT_TABLES, *EVENT_KEYS))
 
     def report(self, issue: Issue) -> None:
         """Add an issue, or add its count to an equal one."""

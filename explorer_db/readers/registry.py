@@ -2,6 +2,7 @@
 
 from explorer_db.readers.framework.chrome import reader as chrome_trace
 from explorer_db.readers.framework.perfetto import reader as perfetto
+from explorer_db.readers.framework.snapshot import reader as snapshot
 from explorer_db.readers.framework.xplane import reader as xplane
 from explorer_db.readers.neuron.monitor import reader as monitor
 from explorer_db.readers.neuron.ntff import reader as ntff
@@ -26,5 +27,6 @@ FORMATS = (
     perfetto.FORMAT,
     json.FORMAT,
     text.FORMAT,
+    snapshot.FORMAT,
 )
 """Fullest first: of one recording in two forms, the earlier is kept."""

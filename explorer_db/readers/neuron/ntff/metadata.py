@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from explorer_db.codecs.protobuf.messages.ntff_pb2 import Root, Version
+from explorer_db.common.usage_types import USAGE_TYPES
 from explorer_db.readers.neuron.neff.model import Neff
 from explorer_db.readers.neuron.ntff.container import Container
 from explorer_db.readers.neuron.ntff.cores import CHIPS, PhysicalCore, models
@@ -13,33 +14,7 @@ from explorer_db.readers.neuron.ntff.rollups import Row
 SYNTHETIC_INSTANCE = "i-00000000000000000"
 
 _NO_ULTRASERVER = 2**32 - 1
-_MEMORY = {
-    "generic": "Generic",
-    "pe": "Tensor Instructions",
-    "act": "Scalar Instructions",
-    "pool": "GpSimd Instructions",
-    "io": "IO",
-    "spill": "DRAM Spill",
-    "weight": "Weights",
-    "dma rings": "DMA Rings",
-    "profiler buffers": "Profiler Buffers",
-    "act table": "Scalar Table",
-    "dve": "Vector Instructions",
-    "sp": "Sync Instructions",
-    "shared scratchpad": "Shared Scratchpad",
-    "tensor": "Tensors",
-    "ucode": "Ucode lib",
-    "pool stdio": "GpSimd STDIO",
-    "collectives": "Collectives",
-    "scratchpad": "Scratchpad",
-    # Version 4 has numbers, for the categories up to here.
-    "xt cc": "XT CC (unused)",
-    "dma rings runtime": "DMA Rings Runtime",
-    "dma rings spill": "DMA Rings Spill",
-    "dma rings io": "DMA Rings IO",
-    "dma rings collectives": "DMA Rings Collectives",
-}
-_NUMBERED = dict(enumerate(list(_MEMORY.values())[:18]))
+_NUMBERED = dict(enumerate(list(USAGE_TYPES.values())[:18]))
 
 
 def metadata(
@@ -115,7 +90,7 @@ def memory(cores: Sequence[PhysicalCore]) -> list[Row]:
         part = list(core.parts.values())[-1]
         amounts = [
             (
-                _MEMORY.get(entry.category, entry.category)
+                USAGE_TYPES.get(entry.category, entry.category)
                 or _NUMBERED.get(entry.category_number, f"Category {entry.category_number}"),
                 entry.bytes,
             )

@@ -6,7 +6,7 @@ T = 1_760_000_000_000_000_001
 START, STOP, INSTANT = 1, 2, 3
 TYPES = [
     *("generic", "nrt_execute", "kbl_exec_pre", "nc_exec_running", "timestamp_sync_point"),
-    *("nrt_dma_mem_alloc", "nrt_dma_mem_dealloc", "nc_model_switch"),
+    *("nrt_dma_mem_alloc", "nrt_dma_mem_dealloc", "nc_model_switch", "nrt_tensor_allocate"),
 ]
 
 
