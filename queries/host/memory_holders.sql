@@ -53,7 +53,7 @@ stacks AS (
 ),
 holders AS (
     SELECT
-        trace_id, memory, location, category, coalesce(_call_site(frames), label) AS holder,
+        trace_id, memory, location, category, coalesce(_allocating_line(frames), label) AS holder,
         sum(live) AS live, sum(bytes) AS bytes
     FROM stacks GROUP BY ALL
     UNION ALL

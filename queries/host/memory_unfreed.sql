@@ -28,7 +28,7 @@ WITH stacks AS (
     FROM _allocations() WHERE closes IS NULL GROUP BY ALL
 )
 SELECT
-    name AS trace, memory, location, category, coalesce(_call_site(frames), label) AS holder,
+    name AS trace, memory, location, category, coalesce(_allocating_line(frames), label) AS holder,
     sum(kept)::BIGINT AS allocations, sum(bytes)::BIGINT AS held_bytes,
     sum(if(is_earlier, bytes, 0))::BIGINT AS earlier_bytes,
     min(first) FILTER (NOT is_earlier) AS first_ts, max(last) FILTER (NOT is_earlier) AS last_ts,

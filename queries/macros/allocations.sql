@@ -1,6 +1,6 @@
 -- The line that a call stack is blamed on: its innermost Python frame outside installed packages,
 -- or else its innermost Python frame, or else its innermost.
-CREATE OR REPLACE MACRO _call_site(frames) AS coalesce(
+CREATE OR REPLACE MACRO _allocating_line(frames) AS coalesce(
     list_filter(
         string_split(frames, chr(10)),
         lambda line: regexp_matches(line, '\.py:\d+\)$') AND NOT regexp_matches(line, '(site|dist)-packages')
