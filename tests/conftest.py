@@ -28,6 +28,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SLOW_FILES = {
     "test_vendor_command_lines",
+    *("test_kernel_and_regions", "test_real_kernel_windows", "test_kernel_window"),
     *("test_browser", "test_cluster", "test_examples", "test_fuzz", "test_durability"),
     "test_export_tables",
     *("test_export", "test_captures", "test_planted", "test_planted_job"),

@@ -2,7 +2,8 @@
 --
 -- A region is the code between `nl.profiler_region_open` and `nl.profiler_region_close`. An instruction is in
 -- every region around it, and regions run side by side, so the rows do not add up. A region that starts a DMA
--- has only the time of starting it. The passes of a loop are one call.
+-- has only the time of starting it. The passes of a loop are one call. Only the vendor's export has
+-- the labels, so a raw trace gives no rows.
 --
 -- @keywords profiler region, annotated section, phase of the kernel, annotation label
 -- @window

@@ -12,6 +12,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from explorer_db.api.sql import Page
+from explorer_db.api.window import span_of
 from explorer_db.errors import UsageError, collected_warnings
 from explorer_db.server.common.executor import WorkQueue
 from explorer_db.server.common.validation import (
@@ -67,7 +68,8 @@ async def _run(request: Request) -> Response:
 
     def call() -> Response:
         with services.pool.acquire(body.profile, body.trace) as profile:
-            return _rows(body, body.query, profile.page_run, profile.write_run)
+            span = span_of(profile, body.query, body.params)
+            return _rows(body, body.query, profile.page_run, profile.write_run, span)
 
     return await services.run(request, WorkQueue.SAVED, call, body.id, is_long=body.format == "csv")
 
@@ -88,13 +90,17 @@ async def _cancel(request: Request) -> Response:
 
 
 def _rows(
-    body: RowsBody, query: str, fetch: Callable[..., Page], write: Callable[..., None]
+    body: RowsBody,
+    query: str,
+    fetch: Callable[..., Page],
+    write: Callable[..., None],
+    span: str | None = None,
 ) -> Response:
     with collected_warnings() as warnings:
         if body.format == "csv":
             return _download(lambda output: write(query, body.params, output=output, format="csv"))
         page = fetch(query, body.params, offset=body.offset, limit=body.limit)
-        return json_response(page_json(page, warnings))
+        return json_response(page_json(page, warnings) | ({"span": span} if span else {}))
 
 
 class _LimitedWriter(io.TextIOBase):
