@@ -7,8 +7,8 @@ CREATE TABLE SemaphoreUpdate (
     update_source VARCHAR, -- The engine that changed it; `AXI` means a DMA or a collective.
     double_set_or_clear BOOLEAN, -- Whether it was set when already set, or cleared when already clear (meaning unconfirmed).
     update_mode INTEGER, -- The hardware's code for the kind of update (values unconfirmed).
-    update_operation_type VARCHAR, -- The kind of update, such as an increment or a write.
-    update_trigger_timing VARCHAR, -- At which stage of the instruction the update was made.
+    update_operation_type VARCHAR, -- The kind of update: `sem_inc`, `sem_dec`, `sem_add_imm`, `sem_sub_imm`, `sem_wr_imm` (set to a value), `evt_set`, `evt_clr`, `none` or `unknown`.
+    update_trigger_timing VARCHAR, -- When its instruction made it: at the `read` of its inputs, or when `complete`.
     pcore_idx BIGINT, -- Physical core within the logical core: 0, or also 1 under LNC2.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
     extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.

@@ -16,6 +16,7 @@ MAX_CORES = 64
 class Chip:
     """The constants that the vendor's tools use."""
 
+    core_version: str
     base_ghz: float
     tensor_ghz: float
     hbm_bytes_per_s: float
@@ -25,9 +26,9 @@ class Chip:
 
 
 CHIPS = {
-    1: Chip(1.4, 2.8, 410e9, 435e9),
-    2: Chip(1.2, 2.4, 716e9, 435e9),
-    3: Chip(1.2, 2.4, 1178e9, 614e9),
+    1: Chip("v2", 1.4, 2.8, 410e9, 435e9),
+    2: Chip("v3", 1.2, 2.4, 716e9, 435e9),
+    3: Chip("v4", 1.2, 2.4, 1178e9, 614e9),
 }
 CHECKED_CHIPS = (1, 2)
 

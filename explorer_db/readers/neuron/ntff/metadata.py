@@ -47,6 +47,7 @@ def metadata(
         row["ultraserver_instance_index"] = root.ultraserver.instance_index
     chip = CHIPS[root.arch]
     return row | {
+        "neuroncore_version": chip.core_version,
         "neuroncore_clock_freq": chip.base_ghz,
         "tensor_engine_clock_freq": chip.tensor_ghz,
         "tensor_engine_num_rows": chip.array_side,

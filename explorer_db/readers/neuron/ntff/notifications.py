@@ -17,6 +17,11 @@ from explorer_db.readers.neuron.ntff.executions import FOREVER
 from explorer_db.readers.neuron.programs import ENGINES, Integers
 
 _IS_SEMAPHORE = 1 << 8
+_ACTIONS = {1: "evt_set", 2: "evt_clr", 3: "sem_inc", 4: "sem_dec"}
+_ACTIONS |= {5: "sem_add_imm", 7: "sem_sub_imm", 9: "sem_wr_imm"}
+# By update mode, whose low four bits are the action. The fifth delays it until completion.
+_OPERATIONS = ["none", *(_ACTIONS.get(mode % 16, "unknown") for mode in range(1, 32))]
+_TIMINGS = [("read", "complete")[m // 16] if m % 16 in _ACTIONS else None for m in range(32)]
 _SOURCES = [None, *ENGINES, "AXI", None]
 _UNKNOWN_THROTTLE = 99
 _FAULT = 0x1F
@@ -48,12 +53,15 @@ def semaphores(decoder: CoreDecoder) -> Iterator[Batch | Issue]:
             "event_records", "info", message, int(np.count_nonzero(~own)), "SemaphoreUpdate"
         )
         a, model = records.a[own], decoder.executions.model[execution[own]]
+        mode = a >> 16 & 0x1F
         columns = {
             "timestamp": decoder.ns(time[own]),
             "id": coded(first_label[np.minimum(model, max(parts) + 1)] + (a & 0xFF), labels),
             "value": records.b[own].astype(np.int32),
             "update_source": coded(a >> 26 & 7, _SOURCES),
-            "update_mode": a >> 16 & 0x1F,
+            "update_mode": mode,
+            "update_operation_type": coded(mode, _OPERATIONS),
+            "update_trigger_timing": coded(mode, _TIMINGS),
             "pcore_idx": np.full(len(a), decoder.core.pcore_idx),
         }
         yield Batch("SemaphoreUpdate", table_of(columns))
