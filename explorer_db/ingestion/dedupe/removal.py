@@ -17,6 +17,8 @@ from explorer_db.ingestion.loaded_trace import ALIAS, EVENT_KEYS, SPANS, LoadedT
 _SELF_CONTAINED = (
     *("DmaUsage", "DmaUsageSummary", "HbmUsage", "SbufUsage", "PsumUsage", "PendingDma"),
     *("SbufAllocation", "NeffHeader", "TensorInfo", "Warning", "ExtraRecord"),
+    *("CompilerEnvVars", "CompilerFlags", "HostDeviceDmaUsage", "TimelineAnnotation"),
+    "DgePhaseGroup",
 )
 _TRACK_COLUMNS = {SPANS: "thread_name", "CounterSample": "track"}
 
