@@ -3,6 +3,9 @@
 from explorer_db.computed.base import Computation
 
 COMPUTATIONS: tuple[Computation, ...] = (
+    Computation("instruction_semaphores", ("InstructionSemaphore",)),
+    Computation("instruction_accesses", ("InstructionAccess",)),
+    Computation("dtype_summary", ("DtypeSummary",)),
     Computation("hbm_allocations", ("HbmAllocation",), "system"),
 )
 

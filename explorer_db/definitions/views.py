@@ -7,7 +7,14 @@ from dataclasses import dataclass
 
 import duckdb
 
+from explorer_db.common.cancellation import fetch_all
 from explorer_db.common.sql import identifier, literal, words
+from explorer_db.definitions.operand_text.accesses import OPERAND_COLUMNS, operand_columns
+from explorer_db.definitions.operand_text.row_values import (
+    FIRST_HASHED_ID,
+    row_values,
+    runtime_mark,
+)
 from explorer_db.definitions.tables import Table, all_tables
 
 
@@ -24,19 +31,26 @@ class Link:
         table = all_tables()[self.table]
         rows = f"SELECT *, {trace_id} AS trace_id FROM ({self.select})"
         typed = {name: f"{identifier(name)}::{type}" for name, type in table.types.items()}
+        if table.name == "Instruction":
+            typed |= {n: f"({sql})::{table.types[n]}" for n, sql in row_values(typed).items()}
+            is_linked = f"(SELECT count(compiler_pc) > 0 FROM ({self.select}))"
+            has_column = 'AS "compiler_pc"' in self.select
+            typed["is_runtime"] = runtime_mark(is_linked) if has_column else "is_runtime"
         return f"SELECT {select_list(typed)} FROM ({no_rows(table)} UNION ALL BY NAME {rows})"
 
 
 class Views:
     """Creates each view when it is first needed, as hundreds of files make them slow to bind.
 
-    `rows` returns the query for a stored table.
+    `rows` returns the query for a stored table. The columns of Instruction that an export has only
+    as text are read from it when one of them is first named.
     """
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, rows: Callable[[Table], str]) -> None:
         self._connection = connection
         self._rows = rows
         self._created: set[str] = set()
+        self._has_read_text = False
         self._lock = threading.Lock()
 
     def expose(self, names: Iterable[str] | None) -> None:
@@ -48,11 +62,35 @@ class Views:
                 with self._connection.cursor() as cursor:
                     cursor.execute("; ".join(map(self._definition, tables)))
                 self._created.update(table.name for table in tables)
+            is_asked = wanted and "instruction" in wanted and wanted.intersection(OPERAND_COLUMNS)
+            if is_asked and not self._has_read_text:
+                with self._connection.cursor() as cursor:
+                    self._read_text(cursor)
+                self._has_read_text = True
 
     def forget(self, table: str) -> None:
         """Have a table's view created again when it is next needed."""
         with self._lock:
             self._created.discard(table)
+
+    def _read_text(self, cursor: duckdb.DuckDBPyConnection) -> None:
+        table = all_tables()["Instruction"]
+        rows = self._rows(table)
+        lacking = (
+            f"(FROM ({rows}) WHERE static_id >= {FIRST_HASHED_ID} AND psum_read_banks IS NULL)"
+        )
+        if not fetch_all(cursor, f"SELECT 1 FROM {lacking} LIMIT 1"):
+            return
+        values = {name: f"given.{identifier(name)}" for name in table.types}
+        values |= {name: f"coalesce(given.{name}, read.{name})" for name in OPERAND_COLUMNS}
+        fetch_all(
+            cursor,
+            f"""CREATE SCHEMA IF NOT EXISTS _operand_text;
+            CREATE OR REPLACE TABLE _operand_text.columns AS {operand_columns(lacking)};
+            CREATE OR REPLACE VIEW Instruction AS SELECT {select_list(values)}
+            FROM ({rows}) AS given
+            LEFT JOIN _operand_text.columns AS read USING (trace_id, static_id)""",
+        )
 
     def _definition(self, table: Table) -> str:
         if table.query:

@@ -11,6 +11,9 @@ from typing import TYPE_CHECKING
 import duckdb
 
 from explorer_db.common.cancellation import fetch_all
+from explorer_db.common.sql import identifier
+from explorer_db.definitions.operand_text.row_values import row_values
+from explorer_db.definitions.views import select_list
 from explorer_db.ingestion.loaded_trace import ALIAS
 
 if TYPE_CHECKING:
@@ -35,13 +38,13 @@ class Inserter:
     ) -> None:
         self._writer = writer
         self._keep = keep
-        added = "" if trace_id is None else f", {trace_id} AS trace_id"
-        self._into = f"INSERT INTO {ALIAS}.{table} BY NAME SELECT *{added}"
+        self._table = table
+        self._added = "" if trace_id is None else f", {trace_id} AS trace_id"
 
     def select(self, query: str) -> int:
         """Insert the rows of a query."""
-        [(count,)] = fetch_all(self._writer, f"{self._into} FROM ({query})")
-        return int(count)
+        columns = self._writer.sql(query).columns if self._table == "Instruction" else ()
+        return self._insert(query, columns)
 
     def in_order(self, rows: pa.Table) -> int:
         """Insert a batch after the rows before it."""
@@ -49,7 +52,8 @@ class Inserter:
         # stream that releases the rows as they are read.
         batches = deque(rows.to_batches())
         consumed = (batches.popleft() for _ in range(len(batches)))
-        return self._stream(rows.schema, consumed) if rows.num_rows else 0
+        is_decoded = "static_id" in rows.column_names and not rows["static_id"].null_count
+        return self._stream(rows.schema, consumed, is_decoded) if rows.num_rows else 0
 
     def in_any_order(self, tables: Iterator[pa.Table]) -> int:
         """Insert batches of one schema. If they are many, every thread compresses its share."""
@@ -75,8 +79,20 @@ class Inserter:
             raise failures[0]
         return count
 
-    def _stream(self, schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> int:
+    def _stream(
+        self, schema: pa.Schema, batches: Iterator[pa.RecordBatch], is_decoded: bool = False
+    ) -> int:
         import pyarrow as pa
 
         self._writer.register("_batch", pa.RecordBatchReader.from_batches(schema, batches))
-        return self.select(f"FROM _batch WHERE {self._keep(schema.names) or 'true'}")
+        query = f"FROM _batch WHERE {self._keep(schema.names) or 'true'}"
+        return self._insert(query, () if is_decoded else schema.names)
+
+    def _insert(self, query: str, text_columns: Collection[str]) -> int:
+        """`text_columns` are those of rows whose instructions, if any, are only text."""
+        if text_columns and self._table == "Instruction":
+            given = {name: identifier(name) for name in text_columns}
+            query = f"SELECT {select_list(given | row_values(given))} FROM ({query})"
+        insert = f"INSERT INTO {ALIAS}.{self._table} BY NAME SELECT *{self._added} FROM ({query})"
+        [(count,)] = fetch_all(self._writer, insert)
+        return int(count)

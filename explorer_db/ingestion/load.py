@@ -26,6 +26,7 @@ from explorer_db.ingestion.plan import Plan
 from explorer_db.ingestion.progress import ProgressMeter
 from explorer_db.ingestion.read_ahead import ReaderResources, TaskReader, read_tasks
 from explorer_db.ingestion.run import Options
+from explorer_db.ingestion.runtime_marks import mark_runtime
 from explorer_db.io.errors import input_errors
 from explorer_db.readers.base import Batch, Format, Recording, Scan, TraceInfo
 
@@ -73,6 +74,7 @@ class Loader:
                     self._load(reader)
                 meter.finish(reader.task)
         self._batcher.flush()
+        mark_runtime(self._writer, self.traces)
         self.traces, duplicates = remove_duplicates(self._writer, self.traces)
         self.traces = merge_snapshots(self._writer, self.traces)
         # A file that is cut between two records shows it in no other way.

@@ -4,7 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 
 from explorer_db.common.sql import identifier, literal
+from explorer_db.definitions.operand_text.row_values import row_values, runtime_mark
 from explorer_db.definitions.tables import Table, all_tables
+from explorer_db.definitions.views import select_list
 from explorer_db.ingestion.kernel_windows import with_kernel_windows
 from explorer_db.ingestion.time_origin import unix_origins
 from explorer_db.readers.common.conform import EXTRAS, simulated
@@ -28,11 +30,23 @@ def stored_rows(table: Table, alias: str, columns: Mapping[str, Sequence[str]]) 
         rows = f"(SELECT *, {', '.join(values)} FROM {rows})"
     if table.name == "ExecutionInfo" and "kernel_start_ts" not in stored:
         rows = with_kernel_windows(rows, f"{alias}.main")
+    if table.name == "Instruction" and "static_id" in added:
+        rows = _with_row_values(table, rows, f"{alias}.main")
     if "capture_type" not in columns.get("Metadata", ["capture_type"]):
         rows = _from_first_release(table, rows, f"{alias}.main")
     if table.name == "ExtraRecord":
         rows = extra_records.other_records(rows, columns)
     return rows if rows.endswith(table.name) else f"{rows} AS {table.name}"
+
+
+def _with_row_values(table: Table, rows: str, schema: str) -> str:
+    """A program that could not be lined up with its NEFF has no compiler_pc either."""
+    linked = f"""SELECT list(DISTINCT trace_id) FROM {schema}.Instruction
+        ANTI JOIN (FROM {schema}.IngestIssue WHERE code = 'neff_program_unlinked') USING (trace_id)
+        WHERE compiler_pc IS NOT NULL"""
+    is_linked = f"compiler_pc IS NOT NULL OR list_contains(({linked}), trace_id)"
+    values = row_values(table.types) | {"is_runtime": runtime_mark(is_linked)}
+    return f"(SELECT * REPLACE ({select_list(values)}) FROM {rows})"
 
 
 def _extra(table: Table, name: str) -> str:

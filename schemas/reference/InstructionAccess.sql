@@ -13,6 +13,7 @@ CREATE TABLE InstructionAccess (
     partition_end INTEGER, -- The highest partition touched, inclusive.
     dtype VARCHAR, -- Data type of its elements, such as `bf16`. Of a DMA, only where it casts.
     has_negative_step BOOLEAN, -- True if it is walked backwards in some dimension, as LDWEIGHTS does.
+    elements BIGINT, -- [count] Its elements in each partition. NULL for DMA.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
     extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
 );

@@ -52,7 +52,7 @@ CREATE TABLE Instruction (
     tensor_instruction_type VARCHAR, -- `REGULAR`, or `TRANSPOSE` for a matmul that only rearranges data.
     tensor_elements BIGINT, -- [count] Multiply-adds of a matmul. The vendor is retiring it; use raw_flops.
     raw_flops BIGINT, -- [FLOPs] Work done, a multiply-add counting 2. From raw traces and JSON exports it is 2 x tensor_elements, not halved for the two passes of FP32 as tools 2.32 do.
-    adjusted_flops BIGINT, -- [FLOPs] raw_flops weighted by data type, as the BF16 work that would take as long. NULL from JSON exports.
+    adjusted_flops BIGINT, -- [FLOPs] raw_flops weighted by data type, as the BF16 work that would take as long. Where an export lacks it, it is worked out from the operands.
     tensor_elements_transpose BIGINT, -- [count] The part of tensor_elements that is a transpose.
     flops_transpose BIGINT, -- [FLOPs] The part of raw_flops that is a transpose.
     adjusted_flops_transpose BIGINT, -- [FLOPs] The part of adjusted_flops that is a transpose. NULL from JSON exports.
@@ -71,11 +71,11 @@ CREATE TABLE Instruction (
     execution_unit VARCHAR, -- `sequencer` for flow control, synchronisation and registers, `compute` for work on tensors. NULL where it could be either, as for DMA.
     symbolic_operands VARCHAR, -- The operands with each address named by its buffer. Only from exports that have it.
     nki_call_site_id BIGINT, -- The call of an NKI kernel that it belongs to; see NkiKernelCallSites.
-    sbuf_read_partition_start INTEGER, -- The lowest partition of SBUF that it reads, leaving out pointers.
+    sbuf_read_partition_start INTEGER, -- The lowest partition of SBUF that it reads. These columns leave out pointers and DMA, which are in InstructionAccess.
     sbuf_read_partition_end INTEGER, -- The highest partition of SBUF that it reads, inclusive.
     sbuf_write_partition_start INTEGER, -- The lowest partition of SBUF that it writes.
     sbuf_write_partition_end INTEGER, -- The highest partition of SBUF that it writes, inclusive.
-    psum_read_partition_start INTEGER, -- The lowest partition of PSUM that it reads, leaving out pointers.
+    psum_read_partition_start INTEGER, -- The lowest partition of PSUM that it reads.
     psum_read_partition_end INTEGER, -- The highest partition of PSUM that it reads, inclusive.
     psum_write_partition_start INTEGER, -- The lowest partition of PSUM that it writes.
     psum_write_partition_end INTEGER, -- The highest partition of PSUM that it writes, inclusive.

@@ -61,6 +61,7 @@ class Accesses(NamedTuple):
                 "partition_end": to_arrow(self.last_partition.astype(np.int32), in_partitions),
                 "dtype": coded(self.dtype, DATA_TYPES),
                 "has_negative_step": self.is_backwards > 0,
+                "elements": to_arrow(self.elements, self.elements != UNKNOWN),
             }
         )
 

@@ -5,6 +5,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from explorer_db.common.arrays import texts, to_arrow
+from explorer_db.definitions.operand_text.accesses import SEQUENCER_OPCODES
 
 # Where two codes share a name, the first is arithmetic and the second bitwise. 0x04 and 0x85 are
 # left out, because published lists disagree on them.
@@ -188,12 +189,12 @@ OPEN_ENDED = frozenset({0x79, 0x81, 0x86, 0xBF, 0xF0})
 """Library code and the like, which can reach memory outside the core by itself."""
 
 _ALL = texts(NAMES.get(code, f"0x{code:02X}") for code in range(256))
-_SEQUENCER = frozenset({*range(0xA0, 0xAC), *range(0xB0, 0xB6)})
+_SEQUENCER = frozenset(code for code, name in NAMES.items() if name in SEQUENCER_OPCODES)
 _TRANSFERS = frozenset({0xB8, 0xBB, 0xBD, 0xF1})
 _COMPUTE = NAMES.keys() - CONTROL - OPEN_ENDED - _TRANSFERS - {*PSEUDO, 0xFF}
-EXECUTION_UNITS = dict.fromkeys(_SEQUENCER, "sequencer") | dict.fromkeys(_COMPUTE, "compute")
+_EXECUTION_UNITS = dict.fromkeys(_SEQUENCER, "sequencer") | dict.fromkeys(_COMPUTE, "compute")
 """Flow control, synchronisation and registers, or work on tensors. The rest could be either."""
-_UNITS = texts(map(EXECUTION_UNITS.get, range(256)))
+_UNITS = texts(map(_EXECUTION_UNITS.get, range(256)))
 
 
 def execution_units(codes: NDArray[np.uint8]) -> pa.Array:

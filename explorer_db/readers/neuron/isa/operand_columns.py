@@ -1,4 +1,4 @@
-"""The columns of Instruction that sum up an instruction's operands."""
+"""The columns of Instruction that sum up a compute instruction's tensors."""
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,8 @@ def operand_columns(code: Code, found: Accesses) -> dict[str, pa.Array]:
     """Give the data types, dimensions, partitions and banks of each instruction."""
     opcode = code[:, 0]
     columns = {"execution_unit": execution_units(opcode)} | _types_and_sizes(opcode, found)
-    for verb, chosen in (("read", found.operand < DST), ("write", found.operand == DST)):
+    for verb, has_role in (("read", found.operand < DST), ("write", found.operand == DST)):
+        chosen = has_role & (found.channels != UNKNOWN)
         for name, memory in (("sbuf", SBUF), ("psum", PSUM)):
             own = np.flatnonzero(chosen & (found.memory == memory) & (found.first_partition >= 0))
             first, last = np.full((2, len(code)), [[PARTITIONS], [UNKNOWN]])

@@ -1,0 +1,9 @@
+"""InstructionSemaphore, for a trace whose instructions are only text."""
+
+from explorer_db.computed.base import TraceTables
+from explorer_db.definitions.operand_text.semaphores import SEMAPHORE_ROWS
+
+
+def compute(_trace: TraceTables) -> dict[str, str]:
+    """Return the query for the rows."""
+    return {"InstructionSemaphore": SEMAPHORE_ROWS}
