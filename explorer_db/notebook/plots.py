@@ -88,7 +88,7 @@ class Plots:
         with self._results(window) as results:
             query, traces = results.query(name), self._chosen(results, scope)
             taken = results.window_of(query)
-            if ignored := [key for key in window if window[key] is not None and key not in taken]:
+            if ignored := [key for key in given(window) if key not in taken]:
                 raise UsageError(f"The query {name} takes no {ignored[0]}.")
             rows = results.rows(name)
         filled = {row["trace"] for row in rows}
