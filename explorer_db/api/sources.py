@@ -63,6 +63,22 @@ def name_sources(
     return named
 
 
+def lasting_source(captures: Sequence[Path], memory_limit: str | None, progress: Progress) -> str:
+    """Return one source for these files, which a command that is printed can name later.
+
+    That is the first, if it brings the others with it, and otherwise their entry in the cache.
+    """
+    from explorer_db.readers.companions import capture_files
+    from explorer_db.store.cache import cached_profile
+
+    paths = [path.expanduser().absolute() for path in captures]
+    if missing := [path for path in paths if not path.exists()]:
+        raise NotFoundError(f"{missing[0]} does not exist.")
+    if {*paths[1:]} <= {file.path for file in capture_files(paths[:1])}:
+        return str(captures[0])
+    return str(cached_profile(paths, memory_limit, progress, (), whole=True))
+
+
 @contextmanager
 def merged_source(
     name: str,

@@ -1,12 +1,10 @@
 """The recommend command."""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-import explorer_db
 from explorer_db.api.assist import BUDGET, Model
 from explorer_db.api.output import choose_document_format, one_line
 from explorer_db.cli import model_options, options
@@ -35,6 +33,13 @@ def recommend(
     start: options.Start = None,
     end: options.End = None,
     execution: options.Execution = None,
+    kernel: options.Kernel = False,
+    nki_region: Annotated[
+        str | None,
+        typer.Option(
+            "--nki-region", metavar="NAME", help="Only this NKI region, kernel or call site."
+        ),
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print what a model would be sent, and send nothing.")
     ] = False,
@@ -50,7 +55,7 @@ def recommend(
     memory_limit: options.MemoryLimit = None,
 ) -> None:
     """Give the two or three best optimisations, by the report or by a language model."""
-    from explorer_db.api.sources import merged_source, profile_name
+    from explorer_db.api.sources import lasting_source
 
     captures = [path for path in (session_file, neff_path) if path]
     if (source is None) != bool(captures):
@@ -60,14 +65,9 @@ def recommend(
     if captures and format is None and not isinstance(target, Path):
         format = "markdown"  # As the vendor's command prints it.
     format = choose_document_format(target, format)
-    with ExitStack() as stack:
-        if source is None:
-            name, progress = profile_name(None, captures[0]), context.terminal.progress
-            merged = merged_source(
-                name, captures, explorer_db.Filters(), context.memory_limit, progress
-            )
-            [source] = stack.enter_context(merged).locations
-        profile = stack.enter_context(context.open(source, trace, queries))
+    if source is None:
+        source = lasting_source(captures, context.memory_limit, context.terminal.progress)
+    with context.open(source, trace, queries) as profile:
         result = profile.recommend(
             model,
             source_root,
@@ -76,6 +76,8 @@ def recommend(
             start_ts=start,
             end_ts=end,
             execution=execution,
+            kernel=kernel,
+            region=nki_region,
         )
     if not dry_run or result.prompt is not None or format != "text":
         result.write(target, format)

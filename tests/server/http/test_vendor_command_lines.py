@@ -129,3 +129,10 @@ def test_recommend_takes_a_pair_and_prints_markdown(cli, capture, tmp_path):
     assert (result.code, result.out[:2]) == (0, "# ")
     assert "either SOURCE" in cli("recommend", capture, *pair).err
     assert "either SOURCE" in cli("recommend").err
+
+
+def test_the_source_that_recommend_names_outlives_it(cli, capture, tmp_path):
+    ntff = shutil.copy(*capture.rglob("*.ntff"), tmp_path)
+    result = cli("recommend", "-n", *capture.rglob("*.neff"), "-s", ntff, "--format", "json")
+    with explorer_db.open(json.loads(result.out)["source"]) as profile:
+        assert profile.page_sql("SELECT count(*) FROM NeffHeader").rows == [[1]]
