@@ -97,8 +97,10 @@ def _commands():
     group = typer.main.get_command(app)
     for name, command in {"explorer-db": group, **group.commands}.items():
         required = [parameter.name for parameter in command.params if parameter.required]
-        yield f"command {name} requires {len(required)}"
         arguments = [each for each in command.params if each.param_type_name == "argument"]
+        # Each number of values that is enough, so that only requiring more takes a line away.
+        enough = range(len(required), max(len(required), len(arguments)) + 1)
+        yield from (f"command {name} requires {count}" for count in enough)
         yield from (f"command {name} takes argument {at + 1}" for at in range(len(arguments)))
         for option in (each for each in command.params if each not in arguments):
             yield from (
