@@ -32,7 +32,7 @@ runs AS (FROM _model_runs(NULL)),
 found AS (
     SELECT trace_id, code, severity, sum("count")::BIGINT AS "count", message, path
     FROM IngestIssue
-    WHERE severity <> 'info' OR code IN ('missing_neff', 'not_aligned', 'not_linked') OR code LIKE 'filtered%'
+    WHERE severity <> 'info' OR code IN ('missing_neff', 'estimated_hbm_bytes', 'not_aligned', 'not_linked') OR code LIKE 'filtered%'
     GROUP BY ALL
     UNION ALL
     SELECT

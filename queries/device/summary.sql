@@ -123,6 +123,7 @@ recomputed AS (
             '; ',
             if(is_sampled, 'events are missing, so totals are lower bounds', NULL),
             'rows',
+            if(trace_id IN (SELECT trace_id FROM IngestIssue WHERE code = 'estimated_hbm_bytes'), 'HBM bytes and MBU are estimates: no NEFF', NULL),
             'total_time from ' || CASE
                 WHEN $region IS NOT NULL THEN 'the region' WHEN $kernel THEN 'the kernel alone' ELSE time_basis
             END,

@@ -104,7 +104,7 @@ CREATE OR REPLACE MACRO _work_totals(windows, with_bytes := true) AS TABLE
                 AS hbm_read_bytes,
             _decoded_total(coalesce(hbm_write_bytes, if(hbm_read_bytes IS NULL, zero, 0)), counted, undecoded, 'hbm')
                 AS hbm_write_bytes,
-            _decoded_total(coalesce(COLUMNS('^(spill_\w+|\w+_queue)_bytes$'), zero), counted, undecoded, 'hbm') AS '\0',
+            _decoded_total(coalesce(COLUMNS('^(spill_\w+|\w+_queue)_bytes$'), zero), counted, replace(undecoded, 'spill', 'hbm'), 'hbm') AS '\0',
             _decoded_total(coalesce(COLUMNS('^sbuf_\w+'), zero), counted, undecoded, 'sbuf') AS '\0',
             _decoded_total(coalesce(COLUMNS('^psum_\w+'), zero), counted, undecoded, 'psum') AS '\0',
             _decoded_total(evictions, counted, undecoded, 'psum') AS psum_read_sbuf_write_count

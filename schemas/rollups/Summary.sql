@@ -109,5 +109,6 @@ CREATE TABLE Summary (
     host_device_dma_packet_count BIGINT, -- [count] Packets between the host and the device. Only from exports.
     host_device_dma_transfer_bytes BIGINT, -- [bytes] Moved by those packets.
     host_device_dma_active_time DOUBLE, -- [s] Time in which at least one of them was moving.
-    host_device_dma_bandwidth DOUBLE -- [bytes/s] The rate at which they moved data.
+    host_device_dma_bandwidth DOUBLE, -- [bytes/s] The rate at which they moved data.
+    estimated_hbm_bytes BIGINT -- [bytes] The part of the HBM bytes that is estimated for want of a NEFF. Above 0, MBU and arithmetic intensity are estimates too. Only from raw traces.
 );

@@ -58,7 +58,7 @@ CREATE TABLE Instruction (
     adjusted_flops_transpose BIGINT, -- [FLOPs] The part of adjusted_flops that is a transpose. NULL from JSON exports.
     scalar_activation_fn VARCHAR, -- The function that the Scalar engine applied, such as `EXP`.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
-    undecoded VARCHAR, -- Which of this row's figures a raw trace did not give, of `flops`, `hbm`, `sbuf` and `psum`. A sum over such a row would be too small.
+    undecoded VARCHAR, -- Which of this row's figures a raw trace did not give, of `flops`, `hbm`, `sbuf`, `psum` and `spill`. Either of `hbm` and `spill` stands for the spill and queue bytes. A sum over such a row would be too small.
     extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
     execution_index INTEGER, -- The execution that it belongs to; see ExecutionInfo.
     sub_row BIGINT, -- 1 for a phase of an indirect DMA that the exporter draws under its instruction. It is no instruction, so leave it out of counts and sums. NULL means 0.
@@ -84,5 +84,6 @@ CREATE TABLE Instruction (
     partition_dimension BIGINT, -- [count] Partitions that it works on; of MATMUL and LDWEIGHTS, the rows of the array in use.
     free_dimension BIGINT, -- [count] Elements in each partition of the output; of MATMUL and LDWEIGHTS, of the input.
     static_id BIGINT, -- The instruction of the program that this is a run of, within its trace: the key of InstructionSemaphore and InstructionAccess. In exports, instructions with the same text share one.
-    is_runtime BOOLEAN -- True if the runtime inserted it around or into the compiler's program. NULL if the capture does not tell.
+    is_runtime BOOLEAN, -- True if the runtime inserted it around or into the compiler's program. NULL if the capture does not tell.
+    is_hbm_estimated BOOLEAN -- True where the HBM bytes are those of the packets of a static transfer, as the NEFF was missing, and their direction is inferred from its queue. Otherwise NULL.
 );

@@ -14,6 +14,8 @@ from explorer_db.readers.neuron.isa.tensors import HIGH, LOW, Tensor
 LDWEIGHTS = 0x01
 MATMUL = 0x02
 ACTIVATE = 0x21
+TRANSPOSE_BYTE = 34
+"""Set in the LDWEIGHTS and the MATMUL of a transpose, from Trn2 on."""
 FUNCTIONS = {
     1: "IDENTITY",
     2: "RELU",
@@ -112,7 +114,7 @@ def pointers(form: bytes) -> list[tuple[str, int, int]]:
 
 def result_type(form: bytes, arch: int) -> int:
     """Return the data type that a MATMUL writes. From Trn2 on, a transpose keeps its input's."""
-    if arch > 1 and form[34]:
+    if arch > 1 and form[TRANSPOSE_BYTE]:
         return form[32]
     return (form[40] if arch > 2 else 0) or _FP32
 

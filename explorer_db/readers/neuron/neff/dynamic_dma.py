@@ -1,5 +1,6 @@
 """The transfers that DMA instructions describe themselves."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,15 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from explorer_db.common.arrays import texts, to_arrow
-from explorer_db.readers.neuron.isa.dma import PSEUDO_DIRECT, dma_fields, is_direct, side_bytes
+from explorer_db.definitions.address_map import CORE_BYTES
+from explorer_db.readers.neuron.isa.dma import (
+    DIRECT,
+    PSEUDO_DIRECT,
+    dma_fields,
+    is_direct,
+    memories,
+    side_bytes,
+)
 from explorer_db.readers.neuron.neff.access_patterns import (
     PARTITION_BYTES,
     partition_columns,
@@ -62,35 +71,15 @@ def dynamic_transfers(subgraph: Subgraph, code: Code) -> Transfers:
     read, written = side_bytes(code)
     known = is_direct(code) & (source.variable >= 0) & (dest.variable >= 0)
     sizes = {
-        "hbm_read_bytes": to_arrow(read, source.in_hbm),
-        "hbm_write_bytes": to_arrow(written, dest.in_hbm),
-        "sbuf_read_bytes": to_arrow(read, source.in_sbuf),
-        "sbuf_write_bytes": to_arrow(written, dest.in_sbuf),
+        **_sizes(code, source, dest),
         "spill_save_bytes": to_arrow(written, source.in_sbuf & dest.in_scratch),
         "spill_reload_bytes": to_arrow(read, source.in_scratch & dest.in_sbuf),
     }
 
     names = texts(subgraph.variables)
     places = texts(variable.place for variable in subgraph.variables.values())
-    semaphores = texts(semaphore_label(n, subgraph.semaphore_names.get(n)) for n in range(256))
-    is_cast = fields["src_type"] != fields["dst_type"]
-    columns = {
-        "slot": to_arrow(slots),
-        "queue": pa.nulls(len(slots), pa.string()),
-        "block_id": pa.nulls(len(slots), pa.int64()),
-        "op": gather(texts(["copy", "cast"]), np.where(known, is_cast, -1)),
-        "variable": gather(names, np.where(source.in_sbuf, dest.variable, source.variable)),
-        "source": joined("[[", gather(places, source.variable), "]]"),
-        "dest": joined("[", gather(places, dest.variable), "]"),
-        "semaphore_id": gather(semaphores, fields["semaphore"].astype(np.int64)),
-        "read_bytes": to_arrow(read, known),
-        "write_bytes": to_arrow(written, known),
-        "transfer_bytes": to_arrow(written, known),
-        "read_offset": joined("[[", _in_hex(source.offset), "]]"),
-        "write_offset": joined("[", _in_hex(dest.offset), "]"),
-        **_layouts("read", source, fields, known),
-        **_layouts("write", dest, fields, known),
-    }
+    columns = _rows(slots, code, (source, dest), known, places, subgraph.semaphore_names)
+    columns["variable"] = gather(names, np.where(source.in_sbuf, dest.variable, source.variable))
     loads = {
         "slot": columns["slot"],
         "variable": columns["variable"],
@@ -102,6 +91,70 @@ def dynamic_transfers(subgraph: Subgraph, code: Code) -> Transfers:
         pa.table(columns).select(list(TRANSFER_COLUMNS)),
         pa.table(loads).filter(to_arrow(source.in_hbm & dest.in_sbuf)),
     )
+
+
+def traced_transfers(code: Code) -> Transfers:
+    """Describe the plain copies as they ran, whose addresses tell the memory but not the tensor."""
+    slots = np.flatnonzero(code[:, 0] == DIRECT)
+    code = code[slots]
+    fields = dma_fields(code)
+    source, dest = _traced_side(fields["src_address"]), _traced_side(fields["dst_address"])
+    known = (source.variable >= 0) & (dest.variable >= 0) & np.all(side_bytes(code), axis=0)
+    columns = _rows(slots, code, (source, dest), known, texts([SBUF, "HBM"]), {})
+    columns["variable"] = pa.nulls(len(slots), pa.string())
+    return Transfers(
+        slots[known],
+        pa.table(_sizes(code, source, dest)).filter(to_arrow(known)),
+        pa.table(columns).select(list(TRANSFER_COLUMNS)),
+        pa.table({}),
+    )
+
+
+def _traced_side(addresses: NDArray[Any]) -> _Side:
+    """Each memory stands as one variable."""
+    in_sbuf, in_hbm = memories(addresses)
+    offset = np.where(in_sbuf, (addresses % CORE_BYTES).astype(np.int64), -1)
+    return _Side(np.select([in_sbuf, in_hbm], [0, 1], -1), offset, in_sbuf, np.zeros_like(in_hbm))
+
+
+def _sizes(code: Code, source: _Side, dest: _Side) -> dict[str, pa.Array]:
+    read, written = side_bytes(code)
+    return {
+        "hbm_read_bytes": to_arrow(read, source.in_hbm),
+        "hbm_write_bytes": to_arrow(written, dest.in_hbm),
+        "sbuf_read_bytes": to_arrow(read, source.in_sbuf),
+        "sbuf_write_bytes": to_arrow(written, dest.in_sbuf),
+    }
+
+
+def _rows(
+    slots: Integers,
+    code: Code,
+    sides: tuple[_Side, _Side],
+    known: Flags,
+    places: pa.Array,
+    semaphore_names: Mapping[int, str],
+) -> dict[str, pa.Array]:
+    """Give TRANSFER_COLUMNS but for `variable`. `places` has the memory of each variable."""
+    fields, (source, dest), (read, written) = dma_fields(code), sides, side_bytes(code)
+    semaphores = texts(semaphore_label(n, semaphore_names.get(n)) for n in range(256))
+    is_cast = fields["src_type"] != fields["dst_type"]
+    return {
+        "slot": to_arrow(slots),
+        "queue": pa.nulls(len(slots), pa.string()),
+        "block_id": pa.nulls(len(slots), pa.int64()),
+        "op": gather(texts(["copy", "cast"]), np.where(known, is_cast, -1)),
+        "source": joined("[[", gather(places, source.variable), "]]"),
+        "dest": joined("[", gather(places, dest.variable), "]"),
+        "semaphore_id": gather(semaphores, fields["semaphore"].astype(np.int64)),
+        "read_bytes": to_arrow(read, known),
+        "write_bytes": to_arrow(written, known),
+        "transfer_bytes": to_arrow(written, known),
+        "read_offset": joined("[[", _in_hex(source.offset), "]]"),
+        "write_offset": joined("[", _in_hex(dest.offset), "]"),
+        **_layouts("read", source, fields, known),
+        **_layouts("write", dest, fields, known),
+    }
 
 
 def _in_hex(offsets: Integers) -> pa.Array:

@@ -22,14 +22,17 @@ _LANE_BITS = 38
 
 
 class NeffTransfers:
-    """What the NEFFs say of transfers. Arrays by row end with NOT_FOUND, for a transfer without."""
+    """What the NEFFs, or else the programs, say of transfers.
+
+    Arrays by row end with NOT_FOUND, for a transfer without.
+    """
 
     def __init__(self, slots: Slots) -> None:
         tables: list[pa.Table] = []
         slots_of, sizes = [], []
         self.static: dict[tuple[int, str, int], int] = {}
         for model, part in slots.parts.items():
-            if not part.compiled or not len(given := part.compiled.transfers):
+            if not len(given := part.transfers):
                 continue
             names = zip(given["queue"].to_pylist(), given["block_id"].to_pylist(), strict=True)
             first = sum(table.num_rows for table in tables)
@@ -65,7 +68,8 @@ class ExpectedTransfers:
     A dynamic queue's k-th transfer is that of its engine's k-th DMA instruction. A static queue
     runs its blocks once an execution, by ascending id, and each takes its listed number of packets.
     The hardware can split packets further; the queues `by_bytes` are then cut by the NEFF's sizes,
-    in equal shares for the engines. A *group* is one queue in one execution.
+    in equal shares for the engines, and the queues `by_signals` at the packet that ends each share.
+    A *group* is one queue in one execution.
     `trigger` indexes `triggers`, and `row` the descriptions; either may be NOT_FOUND.
     """
 
@@ -76,10 +80,12 @@ class ExpectedTransfers:
         descriptions: NeffTransfers,
         triggers: ExecutedInstructions,
         by_bytes: Collection[int] = (),
+        by_signals: Collection[int] = (),
     ) -> None:
         self._decoder = decoder
         self._descriptions = descriptions
         self.by_bytes = np.isin(np.arange(len(queues.sets)), list(by_bytes))
+        self.by_signals = np.isin(np.arange(len(queues.sets)), list(by_signals))
         self._runs = len(decoder.executions)
         self.triggers = triggers[np.lexsort((triggers.start, triggers.execution))]
         self._lane_ends: list[tuple[int, int]] = [(2**62, NOT_FOUND)]
@@ -139,6 +145,8 @@ class ExpectedTransfers:
         )
         if self.by_bytes[index]:
             amount = (self._descriptions.size[rows] // engines)[turn] + SIGNAL_BYTES
+        elif self.by_signals[index]:
+            amount = np.ones_like(amount)
         self._room -= len(ids) * len(runs)
         if self._room < 0 or amount.sum(dtype=float) >= 1 << _LANE_BITS:
             return None  # More than a stream holds.

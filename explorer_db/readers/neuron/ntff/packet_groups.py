@@ -16,6 +16,7 @@ from explorer_db.readers.neuron.ntff.slots import NOT_FOUND
 from explorer_db.readers.neuron.programs import Integers
 
 _SIGNAL_CRC = 0x75E5
+_WORD_BYTES = 8
 
 
 class PacketGroups:
@@ -46,7 +47,10 @@ class PacketGroups:
         """Return each packet's transfer and group, or NOT_FOUND, and what it adds to the count."""
         plan, dynamic = self.plan, self._is_dynamic[found.queue]
         signals = (found.size == SIGNAL_BYTES) & (found.crc == _SIGNAL_CRC)
-        amount = np.where(plan.by_bytes[found.queue], found.size, signals | ~dynamic)
+        # A static queue may send its signal with the last data, which mostly fills whole words.
+        ends_share = found.size % _WORD_BYTES == SIGNAL_BYTES
+        is_counted = np.where(plan.by_signals[found.queue], ends_share, signals | ~dynamic)
+        amount = np.where(plan.by_bytes[found.queue], found.size, is_counted)
         turn = counter.before(found.lane, found.execution, amount)
         static = np.flatnonzero(~dynamic)
         turn[static] = plan.static_turn(found.queue[static], found.lane[static], turn[static])
@@ -79,15 +83,18 @@ def group_packets(
     descriptions: NeffTransfers,
     triggers: ExecutedInstructions,
 ) -> PacketGroups:
-    """Group by counts of packets, and again by bytes for the static queues where that fails."""
+    """Group by counts of packets. Where that fails, group a static queue again by its bytes.
+
+    Without the NEFF those are not known, so it is cut at its signals.
+    """
     first = PacketGroups(
         decoder, queues, ExpectedTransfers(decoder, queues, descriptions, triggers)
     )
     queue, sized = first.plan.queue, first.plan.expected.size != NOT_FOUND
     failed = set(np.unique(queue[~queues.is_dynamic[queue]]).tolist())
-    failed -= set(np.unique(queue[first.passed[:-1] | ~sized]).tolist())
+    failed -= set(np.unique(queue[first.passed[:-1]]).tolist())
     if not failed:
         return first
-    return PacketGroups(
-        decoder, queues, ExpectedTransfers(decoder, queues, descriptions, triggers, failed)
-    )
+    unsized = failed.intersection(np.unique(queue[~sized]).tolist())
+    plan = ExpectedTransfers(decoder, queues, descriptions, triggers, failed - unsized, unsized)
+    return PacketGroups(decoder, queues, plan)

@@ -65,7 +65,7 @@ def _trace(recording: Recording, context: Context) -> Iterator[Item]:
             yield from neffs[model].issues
     names = model_names(root, {model: file.name for model, file in files.items()})
     message = (
-        "No NEFF has this model's UUID, so tensor names, source lines, HBM bytes and dependencies "
+        "No NEFF has this model's UUID, so tensor names, source lines, spills and dependencies "
         "are unknown. Put the NEFF that was run beside the trace."
     )
     unmatched = "" if files else "".join(f"{f.name} is of another model. " for f in recording[1:])

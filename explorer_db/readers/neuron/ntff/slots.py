@@ -6,24 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from explorer_db.codecs.protobuf.messages.ntff_pb2 import Core
-from explorer_db.common.arrays import flags, table_of, texts, to_arrow
 from explorer_db.common.issues import Issue
 from explorer_db.common.lru import LruCache
 from explorer_db.errors import InputError
-from explorer_db.readers.neuron.isa.accesses import accesses
 from explorer_db.readers.neuron.isa.dma import DMA_OPCODES, is_direct, side_bytes
-from explorer_db.readers.neuron.isa.instructions import describe
-from explorer_db.readers.neuron.isa.operand_columns import operand_columns
-from explorer_db.readers.neuron.isa.semaphore_rows import semaphore_rows
-from explorer_db.readers.neuron.isa.semaphores import ENGINE_SEMAPHORES
 from explorer_db.readers.neuron.neff.link import link
 from explorer_db.readers.neuron.neff.model import Neff
-from explorer_db.readers.neuron.neff.patches import runtime_flags
 from explorer_db.readers.neuron.ntff.container import INSTRUCTION_BYTES, Container
-from explorer_db.readers.neuron.ntff.cores import PhysicalCore
+from explorer_db.readers.neuron.ntff.cores import PhysicalCore, has_collectives
+from explorer_db.readers.neuron.ntff.description import Description, described, with_estimates
 from explorer_db.readers.neuron.programs import (
     ENGINES,
     Code,
@@ -35,16 +29,10 @@ from explorer_db.readers.neuron.programs import (
 ADDRESS_BITS = 20
 """A record has only the low bits of its instruction's address."""
 NOT_FOUND = -1
-MATMUL, ACTIVATE, EVENT_SEMAPHORE, WRITE, NOTIFY = 0x02, 0x21, 0xA0, 0xA5, 0xA6
+MATMUL, ACTIVATE, EVENT_SEMAPHORE, NOTIFY = 0x02, 0x21, 0xA0, 0xA6
 START_MARKER, END_MARKER = 2, 3
-FIGURES = ("flops", "hbm", "sbuf", "psum")
-"""What `Instruction.undecoded` can name."""
 
 _MARKER_BYTE = 36
-_UNDECODED = [
-    ",".join(name for bit, name in enumerate(FIGURES) if bits >> bit & 1) or None
-    for bits in range(1 << len(FIGURES))
-]
 
 
 @dataclass(frozen=True)
@@ -57,13 +45,8 @@ class ProgramSection:
     neff: Neff | None
     tables: Mapping[str, pa.Table]
     """InstructionSemaphore and InstructionAccess, with `slot` counted from `first`."""
-
-
-@dataclass(frozen=True)
-class _Description:
-    compiled: CompiledSlots | None
-    columns: pa.Table
-    tables: Mapping[str, pa.Table]
+    transfers: pa.Table
+    """As in CompiledSlots, also without a NEFF."""
 
 
 class Slots:
@@ -78,7 +61,7 @@ class Slots:
         self.parts: dict[int, ProgramSection] = {}
         self.issues: list[Issue] = []
         codes: list[Code] = [np.empty((0, INSTRUCTION_BYTES), np.uint8)]
-        tables, ranges, engines = [], [], []
+        tables, ranges, engines, triggers = [], [], [], []
         first = 0
         for model, part in core.parts.items():
             listed = [p for p in part.programs if p.block == 0 and p.engine < len(ENGINES)]
@@ -101,7 +84,10 @@ class Slots:
                 continue
             found = self._shared(neffs.get(model), part, programs, container, memo)
             neff = neffs[model] if found.compiled else None
-            self.parts[model] = ProgramSection(first, count, found.compiled, neff, found.tables)
+            self.parts[model] = ProgramSection(
+                first, count, found.compiled, neff, found.tables, found.transfers
+            )
+            triggers.append(found.unsized_triggers + first)
             tables.append(found.columns)
             for source, program in zip(listed, programs, strict=True):
                 address = source.start_address // INSTRUCTION_BYTES
@@ -122,6 +108,7 @@ class Slots:
         self.is_dma = np.isin(self.opcode, list(DMA_OPCODES))
         self.dma_bytes = np.where(is_direct(code), side_bytes(code)[1], NOT_FOUND)
         self.static_id: Integers = np.arange(len(code)) + (core.pcore_idx << 32)
+        self.awaits_estimate = np.isin(np.arange(len(code)), np.concatenate(triggers))
         self._bounds, self._shifts, self._known = _lookup(ranges)
 
     def __len__(self) -> int:
@@ -133,6 +120,10 @@ class Slots:
         segment = np.searchsorted(self._bounds, place, side="right") - 1
         return np.where(self._known[segment], place + self._shifts[segment], NOT_FOUND)
 
+    def estimate_hbm(self, slots: Integers, sizes: Integers, stores: NDArray[np.bool_]) -> None:
+        """Take these triggers to move so many bytes out of HBM, or into it where they store."""
+        self.columns = with_estimates(self.columns, slots, sizes, stores)
+
     def _shared(
         self,
         neff: Neff | None,
@@ -140,21 +131,22 @@ class Slots:
         code: list[LoadedProgram],
         file: Container,
         memo: LruCache,
-    ) -> _Description:
+    ) -> Description:
         """Describe a model's programs, unless another trace of the ingest had the very same."""
 
-        def make() -> _Description:
-            return _described(code, self._linked(neff, part, code), file.root.arch, part)
+        def make() -> Description:
+            return described(code, self._linked(neff, part, code), file.root, part)
 
-        def size(made: _Description) -> int | None:
+        def size(made: Description) -> int | None:
             if neff and (not made.compiled or made.compiled.issues):  # Issues name their file.
                 return None
             return 2 * int(made.columns.nbytes) + sum(t.nbytes for t in made.tables.values())
 
         if neff and not neff.digest:
             return make()
-        has_static = any(queue.blocks for queue in part.queues)
-        key = (neff and neff.digest, file.root.arch, part.name, has_static, *map(_print, code))
+        queues = b"".join(queue.SerializeToString() for queue in part.queues if queue.blocks)
+        chip = file.root.arch, has_collectives(file.root), hashlib.sha256(queues).digest()
+        key = (neff and neff.digest, *chip, part.name, *map(_print, code))
         return memo.get(key, make, size)
 
     def _linked(
@@ -171,43 +163,6 @@ def _print(program: LoadedProgram) -> tuple[object, ...]:
     patches = (patch.SerializeToString() for patch in program.patches)
     code = hashlib.sha256(program.code.tobytes()).digest()
     return program.engine, program.is_function_section, code, *patches
-
-
-def _described(
-    programs: list[LoadedProgram], compiled: CompiledSlots | None, arch: int, part: Core
-) -> _Description:
-    names = {**ENGINE_SEMAPHORES, **(compiled.semaphore_names if compiled else {})}
-    own = pa.concat_tables(describe(p.code, p.engine, arch, names) for p in programs)
-    columns = dict(zip(own.column_names, own.columns, strict=True))
-    if compiled:
-        for name in compiled.instructions.column_names:
-            given = compiled.instructions[name]
-            columns[name] = pc.coalesce(given, columns[name]) if name in columns else given
-    columns["pc"] = to_arrow(np.concatenate([np.arange(len(p.code)) for p in programs]))
-    columns["is_runtime"] = pa.concat_arrays(list(map(runtime_flags, programs)))
-    code = np.concatenate([program.code for program in programs])
-    opcode, operands = code[:, 0], accesses(code, arch)
-    columns |= operand_columns(code, operands)
-
-    flops, hbm, sram = (flags(columns.pop(f"{name}_unknown")) for name in ("flops", "hbm", "sram"))
-    psum = sram & ~hbm
-    if not compiled and any(queue.blocks for queue in part.queues):
-        # Only the NEFF tells which writes trigger a static transfer.
-        hbm, sram = hbm | (opcode == WRITE), sram | (opcode == WRITE)
-    columns["undecoded"] = texts(_UNDECODED).take(
-        to_arrow(flops | hbm << 1 | sram << 2 | psum << 3)
-    )
-
-    if "tensor_instruction_type" in columns:
-        transposes = pc.match_substring(columns["tensor_instruction_type"], "TRANSPOSE")
-        for name, source in (
-            ("tensor_elements_transpose", "tensor_elements"),
-            ("flops_transpose", "raw_flops"),
-            ("adjusted_flops_transpose", "adjusted_flops"),
-        ):
-            columns[name] = pc.if_else(transposes, columns[source], pa.nulls(len(own), pa.int64()))
-    tables = {"InstructionSemaphore": semaphore_rows(code), "InstructionAccess": operands.rows()}
-    return _Description(compiled, table_of(columns).combine_chunks(), tables)
 
 
 def _ranges(model: int, engine: int, address: int, count: int, slot: int) -> list[tuple[int, ...]]:

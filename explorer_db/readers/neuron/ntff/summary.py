@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from explorer_db.common.arrays import flags, to_numpy
+from explorer_db.common.arrays import flags, to_arrow, to_numpy
 from explorer_db.readers.neuron.neff.tables import tensor_sizes
 from explorer_db.readers.neuron.ntff.container import RECORD_BYTES
 from explorer_db.readers.neuron.ntff.core_decoder import Totals
@@ -36,8 +36,8 @@ _SUMS = {
     **{
         f"{name}_bytes": (f"{name}_bytes", needs)
         for needs, names in (
-            ("hbm", "hbm_read hbm_write spill_save spill_reload"),
-            ("hbm", "input_queue output_queue weight_queue"),
+            ("hbm", "hbm_read hbm_write"),
+            ("hbm|spill", "spill_save spill_reload input_queue output_queue weight_queue"),
             ("sbuf", "sbuf_read sbuf_write"),
             ("psum", "psum_read psum_write psum_read_sbuf_write"),
         )
@@ -105,6 +105,8 @@ def _column_sums(slot_totals: Sequence[SlotTotals]) -> Row:
         parts = [core[figure] for core in cores]
         if None not in parts:
             row[figure] = sum(part or 0 for part in parts)
+    if "hbm_read_bytes" in row:
+        row["estimated_hbm_bytes"] = sum(map(_estimated_bytes, slot_totals))
     if "psum_read_sbuf_write_bytes" in row:
         moves = [
             flags(pc.is_valid(t.decoder.slots.columns["psum_read_sbuf_write_bytes"]))
@@ -116,17 +118,26 @@ def _column_sums(slot_totals: Sequence[SlotTotals]) -> Row:
     return row
 
 
+def _estimated_bytes(tally: SlotTotals) -> int:
+    columns = tally.decoder.slots.columns
+    if "is_hbm_estimated" not in columns.column_names:
+        return 0
+    moved = to_numpy(pc.coalesce(columns["hbm_read_bytes"], columns["hbm_write_bytes"]), missing=0)
+    return int(moved @ (tally.counts * flags(columns["is_hbm_estimated"])))
+
+
 def _core_sums(tally: SlotTotals) -> dict[str, int | None]:
     columns = tally.decoder.slots.columns
     names = set(columns.column_names)
+    lacking = columns["undecoded"].filter(to_arrow(tally.counts > 0)).unique().drop_null()
+    undecoded = {figure for figures in lacking.to_pylist() for figure in figures.split(",")}
 
     @cache
     def present(name: str) -> NDArray[np.bool_]:
         return flags(pc.is_valid(columns[name])) if name in names else np.zeros(len(columns), bool)
 
-    @cache
     def is_undecoded(figure: str) -> bool:
-        return bool(tally.counts[flags(pc.match_substring(columns["undecoded"], figure))].any())
+        return not undecoded.isdisjoint(figure.split("|"))
 
     def total(column: str, needs: str) -> int | None:
         for word, source in (

@@ -42,6 +42,7 @@ from explorer_db.readers.neuron.ntff.interval_union import IntervalUnion
 from explorer_db.readers.neuron.ntff.kernel_spans import KernelSpans
 from explorer_db.readers.neuron.ntff.slot_totals import SlotTotals
 from explorer_db.readers.neuron.ntff.slots import NOT_FOUND, Slots
+from explorer_db.readers.neuron.ntff.static_estimates import estimate_static
 from explorer_db.readers.neuron.ntff.summary import summary
 
 _SPOOLED_BYTES = 4 << 20
@@ -116,6 +117,7 @@ def _slots(
 def _work(tally: SlotTotals, spans: KernelSpans) -> Iterator[Item]:
     decoder = tally.decoder
     edges, descriptions = Edges(decoder), NeffTransfers(decoder.slots)
+    yield from estimate_static(decoder, descriptions)
     starts_dma = decoder.slots.is_dma | (descriptions.by_slot[:-1] != NOT_FOUND)
     triggers, filters = [], decoder.filters
     add_to_spans = spans.on_core(decoder.slots)
