@@ -1,6 +1,6 @@
 """A diff that can write itself in each format."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from explorer_db.analysis.diff.build import build_diff
@@ -30,4 +30,4 @@ class Diff(DiffData, Document):
 
 def make_diff(before: Run, after: Run, *, kernel: bool = False) -> Diff:
     """Compare two runs. `kernel` says that they give the figures of their kernels alone."""
-    return Diff(**vars(build_diff(before, after)) | {"kernel": kernel})
+    return Diff(**vars(replace(build_diff(before, after), kernel=kernel)))

@@ -93,7 +93,7 @@ def test_the_report_has_the_findings_of_a_local_one(spread, local_findings, clie
 
 
 def test_every_marked_query_gives_the_same_rows_by_parts(spread, local, client):
-    window = dict.fromkeys(("start_ts", "end_ts", "execution"))
+    window = dict.fromkeys(("start_ts", "end_ts", "execution", "kernel", "region"))
     marked = [query for query in explorer_db.queries() if query.merged_by]
     with explorer_db.open("job", workspace=spread, scheduler=client) as profile:
         tables = profile._distributed([(query, {}) for query in marked], window)

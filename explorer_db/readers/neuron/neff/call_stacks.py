@@ -1,8 +1,8 @@
 """Call stacks: the framework's, and those of NKI kernels with their loop iterations."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -135,21 +135,32 @@ class _Kernels:
         }
 
 
-def read_kernel_names(archive: Archive) -> dict[int, str | None]:
-    """Return the kernel that each tensorizer operation calls, if it is the call of one."""
+class KernelCall(NamedTuple):
+    """A tensorizer operation that calls a kernel, and the member with that call's instructions."""
+
+    operation: int
+    kernel_name: str | None
+    member: str
+
+
+def read_kernel_calls(archive: Archive) -> list[KernelCall]:
+    """Return the calls of NKI kernels that the NEFF lists."""
     if _KERNELS in archive.names():
-        with archive.optional(_KERNELS, "the call sites of kernels"):
-            entries = archive.json(_KERNELS)["debug_info_files"]
-            return {
-                int(np.int64(entry["parent_tensorizer_id"])): str(entry.get("kernel_name") or "")
-                or None
-                for entry in entries
-            }
-    return {}
+        with archive.optional(_KERNELS, "the call sites, call stacks and loops of kernels"):
+            return [
+                KernelCall(
+                    int(np.int64(entry["parent_tensorizer_id"])),
+                    str(entry.get("kernel_name") or "") or None,
+                    entry["file_name"],
+                )
+                for entry in archive.json(_KERNELS)["debug_info_files"]
+            ]
+    return []
 
 
-def call_sites(kernel_names: Mapping[int, str | None], operations: pa.Table) -> pa.Table:
+def call_sites(calls: Sequence[KernelCall], operations: pa.Table) -> pa.Table:
     """Return the columns of NkiKernelCallSites that are the same in every execution."""
+    kernel_names = {call.operation: call.kernel_name for call in calls}
     ids = np.array(sorted(kernel_names), np.int64)
     parents = gather(operations["raw_framework_id"], find(to_numpy(operations["id"]), ids))
     offsets = np.append(0, np.cumsum(to_numpy(parents.is_valid()))).astype(np.int32)
@@ -163,14 +174,14 @@ def call_sites(kernel_names: Mapping[int, str | None], operations: pa.Table) -> 
     )
 
 
-def read_kernels(archive: Archive) -> dict[str, pa.Table]:
+def read_kernels(archive: Archive, calls: Sequence[KernelCall]) -> dict[str, pa.Table]:
     """Return the three Kernel tables, or none."""
-    if _KERNELS in archive.names():
+    if calls:
         with archive.optional(_KERNELS, "the call stacks and loops of kernels"):
             kernels = _Kernels()
-            for entry in archive.json(_KERNELS)["debug_info_files"]:
-                for core, tree in enumerate(archive.json(entry["file_name"])):
+            for call in calls:
+                for core, tree in enumerate(archive.json(call.member)):
                     top = {"pcore_idx": core, "stack_frame_depth": 0, "iteration_variable_depth": 0}
-                    kernels.walk(tree["info"], entry["parent_tensorizer_id"], top)
+                    kernels.walk(tree["info"], call.operation, top)
             return kernels.tables()
     return {}

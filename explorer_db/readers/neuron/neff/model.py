@@ -90,8 +90,8 @@ def load_neff(file: InputFile) -> Neff:
     if "kelf-1.json" in archive.names():
         message = "The NEFF holds several compiled graphs, and only the first was read."
         archive.report("neff_graphs_skipped", message, "kelf-1.json")
-    kernel_names = call_stacks.read_kernel_names(archive)
-    operations = debug_info.read_operations(archive, list(kernel_names))
+    calls = call_stacks.read_kernel_calls(archive)
+    operations = debug_info.read_operations(archive, [call.operation for call in calls])
     return Neff(
         file.shown,
         header,
@@ -99,8 +99,8 @@ def load_neff(file: InputFile) -> Neff:
         _model_flops(archive),
         {name: _subgraph(archive, path) for name, path in paths.items()},
         operations,
-        call_stacks.read_stack_frames(archive) | call_stacks.read_kernels(archive),
-        call_stacks.call_sites(kernel_names, operations),
+        call_stacks.read_stack_frames(archive) | call_stacks.read_kernels(archive, calls),
+        call_stacks.call_sites(calls, operations),
         archive.issues,
     )
 
