@@ -7,6 +7,11 @@ COMPUTATIONS: tuple[Computation, ...] = (
     Computation("instruction_accesses", ("InstructionAccess",)),
     Computation("dtype_summary", ("DtypeSummary",)),
     Computation("hbm_allocations", ("HbmAllocation",), "system"),
+    # A line for each.
+    Computation("DmaUsage.sql", ("DmaUsage",)),
+    Computation("DmaUsageSummary.sql", ("DmaUsageSummary",)),
+    Computation("HbmUsage.sql", ("HbmUsage",)),
+    Computation("PendingDma.sql", ("PendingDma",)),
 )
 
 COMPUTED = {table: each for each in COMPUTATIONS for table in each.tables}

@@ -5,5 +5,6 @@ CREATE TABLE HbmUsage (
     total_transfer_bytes BIGINT, -- [bytes] Running total since the trace began: take its maximum, not its sum.
     pcore_idx BIGINT, -- Physical core within the logical core: 0, or also 1 under LNC2.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
-    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+    extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    is_estimate BOOLEAN -- Whether the trace has DMA with unknown endpoints, which is counted as if one were HBM. NULL in the vendor's samples.
 );
