@@ -8,7 +8,6 @@ pairs, as in a merge sort. A summary has at most two steps for each access, so t
 however the ranges overlap.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -63,26 +62,53 @@ class _Steps(NamedTuple):
     early_end: Integers  # Of the reads before the first write.
     first_write: Integers
     last_write: Integers
-    late_end: Integers  # Of the last write and the reads after it.
+    late_end: Integers  # Of the reads after the last write.
 
 
-def lifetimes(accesses: Accesses) -> Lifetimes:
-    """Return the lifetimes of one memory's data, by owner and address."""
+class _Pieces(NamedTuple):
+    """Ranges of one owner each, with the latest end of their reads and the write that follows."""
+
+    owner: Integers
+    low: Integers
+    high: Integers
+    read_end: Integers
+    next_write: Integers
+
+
+def lifetimes(accesses: Accesses, *, accumulates: bool = False) -> Lifetimes:
+    """Return the lifetimes of one memory's data, by owner and address.
+
+    In a memory that `accumulates`, data that is written again before any read is a partial sum, and
+    lasts until that write.
+    """
     order = np.lexsort((accesses.is_write, accesses.start))
     order = order[(accesses.high > accesses.low)[order]]
     if not len(order):
-        return Lifetimes(*[order] * 5)
+        return Lifetimes(order, order, order, order, order)
     ordered = accesses[order]
-    starts = np.append(ordered.start, _NO_ACCESS)
-    pieces: list[Lifetimes] = []
+    owner, low, high, read_end, next_write = _pieces(ordered)
+    is_replaced = next_write != _NO_ACCESS
+    replaced = ordered.start[np.where(is_replaced, next_write, 0)]
+    end = np.where(ordered.is_write[owner], np.maximum(read_end, ordered.end[owner]), read_end)
+    is_cut = is_replaced & ((replaced < end) | accumulates & (read_end == _NO_TIME))
+    start, end = ordered.start[owner], np.where(is_cut, replaced, end)
+    lasts = end > start
+    return _joined(Lifetimes(*(column[lasts] for column in (order[owner], low, high, start, end))))
+
+
+def _pieces(accesses: Accesses) -> _Pieces:
+    """Cut the addresses of accesses, which are in order, by what happens to them next."""
+    pieces: list[_Pieces] = []
     chunks = []
-    for number, first in enumerate(range(0, len(order), _CHUNK_ACCESSES)):
-        chunk = _reduce(_steps(ordered[first : first + _CHUNK_ACCESSES], first), starts, pieces)
+    for number, first in enumerate(range(0, len(accesses.start), _CHUNK_ACCESSES)):
+        chunk = _reduce(_steps(accesses[first : first + _CHUNK_ACCESSES], first), pieces)
         chunks.append(chunk._replace(key=chunk.key | number << _ADDRESS_BITS))
-    whole = _reduce(_Steps(*map(np.concatenate, zip(*chunks, strict=True))), starts, pieces)
-    pieces += _unfinished(whole, starts)
-    found = _joined(Lifetimes(*map(np.concatenate, zip(*pieces, strict=True))))
-    return found._replace(owner=order[found.owner])
+    whole = _reduce(_Steps(*map(np.concatenate, zip(*chunks, strict=True))), pieces)
+    key, never = whole.key, np.full(len(whole.key), _NO_ACCESS)
+    is_written, is_read_first = whole.last_write != _NO_ACCESS, whole.first < whole.first_write
+    pieces.append(_chosen(is_written, key, whole.last_write, whole.late_end, never))
+    pieces.append(_chosen(is_read_first, key, whole.first, whole.early_end, whole.first_write))
+    return _Pieces(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
 def _steps(accesses: Accesses, first: int) -> _Steps:
@@ -99,19 +125,19 @@ def _steps(accesses: Accesses, first: int) -> _Steps:
         stepped(np.where(accesses.is_write, _NO_TIME, accesses.end), _NO_TIME),
         stepped(write, _NO_ACCESS),
         stepped(write, _NO_ACCESS),
-        stepped(np.where(accesses.is_write, accesses.end, _NO_TIME), _NO_TIME),
+        np.full(2 * len(run), _NO_TIME),
     )
 
 
-def _reduce(steps: _Steps, starts: Integers, pieces: list[Lifetimes]) -> _Steps:
-    """Merge all runs into one, and add the lifetimes that end within it to `pieces`."""
+def _reduce(steps: _Steps, pieces: list[_Pieces]) -> _Steps:
+    """Merge all runs into one, and add what is overwritten within it to `pieces`."""
     while steps.key[-1] >> _ADDRESS_BITS:
-        steps, ended = _merge_pairs(steps, starts)
+        steps, ended = _merge_pairs(steps)
         pieces.append(ended)
     return steps
 
 
-def _merge_pairs(steps: _Steps, starts: Integers) -> tuple[_Steps, Lifetimes]:
+def _merge_pairs(steps: _Steps) -> tuple[_Steps, _Pieces]:
     run = steps.key >> _ADDRESS_BITS
     key = run >> 1 << _ADDRESS_BITS | steps.key & _ADDRESS_MASK
     order = np.argsort(key, kind="stable")
@@ -126,8 +152,6 @@ def _merge_pairs(steps: _Steps, starts: Integers) -> tuple[_Steps, Lifetimes]:
 
     a_wrote, b_wrote = a.first_write != _NO_ACCESS, b.first_write != _NO_ACCESS
     carried = np.where(a_wrote, np.maximum(a.late_end, b.early_end), _NO_TIME)
-    at = np.flatnonzero(a_wrote & b_wrote)
-    end = np.minimum(carried[at], starts[b.first_write[at]])
     merged = _Steps(
         key,
         np.minimum(a.first, b.first),
@@ -138,26 +162,16 @@ def _merge_pairs(steps: _Steps, starts: Integers) -> tuple[_Steps, Lifetimes]:
     )
     differs = np.logical_or.reduce([column[1:] != column[:-1] for column in merged[1:]])
     kept = np.flatnonzero(np.append(True, differs))
-    ended = _pieces(key, at, a.last_write[at], end, starts)
+    ended = _chosen(a_wrote & b_wrote, key, a.last_write, carried, b.first_write)
     return _Steps(*(column[kept] for column in merged)), ended
 
 
-def _unfinished(whole: _Steps, starts: Integers) -> Iterator[Lifetimes]:
-    """Yield the data that was never overwritten, and the data that was read before any write."""
-    at = np.flatnonzero(whole.last_write != _NO_ACCESS)
-    yield _pieces(whole.key, at, whole.last_write[at], whole.late_end[at], starts)
-    at = np.flatnonzero(whole.first < whole.first_write)
-    overwritten = starts[np.minimum(whole.first_write[at], len(starts) - 1)]
-    end = np.minimum(whole.early_end[at], overwritten)
-    yield _pieces(whole.key, at, whole.first[at], end, starts)
-
-
-def _pieces(
-    key: Integers, at: Integers, owner: Integers, end: Integers, starts: Integers
-) -> Lifetimes:
-    low, high, start = key[at] & _ADDRESS_MASK, key[at + 1] & _ADDRESS_MASK, starts[owner]
-    lasts = end > start
-    return Lifetimes(*(column[lasts] for column in (owner, low, high, start, end)))
+def _chosen(
+    wanted: Flags, key: Integers, owner: Integers, read_end: Integers, next_write: Integers
+) -> _Pieces:
+    at = np.flatnonzero(wanted)
+    low, high = key[at] & _ADDRESS_MASK, key[at + 1] & _ADDRESS_MASK
+    return _Pieces(owner[at], low, high, read_end[at], next_write[at])
 
 
 def _joined(pieces: Lifetimes) -> Lifetimes:

@@ -12,6 +12,9 @@ COMPUTATIONS: tuple[Computation, ...] = (
     Computation("DmaUsageSummary.sql", ("DmaUsageSummary",)),
     Computation("HbmUsage.sql", ("HbmUsage",)),
     Computation("PendingDma.sql", ("PendingDma",)),
+    Computation("on_chip_usage", ("SbufUsage", "PsumUsage")),
+    Computation("sbuf_allocation", ("SbufAllocation",)),
+    Computation("Warning.sql", ("Warning",)),
 )
 
 COMPUTED = {table: each for each in COMPUTATIONS for table in each.tables}

@@ -13,5 +13,6 @@ CREATE TABLE PsumUsage (
     bank_7_util_percent DOUBLE, -- [fraction] How full bank 7 is.
     pcore_idx BIGINT, -- Physical core within the logical core: 0, or also 1 under LNC2.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
-    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+    extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    is_incomplete BOOLEAN -- Whether the core made accesses that could not be decoded, so that the figures may be too low; Warning has the causes. NULL in the vendor's rows.
 );

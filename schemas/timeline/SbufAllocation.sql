@@ -14,5 +14,8 @@ CREATE TABLE SbufAllocation (
     hlo_name VARCHAR, -- Name of the HLO operation, such as `dot.7`.
     pcore_idx BIGINT, -- Physical core within the logical core: 0, or also 1 under LNC2.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
-    extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.
+    extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    instruction_id BIGINT, -- The Instruction.id of what filled it, or of what set off the DMA that did. NULL in the vendor's rows.
+    transfer_id BIGINT, -- The DmaPacketAggregated.id, if a DMA filled it. NULL in the vendor's rows.
+    is_incomplete BOOLEAN -- Whether the core made accesses that could not be decoded, so that ranges may be missing; Warning has the causes. NULL in the vendor's rows.
 );
