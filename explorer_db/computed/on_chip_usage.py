@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from explorer_db.common.arrays import table_of
 from explorer_db.computed.base import TraceTables
 from explorer_db.computed.lifetimes import Integers
-from explorer_db.computed.on_chip_memory import Memory, OnChip
+from explorer_db.computed.live_data import Memory, OnChip
 from explorer_db.definitions.address_map import PSUM_BANK_BYTES
 
 _PSUM_BANKS = 8

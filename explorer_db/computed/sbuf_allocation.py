@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from explorer_db.common.arrays import coded, flags, gathered, table_of, to_arrow, to_numpy
 from explorer_db.computed.base import TraceTables
 from explorer_db.computed.lifetimes import Flags, Integers
-from explorer_db.computed.on_chip_memory import OnChip
+from explorer_db.computed.live_data import OnChip
 
 _SOURCES = ("unknown", "instruction", "dma")
 _INSTRUCTIONS = (

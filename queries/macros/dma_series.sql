@@ -9,13 +9,13 @@ CREATE OR REPLACE MACRO _triggered_transfers() AS TABLE
         SELECT trace_id, coalesce(pcore_idx, 0) AS pcore_idx, start_ts AS trigger, id AS in_id, engine
         FROM _real_instructions() WHERE opcode = 'WRITE' OR contains(opcode, 'DMA')
     ),
-    _edges AS (
+    _trigger_edges AS (
         SELECT trace_id, in_id, out_id AS id, true AS has_edge
         FROM Flow WHERE in_table = 'Instruction' AND out_table = 'DmaPacketAggregated'
     ),
     _chosen AS (
         SELECT trace_id, id, max((has_edge IS NOT NULL, in_id))[2] AS trigger_id
-        FROM _data JOIN _starters USING (trace_id, pcore_idx, trigger) LEFT JOIN _edges USING (trace_id, in_id, id)
+        FROM _data JOIN _starters USING (trace_id, pcore_idx, trigger) LEFT JOIN _trigger_edges USING (trace_id, in_id, id)
         WHERE has_edge OR engine = coalesce(_queue_engine(queue_name), engine)
         GROUP BY ALL
     )
