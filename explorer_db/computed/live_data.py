@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from explorer_db.common.arrays import flags, to_numpy
 from explorer_db.computed.base import TraceTables
@@ -22,7 +21,12 @@ ACCESSES = "FROM _on_chip_accesses()"
 _PLACED = """
     SELECT
         pcore_idx, memory = 'psum' AS in_psum, direction = 'write' AS is_write, start_ts, end_ts,
-        start_address, end_address, partition_start, partition_end, is_dma, instruction_id, transfer_id
+        start_address, end_address, partition_start, partition_end,
+        is_dma, instruction_id, transfer_id,
+        start_address - 1 + (end_address - start_address + 1) * CASE
+            WHEN opcode IS DISTINCT FROM 'MATMUL' OR NOT (in_psum AND is_write) THEN 1
+            WHEN dtype LIKE '%16' THEN 2 WHEN dtype LIKE '%8%' THEN 4 ELSE 1
+        END AS widened_end_address
     FROM ({})
     WHERE start_address IS NOT NULL AND partition_start IS NOT NULL AND end_ts >= start_ts
     ORDER BY start_ts, instruction_id, transfer_id, start_address, end_address"""
@@ -53,34 +57,44 @@ class OnChip:
         }
         self._executions = to_numpy(trace.rows(_EXECUTIONS)["start_ts"])
 
-    def memories(self, name: str) -> Iterator[Memory]:
-        """Yield `sbuf` or `psum` for each core that used either, or may have."""
+    def sbuf(self) -> Iterator[Memory]:
+        """Yield each core's SBUF."""
+        return self._memories("sbuf", "end_address", accumulates=False)
+
+    def psum(self) -> Iterator[Memory]:
+        """Yield each core's PSUM."""
+        return self._memories("psum", "end_address", accumulates=True)
+
+    def psum_by_vendor_rule(self) -> Iterator[Memory]:
+        """The vendor takes a matmul to write 4 bytes an element, and never to accumulate."""
+        return self._memories("psum", "widened_end_address", accumulates=False)
+
+    def _memories(self, name: str, end_address: str, *, accumulates: bool) -> Iterator[Memory]:
+        """A core that has used neither memory, and cannot have, is left out."""
         rows = self.accesses
         if not len(rows):
             return
         core, first, last = (
-            to_numpy(rows[c]) for c in ("pcore_idx", "partition_start", "partition_end")
+            to_numpy(rows[column]) for column in ("pcore_idx", "partition_start", "partition_end")
         )
-        accesses, is_own = self._separated(), flags(rows["in_psum"]) == (name == "psum")
-        cores = {*pc.unique(rows["pcore_idx"]).to_pylist(), *(key[0] for key in self._incomplete)}
-        for pcore_idx in sorted(cores - {None}):
+        accesses, is_own = self._separated(end_address), flags(rows["in_psum"]) == (name == "psum")
+        doubtful = {pcore_idx for pcore_idx, _ in self._incomplete if pcore_idx is not None}
+        for pcore_idx in sorted({*np.unique(core).tolist(), *doubtful}):
             own = np.flatnonzero(is_own & (core == pcore_idx))
             found: dict[bytes, Lifetimes] = {}  # Most often the four see the same accesses.
             partitions = {}
             for partition in PARTITIONS:
                 touches = (first[own] <= partition) & (partition <= last[own])
                 if (key := touches.tobytes()) not in found:
-                    found[key] = _lifetimes(accesses, own[touches], accumulates=name == "psum")
+                    found[key] = _lifetimes(accesses, own[touches], accumulates=accumulates)
                 partitions[partition] = found[key]
             keys = {(each, memory) for each in (pcore_idx, None) for memory in (name, None)}
             yield Memory(pcore_idx, partitions, bool(keys & self._incomplete))
 
-    def _separated(self) -> Accesses:
+    def _separated(self, end_address: str) -> Accesses:
         """Give each execution addresses of its own, as none reads what another left."""
-        start, end, low, last = (
-            to_numpy(self.accesses[c])
-            for c in ("start_ts", "end_ts", "start_address", "end_address")
-        )
+        columns = ("start_ts", "end_ts", "start_address", end_address)
+        start, end, low, last = (to_numpy(self.accesses[column]) for column in columns)
         base = np.searchsorted(self._executions, start, side="right") * SBUF_STRIDE
         return Accesses(start, end, base + low, base + last + 1, flags(self.accesses["is_write"]))
 

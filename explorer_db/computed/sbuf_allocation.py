@@ -36,7 +36,7 @@ def compute(trace: TraceTables) -> dict[str, pa.Table]:
                 "is_incomplete": np.full(len(live.owner), memory.is_incomplete),
             }
         )
-        for memory in on_chip.memories("sbuf")
+        for memory in on_chip.sbuf()
         for partition, live in memory.partitions.items()
     ]
     if not parts:

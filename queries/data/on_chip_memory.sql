@@ -1,8 +1,9 @@
 -- How full are SBUF and PSUM?
 --
--- The figures are the vendor's samples, each of which holds until the next. They may be too low: in
--- exports of tools 2.28, SBUF's first sample can come after inputs were loaded into it. A memory with a
--- sample outside 0 to 1 is on a scale that is not known, and its figures are NULL.
+-- Data counts from its write to its last read, and a PSUM bank is full while any of it is live. An export
+-- keeps the vendor's samples, which leave dynamic DMA out of SBUF and so are too low. A memory with a
+-- sample outside 0 to 1 is on a scale that is not known, and its figures are NULL. `sbuf_peak` says what
+-- the data is.
 --
 -- @keywords on-chip, SRAM, state buffer, scratchpad, occupancy, usage, utilisation, pressure, capacity,
 --     headroom, room, accumulator
@@ -16,16 +17,22 @@
 -- @column fullest_part: [fraction] The peak of the fullest PSUM bank, or of SBUF partitions 0, 32, 64 and 96.
 -- @column sampled_ns: [ns] The time that the mean is over.
 -- @column invalid_samples: [count] The trace's samples outside 0 to 1.
+-- @column held_peak: [fraction] The most PSUM banks that held data, counting the partial sums that wait for their next
+--     matmul, which `peak` takes for free as the vendor does. NULL for SBUF and for the vendor's samples.
+-- @column is_incomplete: Whether accesses could not be decoded, so that the figures may be too low. Warning has the
+--     causes. NULL for the vendor's samples.
 -- @per_trace
 -- @needs SbufUsage, PsumUsage
--- @if_empty Only the vendor's exports have these samples: export the profile to JSON or Parquet with its tools.
+-- @if_empty Give a device trace (NTFF), or a JSON or Parquet export that keeps its instructions.
 WITH samples AS (
     SELECT
         trace_id, 'SBUF' AS memory, pcore_idx, "timestamp" AS ts, avg_util_percent AS used,
-        greatest(*COLUMNS('^partition_\d+_util')) AS part
+        greatest(*COLUMNS('^partition_\d+_util')) AS part, NULL::DOUBLE AS with_sums, is_incomplete
     FROM SbufUsage
     UNION ALL
-    SELECT trace_id, 'PSUM', pcore_idx, "timestamp", avg_util_percent, greatest(*COLUMNS('^bank_\d+_util'))
+    SELECT
+        trace_id, 'PSUM', pcore_idx, "timestamp", avg_util_percent, greatest(*COLUMNS('^bank_\d+_util')),
+        held_util_percent, is_incomplete
     FROM PsumUsage
 ),
 -- Of samples at one instant, the highest is taken to hold.
@@ -37,7 +44,7 @@ levels AS (
 ),
 held AS (
     SELECT
-        trace_id, memory, pcore_idx, invalid_samples,
+        trace_id, memory, pcore_idx, invalid_samples, with_sums, is_incomplete,
         if(invalid_samples = 0, used, NULL) AS used, if(invalid_samples = 0, part, NULL) AS part,
         greatest(ts, start_ts) AS from_ts, least(next_ts, end_ts) - from_ts AS ns
     FROM levels JOIN _frames($window) USING (trace_id)
@@ -46,7 +53,8 @@ held AS (
 SELECT
     name AS trace, memory, pcore_idx, max(used) AS peak,
     first(from_ts ORDER BY used DESC, from_ts) FILTER (used IS NOT NULL) AS peak_ts,
-    sum(used * ns) / sum(ns) AS mean, max(part) AS fullest_part, sum(ns)::BIGINT AS sampled_ns, invalid_samples
+    sum(used * ns) / sum(ns) AS mean, max(part) AS fullest_part, sum(ns)::BIGINT AS sampled_ns, invalid_samples,
+    max(with_sums) AS held_peak, bool_or(is_incomplete) AS is_incomplete
 FROM held JOIN Trace USING (trace_id)
 GROUP BY name, memory, pcore_idx, invalid_samples
 ORDER BY trace, memory DESC, pcore_idx

@@ -7,9 +7,7 @@
 --
 -- @keywords SBUF contents, live tiles, buffers, allocations, resident, high-water mark, free space, headroom,
 --     fragmentation, fit a larger tile, memory viewer
--- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
--- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
--- @param execution BIGINT = NULL: Only this execution of each trace, counted from 0.
+-- @window
 -- @param top BIGINT = 20: [count] Rows for each core; the largest come first.
 -- @column trace: The trace's name.
 -- @column pcore_idx: The physical core.
@@ -28,7 +26,7 @@
 -- @per_trace
 -- @needs SbufAllocation
 -- @if_empty Give a device trace (NTFF) with its NEFF, or an export that has the instructions' operands.
-WITH windows AS (FROM _windows($start_ts, $end_ts, $execution)),
+WITH windows AS (FROM _windows($window)),
 ranges AS NOT MATERIALIZED (
     SELECT *, coalesce(pcore_idx, 0) AS core, end_address - start_address + 1 AS size FROM SbufAllocation
 ),

@@ -14,5 +14,6 @@ CREATE TABLE PsumUsage (
     pcore_idx BIGINT, -- Physical core within the logical core: 0, or also 1 under LNC2.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
     extra_attributes_json VARCHAR, -- Fields of the source record that have no column, as a JSON object.
+    held_util_percent DOUBLE, -- [fraction] The banks that hold data, with the partial sums that wait for their next matmul. The other figures follow the vendor, which counts those banks as free. NULL in the vendor's rows.
     is_incomplete BOOLEAN -- Whether the core made accesses that could not be decoded, so that the figures may be too low; Warning has the causes. NULL in the vendor's rows.
 );

@@ -24,15 +24,27 @@ SAMPLES = TRACES | {
 
 def test_a_sample_holds_until_the_next_and_an_unknown_scale_gives_no_figures():
     assert run("on_chip_memory", SAMPLES).fetchall() == [
-        ("a", "SBUF", 0, 0.5, 80, pytest.approx((0.25 * 60 + 0.5 * 70) / 180), 1, 180, 0),
-        ("a", "SBUF", 1, 0.125, 290, 0.125, None, 10, 0),
-        ("a", "PSUM", 0, 0.125, 0, 0.125, 1, 200, 0),
-        ("b", "SBUF", 0, None, None, None, None, 50, 1),
+        (
+            "a",
+            "SBUF",
+            0,
+            0.5,
+            80,
+            pytest.approx((0.25 * 60 + 0.5 * 70) / 180),
+            1,
+            180,
+            0,
+            None,
+            None,
+        ),
+        ("a", "SBUF", 1, 0.125, 290, 0.125, None, 10, 0, None, None),
+        ("a", "PSUM", 0, 0.125, 0, 0.125, 1, 200, 0, None, None),
+        ("b", "SBUF", 0, None, None, None, None, 50, 1, None, None),
     ]
 
 
 def test_a_window_starts_at_the_level_before_it():
     assert run("on_chip_memory", SAMPLES, execution=1, end_ts=275).fetchall() == [
-        ("a", "SBUF", 0, 0.5, 200, pytest.approx(0.5 * 50 / 75), 0.5, 75, 0),
-        ("a", "PSUM", 0, 0.125, 200, 0.125, 1, 75, 0),
+        ("a", "SBUF", 0, 0.5, 200, pytest.approx(0.5 * 50 / 75), 0.5, 75, 0, None, None),
+        ("a", "PSUM", 0, 0.125, 200, 0.125, 1, 75, 0, None, None),
     ]
