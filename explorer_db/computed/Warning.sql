@@ -1,7 +1,9 @@
 -- What a raw trace's rows lack. An export has its exporter's warnings, or none.
 WITH accesses AS (FROM _on_chip_accesses()),
 unknown AS (
-    SELECT cause, count(DISTINCT id) AS total, string_agg(DISTINCT opcode, ', ' ORDER BY opcode) AS opcodes
+    SELECT
+        cause, count(DISTINCT id) + count_if(id IS NULL)::BIGINT AS total,
+        string_agg(DISTINCT opcode, ', ' ORDER BY opcode) AS opcodes
     FROM _unknown_accesses('accesses') GROUP BY cause
 ),
 found AS (

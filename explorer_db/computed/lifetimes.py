@@ -1,11 +1,11 @@
 """Lifetime analysis: which write's data each address holds, and until when.
 
-A byte is live from the start of a write to the latest end of that write and of its reads, or until it
-is written again. Accesses count in order of start, reads first.
+A byte is live from the start of a write to the latest end of that write and of its reads, or until
+it is written again. Accesses count in order of start, reads first.
 
-Runs of accesses are summarised as step functions of the address, and neighbouring runs are merged in
-pairs, as in a merge sort. A summary has at most two steps for each access, so the work is n log n
-however the ranges overlap.
+Runs of accesses are summarised as step functions of the address, and neighbouring runs are merged
+in pairs, as in a merge sort. A summary has at most two steps for each access, so the work is
+n log n however the ranges overlap.
 """
 
 from dataclasses import dataclass

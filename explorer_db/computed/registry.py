@@ -8,9 +8,9 @@ COMPUTATIONS: tuple[Computation, ...] = (
     Computation("dtype_summary", ("DtypeSummary",)),
     Computation("hbm_allocations", ("HbmAllocation",), "system"),
     # A line for each.
-    Computation("DmaUsage.sql", ("DmaUsage",)),
+    Computation("dma_usage", ("DmaUsage",)),
     Computation("DmaUsageSummary.sql", ("DmaUsageSummary",)),
-    Computation("HbmUsage.sql", ("HbmUsage",)),
+    Computation("hbm_usage", ("HbmUsage",)),
     Computation("PendingDma.sql", ("PendingDma",)),
     Computation("on_chip_usage", ("SbufUsage", "PsumUsage")),
     Computation("sbuf_allocation", ("SbufAllocation",)),

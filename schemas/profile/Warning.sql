@@ -1,7 +1,7 @@
--- A warning from the vendor's exporter, such as missing DMA detail. Problems met while loading the export are in
--- IngestIssue.
+-- What a trace's rows lack, such as DMA detail: by the vendor's exporter, or for a raw trace by us. Problems met while
+-- loading the files are in IngestIssue.
 CREATE TABLE Warning (
-    message VARCHAR, -- The exporter's words.
+    message VARCHAR, -- What is missing, and which figures that affects.
     category VARCHAR, -- The kind of warning, such as `Missing Data`.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.
     extra_attributes_json VARCHAR -- Fields of the source record that have no column, as a JSON object.

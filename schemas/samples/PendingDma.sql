@@ -1,4 +1,5 @@
--- A sample of the DMA backlog on one physical core.
+-- A sample of the DMA backlog on one physical core. From a raw trace a transfer counts from its trigger to its last
+-- packet. The vendor's exports never take dynamic transfers off again, so theirs only climb.
 CREATE TABLE PendingDma (
     "timestamp" BIGINT, -- [ns] When the sample was taken, on the trace's own clock.
     value INTEGER, -- [count] DMA operations queued and not yet finished.

@@ -1,16 +1,17 @@
--- A period in which a range of SBUF addresses held live data.
+-- A period in which a range of SBUF addresses held live data: from the start of a write to the end of the last read.
+-- Data that spans all 128 partitions has a row for each of the four in `partition`, so choose one before summing.
 CREATE TABLE SbufAllocation (
     start_ts BIGINT, -- [ns] When it began, on the trace's own clock.
     end_ts BIGINT, -- [ns] When it ended, on the trace's own clock.
     start_address BIGINT, -- [bytes] First address of the range.
     end_address BIGINT, -- [bytes] Last address of the range, which is part of it.
-    partition BIGINT, -- First partition of the group that holds it: 0, 32, 64 or 96.
-    op_source_type VARCHAR, -- Whether an instruction or a DMA filled it.
+    partition BIGINT, -- The partition that holds it, which stands for a group of 32: 0, 32, 64 or 96.
+    op_source_type VARCHAR, -- What filled it: `instruction`, `dma`, or `unknown` for data that no decoded access wrote, which counts from its first read.
     opcode VARCHAR, -- The opcode, if an instruction filled it.
     operands VARCHAR, -- The operands, if an instruction filled it.
     queue_name VARCHAR, -- The queue, if a DMA filled it.
     block_id BIGINT, -- The transfer's block_id, if a DMA filled it.
-    tensor_name VARCHAR, -- The tensor held, if known.
+    tensor_name VARCHAR, -- The tensor that the DMA loaded, if known.
     hlo_name VARCHAR, -- Name of the HLO operation, such as `dot.7`.
     pcore_idx BIGINT, -- Physical core within the logical core: 0, or also 1 under LNC2.
     trace_id INTEGER, -- The trace that the row belongs to; see Trace.

@@ -13,7 +13,7 @@ SMALL = st.integers(0, 12)
 
 
 def analysed(rows, **options):
-    """Rows are start, end, low, high and whether it writes; results owner, low, high, start, end."""
+    """Rows have the fields of Accesses, and results those of Lifetimes."""
     *numbers, is_write = np.array(rows, np.int64).reshape(-1, 5).T
     found = lifetimes(Accesses(*numbers, is_write > 0), **options)
     return sorted(zip(*(column.tolist() for column in found), strict=True))

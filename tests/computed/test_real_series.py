@@ -1,4 +1,4 @@
-"""The series of DMA and of on-chip memory, from real raw files, against the vendor's and arithmetic."""
+"""The series of real raw files, against the vendor's and against arithmetic."""
 
 import json
 
@@ -24,7 +24,10 @@ MOVED = """
         SELECT
             max(total_transfer_bytes) AS total, sum(current_throughput * ns) / 1e9 AS area,
             arg_max(current_throughput, timestamp) AS last_rate, min(current_throughput) AS lowest
-        FROM (SELECT *, lead(timestamp) OVER (PARTITION BY pcore_idx ORDER BY timestamp) - timestamp AS ns FROM {})
+        FROM (
+            SELECT *, lead(timestamp) OVER own - timestamp AS ns FROM {}
+            WINDOW own AS (PARTITION BY pcore_idx ORDER BY timestamp)
+        )
         GROUP BY pcore_idx
     )"""
 

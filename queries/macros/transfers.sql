@@ -16,7 +16,7 @@ CREATE OR REPLACE MACRO _triggered_transfers() AS TABLE
     _chosen AS (
         SELECT trace_id, id, max((has_edge IS NOT NULL, in_id))[2] AS trigger_id
         FROM _data JOIN _starters USING (trace_id, pcore_idx, trigger) LEFT JOIN _trigger_edges USING (trace_id, in_id, id)
-        WHERE has_edge OR engine = coalesce(_queue_engine(queue_name), engine)
+        WHERE has_edge OR (engine = _queue_engine(queue_name)) IS NOT FALSE
         GROUP BY ALL
     )
     FROM _data LEFT JOIN _chosen USING (trace_id, id);
@@ -43,26 +43,3 @@ CREATE OR REPLACE MACRO _hbm_transfers() AS TABLE
         FROM _real_instructions()
         WHERE contains(undecoded, 'hbm') IS NOT TRUE AND coalesce(hbm_read_bytes, hbm_write_bytes, sbuf_write_bytes) IS NOT NULL
     ) USING (trace_id, trigger_id);
-
--- For each core of one trace, the rate and the running total of `packets` (pcore_idx, start_ts, end_ts, bytes) at
--- each start and end. Rates are whole numbers, so that their sum returns to exactly 0. A packet lasts 1 ns at least.
-CREATE OR REPLACE MACRO _throughput_series(packets) AS TABLE
-    WITH _rated AS (
-        SELECT
-            pcore_idx, start_ts, greatest(end_ts, start_ts + 1) AS stop_ts, bytes,
-            (bytes * 1e9 / (stop_ts - start_ts))::HUGEINT AS rate
-        FROM query_table(packets) WHERE start_ts IS NOT NULL AND bytes > 0
-    ),
-    _changes AS (
-        SELECT pcore_idx, ts, sum(rate) AS rate, sum(bytes) AS bytes
-        FROM (
-            SELECT pcore_idx, unnest([start_ts, stop_ts]) AS ts, unnest([rate, -rate]) AS rate, unnest([bytes, 0]) AS bytes
-            FROM _rated
-        )
-        GROUP BY ALL
-    )
-    SELECT
-        pcore_idx, ts AS "timestamp", (sum(rate) OVER _so_far)::DOUBLE AS current_throughput,
-        (sum(bytes) OVER _so_far)::BIGINT AS total_transfer_bytes
-    FROM _changes
-    WINDOW _so_far AS (PARTITION BY pcore_idx ORDER BY ts ROWS UNBOUNDED PRECEDING);
