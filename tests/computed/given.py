@@ -1,5 +1,7 @@
 """Runs a computation on a few given rows of one trace."""
 
+import warnings
+
 from explorer_db.computed.registry import COMPUTED
 from tests.queries.database import execute, records
 
@@ -19,7 +21,8 @@ class Given:
         }
 
     def rows(self, sql):
-        return execute(sql, self.tables).to_arrow_table()
+        with warnings.catch_warnings(action="ignore"):  # Of a copy, which a few rows can afford.
+            return execute(sql, self.tables).to_arrow_table()
 
 
 def computed(table, tables, columns):

@@ -13,10 +13,14 @@ from explorer_db.ingestion.dedupe.duplicates import Duplicate, duplicates
 from explorer_db.ingestion.dedupe.identity import id_list
 from explorer_db.ingestion.loaded_trace import ALIAS, EVENT_KEYS, SPANS, LoadedTrace, loaded_views
 
+# A raw device trace has these computed from its own rows. The vendor's leave out dynamic DMA.
+_COMPUTED = (
+    *("DmaUsage", "DmaUsageSummary", "HbmUsage", "SbufUsage", "PsumUsage", "PendingDma"),
+    *("SbufAllocation", "Warning"),
+)
 # Tables that point at no ids, so that one form of a recording can give them to another.
 _SELF_CONTAINED = (
-    *("DmaUsage", "DmaUsageSummary", "HbmUsage", "SbufUsage", "PsumUsage", "PendingDma"),
-    *("SbufAllocation", "NeffHeader", "TensorInfo", "Warning", "ExtraRecord"),
+    *(*_COMPUTED, "NeffHeader", "TensorInfo", "ExtraRecord"),
     *("CompilerEnvVars", "CompilerFlags", "HostDeviceDmaUsage", "TimelineAnnotation"),
     "DgePhaseGroup",
 )
@@ -61,7 +65,9 @@ def _transfer_tables(
     """Give the original the tables that only the duplicate has. Our own export adds nothing."""
     if trace.info.exported_from and not original.info.exported_from:
         return
-    for table in (table for table in _SELF_CONTAINED if table in trace.tables - original.tables):
+    is_raw = original.traits.is_native and original.info.kind == "device"
+    lacking = trace.tables - original.tables - {*(_COMPUTED if is_raw else ())}
+    for table in (table for table in _SELF_CONTAINED if table in lacking):
         trace.store_linked(connection, table)
         connection.execute(
             f"UPDATE {ALIAS}.{table} SET trace_id = {original.id} WHERE trace_id = {trace.id}"

@@ -115,10 +115,12 @@ def test_a_neff_is_paired_by_uuid_whatever_its_name(tmp_path):
     assert ask(tmp_path, hbm) == ask(FUSED / "vendor.json", hbm)
 
 
-def test_an_export_beside_its_raw_trace_adds_only_the_tables_that_we_lack():
+def test_an_export_beside_its_raw_trace_does_not_replace_what_we_compute():
     assert ask(FUSED, "SELECT format FROM Trace") == [("ntff",)]
-    counts = "SELECT (SELECT count(*) FROM Instruction), (SELECT count(*) FROM SbufUsage)"
-    assert ask(FUSED, counts) == ask(FUSED / "vendor.json", counts)
+    count = "SELECT count(*) FROM Instruction"
+    assert ask(FUSED, count) == ask(FUSED / "vendor.json", count)
+    left = "SELECT arg_max(value, timestamp) FROM PendingDma"
+    assert (ask(FUSED, left), ask(FUSED / "vendor.json", left)) == ([(0,)], [(6,)])
 
 
 def test_a_neff_alone_gives_its_header_and_tensors():
