@@ -33,5 +33,5 @@ found AS (
     FROM _hbm_transfers() WHERE hbm_bytes IS NULL HAVING count(*) > 0
 )
 SELECT 'Missing Data' AS category, message FROM found
-WHERE EXISTS (FROM Trace WHERE format = 'ntff')
+WHERE _is_raw_trace()
 ORDER BY message

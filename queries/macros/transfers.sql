@@ -1,3 +1,7 @@
+-- Whether the one trace that a computation sees was read from the device's own record.
+CREATE OR REPLACE MACRO _is_raw_trace() AS
+    EXISTS (FROM Trace WHERE format = 'ntff');
+
 -- Each transfer of the kernel's data, with the instruction that set it off as `trigger_id`. Two engines can
 -- start in one nanosecond, so an edge of Flow decides between them, or else the engine that feeds the queue.
 CREATE OR REPLACE MACRO _triggered_transfers() AS TABLE

@@ -1,5 +1,5 @@
 -- A sample of one physical core's traffic to and from HBM. This is bandwidth; memory held is in SystemProfileHbmUsage.
--- Unless an export has them, samples are of the kernel's data: bytes read plus bytes written, as in Summary.
+-- From a raw trace, samples are of the kernel's data: bytes read plus bytes written, as in Summary.
 CREATE TABLE HbmUsage (
     "timestamp" BIGINT, -- [ns] When the sample was taken, on the trace's own clock.
     current_throughput DOUBLE, -- [bytes/s] The rate at that moment. Samples are unevenly spaced, so weight by time when averaging.
