@@ -2,7 +2,7 @@
 --
 -- The Tensor engine holds a stationary tile of K by M, up to 128 by 128, and streams N columns through
 -- it. Its throughput falls in proportion to the fill. A small N costs little down to about 64. The shape is
--- read from the operands' text, and is NULL where that does not give it. An FP32 matmul runs as two.
+-- that of InstructionAccess, and is NULL where that does not give it. An FP32 matmul runs as two.
 --
 -- @keywords tiling, tile size, matrix multiply, GEMM, dimensions, systolic array, PE array, 128x128, padding,
 --     stationary, moving
@@ -22,7 +22,6 @@
 -- @per_trace
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model that has matmuls.
--- Addresses recur, so there are far fewer texts to parse than matmuls.
 WITH windows AS (FROM _windows($window)),
 spellings AS (
     SELECT
@@ -32,24 +31,22 @@ spellings AS (
     WHERE opcode = 'MATMUL' AND counted
     GROUP BY ALL
 ),
-parsed AS (
+shapes AS (
     SELECT
-        *, regexp_extract(operands, 'src=(\w+)@[^\[ ]*\[[^\]]*\]\[([\d,]+)\]', ['dtype', 'sizes']) AS moving,
-        regexp_extract(right(operands, 12), ' (\d+)\*(\d+) *$', ['k', 'm']) AS stationary
-    FROM spellings
+        trace_id, operands, moving.partition_end - moving.partition_start + 1 AS k,
+        result.partition_end - result.partition_start + 1 AS m,
+        -- A mode that packs several values in a cell reads more elements than it writes.
+        if(moving.elements = result.elements, moving.elements, NULL) AS n, replace(moving.dtype, 'bf16', 'bfloat16') AS dtype
+    FROM (SELECT trace_id, operands, min(static_id) AS static_id FROM Instruction WHERE opcode = 'MATMUL' GROUP BY ALL)
+    LEFT JOIN (FROM InstructionAccess WHERE operand = 'src') AS moving USING (trace_id, static_id)
+    LEFT JOIN (FROM InstructionAccess WHERE operand = 'dst') AS result USING (trace_id, static_id)
 ),
 tiles AS (
     SELECT
-        trace_id,
-        try_cast(stationary.k AS BIGINT) AS k, try_cast(stationary.m AS BIGINT) AS m,
-        -- The moving tile may be read in several dimensions, as by a convolution.
-        CASE WHEN NOT contains(operands, 'perf_opt=') THEN
-            try_cast(list_product(try_cast(string_split(moving.sizes, ',') AS DOUBLE[])) AS BIGINT)
-        END AS n,
-        nullif(moving.dtype, '') AS dtype, is_transpose,
+        trace_id, k::BIGINT AS k, m::BIGINT AS m, n, dtype, is_transpose,
         _source_line(nki_source_location, bir_debug_info_source_location) AS source_line,
         sum(matmuls)::BIGINT AS matmuls, _complete_sum(flops) AS flops
-    FROM parsed
+    FROM spellings LEFT JOIN shapes USING (trace_id, operands)
     GROUP BY ALL
 ),
 totals AS (SELECT trace_id, _complete_sum(flops) AS all_flops FROM tiles GROUP BY trace_id)

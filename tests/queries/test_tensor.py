@@ -4,30 +4,38 @@ from tests.queries.database import run
 from tests.queries.test_code import TRACES
 
 
-def operands(dtype, sizes, stationary):
-    moving = f"src={dtype}@0x100[1,224,0][{sizes}] dst=0x2000000[1,0,0][7,1,1]"
-    return f"S[4] (Scalar)>=2 S[5] (Tensor)++@complete {moving} {stationary}"
+def tile(trace, static_id, dtype, k, m, read, written):
+    yield trace, static_id, "src", dtype, 0, k - 1, read
+    yield trace, static_id, "dst", "fp32", 32, 32 + m - 1, written
 
 
 MATMULS = TRACES | {
     "Instruction": (
-        "trace_id opcode start_ts operands tensor_instruction_type raw_flops nki_source_location",
-        (1, "MATMUL", 0, operands("fp16", "222,2,1", "128*64 "), "REGULAR", 30, "k.py:1"),
-        (1, "MATMUL", 200, operands("fp16", "444,1,1", "128*64"), "REGULAR", 30, "k.py:1"),
-        (1, "MATMUL", 10, operands("fp32", "128,1,1", "32*2 "), "TRANSPOSE", 25, "k.py:1"),
-        (1, "MATMUL", 20, "other text", "TRANSPOSE", 15, None),
-        (1, "LDWEIGHTS", 9, operands("fp32", "128,1,1", "32*2 "), "TRANSPOSE", None, "k.py:1"),
-        (2, "MATMUL", 0, "perf_opt=X " + operands("fp8", "2,8,1", "256*128"), None, None, None),
-    )
+        "trace_id opcode start_ts static_id operands tensor_instruction_type raw_flops "
+        "nki_source_location",
+        (1, "MATMUL", 0, 1, "a", "REGULAR", 30, "k.py:1"),
+        (1, "MATMUL", 200, 2, "b", "REGULAR", 30, "k.py:1"),
+        (1, "MATMUL", 10, 3, "c", "TRANSPOSE", 25, "k.py:1"),
+        (1, "MATMUL", 20, 4, "d", "TRANSPOSE", 15, None),
+        (1, "LDWEIGHTS", 9, 5, "c", "TRANSPOSE", None, "k.py:1"),
+        (2, "MATMUL", 0, 1, "a", None, None, None),
+    ),
+    "InstructionAccess": (
+        "trace_id static_id operand dtype partition_start partition_end elements",
+        *tile(1, 1, "fp16", 128, 64, 444, 444),
+        *tile(1, 2, "fp16", 128, 64, 444, 444),
+        *tile(1, 3, "fp32", 32, 2, 128, 128),
+        *tile(2, 1, "fp8e4", 128, 32, 16, 8),
+    ),
 }
 
 
-def test_tiles_are_read_from_the_operands():
+def test_tiles_have_the_shapes_of_their_operands():
     assert run("tiles", MATMULS).fetchall() == [
         ("a", 128, 64, 444, "fp16", False, 0.5, 2, 60, 0.6, "k.py:1"),
         ("a", 32, 2, 128, "fp32", True, 1 / 256, 1, 25, 0.25, "k.py:1"),
         ("a", None, None, None, None, True, None, 1, 15, 0.15, None),
-        ("b", 256, 128, None, "fp8", None, 1, 1, None, None, None),
+        ("b", 128, 32, None, "fp8e4", None, 0.25, 1, None, None, None),
     ]
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -71,6 +72,8 @@ class CoreDecoder:
     zero: int
     totals: Totals
     filters: Filters
+    kept: dict[int, Any] = field(default_factory=dict)
+    """By kind of stream, what was decoded of one that is read several times."""
 
     def ns(self, time: Integers) -> Integers:
         """Return times as the tables have them."""

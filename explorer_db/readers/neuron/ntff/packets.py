@@ -13,6 +13,8 @@ from explorer_db.readers.neuron.ntff.cores import DMA
 from explorer_db.readers.neuron.ntff.queues import LANES, Queues
 from explorer_db.readers.neuron.programs import Integers
 
+MAX_KEPT_BYTES = 64 << 20
+"""Of a stream whose packets are kept in memory, where they take about one and a half times that."""
 _READ_BEGAN, _WRITE_ENDED = 1, 5
 
 
@@ -59,7 +61,25 @@ class LaneCounter:
 def packets(
     decoder: CoreDecoder, queues: Queues, issues: list[Issue], *, counted: bool
 ) -> Iterator[Packets]:
-    """Yield the packets, and add what could not be decoded to `issues`."""
+    """Yield the packets, and add what could not be decoded to `issues`.
+
+    Only the last reading is `counted`. A short stream is decoded once, and kept until then.
+    """
+    size = sum(stream.size + len(stream.records) for stream in decoder.core.streams(DMA))
+    if size > MAX_KEPT_BYTES:
+        yield from _decoded(decoder, queues, issues, counted)
+        return
+    if DMA not in decoder.kept:
+        lost: list[Issue] = []
+        decoder.kept[DMA] = list(_decoded(decoder, queues, lost, True)), lost
+    found, lost = decoder.kept.pop(DMA) if counted else decoder.kept[DMA]
+    yield from found
+    issues += lost
+
+
+def _decoded(
+    decoder: CoreDecoder, queues: Queues, issues: list[Issue], counted: bool
+) -> Iterator[Packets]:
     executions, clocks = decoder.executions, decoder.core.clocks.dma
     pairer = Pairer(decoder.container.file.shown)
     numbers = LaneCounter()

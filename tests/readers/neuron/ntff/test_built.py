@@ -20,6 +20,8 @@ both_ways = pytest.mark.parametrize(
 @pytest.fixture
 def saved(request, tmp_path, monkeypatch):
     monkeypatch.setattr(container, "SLICE_RECORDS", getattr(request, "param", 3))
+    if not hasattr(request, "param"):
+        monkeypatch.setattr("explorer_db.readers.neuron.ntff.packets.MAX_KEPT_BYTES", 0)
 
     def save(*args, **kwargs):
         path = tmp_path / "profile.ntff"
