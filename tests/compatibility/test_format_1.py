@@ -70,3 +70,12 @@ def test_the_answers_still_hold(stored, name):
         assert engines.set_index("engine").active_ns["Tensor"] == 300
         tensors = profile.run("tensors")
         assert (tensors.type == "SPILL").sum() == 1
+
+
+def test_operands_are_read_from_the_stored_text(stored):
+    sql = """SELECT DISTINCT NOT is_runtime AND tensor_elements
+            = partition_dimension * free_dimension * (partition_end - partition_start + 1)
+        FROM Instruction JOIN InstructionAccess USING (trace_id, static_id)
+        WHERE opcode = 'MATMUL' AND operand = 'dst' AND compiler_pc IS NOT NULL"""
+    with explorer_db.open("single", workspace=stored) as profile:
+        assert profile.page_sql(sql).rows == [[True]]

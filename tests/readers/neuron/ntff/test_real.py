@@ -104,15 +104,15 @@ def test_a_raw_trace_and_its_export_are_one_recording(folder):
 def test_a_neff_is_paired_by_uuid_whatever_its_name(tmp_path):
     shutil.copy(FUSED / "fused_exec_2.ntff", tmp_path / "a.ntff")
     shutil.copy(CAPTURES / "device/trn2-v6/fused_fp32_s512/fused.neff", tmp_path / "a.neff")
-    hbm = "SELECT hbm_read_bytes FROM Summary"
-    assert ask(tmp_path, hbm) == [(None,)]
+    linked = "SELECT count(compiler_pc) FROM Instruction"
+    assert ask(tmp_path, linked) == [(0,)]
     assert ask(tmp_path, "SELECT kind, format FROM Trace") == [
         ("device", "ntff"),
         ("model", "neff"),
     ]
     assert losses(tmp_path) == [("missing_neff", "warning", 1)]
     shutil.copy(FUSED / "fused.neff", tmp_path / "anything")
-    assert ask(tmp_path, hbm) == ask(FUSED / "vendor.json", hbm)
+    assert ask(tmp_path, linked) == ask(FUSED / "vendor.json", linked)
 
 
 def test_an_export_beside_its_raw_trace_does_not_replace_what_we_compute():
