@@ -26,13 +26,18 @@ _CHUNK_ACCESSES = 1 << 14  # Their summaries stay in the processor's cache.
 
 @dataclass(frozen=True)
 class Accesses:
-    """Reads and writes of the addresses from `low` up to `high`, which is outside the range."""
+    """Reads and writes of the addresses from `low` up to `high`, which is outside the range.
+
+    If a write that `may_accumulate` is followed by another before any read, it is a partial sum and
+    lasts until that write.
+    """
 
     start: Integers
     end: Integers
     low: Integers
     high: Integers
     is_write: Flags
+    may_accumulate: Flags
 
     def __getitem__(self, at: Integers | Flags | slice) -> Self:
         return type(self)(*(column[at] for column in vars(self).values()))
@@ -75,12 +80,8 @@ class _Pieces(NamedTuple):
     next_write: Integers
 
 
-def lifetimes(accesses: Accesses, *, accumulates: bool = False) -> Lifetimes:
-    """Return the lifetimes of one memory's data, by owner and address.
-
-    In a memory that `accumulates`, data that is written again before any read is a partial sum, and
-    lasts until that write.
-    """
+def lifetimes(accesses: Accesses) -> Lifetimes:
+    """Return the lifetimes of one memory's data, by owner and address."""
     order = np.lexsort((accesses.is_write, accesses.start))
     order = order[(accesses.high > accesses.low)[order]]
     if not len(order):
@@ -90,7 +91,8 @@ def lifetimes(accesses: Accesses, *, accumulates: bool = False) -> Lifetimes:
     is_replaced = next_write != _NO_ACCESS
     replaced = ordered.start[np.where(is_replaced, next_write, 0)]
     end = np.where(ordered.is_write[owner], np.maximum(read_end, ordered.end[owner]), read_end)
-    is_cut = is_replaced & ((replaced < end) | accumulates & (read_end == _NO_TIME))
+    is_partial_sum = ordered.may_accumulate[owner] & (read_end == _NO_TIME)
+    is_cut = is_replaced & ((replaced < end) | is_partial_sum)
     start, end = ordered.start[owner], np.where(is_cut, replaced, end)
     lasts = end > start
     return _joined(Lifetimes(*(column[lasts] for column in (order[owner], low, high, start, end))))

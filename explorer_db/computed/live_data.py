@@ -5,7 +5,7 @@ each is the fullest of its 32.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -23,8 +23,9 @@ _PLACED = """
         pcore_idx, memory = 'psum' AS in_psum, direction = 'write' AS is_write, start_ts, end_ts,
         start_address, end_address, partition_start, partition_end,
         is_dma, instruction_id, transfer_id,
+        in_psum AND is_write AND starts_with(opcode, 'MATMUL') AS is_matmul_result,
         start_address - 1 + (end_address - start_address + 1) * CASE
-            WHEN opcode IS DISTINCT FROM 'MATMUL' OR NOT (in_psum AND is_write) THEN 1
+            WHEN is_matmul_result IS NOT TRUE THEN 1
             WHEN dtype LIKE '%16' THEN 2 WHEN dtype LIKE '%8%' THEN 4 ELSE 1
         END AS widened_end_address
     FROM ({})
@@ -59,17 +60,19 @@ class OnChip:
 
     def sbuf(self) -> Iterator[Memory]:
         """Yield each core's SBUF."""
-        return self._memories("sbuf", "end_address", accumulates=False)
+        return self._memories("sbuf", self._separated("end_address"))
 
     def psum(self) -> Iterator[Memory]:
         """Yield each core's PSUM."""
-        return self._memories("psum", "end_address", accumulates=True)
+        return self._memories("psum", self._separated("end_address"))
 
     def psum_by_vendor_rule(self) -> Iterator[Memory]:
         """The vendor takes a matmul to write 4 bytes an element, and never to accumulate."""
-        return self._memories("psum", "widened_end_address", accumulates=False)
+        widened = self._separated("widened_end_address")
+        never = np.zeros_like(widened.may_accumulate)
+        return self._memories("psum", replace(widened, may_accumulate=never))
 
-    def _memories(self, name: str, end_address: str, *, accumulates: bool) -> Iterator[Memory]:
+    def _memories(self, name: str, accesses: Accesses) -> Iterator[Memory]:
         """A core that has used neither memory, and cannot have, is left out."""
         rows = self.accesses
         if not len(rows):
@@ -77,7 +80,7 @@ class OnChip:
         core, first, last = (
             to_numpy(rows[column]) for column in ("pcore_idx", "partition_start", "partition_end")
         )
-        accesses, is_own = self._separated(end_address), flags(rows["in_psum"]) == (name == "psum")
+        is_own = flags(rows["in_psum"]) == (name == "psum")
         doubtful = {pcore_idx for pcore_idx, _ in self._incomplete if pcore_idx is not None}
         for pcore_idx in sorted({*np.unique(core).tolist(), *doubtful}):
             own = np.flatnonzero(is_own & (core == pcore_idx))
@@ -86,7 +89,7 @@ class OnChip:
             for partition in PARTITIONS:
                 touches = (first[own] <= partition) & (partition <= last[own])
                 if (key := touches.tobytes()) not in found:
-                    found[key] = _lifetimes(accesses, own[touches], accumulates=accumulates)
+                    found[key] = _lifetimes(accesses, own[touches])
                 partitions[partition] = found[key]
             keys = {(each, memory) for each in (pcore_idx, None) for memory in (name, None)}
             yield Memory(pcore_idx, partitions, bool(keys & self._incomplete))
@@ -96,10 +99,11 @@ class OnChip:
         columns = ("start_ts", "end_ts", "start_address", end_address)
         start, end, low, last = (to_numpy(self.accesses[column]) for column in columns)
         base = np.searchsorted(self._executions, start, side="right") * SBUF_STRIDE
-        return Accesses(start, end, base + low, base + last + 1, flags(self.accesses["is_write"]))
+        kinds = (flags(self.accesses[column]) for column in ("is_write", "is_matmul_result"))
+        return Accesses(start, end, base + low, base + last + 1, *kinds)
 
 
-def _lifetimes(accesses: Accesses, rows: Integers, *, accumulates: bool) -> Lifetimes:
-    found = lifetimes(accesses[rows], accumulates=accumulates)
+def _lifetimes(accesses: Accesses, rows: Integers) -> Lifetimes:
+    found = lifetimes(accesses[rows])
     base = found.low - found.low % SBUF_STRIDE
     return found._replace(owner=rows[found.owner], low=found.low - base, high=found.high - base)

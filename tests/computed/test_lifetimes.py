@@ -12,10 +12,10 @@ READ, WRITE = False, True
 SMALL = st.integers(0, 12)
 
 
-def analysed(rows, **options):
+def analysed(rows, accumulates=False):
     """Rows have the fields of Accesses, and results those of Lifetimes."""
     *numbers, is_write = np.array(rows, np.int64).reshape(-1, 5).T
-    found = lifetimes(Accesses(*numbers, is_write > 0), **options)
+    found = lifetimes(Accesses(*numbers, is_write > 0, (is_write > 0) & accumulates))
     return sorted(zip(*(column.tolist() for column in found), strict=True))
 
 

@@ -81,6 +81,12 @@ def test_a_partial_sum_holds_its_bank_though_the_vendors_rule_frees_it():
     ]
 
 
+def test_a_fill_that_a_matmul_replaces_holds_no_bank():
+    tables = ran((1, 5, 0, "MEMSET", 0, 10), (2, 5, 0, "MATMUL", 30, 40))
+    held = computed("PsumUsage", tables, "timestamp held_util_percent")
+    assert held == [(0, 1 / 8), (10, 0), (30, 1 / 8), (40, 0)]
+
+
 @pytest.mark.parametrize(
     ("run", "incomplete", "warning"),
     [

@@ -1,6 +1,7 @@
 """The series of real raw files, against the vendor's and against arithmetic."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -102,3 +103,29 @@ def test_no_byte_is_read_before_it_was_written_and_all_bytes_are_counted(path, r
         [size] = raw.row(expected)
         assert raw.row(MOVED.format(table)) == (size, pytest.approx(int(size), abs=0.1), 0, 0)
     assert raw.row("SELECT min(value), arg_max(value, timestamp) FROM PendingDma") == (0, 0)
+
+
+class WithoutInference(OnChip):
+    def psum(self):
+        accesses = self._separated("end_address")
+        never = np.zeros_like(accesses.is_write)
+        return self._memories("psum", replace(accesses, may_accumulate=never))
+
+
+@each_capture("device/trn2-v6/[ab]*/*.ntff")
+def test_partial_sums_are_held_as_the_matmuls_flags_say(path, raw):
+    """A matmul whose flags do not have it start a sum reads its result."""
+    with_reads = r"""
+        WITH accesses AS (FROM _on_chip_accesses())
+        FROM accesses UNION ALL
+        SELECT accesses.* REPLACE ('read' AS direction)
+        FROM accesses JOIN Instruction ON id = instruction_id
+        WHERE memory = 'psum' AND regexp_matches(operands, 'acc_flags=[02] ')"""
+    expected = usage(raw, WithoutInference(raw, with_reads))["PsumUsage"]
+    found = raw.rows("FROM PsumUsage ORDER BY timestamp")
+    times = np.union1d(expected["timestamp"], found["timestamp"])
+    held = [
+        np.array(rows["held_util_percent"])[np.searchsorted(rows["timestamp"], times, "right") - 1]
+        for rows in (expected, found)
+    ]
+    assert np.array_equal(*held)
