@@ -59,6 +59,8 @@ def test_a_window_gives_the_figures_of_that_window(forms, form):
         assert "filtered_window" in list(cut.run("checks")["code"])
         figures = cut.run("summary").drop(columns="basis")
         expected = whole.run("summary", window).drop(columns="basis")
+    if form == "parquet":  # The rows that were kept do not show where the kernel began or ended.
+        expected[["kernel_time", "runtime_time_percent"]] = float("nan")
     pd.testing.assert_frame_equal(figures, expected)
     assert figures["total_time"][0] == pytest.approx((end - start) / 1e9)
 
