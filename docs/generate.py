@@ -38,6 +38,14 @@ _TABLE_KINDS = {
     "reference": "Look-up tables",
     "profile": "About the profile",
 }
+_RAW_SOURCES = {
+    "NTFF": "Yes, the NTFF",
+    "NEFF": "Yes, with the NEFF",
+    "system": "Yes, the system profile",
+    "snapshot": "Yes, PyTorch's memory snapshot",
+    "any": "Always",
+    "none": "No",
+}
 
 
 def tables() -> Iterator[str]:
@@ -57,6 +65,18 @@ def tables() -> Iterator[str]:
                 ("Column", "Type", "Unit", "Meaning"),
                 ((f"`{c.name}`", c.type, c.unit, c.description) for c in table.columns),
             )
+
+
+def raw_tables() -> Iterator[str]:
+    """Yield, for each of the vendor's tables, the raw files that fill it and how that is known."""
+    yield _grid(
+        ("Table", "Filled from raw files", "Checked against"),
+        (
+            (_link(table.name), _RAW_SOURCES[table.raw_source], table.raw_check)
+            for table in explorer_db.schema()
+            if table.raw_source
+        ),
+    )
 
 
 def queries() -> Iterator[str]:
@@ -170,7 +190,7 @@ def tools() -> Iterator[str]:
 SECTIONS: dict[str, Callable[[], Iterator[str]]] = {
     section.__name__: section
     for section in (
-        *(tables, queries, macros, rules, commands, tools),
+        *(tables, raw_tables, queries, macros, rules, commands, tools),
         *(functions, profile, classes, exceptions),
     )
 }

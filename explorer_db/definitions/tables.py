@@ -3,6 +3,9 @@
 A file holds one definition: comment lines that describe it, then a statement with one column a
 line, as in `start_ts BIGINT, -- [ns] When it began.` A view's columns have the same form, with
 the type inside the comment, and are followed by `) AS` and the query.
+
+A vendor's table has a last comment line such as `-- @raw NEFF: What it was checked against.`,
+which names the raw files that fill it.
 """
 
 import re
@@ -14,6 +17,7 @@ from explorer_db.definitions.folders import SCHEMAS
 from explorer_db.errors import NotFoundError, did_you_mean
 
 _STATEMENT = re.compile(r"^CREATE (TABLE|VIEW) (\w+) \($", re.MULTILINE)
+_RAW = re.compile(r"^-- @raw (NTFF|NEFF|system|snapshot|any|none): (.+)\n", re.MULTILINE)
 _COLUMN = re.compile(
     r' +"?(?P<name>\w+)"?(?: +(?P<type>[A-Z]+(?:\[\])?))?,? +-- (?(type)|(?P<view_type>[A-Z]+) )'
     r"(?:\[(?P<unit>[^\]]+)\] )?(?P<description>.+)"
@@ -32,13 +36,19 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """A table or view. `kind` is its folder in `schemas/`; `query` is set for a view."""
+    """A table or view. `kind` is its folder in `schemas/`; `query` is set for a view.
+
+    For a table of the vendor's, `raw_source` is the kind of raw file that fills it, or `none`, and
+    `raw_check` says what that was checked against.
+    """
 
     name: str
     kind: str
     description: str
     columns: tuple[Column, ...]
     query: str | None = None
+    raw_source: str | None = None
+    raw_check: str | None = None
 
     @cached_property
     def types(self) -> dict[str, str]:
@@ -72,13 +82,16 @@ def _parse(path: Path) -> Table:
     if statement is None:
         raise ValueError(f"{path}: no CREATE TABLE or CREATE VIEW line")
     body, _, rest = text[statement.end() + 1 :].partition("\n)")
-    heading = text[: statement.start()].splitlines()
+    raw = _RAW.search(text)
+    heading = _RAW.sub("", text[: statement.start()]).splitlines()
     return Table(
         name=statement[2],
         kind=path.parent.name,
         description=" ".join(line.removeprefix("--").strip() for line in heading).strip(),
         columns=tuple(_column(path, line) for line in body.splitlines()),
         query=rest.removeprefix(" AS").strip().rstrip(";") if statement[1] == "VIEW" else None,
+        raw_source=raw[1] if raw else None,
+        raw_check=raw[2] if raw else None,
     )
 
 

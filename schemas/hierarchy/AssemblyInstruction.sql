@@ -1,4 +1,5 @@
 -- A machine instruction that a backend instruction expands to. Only simulated profiles have these.
+-- @raw none: Only the compiler's simulations have it.
 CREATE TABLE AssemblyInstruction (
     instruction_id BIGINT, -- The Instruction.id that it is part of.
     compiler_opcode VARCHAR, -- The opcode as compiled. The runtime replaces pseudo-opcodes, so it may differ from the one that ran.

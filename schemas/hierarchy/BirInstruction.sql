@@ -1,5 +1,6 @@
 -- A backend (BIR) instruction, with totals over the machine instructions made from it. Every level of the hierarchy
 -- (framework, HLO, Penguin, BIR) covers the same work, so sum one level only.
+-- @raw NEFF: No export has it. Its HBM bytes add up to those of five exports.
 CREATE TABLE BirInstruction (
     id BIGINT, -- Identifier of the row.
     raw_bir_id BIGINT, -- Number of the backend (BIR) instruction.

@@ -1,5 +1,6 @@
 -- A node in the model's tree of layers, with totals over everything beneath it. A parent includes its children, so a
 -- sum over all rows counts work several times.
+-- @raw NEFF: The names, times and instruction counts of the layers in five exports.
 CREATE TABLE FrameworkNode (
     node_name VARCHAR, -- Name of the layer or operation.
     children_names VARCHAR, -- Names of the nodes directly beneath it, as bracketed text.

@@ -1,5 +1,6 @@
 -- An HLO operation, with totals over the machine instructions made from it. Every level of the hierarchy (framework,
 -- HLO, Penguin, BIR) covers the same work, so sum one level only.
+-- @raw NEFF: Nothing: real files give rows, but no vendor output for them was available.
 CREATE TABLE HloInstruction (
     id BIGINT, -- Identifier of the row.
     raw_bir_id BIGINT, -- Number of the backend (BIR) instruction.

@@ -1,5 +1,6 @@
 -- A place in the graph from which an NKI kernel is called, in one execution. A kernel that is called twice has two rows.
 -- The key is execution_index and nki_call_site_id together.
+-- @raw NEFF: No export has it. The one call site of a real kernel spans that kernel's window.
 CREATE TABLE NkiKernelCallSites (
     execution_index INTEGER, -- The execution; see ExecutionInfo.
     neff_name VARCHAR, -- File name of the graph.

@@ -1,4 +1,5 @@
 -- An environment variable that the compiler saw when it built the graph.
+-- @raw none: None of 12 real NEFFs, of compilers up to 2.27, records these.
 CREATE TABLE CompilerEnvVars (
     name VARCHAR, -- The variable, such as `NEURON_CC_FLAGS`.
     value VARCHAR, -- Its value.

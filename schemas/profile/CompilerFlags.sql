@@ -1,4 +1,5 @@
 -- An option of the compiler, as it stood when the graph was built. Compare two traces to see what was built differently.
+-- @raw none: None of 12 real NEFFs, of compilers up to 2.27, records these.
 CREATE TABLE CompilerFlags (
     name VARCHAR, -- The option.
     value VARCHAR, -- Its value, as text.

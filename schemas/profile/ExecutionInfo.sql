@@ -1,5 +1,6 @@
 -- One run of a compiled graph (NEFF) within a device trace. A JSON export lists none: it has one row, with only the
 -- kernel's window, if that is known.
+-- @raw NTFF: The kernel's window, against 15 exports. No real trace has more than one execution.
 CREATE TABLE ExecutionInfo (
     execution_index INTEGER, -- Its position among the trace's executions, from 0.
     neff_name VARCHAR, -- The NEFF file that ran; NULL for a collective outside any graph.

@@ -1,5 +1,6 @@
 -- The hardware constants and software versions of one device trace. A trace loaded from a summary or from CSV has few
 -- or none of them.
+-- @raw NTFF: 15 exports, row by row.
 CREATE TABLE Metadata (
     profile_schema_version VARCHAR, -- Version of the vendor's table layout, as major.minor.patch.
     ntff_version INTEGER, -- Version of the raw trace format.

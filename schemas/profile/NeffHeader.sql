@@ -1,4 +1,5 @@
 -- The header of a compiled graph (NEFF) that the trace ran.
+-- @raw NEFF: Five exports, row by row.
 CREATE TABLE NeffHeader (
     network_name VARCHAR, -- The graph's name, often its file name.
     uuid VARCHAR, -- Identifier given to this NEFF at compilation.

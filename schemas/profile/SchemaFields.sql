@@ -1,4 +1,5 @@
 -- A column of a table, with its type, unit and meaning: the schema in a form that SQL can search.
+-- @raw any: Nothing: it describes our tables, whatever the source.
 CREATE TABLE SchemaFields (
     table_name VARCHAR, -- The table.
     table_description VARCHAR, -- What a row of that table is.

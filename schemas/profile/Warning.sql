@@ -1,5 +1,6 @@
 -- What a trace's rows lack, such as DMA detail: by the vendor's exporter, or for a raw trace by us. Problems met while
 -- loading the files are in IngestIssue.
+-- @raw NTFF: Nothing: the conditions and the words are our own.
 CREATE TABLE Warning (
     message VARCHAR, -- What is missing, and which figures that affects.
     category VARCHAR, -- The kind of warning, such as `Missing Data`.

@@ -1,4 +1,5 @@
 -- A stream on which collectives run in order.
+-- @raw none: Collectives are not decoded.
 CREATE TABLE CcStream (
     stream_id BIGINT, -- Identifier of the stream, unique in the trace.
     stream_index BIGINT, -- The stream's number within its execution.

@@ -1,5 +1,6 @@
 -- A DMA queue on one DMA engine. A queue that spans engines may be listed for only one, and one idx can mean different
 -- queues on different engines, so a join on pcore_idx and idx can repeat packets.
+-- @raw NTFF: 15 exports, row by row.
 CREATE TABLE DmaQueuesInfo (
     name VARCHAR, -- Name of the queue, such as `qSyncIO0`.
     type VARCHAR, -- What it carries, such as `weights`. These are not the values of DmaPacket.queue_type.

@@ -1,5 +1,6 @@
 -- An instruction of an NKI kernel, with the call stack and loop iteration that produced it. Needs debug information in
 -- the NEFF.
+-- @raw NEFF: Nothing: real files give rows, but no vendor output for them was available.
 CREATE TABLE KernelInstructions (
     kernel_instruction_name VARCHAR, -- Key shared by Instruction and KernelInstructions: the BIR name, a colon and the tensorizer id.
     stack_frame_id BIGINT, -- Its innermost frame in KernelStackFrames.

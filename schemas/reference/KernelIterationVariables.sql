@@ -1,4 +1,5 @@
 -- The value of a loop variable in one iteration of an NKI kernel's loop.
+-- @raw NEFF: Nothing: real files give rows, but no vendor output for them was available.
 CREATE TABLE KernelIterationVariables (
     iteration_variable_id BIGINT, -- Identifier of the row.
     variable_name VARCHAR, -- The variable's name in the source.

@@ -1,4 +1,5 @@
 -- A frame on the call stack of an NKI kernel.
+-- @raw NEFF: Nothing: real files give rows, but no vendor output for them was available.
 CREATE TABLE KernelStackFrames (
     stack_frame_id BIGINT, -- Identifier of the frame.
     fully_qualified_function_name VARCHAR, -- The function, with its module path.

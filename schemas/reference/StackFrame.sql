@@ -1,5 +1,6 @@
 -- A frame of the framework's call stack, as named by Instruction.stack_frame_ids. Ids in the StackFrame tables are text
 -- while most references to them are integers, so cast when joining.
+-- @raw NEFF: No export has it. In a real NEFF, a frame leads to the file that its operation names.
 CREATE TABLE StackFrame (
     id VARCHAR, -- Number of the frame, from 1, as text.
     file_location_id INTEGER, -- Its StackFrameFileLocation.id.

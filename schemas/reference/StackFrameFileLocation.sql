@@ -1,4 +1,5 @@
 -- A place in the source that a StackFrame points to.
+-- @raw NEFF: No export has it. In a real NEFF, a frame leads to the file that its operation names.
 CREATE TABLE StackFrameFileLocation (
     id VARCHAR, -- Number of the place, from 1, as text.
     file_name_id INTEGER, -- Its StackFrameFileName.id.

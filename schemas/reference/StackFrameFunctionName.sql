@@ -1,4 +1,5 @@
 -- A function that stack frames refer to.
+-- @raw NEFF: Nothing: real files give rows, but no vendor output for them was available.
 CREATE TABLE StackFrameFunctionName (
     id VARCHAR, -- Number of the function, from 1, as text.
     name VARCHAR, -- The function's name.

@@ -1,5 +1,6 @@
 -- An input, output or weight tensor of the compiled graph. Under LNC2 one tensor may be listed more than once, so check
 -- before summing sizes.
+-- @raw NEFF: Five exports, row by row for the tensors that the program uses.
 CREATE TABLE TensorInfo (
     variable_name VARCHAR, -- The tensor's name, as in the variable column of the DMA tables.
     type VARCHAR, -- `IN`, `OUT` or `WEIGHT`.

@@ -1,5 +1,6 @@
 -- The instructions of one engine that share their data types, over both physical cores. Instructions with no known
 -- data type, such as waits and DMA, are left out.
+-- @raw NTFF: No export has it. The text of the operands in 15 exports gives the same rows.
 CREATE TABLE DtypeSummary (
     engine VARCHAR, -- The engine, in lower case.
     src1_dtype VARCHAR, -- Data type of the first input; of a matmul, the stationary one.

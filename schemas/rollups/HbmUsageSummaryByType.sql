@@ -1,5 +1,6 @@
 -- The HBM that one core held for one purpose. The row whose usage_type is `Total` repeats the others, so leave it out
 -- of sums.
+-- @raw NTFF: 15 exports, row by row.
 CREATE TABLE HbmUsageSummaryByType (
     neuron_device_idx BIGINT, -- The chip's number on its host.
     neuroncore_idx BIGINT, -- The core's number on its chip.

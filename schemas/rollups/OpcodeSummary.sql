@@ -1,5 +1,6 @@
 -- Totals for one opcode on one engine, over both physical cores. Worked out from Instruction where the export has none.
 -- The time of EVENT_SEMAPHORE is waiting, not work.
+-- @raw NTFF: Nothing directly, as no export has it. It adds up Instruction.
 CREATE TABLE OpcodeSummary (
     engine VARCHAR, -- The engine. Its case in the vendor's own rows is unconfirmed, so compare lower(engine).
     opcode VARCHAR, -- The operation.

@@ -1,6 +1,7 @@
 -- The headline figures of one device trace, as the vendor's tool gave them, or computed from the rows where it gave
 -- none. Times here are in seconds, and every column named percent is a fraction of 1. Active times are unions over both
 -- physical cores. The saved query `summary` recomputes the figures from the rows.
+-- @raw NTFF: 15 exports and two summaries in text, figure by figure.
 CREATE TABLE Summary (
     total_time DOUBLE, -- [s] From the hardware's start to its stop, with idle time and any gaps between executions.
     neuroncore_cycle_count BIGINT, -- [cycles] total_time at the base clock.

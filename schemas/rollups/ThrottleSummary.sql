@@ -1,5 +1,6 @@
 -- Throttling of one core, for one cause or, where throttle_type is NULL, for all causes together. Do not add the two
 -- kinds of row. A core that was never throttled may have none.
+-- @raw NTFF: Nothing directly. It adds up Throttle, which was compared with the exports.
 CREATE TABLE ThrottleSummary (
     nc_idx INTEGER, -- The core's number on its chip, as the exporter gave it; not a pcore_idx.
     throttle_type VARCHAR, -- The cause, as in Throttle.type; NULL for the whole core.

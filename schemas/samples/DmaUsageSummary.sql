@@ -1,4 +1,5 @@
 -- The DmaUsage samples of one core in one time bucket, which the vendor's viewer uses for drawing.
+-- @raw NTFF: Nothing directly, as no export has it. It adds up DmaUsage.
 CREATE TABLE DmaUsageSummary (
     "timestamp" BIGINT, -- [ns] Start of the bucket, on the trace's own clock.
     pcore_idx BIGINT, -- Physical core within the logical core: 0, or also 1 under LNC2.

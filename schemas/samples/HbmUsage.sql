@@ -1,5 +1,6 @@
 -- A sample of one physical core's traffic to and from HBM. This is bandwidth; memory held is in SystemProfileHbmUsage.
 -- From a raw trace, samples are of the kernel's data: bytes read plus bytes written, as in Summary.
+-- @raw NTFF: Arithmetic: it ends at Summary's HBM bytes. It is zero in the exports.
 CREATE TABLE HbmUsage (
     "timestamp" BIGINT, -- [ns] When the sample was taken, on the trace's own clock.
     current_throughput DOUBLE, -- [bytes/s] The rate at that moment. Samples are unevenly spaced, so weight by time when averaging.

@@ -1,5 +1,6 @@
 -- A sample of the DMA between the host and the chip, which belongs to no one core. Its packets are those of DmaPacket
 -- with is_host_device_dma; DmaUsage leaves them out.
+-- @raw none: The format of host-device packets is unknown.
 CREATE TABLE HostDeviceDmaUsage (
     "timestamp" BIGINT, -- [ns] When the sample was taken, on the trace's own clock.
     current_throughput DOUBLE, -- [bytes/s] The rate at that moment.

@@ -1,5 +1,6 @@
 -- A sample of the DMA backlog on one physical core. From a raw trace a transfer counts from its trigger to its last
 -- packet. The vendor's exports never take dynamic transfers off again, so theirs only climb.
+-- @raw NTFF: Arithmetic: it returns to 0. That of the exports does not, and differs.
 CREATE TABLE PendingDma (
     "timestamp" BIGINT, -- [ns] When the sample was taken, on the trace's own clock.
     value INTEGER, -- [count] DMA operations queued and not yet finished.

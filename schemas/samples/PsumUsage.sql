@@ -1,5 +1,6 @@
 -- A sample of how full one physical core's matmul accumulator (PSUM) is. Values are fractions of 1 in JSON exports, and
 -- by the vendor's reference in Parquet too (not checked on a real file). Samples are unevenly spaced.
+-- @raw NTFF: Five exports, whose series it equals to within 1 ns.
 CREATE TABLE PsumUsage (
     "timestamp" BIGINT, -- [ns] When the sample was taken, on the trace's own clock.
     avg_util_percent DOUBLE, -- [fraction] Mean over the eight banks.

@@ -1,6 +1,7 @@
 -- A sample of how full one physical core's working memory (SBUF) is. Values are fractions of 1 in JSON exports, and by
 -- the vendor's reference in Parquet too (not checked on a real file). Samples are unevenly spaced. The vendor's leave out
 -- dynamic DMA, and are lower than those computed from a raw trace.
+-- @raw NTFF: Five exports, whose series it equals once their omissions, such as dynamic DMA, are applied.
 CREATE TABLE SbufUsage (
     "timestamp" BIGINT, -- [ns] When the sample was taken, on the trace's own clock.
     avg_util_percent DOUBLE, -- [fraction] Mean over the partitions.

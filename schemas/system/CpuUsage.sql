@@ -1,5 +1,6 @@
 -- A sample of one host CPU's load over the second before it. Leave out the rows whose cpu_id is `average` when
 -- aggregating. Processes on one host sample the same CPUs.
+-- @raw system: One real capture, row by row against its own records. No vendor output was available.
 CREATE TABLE CpuUsage (
     "timestamp" BIGINT, -- [ns] End of the period measured, on the trace's clock: as a rule Unix time.
     util_percent DOUBLE, -- [percent] Share of the period in which the CPU was busy.

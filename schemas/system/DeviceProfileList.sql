@@ -1,4 +1,5 @@
 -- A device trace that was captured along with a system trace.
+-- @raw system: Nothing: real files give rows, but no vendor output for them was available.
 CREATE TABLE DeviceProfileList (
     device_profile_name VARCHAR, -- The exporter's name for the device trace, which its file or folder bears.
     instance_id VARCHAR, -- The host, as an EC2 instance id.

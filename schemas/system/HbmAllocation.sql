@@ -1,5 +1,6 @@
 -- A range of physical HBM, from when the runtime allocated it until it was freed. What was allocated before the trace
 -- began is missing, so sums are lower bounds.
+-- @raw system: One real capture, against the runtime's own running totals. No vendor output was available.
 CREATE TABLE HbmAllocation (
     start_ts BIGINT, -- [ns] When it was allocated, on the trace's own clock.
     end_ts BIGINT, -- [ns] When it was freed, or the end of the trace if it never was.

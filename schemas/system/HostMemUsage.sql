@@ -1,5 +1,6 @@
 -- A sample of host memory in use. Whether it covers the host or only the process is unconfirmed, so do not add it up
 -- across processes.
+-- @raw system: One real capture, row by row against its own records. No vendor output was available.
 CREATE TABLE HostMemUsage (
     "timestamp" BIGINT, -- [ns] When the sample was taken, on the trace's clock: as a rule Unix time.
     used_bytes BIGINT, -- [bytes] Memory in use.

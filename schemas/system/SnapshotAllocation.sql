@@ -1,5 +1,6 @@
 -- A tensor's memory in PyTorch's caching allocator, from allocation to release, out of a memory snapshot. Its times are
 -- Unix microseconds, unlike those of every other table. HbmAllocation has the physical memory beneath.
+-- @raw snapshot: No real snapshot was available. It follows PyTorch's code and AWS's descriptions.
 CREATE TABLE SnapshotAllocation (
     alloc_ts BIGINT, -- [us] When it was allocated, or the snapshot's first time if pre_existing.
     free_ts BIGINT, -- [us] When it was freed, or the snapshot's last time if never_freed.

@@ -1,5 +1,6 @@
 -- A block of PyTorch's caching allocator at the moment of a memory snapshot. The allocator takes segments from the
 -- runtime and cuts them into blocks. The segment's columns repeat on each of its blocks, so do not sum them.
+-- @raw snapshot: No real snapshot was available. It follows PyTorch's code and AWS's descriptions.
 CREATE TABLE SnapshotSegment (
     segment_address BIGINT, -- [bytes] Virtual address of the segment.
     segment_total_size BIGINT, -- [bytes] Size of the segment.

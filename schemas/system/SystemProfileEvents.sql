@@ -1,6 +1,7 @@
 -- A span or instant from the runtime, the hardware or the framework. Spans nest, so sum self_ns and not duration_ns.
 -- Under LNC2 one execution gives two overlapping `nc_exec_running` rows, one for each physical core: counting or
 -- summing both doubles it.
+-- @raw system: One real capture, row by row against its own records. No vendor output was available.
 CREATE TABLE SystemProfileEvents (
     id BIGINT, -- Identifier of the event, unique in the trace.
     name VARCHAR, -- What happened, such as `nrt_execute` or `nc_exec_running`.

@@ -1,5 +1,6 @@
 -- The memory held on one HBM stack from this moment until the stack's next row. total_bytes already includes the
 -- categories. Carry each stack's last value forward before adding stacks together.
+-- @raw system: One real capture, against the runtime's own running totals. No vendor output was available.
 CREATE TABLE SystemProfileHbmUsage (
     "timestamp" BIGINT, -- [ns] When the level took effect, on the trace's clock: as a rule Unix time.
     total_bytes BIGINT, -- [bytes] Everything held on the stack.

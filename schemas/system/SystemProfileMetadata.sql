@@ -1,4 +1,5 @@
 -- The extent and capacity figures of one system trace.
+-- @raw system: Nothing: real files give rows, but no vendor output for them was available.
 CREATE TABLE SystemProfileMetadata (
     first_ts VARCHAR, -- Start of the trace, written as a date.
     last_ts VARCHAR, -- End of the trace, written as a date.

@@ -1,5 +1,6 @@
 -- A period in which one engine of one physical core was working: its instructions merged, without semaphore waits. The
 -- two cores of LNC2 overlap, so adding their rows gives up to twice the figure in Summary.
+-- @raw NTFF: 15 exports, row by row.
 CREATE TABLE ActiveTime (
     start_ts BIGINT, -- [ns] When it began, on the trace's own clock.
     end_ts BIGINT, -- [ns] When it ended, on the trace's own clock.

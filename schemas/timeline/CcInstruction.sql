@@ -1,4 +1,5 @@
 -- A step run by a collective core. The collectives that these steps carry out are in CcOp.
+-- @raw none: Collectives are not decoded.
 CREATE TABLE CcInstruction (
     start_ts BIGINT, -- [ns] When it began, on the trace's own clock.
     end_ts BIGINT, -- [ns] When it ended, on the trace's own clock.

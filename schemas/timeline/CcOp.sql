@@ -1,5 +1,6 @@
 -- A collective operation as one rank saw it. Its duration includes waiting for the other ranks, so the rank that
 -- arrives last has the shortest. Leave out rows whose operation is `Invalid`, and treat `BARRIER` rows apart.
+-- @raw none: Collectives are not decoded.
 CREATE TABLE CcOp (
     start_ts BIGINT, -- [ns] When it began, on the trace's own clock.
     end_ts BIGINT, -- [ns] When it ended, on the trace's own clock.

@@ -1,4 +1,5 @@
 -- A barrier at which one engine waited for its counterpart on the other physical core of a logical core.
+-- @raw none: No export has it, so the rule for its rows is unknown.
 CREATE TABLE CoreBarriers (
     start_ts BIGINT, -- [ns] When it began, on the trace's own clock.
     end_ts BIGINT, -- [ns] When it ended, on the trace's own clock.

@@ -1,5 +1,6 @@
 -- One indirect DMA, from the first of its phases on GpSimd to the end of its instruction. The phases are the rows of
 -- Instruction with sub_row 1. It repeats their time, so do not add it to an engine's.
+-- @raw none: No real trace has an indirect DMA with phases, and their format is unknown.
 CREATE TABLE DgePhaseGroup (
     start_ts BIGINT, -- [ns] When it began, on the trace's own clock.
     end_ts BIGINT, -- [ns] When it ended, on the trace's own clock.

@@ -1,6 +1,7 @@
 -- One DMA engine's piece of a transfer. DmaPacketAggregated and the byte columns of Instruction describe the same
 -- bytes, so sum only one of the three. Packets run in parallel: busy time is their union. Those of 4 bytes are mostly
 -- completion signals, and those of queue_type `instruction` fetch code. Leave out is_host_device_dma for a kernel's own.
+-- @raw NTFF: 15 exports, row by row.
 CREATE TABLE DmaPacket (
     start_ts BIGINT, -- [ns] When it began, on the trace's own clock.
     end_ts BIGINT, -- [ns] When it ended, on the trace's own clock.

@@ -1,5 +1,6 @@
 -- One transfer, from its first packet's start to its last packet's end. It repeats the bytes of DmaPacket, so never add
 -- the two. Dynamic transfers may be missing unless DGE notifications were on: take totals from DmaPacket.
+-- @raw NTFF: The times and bytes of the static transfers in 10 exports. Dynamic ones, which the exports lack, must add up to their instruction's bytes.
 CREATE TABLE DmaPacketAggregated (
     start_ts BIGINT, -- [ns] When it began, on the trace's own clock.
     end_ts BIGINT, -- [ns] When it ended, on the trace's own clock.

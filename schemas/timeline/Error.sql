@@ -1,4 +1,5 @@
 -- An error or notice raised by the hardware, such as an access out of bounds or a NaN.
+-- @raw NTFF: No real trace has an error record.
 CREATE TABLE Error (
     description VARCHAR, -- What went wrong, in a few words.
     error_type_id INTEGER, -- The hardware's code for it.

@@ -1,5 +1,6 @@
 -- A dependency between two instructions or transfers. Edges are many to many, so remove repeats before summing bytes
 -- through a join.
+-- @raw NTFF: Five exports, edge by edge, for the edges between instructions, which need the NEFF. No export has those to transfers. `SAME_PSUM_BANK` and `completion` edges are not made.
 CREATE TABLE Flow (
     in_id BIGINT, -- The id of the row that comes first.
     out_id BIGINT, -- The id of the row that depends on it.

@@ -1,6 +1,7 @@
 -- One run of an instruction on an engine. Instructions overlap, even on one engine, and EVENT_SEMAPHORE rows are waits,
 -- so a sum of durations is not busy time: use ActiveTime. Under LNC2 every engine appears twice, told apart by
 -- pcore_idx. Rows with sub_row 1 repeat part of another's time.
+-- @raw NTFF: 15 exports, row by row.
 CREATE TABLE Instruction (
     start_ts BIGINT, -- [ns] When it began, on the trace's own clock.
     end_ts BIGINT, -- [ns] When it ended, on the trace's own clock.

@@ -1,5 +1,6 @@
 -- A period in which a range of SBUF addresses held live data: from the start of a write to the end of the last read.
 -- Data that spans all 128 partitions has a row for each of the four in `partition`, so choose one before summing.
+-- @raw NTFF: No export has it. On the real Trn1 and Trn2 captures, no byte is read before it was written.
 CREATE TABLE SbufAllocation (
     start_ts BIGINT, -- [ns] When it began, on the trace's own clock.
     end_ts BIGINT, -- [ns] When it ended, on the trace's own clock.

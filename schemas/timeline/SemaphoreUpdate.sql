@@ -1,5 +1,6 @@
 -- A change of a semaphore, by which engines and DMA signal each other. Semaphores are reset and reused, so a value can
 -- recur.
+-- @raw NTFF: 15 exports, row by row.
 CREATE TABLE SemaphoreUpdate (
     "timestamp" BIGINT, -- [ns] When it changed, on the trace's own clock.
     id VARCHAR, -- The semaphore, as text such as `S[24] (qSyncIO0)`, or a bare number.

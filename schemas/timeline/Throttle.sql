@@ -1,5 +1,6 @@
 -- A period in which the hardware capped Tensor engine use at k / n. Rows with k equal to n cap nothing, unless their
 -- type starts with `unknown`: that cap was not measured. A cap costs time only while the engine has work.
+-- @raw NTFF: 15 exports, row by row.
 CREATE TABLE Throttle (
     duration BIGINT, -- [ns] How long the cap held.
     k INTEGER, -- [count] Numerator of the cap.

@@ -1,5 +1,6 @@
 -- A stretch of a device trace that the vendor's exporter flagged as slow or as unreliably timed. What concerns the whole
 -- trace is in Warning.
+-- @raw none: AWS does not publish its thresholds.
 CREATE TABLE TimelineAnnotation (
     start_ts BIGINT, -- [ns] When it began, on the trace's own clock.
     end_ts BIGINT, -- [ns] When it ended, on the trace's own clock.

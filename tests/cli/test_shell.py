@@ -60,7 +60,7 @@ def test_the_prompt_survives_errors_and_remembers_between_runs(export, capsys):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("SELECT * FROM instr|", ["Instruction"]),
+        ("SELECT * FROM instr|", ["Instruction", "InstructionAccess", "InstructionSemaphore"]),
         ("SELECT i.opc| FROM Instruction i", ["opcode", "OpcodeSummary"]),
         (".ru|", [".run"]),
         (".run en|", ["engines"]),

@@ -32,8 +32,7 @@ def export(
     force: bool,
 ) -> None:
     """Add each profile to the data set as a run: all of them, or none."""
-    tables = [table for table in stored_tables() if table.name != "SchemaFields"]
-    tables = [table for table in tables if table.name not in COMPUTED or is_exported(table)]
+    tables = [t for t in stored_tables() if t.name != "SchemaFields" and is_exported(t)]
     traces = [trace for file in files for trace in file.traces]
     runs = {trace.profile: partition(trace.profile) for trace in traces}
     dataset = Dataset(output, {table.name: _schema(table) for table in tables}, runs, force=force)
