@@ -1,0 +1,177 @@
+"""Builds the causal graph of an execution."""
+
+from functools import cached_property
+
+import numpy as np
+
+from explorer_db.common.arrays import to_numpy
+from explorer_db.computed.base import TraceTables
+from explorer_db.computed.causal import latency
+from explorer_db.computed.causal.dma import dma_edges, read_bursts
+from explorer_db.computed.causal.edges import Edges, Kind, of_kind
+from explorer_db.computed.causal.engines import Engines
+from explorer_db.computed.causal.execution import Execution
+from explorer_db.computed.causal.semaphores import Semaphores
+from explorer_db.computed.causal.steps import DMA_OPCODES, NONE, Integers, Steps
+
+_JITTER_NS = 500
+"""A delay that passes its class's latency by this, and by the latency itself, has another cause."""
+_FETCHES = """
+SELECT coalesce(pcore_idx, 0), end_ts FROM _kernel_packets()
+WHERE queue_type = 'instruction' AND transfer_bytes > 4 AND end_ts BETWEEN {start} AND {end}
+"""
+_MAX_FETCH_NS = 10_000
+_MAX_UNTIED_SHARE, _MAX_UNTIED = 0.05, 2
+
+
+class Graph:
+    """The nodes are the steps, then the bursts of packets, and last the execution's start.
+
+    Edges are sorted by source. The recorded time between the starts of an edge's two nodes is
+    `own`, which is the source's work, then `latency`, then `slack`. A node's `blocker` is the edge
+    that arrived last, and has no slack. The node's `unexplained` time lies on that edge too.
+    """
+
+    def __init__(self, trace: TraceTables, execution: Execution) -> None:
+        self.steps = steps = Steps(trace, execution)
+        bursts = read_bursts(trace, steps)
+        self.origin = len(steps) + len(bursts)
+        self.step = np.concatenate([np.arange(len(steps)), bursts.step, [len(steps)]]).astype(np.int32)
+        """The step of each node. That of the origin is one past the last."""
+        self.time = np.concatenate([steps.time, bursts.start, [execution.start]])
+        self.length = np.concatenate([steps.length, bursts.end - bursts.start, [0]])
+        self.dma_engine = bursts.engine.astype(np.int32)
+        """The DMA engine of each burst."""
+        engines = Engines(steps)
+        parts = [*engines.edges(), *dma_edges(steps, bursts)]
+        self.dma_engines = _engines_used(steps, parts)
+        del bursts
+        self.semaphores = Semaphores(trace, steps, self.dma_engines, engines.also_held())
+        parts += self.semaphores.edges(self.origin)
+        edges = self._forward(parts)
+        self.source, self.target, self.owner = edges.source, edges.target, edges.owner
+        self.kind = edges.kind
+        self._weigh(edges)
+        self._explain_by_fetches(trace)
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @cached_property
+    def busy_ns(self) -> Integers:
+        """Each step's own time. A transfer's is the sum over its DMA engines."""
+        totals = np.bincount(self.step, self.length, len(self.steps) + 1)
+        return totals[:-1].astype(np.int64)
+
+    @cached_property
+    def waiting(self) -> Integers:
+        """How long each node was held up after its engine or its trigger was ready for it."""
+        ready = np.full(len(self), self.steps.execution.start)
+        own = np.flatnonzero(of_kind(self.kind, Kind.ORDER, Kind.ISSUE, Kind.TRIGGER, Kind.PACKETS))
+        arrival = self.time[self.source[own]] + (self.own[own] + self.latency[own]).astype(np.int64)
+        np.maximum.at(ready, self.target[own], arrival)
+        return np.maximum(self.time - ready, 0)
+
+    @cached_property
+    def unknown(self) -> Integers:
+        """The part of each node's waiting that has no cause."""
+        pinned = self.kind[self.blocker] == Kind.PINNED
+        unknown: Integers = np.where(pinned, self.waiting, self.unexplained)
+        unknown[self.origin] = 0
+        return np.minimum(unknown, self.waiting)
+
+    @property
+    def unknown_share(self) -> float | None:
+        """Of the time that instructions wait within the kernel's window, the share with no cause."""
+        start, end = self.steps.window
+        time = self.time[: self.steps.instructions]
+
+        def within(before: Integers) -> int:
+            return int(np.sum(time.clip(start, end) - (time - before[: len(time)]).clip(start, end)))
+
+        waited = within(self.waiting)
+        return within(self.unknown) / waited if waited else None
+
+    @property
+    def shortfall(self) -> str | None:
+        """What the trace lacks for a replay to be trusted, if anything."""
+        steps, semaphores = self.steps, self.semaphores
+        if not len(semaphores.waits):
+            return "It does not say which semaphores its instructions wait on."
+        is_listed = np.where(steps.is_transfer, steps.trigger, steps.transfer) != NONE
+        is_listed &= ~steps.is_transfer | (self.dma_engines > 0)
+        moves = (steps.is_transfer | steps.opcode.among(DMA_OPCODES)) & steps.in_window
+        lacking = np.count_nonzero(moves & ~is_listed)
+        if lacking > max(_MAX_UNTIED, _MAX_UNTIED_SHARE * np.count_nonzero(moves)):
+            return "Its transfers cannot be tied to their triggers and packets."
+        return None
+
+    def _forward(self, parts: list[Edges]) -> Edges:
+        """Join the edges that go forward in time, and pin the nodes whose cause is missing."""
+        parts[:] = [p[np.flatnonzero(self.time[p.source] <= self.time[p.target])] for p in parts]
+        is_free = np.ones(len(self), bool)
+        for part in parts:
+            is_free[part.target] = False
+        is_free[len(self.steps) : -1] |= self.steps.trigger[self.step[len(self.steps) : -1]] == NONE
+        free = np.flatnonzero(is_free)
+        delay = self.time[free] - self.time[self.origin]
+        pins = Edges.of(Kind.PINNED, free * 0 + self.origin, free, 0, self.step[free], delay=delay)
+        edges = Edges.joined([*parts, pins])
+        parts.clear()
+        return edges[np.argsort(edges.source, kind="stable")]
+
+    def _weigh(self, edges: Edges) -> None:
+        """Divide each edge's recorded time."""
+        distance = self.time[edges.target] - self.time[edges.source]
+        length = self.length[edges.source]
+        lead = np.where(of_kind(edges.kind, Kind.ISSUE, Kind.BACKLOG), 0, length)
+        lead += edges.delay.astype(np.int64)
+        found = latency.estimate(edges, distance - lead, len(self))
+        self.blocker = found.blocker
+        weight = np.maximum(lead + found.usual, 0)
+        self.edge_class = found.member
+
+        held = np.flatnonzero(self.blocker != NONE)
+        last = self.blocker[held]
+        excess = distance[last] - np.maximum(weight[last], length[last])
+        is_odd = excess > np.maximum(_JITTER_NS, found.usual[last])
+        is_odd &= ~of_kind(edges.kind[last], Kind.UNLISTED, Kind.PINNED)
+        self.unexplained = np.zeros(len(self), np.int64)
+        self.unexplained[held[is_odd]] = excess[is_odd]
+
+        np.minimum(weight, distance, out=weight)
+        weight[last] = distance[last]
+        self.slack = (distance - weight).astype(np.float32)
+        weight[last] -= self.unexplained[held]
+        np.minimum(length, weight, out=length)
+        self.own = length.astype(np.float32)
+        self.latency = (weight - length).astype(np.float32)
+
+    def _explain_by_fetches(self, trace: TraceTables) -> None:
+        """A delay in which the core was fetching code has a cause: it becomes a latency."""
+        self.fetched = np.zeros(len(self), bool)
+        """The nodes that waited for a fetch of code."""
+        late, run = np.flatnonzero(self.unexplained), self.steps.execution
+        if not len(late):
+            return
+        core, end = map(to_numpy, trace.rows(_FETCHES.format(start=run.start, end=run.end)).columns)
+        span = int(self.time.max()) + run.end - 2 * run.start + 1
+        fetches = np.sort(core * span + end - run.start)
+        until = self.steps.core[self.step[late]] * span + self.time[late] - run.start
+        since = until - self.unexplained[late]
+        late = late[
+            (np.searchsorted(fetches, until) > np.searchsorted(fetches, since))
+            & (self.unexplained[late] < _MAX_FETCH_NS)
+        ]
+        self.fetched[late] = True
+        self.latency[self.blocker[late]] += self.unexplained[late]
+        self.unexplained[late] = 0
+
+
+def _engines_used(steps: Steps, parts: list[Edges]) -> Integers:
+    """Count the DMA engines of each transfer, by the bursts that it ends with."""
+    used = np.zeros(len(steps), np.int64)
+    for part in parts:
+        ends = (part.kind == Kind.PACKETS) & (part.source >= len(steps))
+        used += np.bincount(part.target[ends], minlength=len(steps))
+    return used
