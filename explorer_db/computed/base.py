@@ -6,12 +6,16 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from explorer_db.definitions.window import Window
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
 
 class TraceTables(Protocol):
-    """The tables and macros, showing one trace."""
+    """The tables and macros, showing one trace. `window` is set only if the computation follows it."""
+
+    window: Window
 
     def rows(self, sql: str) -> "pa.Table":
         """Run a query. It may read other computed tables."""
@@ -28,6 +32,8 @@ class Computation:
     source: str
     tables: tuple[str, ...]
     kind: str = "device"
+    follows_window: bool = False
+    """Its rows depend on the window of the saved query or report that reads them."""
 
     def run(self, trace: TraceTables) -> Mapping[str, "pa.Table | str"]:
         """Return each table's rows, or a query for them. A table that is left out has none."""

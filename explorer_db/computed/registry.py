@@ -6,6 +6,7 @@ COMPUTATIONS: tuple[Computation, ...] = (
     Computation("instruction_semaphores", ("InstructionSemaphore",)),
     Computation("instruction_accesses", ("InstructionAccess",)),
     Computation("dtype_summary", ("DtypeSummary",)),
+    Computation("causal.tables", ("CausalNode", "CausalEdge", "PathSegment"), follows_window=True),
     Computation("hbm_allocations", ("HbmAllocation",), "system"),
     # A line for each.
     Computation("dma_usage", ("DmaUsage",)),

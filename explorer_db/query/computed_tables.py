@@ -1,7 +1,7 @@
 """Fills the computed tables of a selection, a trace at a time, from the cache where it has them."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
@@ -16,6 +16,7 @@ from explorer_db.computed.registry import COMPUTED
 from explorer_db.definitions.macros import macros_for
 from explorer_db.definitions.tables import all_tables, stored_tables
 from explorer_db.definitions.views import no_rows, view_definition
+from explorer_db.definitions.window import Window
 from explorer_db.query.statements import code, text_values
 from explorer_db.store.selection import Selection, TraceRef
 
@@ -53,7 +54,7 @@ class ComputedTables:
 
     def fill(self, names: set[str]) -> None:
         """Fill, for every trace, the computed tables that are among these lower-case names."""
-        for name in _computed(names):
+        for name in computed_among(names):
             with self._lock:
                 if name in self._whole or not (traces := self._traces(name)):
                     continue
@@ -86,10 +87,10 @@ class ComputedTables:
                         computed_cache.write(entry(each), tables.computed(each))
 
     @contextmanager
-    def open(self, trace: TraceRef) -> Iterator["OneTrace"]:
+    def open(self, trace: TraceRef, window: Window | None = None) -> Iterator["OneTrace"]:
         """Show the tables of one trace, on a cursor of their own."""
         with self.selection.connection.cursor() as cursor:
-            yield OneTrace(self, cursor, trace)
+            yield OneTrace(self, cursor, trace, window or {})
 
     def _traces(self, name: str) -> list[TraceRef]:
         return [trace for trace in self.selection.traces if trace.kind == COMPUTED[name].kind]
@@ -119,10 +120,15 @@ class OneTrace:
     """A cursor whose TEMP views hide those of the whole selection."""
 
     def __init__(
-        self, owner: ComputedTables, cursor: duckdb.DuckDBPyConnection, trace: TraceRef
+        self,
+        owner: ComputedTables,
+        cursor: duckdb.DuckDBPyConnection,
+        trace: TraceRef,
+        window: Window,
     ) -> None:
         self.cursor = cursor
         self.trace = trace
+        self.window = window
         self._owner = owner
         self._shown: set[str] = set()
 
@@ -170,6 +176,7 @@ def with_inputs(names: set[str]) -> set[str]:
     return names.union(*(words(code(query)) for query in views))
 
 
-def _computed(names: set[str]) -> Iterable[str]:
+def computed_among(names: set[str]) -> list[str]:
+    """Return the computed tables that these lower-case names read."""
     read = with_inputs(names)
     return [name for name in COMPUTED if name.lower() in read]

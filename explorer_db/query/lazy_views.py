@@ -11,6 +11,7 @@ from explorer_db.query import row_counts
 from explorer_db.query.computed_tables import ComputedTables, names_in
 from explorer_db.query.saved_views import alias_sql, view_sql
 from explorer_db.query.statements import code
+from explorer_db.query.window_tables import WindowTables
 from explorer_db.store.selection import Selection
 
 # These reach tables that they do not name. A transaction sees no view made after it began.
@@ -29,9 +30,10 @@ class Catalog:
         self._lock = threading.Lock()
         self.computed = ComputedTables(selection, self._define, progress)
 
-    def prepare(self, sql: str) -> None:
+    def prepare(self, sql: str, windowed: WindowTables | None = None) -> None:
         """Create whatever the words of the statement, and of its macros, may refer to."""
-        self.computed.fill(names_in(sql))
+        names = names_in(sql)
+        self.computed.fill(windowed.fill(names) if windowed else names)
         self._define(sql)
         if row_counts.VIEW in words(sql):
             with self._lock:

@@ -13,9 +13,12 @@ import duckdb
 from explorer_db.common.cancellation import CancellableCall
 from explorer_db.common.progress import Progress, silent
 from explorer_db.common.sql import words
+from explorer_db.computed.base import TraceTables
 from explorer_db.definitions.saved import SavedQuery, find_files, read_last
+from explorer_db.definitions.window import Window
 from explorer_db.errors import QueryError, UsageError, warn
 from explorer_db.query import hints
+from explorer_db.query.computed_tables import names_in
 from explorer_db.query.copy_target import replaced_by
 from explorer_db.query.errors import query_errors
 from explorer_db.query.lazy_views import Catalog
@@ -30,8 +33,9 @@ from explorer_db.query.statements import (
     unterminated,
 )
 from explorer_db.query.window import check_window
+from explorer_db.query.window_tables import WindowTables, chooses_execution, following
 from explorer_db.store.output_guard import NO_INPUTS, check_output
-from explorer_db.store.selection import Selection
+from explorer_db.store.selection import Selection, TraceRef
 
 Cursor = duckdb.DuckDBPyConnection
 Runner = Callable[[str, Parameters], Rows]
@@ -63,6 +67,7 @@ class Session:
         self._main = self._new_cursor()
         self._main_lock = threading.Lock()
         self._stateful_words = {"getvariable", "temp", "temporary", "set", "execute", "prepare"}
+        self._windowed: dict[int, WindowTables] = {}
         self._closed = False
 
     @contextmanager
@@ -96,7 +101,7 @@ class Session:
         """
         values = query.bind(params)
         with (
-            self._cursor(query.sql) as cursor,
+            self._windowed_cursor(query.sql, query.window_in(values)) as cursor,
             query_errors(query.sql, f"Saved query {query.name}: "),
         ):
             for notice in self._check_window(cursor, query.window_in(values)):
@@ -113,9 +118,9 @@ class Session:
             yield Rows(cursor, relation, {c.name: c.unit for c in query.columns if c.unit})
 
     @contextmanager
-    def scratch(self, window: Mapping[str, object]) -> Iterator[Runner]:
+    def scratch(self, window: Window) -> Iterator[Runner]:
         """Yield a runner on a new cursor, whose TEMP tables end with the block."""
-        with self._cursor("", spare=True) as cursor:
+        with self._windowed_cursor("", window, spare=True) as cursor:
             self._check_window(cursor, window)
 
             def run(sql: str, params: Parameters) -> Rows:
@@ -124,6 +129,13 @@ class Session:
                 return Rows(cursor, self._execute(cursor, cursor.extract_statements(sql), params))
 
             yield run
+
+    @contextmanager
+    def one_trace(self, trace: TraceRef, window: Window) -> Iterator[TraceTables]:
+        """Show the tables of one trace to array code."""
+        with self._cursor("", spare=True), query_errors(""):
+            with self._catalog.computed.open(trace, window) as tables:
+                yield tables
 
     def uses_state(self, sql: str) -> bool:
         """Tell whether the SQL may make or read something that only the main cursor has."""
@@ -172,7 +184,7 @@ class Session:
             check_macro_name(statement.query)
             for path in replaced_by(cursor, statement, params):
                 check_output(path, self.inputs)
-        self._catalog.prepare(statement.query)
+        self._catalog.prepare(statement.query, self._windowed.get(id(cursor)))
         start = partial(
             cursor.sql, unterminated(statement), params=parameters_for(statement, params)
         )
@@ -191,6 +203,20 @@ class Session:
             raise UsageError("This profile is closed. Open it again with explorer_db.open().")
         with self._selection.corruption_errors(), self._free_cursor(sql, spare) as cursor:
             yield cursor
+
+    @contextmanager
+    def _windowed_cursor(self, sql: str, window: Window, spare: bool = False) -> Iterator[Cursor]:
+        """The tables that follow a window are TEMP, so they need a cursor of their own."""
+        if not chooses_execution(window) or not (spare or following(names_in(sql))):
+            with self._cursor(sql, spare) as cursor:
+                yield cursor
+            return
+        with self._cursor(sql, spare=True) as cursor:
+            self._windowed[id(cursor)] = WindowTables(self._catalog.computed, cursor, window)
+            try:
+                yield cursor
+            finally:
+                del self._windowed[id(cursor)]
 
     @contextmanager
     def _free_cursor(self, sql: str, spare: bool) -> Iterator[Cursor]:

@@ -13,9 +13,9 @@ from explorer_db.store.paths import cache_folder
 _MIN_EVICTING_BYTES = 1 << 20  # Listing the cache for each of many small files would be quadratic.
 
 
-def entry(file: object, trace_id: int, table: str) -> Path:
+def entry(file: object, trace_id: int, table: str, window: object = None) -> Path:
     """Return the entry for a table of a trace, in the file that `file` identifies."""
-    facts = (code_version(("computed", "store")), file, trace_id, table)
+    facts = (code_version(("computed", "store")), file, trace_id, table, window)
     key = hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:32]
     return cache_folder() / f"{key}{COMPUTED_SUFFIX}"
 

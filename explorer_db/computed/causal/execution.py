@@ -1,39 +1,37 @@
 """Chooses the one execution of a trace that is analysed."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
+from explorer_db.common.sql import literal
 from explorer_db.computed.base import TraceTables
+from explorer_db.definitions.window import PARAMETERS, Window, given
 
+_LISTED = """
+SELECT *, execution_end_ts - execution_start_ts AS length_ns FROM ExecutionInfo WHERE length_ns > 0
+"""
+_HELD = """
+SELECT listed.*, held_ns FROM listed JOIN (
+    SELECT whole_start AS execution_start_ts, sum(end_ts - start_ts) AS held_ns
+    FROM _frames({window}) GROUP BY ALL
+) USING (execution_start_ts)
+"""
 # Of the model that takes most of the window, the execution of median length among those that the
 # window holds most fully.
 _TYPICAL = """
-WITH held AS (
-    SELECT
-        *, execution_end_ts - execution_start_ts AS length_ns,
-        least(execution_end_ts, {end_ts}) - greatest(execution_start_ts, {start_ts}) AS held_ns
-    FROM ExecutionInfo
-    WHERE held_ns > 0 AND length_ns > 0 AND coalesce(execution_index = {execution}, true)
-    QUALIFY coalesce(neff_name, '') = (
-        SELECT coalesce(neff_name, '') FROM ExecutionInfo
-        WHERE coalesce(execution_index = {execution}, true) GROUP BY ALL
-        ORDER BY sum(greatest(
-            least(execution_end_ts, {end_ts}) - greatest(execution_start_ts, {start_ts}), 0
-        )) DESC, 1 LIMIT 1
-    ) AND count(*) OVER () > 0
-),
+WITH listed AS ({listed}), held AS ({held}),
+models AS (SELECT *, sum(held_ns) OVER (PARTITION BY neff_name) AS model_ns FROM held),
+longest AS (FROM models QUALIFY rank() OVER (ORDER BY model_ns DESC, neff_name) = 1),
 fullest AS (
-    SELECT *, sum(held_ns / length_ns) OVER () AS runs FROM held
-    QUALIFY held_ns / length_ns = max(held_ns / length_ns) OVER ()
+    SELECT *, count(*) OVER () AS runs FROM longest
+    QUALIFY rank() OVER (ORDER BY held_ns / length_ns DESC) = 1
 )
 SELECT execution_index, execution_start_ts, execution_end_ts, kernel_start_ts, kernel_end_ts, runs
 FROM fullest
 QUALIFY row_number() OVER (ORDER BY length_ns, execution_index) = (count(*) OVER () + 1) // 2
 """
-_WHOLE_TRACE = """
-SELECT NULL, least(min(start_ts), 0), max(end_ts), NULL, NULL, 1 FROM Instruction
-HAVING count(end_ts) > 0
-    AND NOT EXISTS (FROM ExecutionInfo WHERE execution_end_ts > execution_start_ts)
+_WHOLE_TRACE = f"""
+SELECT NULL, least(min(start_ts), 0), max(end_ts) + 1, NULL, NULL, 1 FROM Instruction
+HAVING count(end_ts) > 0 AND NOT EXISTS ({_LISTED})
 """
 
 
@@ -49,16 +47,22 @@ class Execution:
     end: int
     kernel_start: int | None
     kernel_end: int | None
-    runs: float
+    runs: int
 
 
-def choose_execution(trace: TraceTables, window: Mapping[str, object]) -> Execution | None:
+def choose_execution(trace: TraceTables, window: Window) -> Execution | None:
     """Return the execution that a window names, else a typical one, or None if it holds none."""
-    values = {
-        name: f"{int(value)}" if isinstance(value := window.get(name), int) else "NULL::BIGINT"
-        for name in ("start_ts", "end_ts", "execution")
-    }
-    for sql in (_TYPICAL.format(**values), _WHOLE_TRACE):
+    parts = {name: value for name, value in given(window).items() if name != "kernel"}
+    values = (_sql(parts.get(name), name) for name in PARAMETERS)
+    whole = "SELECT *, length_ns AS held_ns FROM listed"
+    held = _HELD.format(window=", ".join(values)) if parts else whole
+    for sql in (_TYPICAL.format(listed=_LISTED, held=held), _WHOLE_TRACE):
         if (rows := trace.rows(sql)).num_rows:
             return Execution(*(column[0].as_py() for column in rows.columns))
     return None
+
+
+def _sql(value: int | str | None, name: str) -> str:
+    if value is None:
+        return "false" if name == "kernel" else f"NULL::{PARAMETERS[name].type}"
+    return literal(value) if isinstance(value, str) else str(value)

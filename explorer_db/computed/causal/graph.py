@@ -10,7 +10,7 @@ from explorer_db.computed.causal import latency
 from explorer_db.computed.causal.dma import dma_edges, read_bursts
 from explorer_db.computed.causal.edges import Edges, Kind, of_kind
 from explorer_db.computed.causal.engines import Engines
-from explorer_db.computed.causal.execution import Execution
+from explorer_db.computed.causal.execution import choose_execution
 from explorer_db.computed.causal.semaphores import Semaphores
 from explorer_db.computed.causal.steps import DMA_OPCODES, NONE, Integers, Steps
 
@@ -20,8 +20,16 @@ _FETCHES = """
 SELECT coalesce(pcore_idx, 0), end_ts FROM _kernel_packets()
 WHERE queue_type = 'instruction' AND transfer_bytes > 4 AND end_ts BETWEEN {start} AND {end}
 """
-_MAX_FETCH_NS = 10_000
+_MAX_FETCH_NS = _MAX_DESCRIBING_NS = 10_000
 _MAX_UNTIED_SHARE, _MAX_UNTIED = 0.05, 2
+
+
+def build_graph(trace: TraceTables) -> "Graph | None":
+    """Return the graph of the execution that the trace's window chooses, if it has instructions."""
+    if (execution := choose_execution(trace, trace.window)) is None:
+        return None
+    steps = Steps(trace, execution)
+    return Graph(trace, steps) if steps.instructions else None
 
 
 class Graph:
@@ -32,11 +40,13 @@ class Graph:
     that arrived last, and has no slack. The node's `unexplained` time lies on that edge too.
     """
 
-    def __init__(self, trace: TraceTables, execution: Execution) -> None:
-        self.steps = steps = Steps(trace, execution)
+    def __init__(self, trace: TraceTables, steps: Steps) -> None:
+        self.steps, execution = steps, steps.execution
         bursts = read_bursts(trace, steps)
         self.origin = len(steps) + len(bursts)
-        self.step = np.concatenate([np.arange(len(steps)), bursts.step, [len(steps)]]).astype(np.int32)
+        self.step = np.concatenate([np.arange(len(steps)), bursts.step, [len(steps)]]).astype(
+            np.int32
+        )
         """The step of each node. That of the origin is one past the last."""
         self.time = np.concatenate([steps.time, bursts.start, [execution.start]])
         self.length = np.concatenate([steps.length, bursts.end - bursts.start, [0]])
@@ -67,7 +77,8 @@ class Graph:
     def waiting(self) -> Integers:
         """How long each node was held up after its engine or its trigger was ready for it."""
         ready = np.full(len(self), self.steps.execution.start)
-        own = np.flatnonzero(of_kind(self.kind, Kind.ORDER, Kind.ISSUE, Kind.TRIGGER, Kind.PACKETS))
+        is_own = of_kind(self.kind, Kind.ORDER, Kind.ISSUE, Kind.TRIGGER, Kind.PACKETS)
+        own = np.flatnonzero(is_own | (self.step[self.source] == self.step[self.target]))
         arrival = self.time[self.source[own]] + (self.own[own] + self.latency[own]).astype(np.int64)
         np.maximum.at(ready, self.target[own], arrival)
         return np.maximum(self.time - ready, 0)
@@ -87,7 +98,9 @@ class Graph:
         time = self.time[: self.steps.instructions]
 
         def within(before: Integers) -> int:
-            return int(np.sum(time.clip(start, end) - (time - before[: len(time)]).clip(start, end)))
+            return int(
+                np.sum(time.clip(start, end) - (time - before[: len(time)]).clip(start, end))
+            )
 
         waited = within(self.waiting)
         return within(self.unknown) / waited if waited else None
@@ -136,6 +149,10 @@ class Graph:
         excess = distance[last] - np.maximum(weight[last], length[last])
         is_odd = excess > np.maximum(_JITTER_NS, found.usual[last])
         is_odd &= ~of_kind(edges.kind[last], Kind.UNLISTED, Kind.PINNED)
+        # How long GpSimd takes to make a transfer's descriptors depends on their number.
+        steps, owner = self.steps, edges.owner[last]
+        describes = (steps.unit.among(["GpSimd"]) & steps.opcode.among(DMA_OPCODES))[owner]
+        is_odd &= ~(describes & (edges.kind[last] == Kind.ORDER) & (excess < _MAX_DESCRIBING_NS))
         self.unexplained = np.zeros(len(self), np.int64)
         self.unexplained[held[is_odd]] = excess[is_odd]
 

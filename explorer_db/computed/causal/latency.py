@@ -61,7 +61,11 @@ def estimate(edges: Edges, gap: Integers, nodes: int) -> Latencies:
         last = blocker[blocker != NONE]
         usual = np.minimum(_quantiles(member[last], each[last], 0.5, usual), _LIMIT[kinds])
     latency = _per_edge(edges, usual, member)
-    return Latencies(latency, member + edges.count.astype(np.int32) * len(classes), _blockers(edges, gap32, latency, nodes))
+    return Latencies(
+        latency,
+        member + edges.count.astype(np.int32) * len(classes),
+        _blockers(edges, gap32, latency, nodes),
+    )
 
 
 def _classes(edges: Edges) -> tuple[Integers, NDArray[np.int32]]:

@@ -130,7 +130,9 @@ class Replay:
         if self._last == NONE:
             return np.array([graph.origin])
         parent = np.where(self._blocker == NONE, graph.origin, graph.source[self._blocker])
-        links = csr_array((np.ones(len(graph)), parent, np.arange(len(graph) + 1)), (len(graph),) * 2)
+        links = csr_array(
+            (np.ones(len(graph)), parent, np.arange(len(graph) + 1)), (len(graph),) * 2
+        )
         return breadth_first_order(links, self._last, return_predecessors=False)[::-1].astype(int)
 
     def _run(self, change: Change) -> None:

@@ -72,7 +72,9 @@ class Semaphores:
     `is_untied` marks the waits that something outside the trace must have ended.
     """
 
-    def __init__(self, trace: TraceTables, steps: Steps, dma_engines: Integers, also_held: Integers) -> None:
+    def __init__(
+        self, trace: TraceTables, steps: Steps, dma_engines: Integers, also_held: Integers
+    ) -> None:
         self._steps = steps
         every = _operations(trace, steps)
         own = np.flatnonzero(every.operator < _ADD)
