@@ -18,31 +18,37 @@ class Kind(IntEnum):
 
     ORDER = 0
     """An engine ends one instruction, or is about to, before it begins the next."""
-    ISSUE = 1
+    PIPELINE = 1
+    """The same, where other work of the engine lies between and accounts for any gap."""
+    ISSUE = 2
     """An engine begins instructions in order, even where they overlap."""
-    BACKLOG = 2
+    BACKLOG = 3
     """A sequencer runs only so far ahead of the instructions that it has issued."""
-    QUEUE = 3
+    QUEUE = 4
     """A DMA engine serves a queue's packets in order."""
-    SHARING = 4
+    SHARING = 5
     """A DMA engine serves one packet at a time, whatever its queue."""
-    PACKETS = 5
+    PACKETS = 6
     """A transfer completes after its packets, and after earlier ones on its semaphore."""
-    TRIGGER = 6
-    SEMAPHORE = 7
-    COMPLETION = 8
+    TRIGGER = 7
+    SEMAPHORE = 8
+    COMPLETION = 9
     """A semaphore that a transfer raises."""
-    UNLISTED = 9
+    UNLISTED = 10
     """A semaphore raised by a transfer that has no rows, for which its trigger stands."""
-    PINNED = 10
+    PINNED = 11
     """From the start of the execution to a node whose cause is not in the trace."""
+
+
+IN_ORDER = (Kind.ORDER, Kind.PIPELINE, Kind.ISSUE, Kind.BACKLOG)
+"""The kinds that keep an engine's instructions in order."""
 
 
 @dataclass(frozen=True)
 class Edges:
     """Parallel arrays. Edges of one `kind` and `group` are a class, and share a latency.
 
-    It is paid `count` times, after a `delay` that the trace records, and is time of the step `owner`.
+    It is paid after a `delay` that the trace records, and is time of the step `owner`.
     """
 
     source: Nodes
@@ -50,7 +56,6 @@ class Edges:
     owner: Nodes
     kind: NDArray[np.uint8]
     group: NDArray[np.int32]
-    count: NDArray[np.uint16]
     delay: NDArray[np.float32]
 
     def __len__(self) -> int:
@@ -65,7 +70,6 @@ class Edges:
         group: ArrayLike = 0,
         owner: Integers | None = None,
         *,
-        count: ArrayLike = 1,
         delay: ArrayLike = 0,
     ) -> "Edges":
         """Make edges, leaving out those that lack an end."""
@@ -80,7 +84,6 @@ class Edges:
             kept(target if owner is None else owner, np.int32),
             kept(kind, np.uint8),
             kept(group, np.int32),
-            kept(np.clip(count, 1, 0xFFFF), np.uint16),
             kept(delay, np.float32),
         )
 

@@ -76,19 +76,17 @@ def _edges(
     opcode = steps.opcode.codes.astype(np.int64)
 
     def edges(
-        kind: Kind,
-        source: Integers,
-        target: Integers,
-        owner: Integers | None = None,
-        count: Integers | int = 1,
+        kind: Kind, source: Integers, target: Integers, owner: Integers | None = None
     ) -> Edges:
         first = opcode[source] if owner is None else opcode[owner] | 1 << 9
         group = steps.unit.codes[target] << 20 | first << 10 | opcode[target]
-        return Edges.of(kind, source, target, group, owner, count=count)
+        return Edges.of(kind, source, target, group, owner)
 
     earlier = previous(weights[issued].astype(np.int64))
-    yield edges(Kind.ORDER, at(issued, earlier), issued)
-    switches = np.flatnonzero(earlier != np.arange(len(issued)) - 1)
+    is_next = earlier == np.arange(len(issued)) - 1
+    for kind, own in ((Kind.ORDER, is_next), (Kind.PIPELINE, ~is_next)):
+        yield edges(kind, at(issued, earlier[own]), issued[own])
+    switches = np.flatnonzero(~is_next)
     yield edges(Kind.ISSUE, at(issued, switches - 1), issued[switches])
 
     first = np.flatnonzero(np.diff(follows, prepend=NONE))
@@ -97,9 +95,10 @@ def _edges(
     # Issuing takes the sequencer time, which no row shows: over half a microsecond for a DMA.
     before = np.searchsorted(follows, np.arange(len(control)))
     count, last = np.diff(before, prepend=0), at(issued, before - 1)
-    prior, direct = at(control, np.arange(len(control)) - 1), count == 0
-    yield edges(Kind.ORDER, prior[direct], control[direct])
-    yield edges(Kind.ORDER, prior[~direct], control[~direct], last[~direct], count[~direct])
+    prior, none, one = at(control, np.arange(len(control)) - 1), count == 0, count == 1
+    yield edges(Kind.ORDER, prior[none], control[none])
+    yield edges(Kind.ORDER, prior[one], control[one], last[one])
+    yield edges(Kind.PIPELINE, prior[count > 1], control[count > 1])
     begun = np.minimum(np.searchsorted(steps.time[issued], steps.time[control]), before) - 1
     fresh = np.flatnonzero(np.diff(begun, prepend=NONE))
     yield edges(Kind.BACKLOG, at(issued, begun[fresh]), control[fresh])

@@ -21,11 +21,9 @@ _TYPICAL = """
 WITH listed AS ({listed}), held AS ({held}),
 models AS (SELECT *, sum(held_ns) OVER (PARTITION BY neff_name) AS model_ns FROM held),
 longest AS (FROM models QUALIFY rank() OVER (ORDER BY model_ns DESC, neff_name) = 1),
-fullest AS (
-    SELECT *, count(*) OVER () AS runs FROM longest
-    QUALIFY rank() OVER (ORDER BY held_ns / length_ns DESC) = 1
-)
-SELECT execution_index, execution_start_ts, execution_end_ts, kernel_start_ts, kernel_end_ts, runs
+fullest AS (FROM longest QUALIFY rank() OVER (ORDER BY held_ns / length_ns DESC) = 1)
+SELECT execution_index, execution_start_ts, execution_end_ts, kernel_start_ts, kernel_end_ts,
+    count(*) OVER ()
 FROM fullest
 QUALIFY row_number() OVER (ORDER BY length_ns, execution_index) = (count(*) OVER () + 1) // 2
 """
@@ -53,13 +51,17 @@ class Execution:
 def choose_execution(trace: TraceTables, window: Window) -> Execution | None:
     """Return the execution that a window names, else a typical one, or None if it holds none."""
     parts = {name: value for name, value in given(window).items() if name != "kernel"}
-    values = (_sql(parts.get(name), name) for name in PARAMETERS)
     whole = "SELECT *, length_ns AS held_ns FROM listed"
-    held = _HELD.format(window=", ".join(values)) if parts else whole
+    held = _HELD.format(window=window_arguments(parts)) if parts else whole
     for sql in (_TYPICAL.format(listed=_LISTED, held=held), _WHOLE_TRACE):
         if (rows := trace.rows(sql)).num_rows:
             return Execution(*(column[0].as_py() for column in rows.columns))
     return None
+
+
+def window_arguments(window: Window) -> str:
+    """Write a window as the arguments of a macro."""
+    return ", ".join(_sql(given(window).get(name), name) for name in PARAMETERS)
 
 
 def _sql(value: int | str | None, name: str) -> str:

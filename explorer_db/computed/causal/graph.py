@@ -8,7 +8,7 @@ from explorer_db.common.arrays import to_numpy
 from explorer_db.computed.base import TraceTables
 from explorer_db.computed.causal import latency
 from explorer_db.computed.causal.dma import dma_edges, read_bursts
-from explorer_db.computed.causal.edges import Edges, Kind, of_kind
+from explorer_db.computed.causal.edges import IN_ORDER, Edges, Kind, of_kind
 from explorer_db.computed.causal.engines import Engines
 from explorer_db.computed.causal.execution import choose_execution
 from explorer_db.computed.causal.semaphores import Semaphores
@@ -63,6 +63,7 @@ class Graph:
         self.kind = edges.kind
         self._weigh(edges)
         self._explain_by_fetches(trace)
+        self._blame_late_updates()
 
     def __len__(self) -> int:
         return len(self.time)
@@ -77,7 +78,7 @@ class Graph:
     def waiting(self) -> Integers:
         """How long each node was held up after its engine or its trigger was ready for it."""
         ready = np.full(len(self), self.steps.execution.start)
-        is_own = of_kind(self.kind, Kind.ORDER, Kind.ISSUE, Kind.TRIGGER, Kind.PACKETS)
+        is_own = of_kind(self.kind, *IN_ORDER, Kind.TRIGGER, Kind.PACKETS)
         own = np.flatnonzero(is_own | (self.step[self.source] == self.step[self.target]))
         arrival = self.time[self.source[own]] + (self.own[own] + self.latency[own]).astype(np.int64)
         np.maximum.at(ready, self.target[own], arrival)
@@ -163,6 +164,24 @@ class Graph:
         np.minimum(length, weight, out=length)
         self.own = length.astype(np.float32)
         self.latency = (weight - length).astype(np.float32)
+
+    def _blame_late_updates(self) -> None:
+        """An update that lands late among transfers has queued behind theirs, at their pace."""
+        steps = self.steps
+        late = np.flatnonzero((self.kind == Kind.SEMAPHORE) & (self.latency > _JITTER_NS))
+        transfers = np.flatnonzero(steps.trigger != NONE)
+        for core in np.unique(steps.core[self.source[late]]):
+            own, edge = (
+                transfers[steps.core[transfers] == core],
+                late[steps.core[self.source[late]] == core],
+            )
+            own = own[np.argsort(steps.end[own])]
+            ended = steps.end[self.source[edge]]
+            first, last = (
+                np.searchsorted(steps.end[own], t) for t in (ended, ended + self.latency[edge])
+            )
+            is_among = (last > first) & ~steps.opcode.among(DMA_OPCODES)[self.target[edge]]
+            self.owner[edge[is_among]] = steps.trigger[own[((first + last) // 2)[is_among]]]
 
     def _explain_by_fetches(self, trace: TraceTables) -> None:
         """A delay in which the core was fetching code has a cause: it becomes a latency."""

@@ -18,7 +18,8 @@ _FIRST_QUANTILE = 0.1
 _LIMITS_NS = {
     # The most that the first guess can be, and the most that the latency can.
     Kind.ORDER: (100, 2000),
-    Kind.ISSUE: (100, 2000),
+    Kind.PIPELINE: (0, 0),
+    Kind.ISSUE: (30, 2000),
     Kind.BACKLOG: (0, 0),
     Kind.QUEUE: (0, 10),
     Kind.SHARING: (0, 10),
@@ -50,20 +51,19 @@ class Latencies:
 def estimate(edges: Edges, gap: Integers, nodes: int) -> Latencies:
     """`gap` is the recorded time from where each edge leaves its source to its target."""
     gap32 = np.clip(gap, -_MAX_GAP, _MAX_GAP).astype(np.int32)
-    each = gap32 // edges.count
     classes, member = _classes(edges)
     kinds = classes >> 32
     usual = np.minimum(
-        _quantiles(member, each, _FIRST_QUANTILE, np.zeros_like(classes)), _FIRST_LIMIT[kinds]
+        _quantiles(member, gap32, _FIRST_QUANTILE, np.zeros_like(classes)), _FIRST_LIMIT[kinds]
     )
     for _ in range(_PASSES):
-        blocker = _blockers(edges, gap32, _per_edge(edges, usual, member), nodes)
+        blocker = _blockers(edges, gap32, usual.astype(np.int32)[member], nodes)
         last = blocker[blocker != NONE]
-        usual = np.minimum(_quantiles(member[last], each[last], 0.5, usual), _LIMIT[kinds])
-    latency = _per_edge(edges, usual, member)
+        usual = np.minimum(_quantiles(member[last], gap32[last], 0.5, usual), _LIMIT[kinds])
+    latency = usual.astype(np.int32)[member]
     return Latencies(
         latency,
-        member + edges.count.astype(np.int32) * len(classes),
+        member,
         _blockers(edges, gap32, latency, nodes),
     )
 
@@ -72,10 +72,6 @@ def _classes(edges: Edges) -> tuple[Integers, NDArray[np.int32]]:
     """Number the classes. Arrow hashes where numpy would sort."""
     encoded = to_arrow(edges.kind.astype(np.int64) << 32 | edges.group).dictionary_encode()
     return to_numpy(encoded.dictionary), to_numpy(encoded.indices).astype(np.int32)
-
-
-def _per_edge(edges: Edges, usual: Integers, member: NDArray[np.int32]) -> NDArray[np.int32]:
-    return usual.astype(np.int32)[member] * edges.count.astype(np.int32)
 
 
 def _quantiles(

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, dijkstra
 
-from explorer_db.computed.causal.edges import Kind, Nodes, of_kind
+from explorer_db.computed.causal.edges import IN_ORDER, Kind, Nodes, of_kind
 from explorer_db.computed.causal.graph import Graph
 from explorer_db.computed.causal.steps import NONE, Flags, Integers
 
 Floats = NDArray[np.float64]
 
 _NEVER = 1e15
-_ENGINE_KINDS = (Kind.ORDER, Kind.ISSUE, Kind.BACKLOG, Kind.QUEUE, Kind.SHARING, Kind.UNLISTED)
+_ENGINE_KINDS = (*IN_ORDER, Kind.QUEUE, Kind.SHARING, Kind.UNLISTED)
 """Their latency is part of the owner's work. Any other ends only when the work is removed."""
 
 
@@ -93,8 +93,7 @@ class Replay:
     @cached_property
     def path(self) -> Path:
         """The chain of blockers that ends with the kernel's last step."""
-        graph, nodes = self.graph, self._chain()
-        edge = self._blocker[nodes[1:]]
+        graph, nodes, edge = self.graph, self._nodes, self.edges
         step = graph.step[nodes].astype(np.int64)
         own = np.append(graph.own[edge], graph.length[nodes[-1:]]) * self._scale[step]
         start = self.time[nodes]
@@ -125,7 +124,13 @@ class Replay:
         start = self.graph.steps.window[0]
         return np.maximum(self.path.end, start) - np.maximum(self.path.start, start)
 
-    def _chain(self) -> Integers:
+    @property
+    def edges(self) -> Integers:
+        """The edges of the path."""
+        return self._blocker[self._nodes[1:]]
+
+    @cached_property
+    def _nodes(self) -> Integers:
         graph = self.graph
         if self._last == NONE:
             return np.array([graph.origin])
@@ -153,7 +158,9 @@ class Replay:
         of_node = scale[graph.step]
         source, is_removed = of_node[graph.source], of_node == 0
         cost = (graph.own * (stretch - source)).astype(float)
-        paid = np.where(of_kind(graph.kind, *_ENGINE_KINDS), scale[graph.owner], np.float32(1))
+        is_work = of_kind(graph.kind, *_ENGINE_KINDS)
+        is_work |= (graph.kind == Kind.SEMAPHORE) & (graph.owner != graph.target)
+        paid = np.where(is_work, scale[graph.owner], np.float32(1))
         is_signal = of_kind(graph.kind, Kind.SEMAPHORE, Kind.COMPLETION)
         paid[(is_signal & (source == 0)) | (is_removed[graph.target] & is_signal)] = 0
         paid[(scale[graph.owner] == 0) & (graph.kind != Kind.PINNED)] = 0

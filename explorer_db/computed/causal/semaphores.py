@@ -80,6 +80,8 @@ class Semaphores:
         own = np.flatnonzero(every.operator < _ADD)
         passed_on = own[also_held[every.step[own]] != NONE]
         self.waits = waits = every[np.concatenate([own, passed_on])]
+        self.holder = waits.step.copy()
+        """The instruction that carries each wait."""
         waits.step[len(own) :] = also_held[every.step[passed_on]]
         updates = _by_transfers(steps, every[every.operator >= _ADD], dma_engines)
         self.signals = np.bincount(updates.step, minlength=len(steps)) > 0

@@ -109,9 +109,10 @@ class Steps:
 
     @cached_property
     def is_kernel(self) -> Flags:
-        """The kernel's own steps, the last of which ends its window. Idle cores set a mode too."""
-        own = ~self.flags("is_runtime") & ~self.opcode.among(["SET_ORDERING_MODE"])
-        return own & self.in_window
+        """The kernel's own steps, the last of which ends its window. Idle cores have none."""
+        own = ~self.flags("is_runtime") & ~self.opcode.among(["SET_ORDERING_MODE"]) & self.in_window
+        working = own & ~self.opcode.among([*WAITS, "NOP", "NOTIFY", "ACT_TABLE_LOAD"])
+        return own & np.isin(self.core, self.core[working]) if working.any() else own
 
     @cached_property
     def in_window(self) -> Flags:

@@ -25,7 +25,8 @@ SELECT
     true AS is_transfer, id, start_ts, end_ts, coalesce(pcore_idx, 0)::INTEGER AS core, 'DMA' AS unit,
     queue_idx::INTEGER AS lane, queue_type, trigger_id, _tensor_name(variable) AS tensor,
     try_cast(regexp_extract(semaphore_id, '\d+') AS INTEGER) AS semaphore, is_load, is_store, transfer_bytes,
-    contains(concat(source, dest), 'VIRTUAL') AS is_scratch, contains(source, 'INPUT') AS is_input,
+    coalesce(read_bytes, transfer_bytes) AS read_bytes,
+    contains(concat(source, dest), 'VIRTUAL') AS is_scratch,
     nullif(if(is_store, read_num_sbuf_partitions, write_num_sbuf_partitions), 0) AS partitions,
     try_cast(regexp_extract(if(is_store, write_shape, read_shape), '\d+') AS BIGINT) AS run_bytes
 FROM moved

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from explorer_db.common.arrays import coded, table_of, texts, to_arrow
 from explorer_db.computed.base import TraceTables
-from explorer_db.computed.causal.edges import Kind, at, of_kind
+from explorer_db.computed.causal.edges import IN_ORDER, Kind, at, of_kind
 from explorer_db.computed.causal.graph import Graph, build_graph
 from explorer_db.computed.causal.replay import Floats, Replay, shortest_paths
 from explorer_db.computed.causal.semaphores import COMPARISONS, EVENTS
@@ -18,7 +18,7 @@ _CAUSE_OF = np.array(
     [
         _CAUSES.index(
             {
-                **dict.fromkeys((Kind.ORDER, Kind.ISSUE, Kind.BACKLOG), "engine"),
+                **dict.fromkeys(IN_ORDER, "engine"),
                 **dict.fromkeys((Kind.QUEUE, Kind.PACKETS), "queue"),
                 Kind.SHARING: "dma_engine",
                 Kind.TRIGGER: "trigger",
@@ -141,7 +141,9 @@ def _slack(graph: Graph) -> Floats:
     target = np.concatenate([graph.source[order], last.astype(np.int32)])
     cost = np.concatenate([graph.slack[order], steps.end[last].max(initial=0) - steps.end[last]])
     least = np.full(len(steps) + 1, np.inf)
-    np.minimum.at(least, graph.step, shortest_paths(source, target, cost, len(graph), graph.origin)[0])
+    np.minimum.at(
+        least, graph.step, shortest_paths(source, target, cost, len(graph), graph.origin)[0]
+    )
     return least[:-1]
 
 

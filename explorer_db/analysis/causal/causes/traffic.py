@@ -1,0 +1,135 @@
+"""Data that need not move: spills, small round trips and reloads."""
+
+import numpy as np
+
+from explorer_db.analysis.causal.causes.base import Cause, Thresholds, on_path, others, size
+from explorer_db.analysis.causal.causes.transfers import access_pattern, tensor_place
+from explorer_db.analysis.causal.kernel import Kernel
+from explorer_db.analysis.templates import counted, format_value
+from explorer_db.computed.causal.steps import Flags, Integers, Steps
+
+_NAMED_SHARE = 0.95
+_NEEDS_NAMES = Cause("It needs named transfers: give the NTFF with its NEFF.", is_unknown=True)
+_SIZES = """
+SELECT tensor, sum(size)::BIGINT FROM (
+    SELECT _tensor_name(variable_name) AS tensor, min(size) AS size FROM TensorInfo
+    GROUP BY variable_name HAVING min(size) = max(size)
+) GROUP BY tensor
+"""
+_MAX_OPTIONS = 3
+
+
+def spills(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
+    """Scratch tensors that go out to HBM and come back."""
+    if not _is_named(kernel):
+        return _NEEDS_NAMES
+    steps = kernel.steps
+    chosen = _round_trips(steps, free) & ~_is_small(steps, limits["small_bytes"])
+    moved, is_load = steps.numbers("transfer_bytes"), steps.flags("is_load")
+    saved, reloaded = int(moved[chosen & ~is_load].sum()), int(moved[chosen & is_load].sum())
+    read_share = reloaded / max(int(moved[is_load & kernel.focus].sum()), 1)
+    row = {"spill_save_bytes": saved, "spill_reload_bytes": reloaded, "read_share": read_share}
+    if not chosen.any():
+        return Cause("No large tensor goes out to HBM and comes back.", row=row)
+    evidence = f"{size(saved)} go out to HBM and {size(reloaded)} come back."
+    if max(read_share, kernel.share(kernel.with_triggers(chosen))) <= limits["reload_share"]:
+        return Cause(evidence, row=row)
+    return _removal(kernel, chosen, evidence, row)
+
+
+def round_trips(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
+    """A few bytes that pass through HBM, as to reach other partitions."""
+    if not _is_named(kernel):
+        return _NEEDS_NAMES
+    steps = kernel.steps
+    chosen = _round_trips(steps, free) & _is_small(steps, limits["small_bytes"])
+    if not chosen.any():
+        return Cause("No small tensor goes out to HBM and comes back.")
+    moved, is_load = steps.numbers("transfer_bytes"), steps.flags("is_load")
+    stored, loaded = moved[chosen & ~is_load], moved[chosen & is_load]
+    is_broadcast = loaded.sum() >= 2 * stored.sum()
+    evidence = (
+        f"{counted(len(stored), 'time')}, {size(stored.mean())} are stored to HBM only to be "
+        + (
+            f"broadcast: they come back as {size(loaded.mean())}."
+            if is_broadcast
+            else "loaded again."
+        )
+    )
+    return _removal(kernel, chosen, evidence, {"round_trips": len(stored)})
+
+
+def reloads(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
+    """Tensors of which one core loads more than they hold."""
+    if not _is_named(kernel):
+        return _NEEDS_NAMES
+    steps = kernel.steps
+    loads = steps.flags("is_load") & free
+    known = dict(zip(*(c.to_pylist() for c in kernel.trace.rows(_SIZES).columns), strict=True))
+    sizes = np.array([known.get(name) or np.inf for name in steps.tensor.names])
+    key = steps.tensor.codes * (steps.core.max() + 1) + steps.core
+    loaded = np.bincount(key, steps.numbers("read_bytes") * loads)
+    factor = loaded[key] / sizes[steps.tensor.codes]
+    chosen = loads & (factor > limits["factor"])
+    if not chosen.any():
+        return Cause(f"No tensor is loaded over {limits['factor']:g} times.")
+    work = kernel.with_triggers(chosen)
+    names = kernel.longest(steps.tensor, work)
+    own = chosen & steps.tensor.among(names[:1])
+    times, whole = float(factor[own].max()), known[names[0]]
+    excess = round(float((steps.numbers("read_bytes")[chosen] * (1 - 1 / factor[chosen])).sum()))
+    evidence = (
+        f"{names[0]} ({size(whole)}) is loaded {format_value(times, 'ratio')} times over."
+        f"{others(names, 'tensor')} The loads are {on_path(kernel, work)}."
+    )
+    row = {"reload_factor": times, "size_bytes": whole, "excess_bytes": excess}
+    row |= tensor_place(kernel, own) | {"pattern": access_pattern(steps, own)}
+    each = np.where(steps.is_transfer, factor, factor[steps.transfer])
+    return Cause(evidence, kernel.speed_up(work, np.maximum(each, 1)), row)
+
+
+def excess_reads(kernel: Kernel, _limits: Thresholds, _free: Flags) -> Cause:
+    """With names, the other rules find all of it. Without them, no sizes are known either."""
+    if not _is_named(kernel):
+        return _NEEDS_NAMES
+    return Cause("The rules spills and reloads account for any excess, by tensor.")
+
+
+def _is_named(kernel: Kernel) -> bool:
+    steps = kernel.steps
+    moved = steps.numbers("transfer_bytes") * (steps.is_transfer & kernel.focus)
+    return bool(moved[steps.tensor.codes > 0].sum() >= _NAMED_SHARE * moved.sum())
+
+
+def _by_tensor(steps: Steps, values: Integers | Flags, chosen: Flags) -> Integers:
+    """Give each step the total over the chosen transfers of its tensor."""
+    totals = np.bincount(steps.tensor.codes, values * chosen, len(steps.tensor.names))
+    return totals.astype(np.int64)[steps.tensor.codes]
+
+
+def _round_trips(steps: Steps, free: Flags) -> Flags:
+    """The transfers of scratch tensors that are both stored and loaded."""
+    scratch = steps.flags("is_scratch") & free & (steps.tensor.codes > 0)
+    stores, loads = steps.flags("is_store"), steps.flags("is_load")
+    both = (_by_tensor(steps, stores, scratch) > 0) & (_by_tensor(steps, loads, scratch) > 0)
+    return scratch & both & (stores | loads)
+
+
+def _is_small(steps: Steps, limit: int) -> Flags:
+    stores = steps.flags("is_store")
+    stored = _by_tensor(steps, steps.numbers("transfer_bytes"), stores)
+    return stored <= limit * _by_tensor(steps, stores, stores)
+
+
+def _removal(kernel: Kernel, chosen: Flags, evidence: str, row: dict[str, float]) -> Cause:
+    steps, work = kernel.steps, kernel.with_triggers(chosen)
+    names = kernel.longest(steps.tensor, work)
+    own = chosen & steps.tensor.among(names[:1])
+    is_whole = len(names) <= _MAX_OPTIONS and (steps.tensor.among(names) == work).all()
+    options = [word for name in names for word in ("--remove", f"tensor={name}")]
+    return Cause(
+        f"{evidence} That is {on_path(kernel, work)}.{others(names, 'tensor')}",
+        kernel.remove(work),
+        row | tensor_place(kernel, own) | {"pattern": access_pattern(steps, own)},
+        tuple(options) if is_whole else (),
+    )
