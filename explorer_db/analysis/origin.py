@@ -22,12 +22,18 @@ class Origin:
         """Whether `--trace` chose among the traces."""
         return bool(self.patterns)
 
+    def whatif(self, options: Sequence[str], traces: Sequence[str]) -> str:
+        """Return the command that replays a change."""
+        return self._command(["whatif", self.source, *options], traces, [])
+
     def command(self, query: str, traces: Sequence[str], params: Mapping[str, object]) -> str:
         """Return the command that runs a saved query."""
-        words = ["explorer-db", "run", self.source, query]
-        words += [word for name in traces for word in ("--trace", name)]
-        words += [word for name, value in params.items() for word in ("-p", f"{name}={value}")]
-        words += [word for folder in self.folders for word in ("--queries", str(folder))]
+        more = [word for name, value in params.items() for word in ("-p", f"{name}={value}")]
+        more += [word for folder in self.folders for word in ("--queries", str(folder))]
+        return self._command(["run", self.source, query], traces, more)
+
+    def _command(self, head: list[str], traces: Sequence[str], more: list[str]) -> str:
+        words = ["explorer-db", *head, *(w for name in traces for w in ("--trace", name)), *more]
         if self.workspace is not None:
             words += ["--workspace", str(self.workspace)]
         return shell_command(words)

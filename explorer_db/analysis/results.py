@@ -11,6 +11,7 @@ from explorer_db.analysis.macro_cache import MacroCache
 from explorer_db.common.cancellation import CancellableCall
 from explorer_db.common.progress import Progress
 from explorer_db.common.sql import identifier
+from explorer_db.computed.base import TraceTables
 from explorer_db.definitions.rules import load_rules
 from explorer_db.definitions.saved import RULES, Files, SavedQuery, find_files, find_query
 from explorer_db.definitions.window import TIMES, given
@@ -42,7 +43,7 @@ RemoteRunner = Callable[[Sequence[Request], Window], list["pyarrow.Table"]]
 _ACROSS_RANKS = "job"  # The subject of the queries that compare ranks.
 # What a report reads besides its rules, by the kinds of trace that call for it.
 _SHOWN = {
-    ("device",): ("time_budget", "roofline", "overlap"),
+    ("device",): ("time_budget", "roofline", "overlap", "cores"),
     ("system", "framework", "monitor"): ("overview", "repeats"),
 }
 
@@ -58,6 +59,7 @@ class Results:
         progress: Progress,
         remote: RemoteRunner | None = None,
         new_runner: Callable[[], Runner] | None = None,
+        session: Session | None = None,
     ) -> None:
         self.folders = folders
         self.window = window
@@ -65,6 +67,7 @@ class Results:
         self._progress = progress
         self._remote = remote
         self._new_runner = new_runner
+        self._session = session
         self._peers: Results | None = None
         self._cursor = run("SELECT 1", {}).cursor
         self._stored: set[str] = set()
@@ -93,6 +96,14 @@ class Results:
     def has(self, *kinds: str) -> bool:
         """Tell whether any trace is of one of these kinds."""
         return any(trace["kind"] in kinds for trace in self.traces)
+
+    def each_trace(self, names: Sequence[str]) -> Iterator[tuple[str, TraceTables]]:
+        """Show the tables of each of these traces in turn, with the window."""
+        assert self._session is not None
+        for done, trace in enumerate(t for t in self._session.traces if t.name in names):
+            self._progress("Finding the critical path", done / len(names) or None)
+            with self._session.one_trace(trace, self.window) as tables:
+                yield trace.name, tables
 
     def include_peers(self) -> None:
         """Compare ranks over the whole profile, with those that a choice of traces left out."""
@@ -149,13 +160,14 @@ class Results:
         subjects = {self.query(name).subject for name in self._read_by(rule)}
         if "CcOp" in rule.needs and subjects == {_ACROSS_RANKS}:
             return not self._may_have_collectives
-        return bool(rule.needs) and not any(map(self._has_rows, rule.needs))
+        return bool(rule.needs) and not any(map(self.has_rows, rule.needs))
 
     @cached_property
     def _may_have_collectives(self) -> bool:
         return bool(self.fetch("SELECT 1 WHERE _may_have_collectives()"))
 
-    def _has_rows(self, table: str) -> bool:
+    def has_rows(self, table: str) -> bool:
+        """Tell whether a table has any row."""
         if table not in self._non_empty:
             self._non_empty[table] = bool(self.fetch(f"SELECT 1 FROM {identifier(table)} LIMIT 1"))
         return self._non_empty[table]
@@ -187,7 +199,8 @@ class Results:
         """Ask at once for all that a report will read, so that each part is opened once."""
         names = {name, *(n for kinds, shown in _SHOWN.items() if self.has(*kinds) for n in shown)}
         for rule in load_rules(self.folders).values():
-            names.update(self._read_by(rule.definition) if self.has(*rule.kinds) else ())
+            if self.has(*rule.kinds) and not rule.on_path:
+                names.update(self._read_by(rule.definition))
         missing = sorted(each for each in names if _result_table(each, {}) not in self._stored)
         queries = [query for query in map(self.query, missing) if query.merged_by]
         tables = remote([(query, {}) for query in queries], self.window)
@@ -270,4 +283,4 @@ def open_results(
         def new_runner() -> Runner:
             return cursors.enter_context(session.scratch(checked))
 
-        yield Results(new_runner(), folders, checked, progress, remote, new_runner)
+        yield Results(new_runner(), folders, checked, progress, remote, new_runner, session)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
@@ -146,6 +146,29 @@ class Profile:
             made = make_report(results, params or {}, self._origin, root, charts=charts)
         return made._with_inputs(self._inputs.plus(root))
 
+    def whatif(
+        self,
+        remove: str | Iterable[str] = (),
+        speed_up: str | Iterable[str] | Mapping[str, float] = (),
+        *,
+        mend: str | Iterable[str] = (),
+        params: Mapping[str, object] | None = None,
+        start_ts: int | None = None,
+        end_ts: int | None = None,
+        execution: int | None = None,
+    ) -> pandas.DataFrame:
+        """Predict the time of an execution of each device trace after a change, by a replay.
+
+        Work is named as in `remove="tensor=scores"` and `speed_up={"engine=DMA": 2}`. `mend`
+        names rules, whose findings' changes are made too, under the thresholds `params`.
+        """
+        from explorer_db.api.whatif import whatif_rows
+
+        window = {"start_ts": start_ts, "end_ts": end_ts, "execution": execution}
+        return _frame(
+            whatif_rows(self._session, remove, speed_up, mend, params or {}, window, self._progress)
+        )
+
     def ask(
         self,
         question: str,
@@ -232,6 +255,30 @@ class Profile:
         """Run a saved query and write its rows as `write_sql` does."""
         check_writable(output, self._inputs)
         _write(self._saved(query, params), output, format, max_rows)
+
+    def write_whatif(
+        self,
+        remove: str | Iterable[str] = (),
+        speed_up: str | Iterable[str] | Mapping[str, float] = (),
+        *,
+        mend: str | Iterable[str] = (),
+        params: Mapping[str, object] | None = None,
+        start_ts: int | None = None,
+        end_ts: int | None = None,
+        execution: int | None = None,
+        output: Output,
+        format: str | None = None,
+        max_rows: int = MAX_ROWS,
+    ) -> None:
+        """Write the rows of `whatif` as `write_sql` does."""
+        from explorer_db.api.whatif import whatif_rows
+
+        window = {"start_ts": start_ts, "end_ts": end_ts, "execution": execution}
+        check_writable(output, self._inputs)
+        rows = whatif_rows(
+            self._session, remove, speed_up, mend, params or {}, window, self._progress
+        )
+        _write(rows, output, format, max_rows)
 
     def export(
         self,

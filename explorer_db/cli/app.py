@@ -20,6 +20,7 @@ from explorer_db.cli.commands import (
     query,
     recommend,
     report,
+    whatif,
     workspace,
 )
 from explorer_db.cli.commands.view import command, vendor_flags
@@ -93,6 +94,7 @@ def _before_command(
 for _command in (
     demo.demo,
     report.report,
+    whatif.whatif,
     diff.diff,
     command.view,
     ask.ask,

@@ -56,6 +56,12 @@ Param = Annotated[
     list[str] | None,
     typer.Option("--param", "-p", metavar="NAME=VALUE", help="The value of $NAME. Repeatable."),
 ]
+Threshold = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--param", "-p", metavar="RULE.NAME=VALUE", help="A rule's threshold. Repeatable."
+    ),
+]
 Start = Annotated[
     int | None,
     typer.Option("--start", metavar="NS", help="The window's start, on the trace's clock."),

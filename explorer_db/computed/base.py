@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class TraceTables(Protocol):
-    """The tables and macros, showing one trace. `window` is set only if the computation follows it."""
+    """The tables and macros, showing one trace. `window` is empty unless it is followed."""
 
     window: Window
 
@@ -40,6 +40,7 @@ class Computation:
         if self.source.endswith(".sql"):
             [table] = self.tables
             return {table: (Path(__file__).parent / self.source).read_text(encoding="utf-8")}
-        rows: Mapping[str, pa.Table | str]
-        rows = import_module(f"{__package__}.{self.source}").compute(trace)
+        rows: Mapping[str, pa.Table | str] = import_module(f"{__package__}.{self.source}").compute(
+            trace
+        )
         return rows

@@ -114,6 +114,7 @@ class _Header:
 
     used: list[str]
     own_tags: Sequence[str]
+    is_strict: bool
     tags: dict[str, str] = field(default_factory=dict)
     parameters: dict[str, Parameter] = field(default_factory=dict)
     columns: list[ResultColumn] = field(default_factory=list)
@@ -160,7 +161,7 @@ class _Header:
     def _add_parameter(self, parameter: Parameter) -> None:
         if parameter.name in self.parameters:
             raise ValueError(f"The parameter {parameter.name} is declared twice.")
-        if parameter.name not in self.used:
+        if self.is_strict and parameter.name not in self.used:
             advice = did_you_mean(parameter.name, self.used)
             raise ValueError(f"The SQL does not use ${parameter.name}.{advice}")
         self.parameters[parameter.name] = parameter
@@ -180,7 +181,9 @@ def read_query(path: Path, subject: str, own_tags: Sequence[str] = ()) -> SavedQ
     if "@window" in entries.values():
         sql = _PLACEHOLDER.sub(lambda m: window.ARGUMENTS if m["name"] == "window" else m[0], sql)
     used = [match["name"] for match in _PLACEHOLDER.finditer(sql) if match["name"]]
-    header = _Header(used, own_tags)
+    # A rule's thresholds may be for its check on the causal graph alone.
+    is_strict = not any(entry.startswith("@on_path") for entry in entries.values())
+    header = _Header(used, own_tags, is_strict)
     for number, entry in entries.items():
         try:
             header.add(entry)

@@ -3,12 +3,23 @@
 import re
 from dataclasses import dataclass
 
+from explorer_db.definitions.folders import QUERIES
 from explorer_db.definitions.parameters import Parameter
 from explorer_db.definitions.queryfile import SavedQuery
 from explorer_db.definitions.saved import Files, Folders, find_files, read_last
 from explorer_db.errors import QueryError, warn
 
-_TAGS = ("@title", "@kind", "@query", "@evidence", "@advice", "@effort", "@trade_off", "@verdict")
+_TAGS = (
+    "@title",
+    "@kind",
+    "@query",
+    "@evidence",
+    "@advice",
+    "@effort",
+    "@trade_off",
+    "@verdict",
+    "@on_path",
+)
 _KINDS = ("device", "system", "framework", "monitor", "model")
 
 
@@ -17,7 +28,8 @@ class Rule:
     """A check of each trace of some `kinds`. `query` is the saved query that shows its evidence.
 
     `evidence`, `advice`, `effort`, `trade_off` and `verdict` are templates of the columns that
-    `definition` selects.
+    `definition` selects. A built-in rule may have `on_path`, which tells how it is checked on a
+    causal graph; its SQL then serves the traces that have none.
     """
 
     title: str
@@ -29,6 +41,7 @@ class Rule:
     trade_off: str
     verdict: str
     definition: SavedQuery
+    on_path: str = ""
 
     @property
     def name(self) -> str:
@@ -74,4 +87,6 @@ def read_rule(files: Files) -> Rule:
         trade_off=tags.get("@trade_off", ""),
         verdict=tags.get("@verdict", ""),
         definition=definition,
+        # A copy in a user's folder is checked by its SQL, which is what they can change.
+        on_path=tags.get("@on_path", "") if definition.path.is_relative_to(QUERIES) else "",
     )

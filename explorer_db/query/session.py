@@ -133,9 +133,12 @@ class Session:
     @contextmanager
     def one_trace(self, trace: TraceRef, window: Window) -> Iterator[TraceTables]:
         """Show the tables of one trace to array code."""
-        with self._cursor("", spare=True), query_errors(""):
-            with self._catalog.computed.open(trace, window) as tables:
-                yield tables
+        with (
+            self._cursor("", spare=True),
+            query_errors(""),
+            self._catalog.computed.open(trace, window) as tables,
+        ):
+            yield tables
 
     def uses_state(self, sql: str) -> bool:
         """Tell whether the SQL may make or read something that only the main cursor has."""

@@ -1,5 +1,7 @@
 """The computed tables that follow a window, as TEMP tables that hide those of the default one."""
 
+from typing import Any
+
 import duckdb
 
 from explorer_db.computed.registry import COMPUTED
@@ -48,7 +50,7 @@ class WindowTables:
 
         origin, window = self._computed.selection.origin(trace), sorted(self._window.items())
         entries = {name: computed_cache.entry(*origin, name, window) for name in names}
-        made = {name: computed_cache.read(entry) for name, entry in entries.items()}
+        made: dict[str, Any] = {name: computed_cache.read(entry) for name, entry in entries.items()}
         if any(rows is None for rows in made.values()):
             with self._computed.open(trace, self._window) as tables:
                 made = dict(COMPUTED[names[0]].run(tables))
@@ -56,6 +58,5 @@ class WindowTables:
                 computed_cache.write(entries[name], rows.to_reader())
         for name, rows in made.items():
             self._cursor.register("_given", rows)
-            self._cursor.execute(
-                f"INSERT INTO temp.{name} BY NAME SELECT *, {trace.trace_id} AS trace_id FROM _given"
-            )
+            given_rows = f"SELECT *, {trace.trace_id} AS trace_id FROM _given"
+            self._cursor.execute(f"INSERT INTO temp.{name} BY NAME {given_rows}")

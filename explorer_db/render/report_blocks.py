@@ -41,7 +41,9 @@ def opening(report: ReportData) -> Iterator[Block]:
         names = {trace["name"] for trace in report.traces if trace["kind"] == kind}
         yield from _figures([each for each in report.figures if each.trace in names], report)
     if "device" in kinds:
-        yield Paragraph(f"Device figures cover {describe_span(report.window)}.")
+        by_core = any(each.column == "mfu" for each in report.figures)
+        note = " MFU is of the kernel alone, on each core in use." * by_core
+        yield Paragraph(f"Device figures cover {describe_span(report.window)}.{note}")
     budget = report.tables.get("time_budget", ())
     if len({row["trace"] for row in budget}) == 1:
         parts = (
@@ -67,11 +69,16 @@ def findings(report: ReportData) -> Iterator[Block]:
             ("Why", finding.evidence),
             ("Try", finding.advice),
         ]
-        yield Entry(number, headline(finding), [d for d in details if d[1]], finding.command)
-    if rest := [finding for finding in major if finding not in whole]:
+        command = finding.whatif or finding.command
+        yield Entry(number, headline(finding), [d for d in details if d[1]], command)
+    # A small gain that was replayed is still a known cause, and may grow once the others are mended.
+    lesser = [each for each in report.fired if not each.is_minor or each.whatif]
+    if rest := [finding for finding in lesser if finding not in whole]:
         yield Heading("Lesser findings (in full with --format json)")
         items = [
-            ". ".join(filter(None, [headline(each), where(each, report)])) + f" [{each.rule}]"
+            ". ".join(filter(None, [headline(each), where(each, report)]))
+            + f". {each.evidence}" * bool(each.whatif)
+            + f" [{each.rule}]"
             for each in rest[:_MAX_BRIEF]
         ]
         more = [f"And {len(rest) - _MAX_BRIEF:,} more."] if rest[_MAX_BRIEF:] else []
@@ -88,7 +95,7 @@ def closing(report: ReportData) -> Iterator[Block]:
     for finding in report.findings:
         if finding.rule not in decided and finding.trace is not None:
             reasons[finding.evidence].append(finding.rule)
-    major = {finding.rule for finding in report.fired if not finding.is_minor}
+    major = {finding.rule for finding in report.fired if not finding.is_minor or finding.whatif}
     minor = {finding.rule for finding in report.fired} - major
     groups = {"Worth under 1% beyond the above" if major else "Worth under 1%": minor}
     groups["Passed"] = decided - major - minor
@@ -131,13 +138,21 @@ def headline(finding: Finding) -> str:
     if finding.recoverable_ns is None:
         return finding.title
     share = "" if finding.share is None else f" ({format_value(finding.share, 'fraction')})"
-    return f"{finding.title}: about {format_value(finding.recoverable_ns, 'ns')}{share}"
+    return (
+        f"{finding.title}: {finding.precision} {format_value(finding.recoverable_ns, 'ns')}{share}"
+    )
 
 
 def where(finding: Finding, report: ReportData) -> str:
     """Return a finding's place, and its trace if there are others like it."""
     kinds = {trace["name"]: trace["kind"] for trace in report.traces}
-    parts = [finding.place] if finding.place else []
+    layer = finding.layer and f"layer {finding.layer}"
+    parts = [
+        p
+        for p in (finding.place, layer)
+        if p and (p is finding.place or p not in (finding.place or ""))
+    ]
+    parts += [finding.pattern] if finding.pattern else []
     if finding.traces[1:]:
         role = "one" if finding.recoverable_ns is None else "the worst"
         parts.append(f"{len(finding.traces):,} traces, of which {finding.trace} is {role}")

@@ -5,6 +5,7 @@
 -- @title Unequal use of the two cores
 -- @query core_balance
 -- @param balance DOUBLE = 0.5: [fraction] It fires when one core is busy for less than this share of the other's time.
+-- @on_path To be written.
 -- @column pcore0_ns: [ns] When core 0 was busy.
 -- @column pcore1_ns: [ns] When core 1 was.
 -- @evidence [Physical core 0 is busy for {pcore0_ns} and core 1 for {pcore1_ns}, set-up included.][{is_single}There is one physical core.]

@@ -9,6 +9,7 @@
 -- @param gap DOUBLE = 0.05: [fraction] It fires when the time beyond the ideal is at least this share of DMA time.
 -- @param sustained DOUBLE = NULL: [fraction] The share of the peak that DMA can sustain. By default, AWS's figure for the chip.
 -- @param slow_share DOUBLE = 0.5: [fraction] Small and thin transfers are left out if they take over this share of transfer time.
+-- @on_path To be written.
 -- @column payload_bytes: [bytes] What was moved.
 -- @column dma_ns: [ns] The time that it took.
 -- @column bandwidth: [bytes/s] The rate.

@@ -8,6 +8,7 @@
 -- @query overlap
 -- @param share DOUBLE = 0.1: [fraction] It fires when the lesser is over this share of the time.
 -- @param waste DOUBLE = 0.6: [fraction] Traffic beyond moving each tensor once is left out if it is over this share.
+-- @on_path To be written.
 -- @column needless_share: [fraction] That share, if so.
 -- @column exposed_dma_ns: [ns] Data moves and nothing computes.
 -- @column compute_only_ns: [ns] Something computes and no data moves.

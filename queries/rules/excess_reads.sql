@@ -6,6 +6,7 @@
 -- @title Repeated reads from HBM
 -- @query traffic
 -- @param share DOUBLE = 0.6: [fraction] It fires when the excess is over this share of HBM reads.
+-- @on_path To be written.
 -- @column hbm_read_bytes: [bytes] Read from HBM.
 -- @column input_bytes: [bytes] The inputs and weights.
 -- @column excess_share: [fraction] The share of reads beyond those.

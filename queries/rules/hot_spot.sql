@@ -8,6 +8,7 @@
 -- @query hot_spots
 -- @param share DOUBLE = 0.5: [fraction] It fires when one place has over this share of the busiest engine's time.
 -- @param active_share DOUBLE = 0.25: [fraction] And that engine is active for this share of the time.
+-- @on_path To be written.
 -- @column share: [fraction] The place's share of the engine's time.
 -- @column active_share: [fraction] The engine's share of the time.
 -- @evidence The busiest compute engine, {engine}, is active for {active_share} of the time[{fired}, and spends {share} of that

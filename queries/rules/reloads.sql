@@ -5,6 +5,7 @@
 -- @title Reloaded tensors
 -- @query tensors
 -- @param factor DOUBLE = 1.5: [ratio] It fires when a tensor is loaded more than this many times over.
+-- @on_path To be written.
 -- @column reload_factor: [ratio] How many times over the worst one is loaded.
 -- @column size_bytes: [bytes] Its size.
 -- @column excess_bytes: [bytes] The excess of all such tensors.

@@ -8,6 +8,7 @@
 -- @query turns
 -- @param engine_share DOUBLE = 0.9: [fraction] It passes when a compute engine or DMA is active for this share of the time.
 -- @param mbu DOUBLE = 0.6: [fraction] Or when HBM traffic reaches this share of the peak.
+-- @on_path To be written.
 -- @column busiest_share: [fraction] The busiest engine's share of the time.
 -- @column unit_share: [fraction] That of the busiest unit, DMA included.
 -- @column hbm_share: [fraction] HBM traffic over the peak.

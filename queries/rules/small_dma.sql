@@ -8,6 +8,7 @@
 -- @param mean_bytes BIGINT = 32768: [bytes] It fires when the mean transfer is smaller than this.
 -- @param slow_share DOUBLE = 0.5: [fraction] Or when over this share of transfer time is in those under 32 KiB, or under 4 KiB for each partition.
 -- @param sustained DOUBLE = NULL: [fraction] The share of the peak that DMA can sustain. By default, AWS's figure for the chip.
+-- @on_path To be written.
 -- @column transfers: [count] Transfers.
 -- @column mean_transfer_bytes: [bytes] Their mean size.
 -- @column thin: [fraction] The share of bytes in thin transfers.

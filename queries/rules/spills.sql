@@ -7,6 +7,8 @@
 -- @param reload_share DOUBLE = 0.25: [fraction] It fires when reloads of spilled data are over this share of HBM reads.
 -- @param sbuf_share DOUBLE = 0.3: [fraction] Or when saves are over this share of SBUF reads, or reloads of SBUF writes.
 --     This test is left out for raw traces and for exports of tools before 2.32, whose SBUF bytes count one partition.
+-- @param small_bytes BIGINT = 4096: [bytes] A tensor whose stores average no more than this is for `round_trips`, and any other for `spills`.
+-- @on_path To be written.
 -- @column spill_save_bytes: [bytes] Spilled.
 -- @column spill_reload_bytes: [bytes] Brought back.
 -- @column read_share: [fraction] That, over HBM reads.

@@ -6,6 +6,7 @@
 -- @title Stalls
 -- @query idle_gaps
 -- @param share DOUBLE = 0.1: [fraction] It fires when that is over this share of the time.
+-- @on_path To be written.
 -- @column waited_ns: [ns] How long the busiest engine waited for that cause.
 -- @evidence After start-up, no engine computes and no data moves for {recoverable_ns}, the wind-down included.
 -- @advice Each step of a chain of small dependent operations pays the latency of a semaphore or a DMA.

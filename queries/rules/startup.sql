@@ -5,6 +5,7 @@
 -- @title Start-up
 -- @query overlap
 -- @param share DOUBLE = 0.5: [fraction] It fires when idle time before the first compute instruction is over this share of the time.
+-- @on_path To be written.
 -- @column idle_share: [fraction] That share.
 -- @column lead_in_ns: [ns] The time before the first compute instruction.
 -- @column rest_ns: [ns] The time from there on.

@@ -6,6 +6,7 @@
 -- @title Tensor engine busy but not useful
 -- @query tiles
 -- @param efficiency DOUBLE = 0.5: [fraction] It fires when useful FLOPs are under this share of what its active time could deliver, throttling aside.
+-- @on_path To be written.
 -- @column active_efficiency: [fraction] That share.
 -- @column lost_share: [fraction] The share of its active time that throttling costs.
 -- @column fill: [fraction] How much of the array the commonest tile fills.

@@ -6,6 +6,7 @@
 -- @title Tensor engine throttled
 -- @query throttling
 -- @param share DOUBLE = 0.01: [fraction] It fires when the time lost is over this share of the time.
+-- @on_path To be written.
 -- @column throttled_ns: [ns] When a cap held.
 -- @column throttled_active_ns: [ns] When the engine was active under one.
 -- @column lowest_limit: [fraction] The lowest cap.

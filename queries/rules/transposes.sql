@@ -5,6 +5,7 @@
 -- @title Transposes on the Tensor engine
 -- @query transposes
 -- @param share DOUBLE = 0.1: [fraction] It fires when transposes are over this share of the hardware's FLOPs.
+-- @on_path To be written.
 -- @column transpose_share: [fraction] That share.
 -- @column raw_flops: [FLOPs] The hardware's FLOPs.
 -- @evidence Transposes are {transpose_share} of the engine's {raw_flops}.

@@ -18,7 +18,7 @@ NOTABLE_SHARE = 0.05
 """A kernel with no gain this large has nothing to mend."""
 _TOGETHER = 3
 
-# A step belongs to the first cause that changes it. A rule's second cause is tried if its first passes.
+# A step belongs to the first cause that changes it. A rule's second is tried if its first passes.
 _SPECIFIC: tuple[tuple[str, Finder], ...] = (
     ("startup", idle.startup),
     ("spills", traffic.spills),
@@ -36,7 +36,7 @@ _SPECIFIC: tuple[tuple[str, Finder], ...] = (
     ("activation_tables", helpers.activation_tables),
     ("tiny_operations", helpers.tiny_operations),
 )
-# These can be symptoms of the above, and count only if they would still gain after those are mended.
+# These can be symptoms of the above, and count only if they still gain once those are mended.
 _GENERAL: tuple[tuple[str, Finder], ...] = (
     ("stalls", idle.stalls),
     ("sbuf_full", buffers.sbuf_full),

@@ -12,7 +12,7 @@ from explorer_db.computed.base import TraceTables
 from explorer_db.computed.causal.execution import window_arguments
 from explorer_db.computed.causal.graph import Graph, build_graph
 from explorer_db.computed.causal.replay import Change, Floats, Replay
-from explorer_db.computed.causal.steps import Flags, Labels
+from explorer_db.computed.causal.steps import Flags, Integers, Labels
 from explorer_db.definitions.window import given
 
 _MOST_OF_IT, _MAX_LINES = 0.8, 3
@@ -73,7 +73,9 @@ class Kernel:
         path = self.recorded.path
         self.lengths = self._before(path.end) - self._before(path.start)
         """How much of each piece of the recorded path is in focus."""
-        self.path_ns = np.bincount(path.step, self.lengths * ~path.is_unknown, len(steps))
+        self.path_ns = np.bincount(path.step, self.lengths * ~path.is_unknown, len(steps)).astype(
+            float
+        )
 
     @classmethod
     def of(cls, trace: TraceTables) -> "Kernel | None":
@@ -107,7 +109,8 @@ class Kernel:
 
     def with_triggers(self, transfers: Flags) -> Flags:
         """Add the instructions that start some transfers."""
-        return transfers | np.append(transfers, False)[self.steps.transfer]
+        starts: Flags = np.append(transfers, False)[self.steps.transfer]
+        return transfers | starts
 
     def longest(self, labels: Labels, chosen: Flags) -> list[str]:
         """Return the names that some steps have, by their time on the path and then off it."""
@@ -136,8 +139,10 @@ class Kernel:
             "opcode": next(iter(self.longest(steps.opcode, chosen)), None),
         }
 
-    def _before(self, time: "np.ndarray[Any, Any]") -> Floats:
+    def _before(self, time: Floats | Integers) -> Floats:
         """Return how much of the focus has passed by each time."""
         start, end = self._frames
         passed = np.cumsum(np.stack([np.zeros(len(start)), end - start]).T.ravel())
-        return np.interp(time, self._frames.T.ravel(), passed) if len(start) else time * 0.0
+        if not len(start):
+            return np.zeros(len(time))
+        return np.asarray(np.interp(time, self._frames.T.ravel(), passed))

@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from explorer_db.analysis.origin import Origin
-from explorer_db.analysis.report.data import ReportData, worst_first
+from explorer_db.analysis.report.data import ReportData, Together, worst_first
+from explorer_db.analysis.report.diagnoses import Diagnoses, causal_thresholds, diagnose_traces
 from explorer_db.analysis.report.figures import key_figures
-from explorer_db.analysis.report.findings import Finding, check, ranked
+from explorer_db.analysis.report.findings import Finding, by_rule, check, ranked
 from explorer_db.analysis.report.limitations import cautions
+from explorer_db.analysis.report.path_findings import path_findings
 from explorer_db.analysis.report.source_files import SourceRoot
 from explorer_db.analysis.report.source_lines import annotate
 from explorer_db.analysis.results import Results, Row
@@ -27,16 +29,23 @@ def build_report(
     rules = load_rules(results.folders)
     if origin.is_narrowed:
         results.include_peers()
-    outcomes = check(rules, params, results, origin)
+    thresholds = by_rule(params, rules)
+    diagnoses = diagnose_traces(results, causal_thresholds(rules, thresholds))
+    diagnosed = path_findings(diagnoses, rules, params, results, origin)
+    outcomes = check(rules, thresholds, results, origin, diagnosed)
     findings = ranked(outcomes)
-    tables = {"time_budget": results.rows("time_budget")} if results.has("device") else {}
+    # A trace that has a critical path is summed up by that, in the verdict.
+    has_budget = results.has("device") and not diagnoses.made
+    tables = {"time_budget": results.rows("time_budget")} if has_budget else {}
     traces = worst_first(results.traces, findings)
+    together = _together(outcomes, diagnoses)
     return ReportData(
         source=origin.source,
-        verdict=_verdict(outcomes, rules, results.traces),
-        figures=list(key_figures(results)),
+        verdict=_verdict(outcomes, rules, results.traces, together),
+        together=together,
+        figures=list(key_figures(results, diagnoses.made)),
         findings=findings,
-        cautions=results.window_notices() + cautions(results),
+        cautions=results.window_notices() + diagnoses.cautions() + cautions(results),
         traces=results.traces,
         window=results.window,
         tables=tables,
@@ -44,7 +53,26 @@ def build_report(
     )
 
 
-def _verdict(findings: Sequence[Finding], rules: Mapping[str, Rule], traces: Sequence[Row]) -> str:
+def _together(findings: Sequence[Finding], diagnoses: Diagnoses) -> Together | None:
+    """Give the joint saving in the trace of the first replayed finding, scaled as that is."""
+    first = next((each for each in findings if each.whatif and each.recoverable_ns), None)
+    if first is None or first.trace is None or first.recoverable_ns is None:
+        return None
+    diagnosis = diagnoses.made[first.trace]
+    if not diagnosis.together_ns or not (own_ns := diagnosis.outcomes[first.rule].saving_ns):
+        return None
+    saving = diagnosis.together_ns * first.recoverable_ns // own_ns
+    return Together(
+        first.trace, tuple(diagnosis.first), saving, diagnosis.together_ns / diagnosis.time_ns
+    )
+
+
+def _verdict(
+    findings: Sequence[Finding],
+    rules: Mapping[str, Rule],
+    traces: Sequence[Row],
+    together: Together | None,
+) -> str:
     """Give a verdict on the capture, the device and the job, then name the best saving.
 
     `findings` are ranked and not grouped. Each verdict is of the trace with the most at stake, and
@@ -70,12 +98,20 @@ def _verdict(findings: Sequence[Finding], rules: Mapping[str, Rule], traces: Seq
         is_unclear = counts[kind] > 1 or counts[kinds.get(subject)] > 1
         whose = f" in {name}" if best.trace != subject and is_unclear else ""
         saving = format_value(best.recoverable_ns, "ns")
-        last = f"Most at stake{whose}: {best.title}, about {saving}{share}."
+        last = f"Most at stake{whose}: {best.title}, {best.precision} {saving}{share}."
+        if together and together.trace == best.trace:
+            last += (
+                f" The first {('two', 'three')[len(together.rules) > 2]} replayed together gain "
+                f"{format_value(together.recoverable_ns, 'ns')} "
+                f"({format_value(together.share, 'fraction')})."
+            )
+    elif any("Nothing to mend" in verdict for verdict in verdicts):
+        last = ""
     elif any(each.status != "unknown" and each.rule != "capture" for each in findings):
         last = "No rule finds a saving of 1% or more."
     else:
         last = f"The profile has nothing {'more ' * bool(verdicts)}that shows where time went."
-    return " ".join([*losses, *verdicts, last])
+    return " ".join([*losses, *verdicts, last]).rstrip()
 
 
 def _with_verdicts(

@@ -9,6 +9,16 @@ from explorer_db.analysis.report.source_lines import Excerpt
 from explorer_db.analysis.results import Row, Window
 
 
+@dataclass(frozen=True)
+class Together:
+    """What the first findings of a trace gain when their changes are replayed at once."""
+
+    trace: str
+    rules: tuple[str, ...]
+    recoverable_ns: int
+    share: float
+
+
 @dataclass(frozen=True, repr=False)
 class ReportData:
     """What limits a workload. `findings` has every rule's outcome: the fired first, by saving.
@@ -26,6 +36,7 @@ class ReportData:
     window: Window
     tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
     code: Sequence[Excerpt] | None = None
+    together: Together | None = None
 
     @property
     def fired(self) -> list[Finding]:

@@ -1,6 +1,7 @@
 """The key figures of a report, each a column of a saved query."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from explorer_db.analysis.results import Results
@@ -28,6 +29,10 @@ _KEY_FIGURES = (
 )
 
 
+_WEIGHTED = ("MFU", "HFU")
+"""A slower type raises these and an unused core halves them, so `cores` stands in if it can."""
+
+
 @dataclass(frozen=True)
 class KeyFigure:
     """A figure of one trace: the `column` of the saved query `query`."""
@@ -40,10 +45,20 @@ class KeyFigure:
     column: str
 
 
-def key_figures(results: Results) -> Iterator[KeyFigure]:
-    """Yield the figures that are known."""
+def key_figures(results: Results, diagnosed: Collection[str]) -> Iterator[KeyFigure]:
+    """Yield the figures that are known. The verdict says what limits a `diagnosed` trace."""
+    by_core = (
+        list(_by_core(results)) if results.has("device") and results.has_rows("Instruction") else []
+    )
     for kind, query, column, label in _KEY_FIGURES:
         traces = {trace["name"] for trace in results.traces if trace["kind"] == kind}
+        if label in _WEIGHTED:
+            yield from (each for each in by_core if label == "MFU" and each.column == "mfu")
+            traces -= {each.trace for each in by_core}
+        if label == "floor":
+            yield from (each for each in by_core if each.column == "kernel_ns")
+        if query == "overlap":
+            traces -= {*diagnosed}
         if not traces:
             continue
         unit = next((c.unit for c in results.query(query).columns if c.name == column), None)
@@ -51,3 +66,14 @@ def key_figures(results: Results) -> Iterator[KeyFigure]:
             if row["trace"] in traces and row.get(column) is not None:
                 yield KeyFigure(row["trace"], label, row[column], unit, query, column)
             traces.discard(row["trace"])
+
+
+def _by_core(results: Results) -> Iterator[KeyFigure]:
+    rows = results.rows("cores")
+    cores = Counter(row["trace"] for row in rows)
+    for row in {row["trace"]: row for row in rows}.values():
+        yield KeyFigure(row["trace"], "kernel time", row["kernel_ns"], "ns", "cores", "kernel_ns")
+    for row in rows:
+        if row["mfu"] is not None:
+            label = "MFU" if cores[row["trace"]] == 1 else f"MFU of core {row['pcore_idx']}"
+            yield KeyFigure(row["trace"], label, row["mfu"], "fraction", "cores", "mfu")

@@ -21,6 +21,8 @@ from explorer_db.errors import (
 
 Status = Literal["fired", "passed", "unknown"]
 
+Basis = Literal["replay", "bound", "estimate"]
+
 MINOR_SHARE = 0.01
 """A finding that can recover less than this share of its trace's time is shown in brief."""
 
@@ -43,9 +45,10 @@ _ORDER = {"fired": 0, "passed": 1, "unknown": 2}
 class Finding:
     """The outcome of a rule on `traces`. The figures are those of `trace`, the worst of them.
 
-    `recoverable_ns` is an estimate of what fixing it alone can save, and `share` is that
-    over the trace's time. `evidence` gives the reason if the status is unknown. `source_line`,
-    `tensor` and `layer` are what `place` describes.
+    `recoverable_ns` is what fixing it alone can save, and `share` is that over the trace's time.
+    Its `basis` is a `replay` of the change, which the command `whatif` repeats, a `bound`, or for
+    the host an `estimate`. `evidence` gives the reason if the status is unknown. `place` sums up
+    `source_line`, `tensor`, `layer`, `engine` and `opcode`, and `pattern` is the transfers' shape.
     """
 
     rule: str
@@ -67,6 +70,16 @@ class Finding:
     source_line: str | None = None
     tensor: str | None = None
     layer: str | None = None
+    engine: str | None = None
+    opcode: str | None = None
+    pattern: str | None = None
+    basis: Basis | None = None
+    whatif: str | None = None
+
+    @property
+    def precision(self) -> str:
+        """The words that go before its saving."""
+        return "at most" if self.basis == "bound" else "about"
 
     @property
     def is_minor(self) -> bool:
@@ -75,14 +88,20 @@ class Finding:
 
 
 def check(
-    rules: Mapping[str, Rule], params: Mapping[str, object], results: Results, origin: Origin
+    rules: Mapping[str, Rule],
+    thresholds: Mapping[str, Mapping[str, object]],
+    results: Results,
+    origin: Origin,
+    diagnosed: Mapping[tuple[str, str], Finding],
 ) -> list[Finding]:
-    """Return a finding for each rule and trace. The fired come first, by recoverable time."""
-    thresholds = _by_rule(params, rules)
+    """Return a finding for each rule and trace. The fired come first, by recoverable time.
+
+    `diagnosed` has those that the causal graph gave, by rule and trace. SQL gives the others.
+    """
     findings = [
         finding
         for rule in rules.values()
-        for finding in _check(rule, thresholds[rule.name], results, origin)
+        for finding in _check(rule, thresholds.get(rule.name, {}), results, origin, diagnosed)
     ]
     if results.has("device") and results.has("system") and not results.has_window:
         repeats = {row["trace"]: row for row in results.rows("repeats") if row["is_typical"]}
@@ -107,9 +126,10 @@ def _sort_key(finding: Finding) -> tuple[int, int, bool, str]:
     return _ORDER[finding.status], -saving, finding.place is None, finding.rule
 
 
-def _by_rule(
+def by_rule(
     params: Mapping[str, object], rules: Mapping[str, Rule]
 ) -> dict[str, dict[str, object]]:
+    """Check thresholds that are given as `RULE.NAME`, and group them."""
     thresholds: dict[str, dict[str, object]] = defaultdict(dict)
     known = [f"{rule.name}.{each.name}" for rule in rules.values() for each in rule.parameters]
     for key, value in params.items():
@@ -124,11 +144,18 @@ def _by_rule(
 
 
 def _check(
-    rule: Rule, thresholds: Mapping[str, object], results: Results, origin: Origin
+    rule: Rule,
+    thresholds: Mapping[str, object],
+    results: Results,
+    origin: Origin,
+    diagnosed: Mapping[tuple[str, str], Finding],
 ) -> Iterator[Finding]:
     traces = [trace for trace in results.traces if trace["kind"] in rule.kinds]
     if not traces:
         yield _unknown(rule, None, f"There is no {' or '.join(rule.kinds)} trace.")
+        return
+    yield from filter(None, (diagnosed.get((rule.name, trace["name"])) for trace in traces))
+    if not (rest := [trace for trace in traces if (rule.name, trace["name"]) not in diagnosed]):
         return
     missing = rule.definition.if_empty or "The rule has no row for this trace."
     if results.has_window:
@@ -142,7 +169,7 @@ def _check(
     except ExplorerError as error:
         warn(f"The rule {rule.name} failed. {error}")
         missing = f"The rule failed. {error}"
-    for trace in traces:
+    for trace in rest:
         if trace["is_filtered"]:
             yield _unknown(rule, trace["name"], _FILTERED)
         elif trace["is_sampled"] and rule.kinds == ("device",):
@@ -194,6 +221,9 @@ def _finding(rule: Rule, row: Row, missing: str, command: str | None) -> Finding
         return replace(_unknown(rule, row["trace"], row.get("reason") or missing), verdict=verdict)
     saving = row.get("recoverable_ns") if row["fired"] else None
     saving = None if saving is None else max(round(saving), 0)
+    is_bound = rule.kinds == ("device",)
+    if saving is not None and is_bound and row.get("time_ns"):
+        saving = min(saving, round(row["time_ns"]))
     parts: Row = {name: str(row[name]) for name in _PLACE_COLUMNS if row["fired"] and row.get(name)}
     return Finding(
         rule.name,
@@ -209,6 +239,7 @@ def _finding(rule: Rule, row: Row, missing: str, command: str | None) -> Finding
         command=command,
         figures={name: value for name, value in row.items() if name not in _RESERVED_COLUMNS},
         verdict=verdict,
+        basis=None if saving is None else "bound" if is_bound else "estimate",
         effort=fill(rule.effort, row, units) if row["fired"] else "",
         trade_off=fill(rule.trade_off, row, units) if row["fired"] else "",
         **parts,

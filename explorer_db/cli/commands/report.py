@@ -23,12 +23,7 @@ def report(
     execution: options.Execution = None,
     kernel: options.Kernel = False,
     region: options.Region = None,
-    param: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--param", "-p", metavar="RULE.NAME=VALUE", help="A rule's threshold. Repeatable."
-        ),
-    ] = None,
+    param: options.Threshold = None,
     queries: options.Queries = None,
     trace: options.Trace = None,
     format: options.DocumentFormat = None,

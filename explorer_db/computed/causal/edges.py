@@ -68,7 +68,7 @@ class Edges:
         source: Integers,
         target: Integers,
         group: ArrayLike = 0,
-        owner: Integers | None = None,
+        owner: Integers | Nodes | None = None,
         *,
         delay: ArrayLike = 0,
     ) -> "Edges":
@@ -76,7 +76,7 @@ class Edges:
         known = (source >= 0) & (target >= 0) & (source != target)
 
         def kept(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
-            return np.broadcast_to(values, known.shape)[known].astype(dtype)
+            return np.asarray(np.broadcast_to(values, known.shape)[known], dtype)
 
         return cls(
             kept(source, np.int32),
@@ -110,6 +110,6 @@ def previous(*keys: Integers) -> Integers:
     return before
 
 
-def at(values: Integers, index: Integers) -> Integers:
+def at(values: Integers, index: Integers | Nodes) -> Integers:
     """Gather values, with -1 for an index of -1."""
     return np.append(values, -1)[index]

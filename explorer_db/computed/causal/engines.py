@@ -30,7 +30,8 @@ def is_control(steps: Steps) -> Flags:
 
 def engine_keys(steps: Steps) -> Integers:
     """Return a number for each engine of each core, and for each DMA queue."""
-    return (steps.core << 20 | steps.unit.codes << 12) + np.maximum(steps.numbers("lane"), 0)
+    engine: Integers = steps.core << 20 | steps.unit.codes << 12
+    return engine + steps.numbers("lane").clip(0, 0xFFF)
 
 
 class Engines:

@@ -72,7 +72,7 @@ class Graph:
     def busy_ns(self) -> Integers:
         """Each step's own time. A transfer's is the sum over its DMA engines."""
         totals = np.bincount(self.step, self.length, len(self.steps) + 1)
-        return totals[:-1].astype(np.int64)
+        return np.asarray(totals[:-1], np.int64)
 
     @cached_property
     def waiting(self) -> Integers:
@@ -94,7 +94,7 @@ class Graph:
 
     @property
     def unknown_share(self) -> float | None:
-        """Of the time that instructions wait within the kernel's window, the share with no cause."""
+        """Of the time that instructions wait in the kernel's window, the share with no cause."""
         start, end = self.steps.window
         time = self.time[: self.steps.instructions]
 

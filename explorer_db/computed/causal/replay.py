@@ -117,7 +117,7 @@ class Replay:
     def path_ns(self) -> Floats:
         """Return each step's time on the path within the kernel's window, but for the unknown."""
         lengths = self.lengths() * ~self.path.is_unknown
-        return np.bincount(self.path.step, lengths, len(self.graph.steps))
+        return np.bincount(self.path.step, lengths, len(self.graph.steps)).astype(float)
 
     def lengths(self) -> Floats:
         """Return how much of each piece of the path is after the kernel's start."""
@@ -183,7 +183,7 @@ class Replay:
     def _busiest_dma_ns(self) -> int:
         graph, bursts = self.graph, slice(len(self.graph.steps), -1)
         busy = graph.length[bursts] * self._scale[graph.step[bursts]]
-        return round(np.bincount(graph.dma_engine, busy).max(initial=0))
+        return int(np.bincount(graph.dma_engine, busy).max(initial=0))
 
 
 def shortest_paths(
@@ -192,5 +192,5 @@ def shortest_paths(
     """Return each node's distance from `start`, and its parent. Edges are sorted by source."""
     first = np.searchsorted(source, np.arange(nodes + 1, dtype=np.int32)).astype(np.int32)
     matrix = csr_array((cost, target, first), (nodes, nodes))
-    distance, parent = dijkstra(matrix, indices=start, return_predecessors=True)
-    return distance, parent
+    distance, parent = dijkstra(matrix, indices=[start], return_predecessors=True)
+    return distance[0], parent[0]

@@ -28,7 +28,9 @@ SELECT
         WHEN '>=' THEN {_AT_LEAST} WHEN '>' THEN {_AT_LEAST} WHEN '==' THEN {_EQUAL}
         WHEN '<=' THEN {_AT_MOST} WHEN '<' THEN {_AT_MOST} WHEN '=' THEN {_SET} ELSE {_ADD}
     END,
-    CASE operator WHEN '>' THEN value + 1 WHEN '<' THEN value - 1 WHEN '-=' THEN -value ELSE value END,
+    CASE operator
+        WHEN '>' THEN value + 1 WHEN '<' THEN value - 1 WHEN '-=' THEN -value ELSE value
+    END,
     CASE timing WHEN 'read' THEN {_READ} WHEN 'transfer' THEN {_TRANSFER} ELSE 0 END
 FROM InstructionSemaphore WHERE semaphore < {EVENTS} AND (value IS NOT NULL OR action = 'wait')
 ORDER BY static_id

@@ -1,8 +1,11 @@
 """Shows a graph to SQL, with each transfer's packets folded into it."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from explorer_db.common.arrays import coded, table_of, texts, to_arrow
 from explorer_db.computed.base import TraceTables
@@ -133,7 +136,7 @@ def _conditions(graph: Graph, held: Integers, blocker: Integers, wanted: Flags) 
 
 
 def _slack(graph: Graph) -> Floats:
-    """The least slack on any way from a step to the kernel's end, which takes the origin's place."""
+    """The least slack on any way to the kernel's end, which takes the origin's place."""
     steps = graph.steps
     last = np.flatnonzero(steps.is_kernel)
     order = np.argsort(graph.target, kind="stable")
@@ -150,7 +153,11 @@ def _slack(graph: Graph) -> Floats:
 def _edges(graph: Graph) -> pa.Table:
     source, target = graph.step[graph.source], graph.step[graph.target]
     kept = (source != target) & (graph.kind != Kind.PINNED)
-    columns = {"from_node": source, "to_node": target, "kind": _causes(graph).astype(np.int8)}
+    columns: dict[str, NDArray[Any]] = {
+        "from_node": source,
+        "to_node": target,
+        "kind": _causes(graph).astype(np.int8),
+    }
     rows = table_of({n: c[kept] for n, c in (columns | {"slack_ns": graph.slack}).items()})
     least = rows.group_by(list(columns), use_threads=False).aggregate([("slack_ns", "min")])
     return table_of(

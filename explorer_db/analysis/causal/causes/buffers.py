@@ -79,8 +79,9 @@ def saturation(kernel: Kernel, _limits: Thresholds, _free: Flags) -> Cause:
     waiter, freer = steps.unit.names[pair >> 8], steps.unit.names[pair & 0xFF]
     own = np.bincount(held[critical & (pairs == pair)], minlength=len(steps)) > 0
     evidence = (
-        f"On the critical path, the {waiter} engine waits {counted(np.count_nonzero(own), 'time')} "
-        f"for {freer} to free a buffer, and not for data. The saving is for a buffer for every tile."
+        f"On the critical path, the {waiter} engine waits {counted(int(own.sum()), 'time')} "
+        f"for {freer} to free a buffer, and not for data. "
+        "The saving is for a buffer for every tile."
     )
     row = kernel.place(f"the {waiter} engine waits for {freer}", own)
     return Cause(evidence, Change(np.ones(len(steps)), edge[is_free]), row)
@@ -107,7 +108,7 @@ def _late_loads(kernel: Kernel, free: Flags) -> Cause | None:
     work = kernel.with_triggers(late)
     tensor = next(iter(kernel.longest(steps.tensor, work)), None)
     evidence = (
-        f"{counted(np.count_nonzero(late), 'load')} on the critical path start only once their "
+        f"{counted(int(late.sum()), 'load')} on the critical path start only once their "
         f"buffer is free, and take {duration(kernel.path_ns[work].sum())} of it. The saving is for "
         "a buffer for every tile."
     )
@@ -131,7 +132,7 @@ def _held(steps: Steps) -> Integers:
 
 
 def _may_share_data(kernel: Kernel, source: Integers, held: Integers) -> Flags:
-    """Tell where `held`, or the matmul after it, may touch what `source` or one just before wrote."""
+    """Tell where `held`, or its matmul, may touch what `source` or one just before wrote."""
     steps = kernel.steps
     static, is_write, low, high, nth = map(to_numpy, kernel.trace.rows(_RANGES).columns)
     own_static = steps.numbers("static_id")

@@ -17,7 +17,7 @@ _NS_PER_ELEMENT = 1.0
 
 
 def activation_tables(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
-    """Tables of activation functions that are loaded again, as functions of different sets alternate."""
+    """Activation tables that are loaded again, as functions of different sets alternate."""
     steps = kernel.steps
     loads = steps.opcode.among([_TABLE_LOAD]) & free
     most = int(np.bincount(steps.core[loads]).max(initial=0))
@@ -36,7 +36,7 @@ def tiny_operations(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
     """Many instructions whose fixed cost is far more than their work."""
     steps, elements = kernel.steps, kernel.steps.numbers("elements")
     tiny = _computing(kernel) & free & (elements > 0) & (elements <= limits["elements"])
-    count = np.count_nonzero(tiny)
+    count = int(tiny.sum())
     evidence = (
         f"{counted(count, 'instruction')} work on at most {limits['elements']} elements in each "
         f"partition. They are {on_path(kernel, tiny)}."

@@ -34,7 +34,10 @@ def stalls(kernel: Kernel, limits: Thresholds, _free: Flags) -> Cause:
     late = path.is_unknown & (path.start >= first)
     waited = np.bincount(path.step[late], kernel.lengths[late], len(steps))
     share = float(waited.sum()) / max(kernel.length_ns, 1)
-    evidence = f"For {percent(share)} of the critical path, an engine waits for something that the trace does not hold."
+    evidence = (
+        f"For {percent(share)} of the critical path, an engine waits for something that "
+        "the trace does not hold."
+    )
     if share <= limits["share"]:
         return Cause(evidence)
     engine = steps.unit.names[int(np.argmax(np.bincount(steps.unit.codes, waited)))]
@@ -66,7 +69,10 @@ def core_balance(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
         ends = [
             int(steps.end[steps.is_kernel & (steps.core == core)].max()) - start for core in used
         ]
-        evidence = f"Physical core {used[0]} works for {duration(ends[0])} and core {used[1]} for {duration(ends[1])}."
+        evidence = (
+            f"Physical core {used[0]} works for {duration(ends[0])} "
+            f"and core {used[1]} for {duration(ends[1])}."
+        )
         row = {"pcore0_ns": ends[0], "pcore1_ns": ends[1]}
         if min(ends) >= limits["balance"] * max(ends):
             return Cause(evidence, row=row)

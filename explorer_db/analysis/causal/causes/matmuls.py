@@ -20,7 +20,8 @@ FROM TensorInfo WHERE type = 'IN' AND size > 0 AND regexp_matches(shape, '\\d')
 _NARROW_BYTES = 2.5
 _THROTTLES = """
 SELECT coalesce(pcore_idx, 0), "timestamp", "timestamp" + duration, k, n FROM Throttle
-WHERE (k < n OR type LIKE 'unknown%') AND k > 0 AND "timestamp" < {1} AND "timestamp" + duration > {0}
+WHERE (k < n OR type LIKE 'unknown%') AND k > 0
+    AND "timestamp" < {1} AND "timestamp" + duration > {0}
 ORDER BY "timestamp"
 """
 _NO_MATMULS = Cause("There are no matmuls.")
@@ -50,7 +51,7 @@ def transposes(kernel: Kernel, limits: Thresholds, _free: Flags) -> Cause:
     chosen = matmuls & steps.flags("is_transpose")
     work, share = _with_weights(steps, chosen) > 0, _flops_share(kernel, chosen)
     evidence = (
-        f"{counted(np.count_nonzero(chosen), 'transpose')} are {percent(share)} of the engine's "
+        f"{counted(int(chosen.sum()), 'transpose')} are {percent(share)} of the engine's "
         f"FLOPs, and {on_path(kernel, work)}."
     )
     row = {"transpose_share": share, "raw_flops": int(steps.numbers("raw_flops")[matmuls].sum())}

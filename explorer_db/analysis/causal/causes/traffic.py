@@ -125,11 +125,12 @@ def _removal(kernel: Kernel, chosen: Flags, evidence: str, row: dict[str, float]
     steps, work = kernel.steps, kernel.with_triggers(chosen)
     names = kernel.longest(steps.tensor, work)
     own = chosen & steps.tensor.among(names[:1])
+    loads = own & steps.flags("is_load")
     is_whole = len(names) <= _MAX_OPTIONS and (steps.tensor.among(names) == work).all()
     options = [word for name in names for word in ("--remove", f"tensor={name}")]
     return Cause(
         f"{evidence} That is {on_path(kernel, work)}.{others(names, 'tensor')}",
         kernel.remove(work),
-        row | tensor_place(kernel, own) | {"pattern": access_pattern(steps, own)},
+        row | tensor_place(kernel, own) | {"pattern": access_pattern(steps, loads)},
         tuple(options) if is_whole else (),
     )

@@ -55,7 +55,7 @@ def addresses(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
     merged = _merge_factor(steps, transfers)
     opcodes = " and ".join(kernel.longest(steps.opcode, working)[:2])
     evidence = (
-        f"{engine} works out addresses for {counted(np.count_nonzero(starts), 'transfer')}. That "
+        f"{engine} works out addresses for {counted(int(starts.sum()), 'transfer')}. That "
         f"({opcodes}) is {on_path(kernel, working)}, and making their descriptors is "
         f"{percent(kernel.share(starts))} more."
     )
@@ -104,7 +104,7 @@ def small_dma(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
 
 
 def dma_efficiency(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
-    """Packets below the sustained rate, for short runs in HBM or by so much that any cause is one."""
+    """Packets that are below the sustained rate for short runs in HBM, or far below it."""
     steps, run = kernel.steps, kernel.steps.numbers("run_bytes")
     if (factor := _rate_factor(kernel, limits["sustained"])) is None:
         return Cause("It needs a known instance type.", is_unknown=True)
@@ -137,10 +137,11 @@ def _reshaped(kernel: Kernel, transfers: Flags, how: str, *, spread: bool = Fals
         return Cause(f"No tensor moves {how}.")
     own, names = _of_first_tensor(kernel, transfers)
     merged, work = _merge_factor(steps, transfers), kernel.with_triggers(transfers)
-    count, mean = np.count_nonzero(own), float(steps.numbers("transfer_bytes")[own].mean())
+    verb = "stored" if steps.flags("is_store")[own].all() else "loaded"
+    count, mean = int(own.sum()), float(steps.numbers("transfer_bytes")[own].mean())
     evidence = (
-        f"{names[0] if names else 'Data'} is {'stored' if steps.flags('is_store')[own].all() else 'loaded'} "
-        f"{how}: {counted(count, 'transfer')} of {size(mean)}.{others(names, 'tensor')} "
+        f"{names[0] if names else 'Data'} is {verb} {how}: {counted(count, 'transfer')} of "
+        f"{size(mean)}.{others(names, 'tensor')} "
         f"Such transfers are {on_path(kernel, work)}"
     )
     starting = work & ~transfers
@@ -154,7 +155,7 @@ def _reshaped(kernel: Kernel, transfers: Flags, how: str, *, spread: bool = Fals
 
 
 def _merge_factor(steps: Steps, transfers: Flags) -> Floats:
-    """How many like transfers could be one: of a tensor, in one direction, on one core and queue."""
+    """How many transfers could be one: those of a tensor, a direction, a core and a queue."""
     key = (steps.tensor.codes * 2 + steps.flags("is_store")) << 16 | steps.core << 8
     key += steps.numbers("lane").clip(0, 0xFF)
     _, member, count = np.unique(key[transfers], return_inverse=True, return_counts=True)

@@ -1,0 +1,128 @@
+"""Predicts each trace's time after some changes."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from explorer_db.analysis.causal.causes.base import Thresholds
+from explorer_db.analysis.causal.diagnosis import diagnose
+from explorer_db.analysis.causal.kernel import Kernel, path_work
+from explorer_db.analysis.causal.selectors import Selector
+from explorer_db.common.progress import Progress
+from explorer_db.computed.causal.replay import Change, Replay
+from explorer_db.definitions.window import Window
+from explorer_db.errors import NotFoundError, UsageError, did_you_mean, some, warn
+from explorer_db.query.session import Session
+
+COLUMNS = {
+    "trace": ("VARCHAR", None),
+    "measured_ns": ("BIGINT", "ns"),
+    "replayed_ns": ("BIGINT", "ns"),
+    "predicted_ns": ("BIGINT", "ns"),
+    "saving_ns": ("BIGINT", "ns"),
+    "limited_by": ("VARCHAR", None),
+    "limit_share": ("DOUBLE", "fraction"),
+    "unknown_share": ("DOUBLE", "fraction"),
+    "kernel_ns": ("BIGINT", "ns"),
+    "execution": ("INTEGER", None),
+}
+"""The type and unit of each."""
+_NO_INSTRUCTIONS = "It has no instructions: give the NTFF, or a full export."
+_INCOMPLETE = "Events are missing from it."
+_NEEDS_DEBUG = "compile with XLA_IR_DEBUG=1 XLA_HLO_DEBUG=1 NKI_DEBUG_INFO=True, and give the NEFF"
+_REMEDIES = {"tensor": "give the NEFF"} | dict.fromkeys(("line", "layer", "region"), _NEEDS_DEBUG)
+
+
+def predict(
+    session: Session,
+    selectors: Sequence[Selector],
+    mended: Sequence[str],
+    thresholds: Mapping[str, Thresholds],
+    window: Window,
+    progress: Progress,
+) -> list[tuple[object, ...]]:
+    """Return a row of COLUMNS for each device trace. `mended` names rules of the report."""
+    traces = [trace for trace in session.traces if trace.kind == "device"]
+    if not traces:
+        raise UsageError("There is no device trace to replay. Give an NTFF, or a full export.")
+    names: dict[str, set[str]] = defaultdict(set)
+    found: set[Selector | str] = set()
+    rows: list[dict[str, object]] = []
+    problems: dict[str, list[str]] = defaultdict(list)
+    for done, trace in enumerate(traces):
+        progress(f"Replaying {trace.name}", done / len(traces) or None)
+        with session.one_trace(trace, window) as tables:
+            [state] = tables.rows("SELECT is_sampled OR is_filtered FROM Trace")[0].to_pylist()
+            kernel = None if state else Kernel.of(tables)
+            rows.append({"trace": trace.name} | (_measured(kernel) if kernel else {}))
+            if (
+                problem := kernel.graph.shortfall
+                if kernel
+                else _INCOMPLETE
+                if state
+                else _NO_INSTRUCTIONS
+            ):
+                problems[problem].append(trace.name)
+                continue
+            assert kernel is not None
+            change = Change.none(kernel.graph)
+            for selector in selectors:
+                chosen, present = selector.steps(kernel)
+                names[selector.kind] |= present
+                found |= {selector} if chosen.any() else set()
+                change &= kernel.speed_up(chosen, selector.factor)
+            for rule, outcome in (diagnose(kernel, thresholds) if mended else {}).items():
+                if outcome.saving_ns and outcome.cause.change:
+                    names["finding"].add(rule)
+                    found.add(rule)
+                    change = change & outcome.cause.change if rule in mended else change
+            rows[-1] |= _predicted(kernel, change)
+    reasons = [f"{some(which)} cannot be replayed. {why}" for why, which in problems.items()]
+    if sum(map(len, problems.values())) == len(traces):
+        raise UsageError(" ".join(reasons))
+    _check_found(selectors, mended, found, names)
+    for reason in reasons:
+        warn(reason)
+    return [tuple(row.get(column) for column in COLUMNS) for row in rows]
+
+
+def _measured(kernel: Kernel) -> dict[str, object]:
+    run = kernel.steps.execution
+    is_known = run.kernel_start is not None and run.kernel_end is not None
+    return {
+        "execution": run.index,
+        "measured_ns": run.end - run.start,
+        "kernel_ns": kernel.recorded.kernel_ns if is_known else None,
+    }
+
+
+def _predicted(kernel: Kernel, change: Change) -> dict[str, object]:
+    unchanged = Replay(kernel.graph, Change.none(kernel.graph)).total_ns
+    replay = Replay(kernel.graph, change)
+    row: dict[str, object] = {
+        "replayed_ns": unchanged,
+        "predicted_ns": replay.total_ns,
+        "saving_ns": unchanged - replay.total_ns,
+    }
+    if (whole := float(replay.lengths().sum())) and (work := path_work(replay)):
+        row |= {"limited_by": work[0].label, "limit_share": work[0].ns / whole}
+        row |= {"unknown_share": float(replay.lengths()[replay.path.is_unknown].sum()) / whole}
+    return row
+
+
+def _check_found(
+    selectors: Sequence[Selector],
+    mended: Sequence[str],
+    found: set[Selector | str],
+    names: Mapping[str, set[str]],
+) -> None:
+    wanted = [(each, each.kind, each.name) for each in selectors]
+    for key, kind, name in (*wanted, *((rule, "finding", rule) for rule in mended)):
+        if key in found:
+            continue
+        known = sorted(names[kind])
+        if known:
+            advice = did_you_mean(name, known) or f" It has {some(known)}."
+        else:
+            advice = f" It has none{f': {_REMEDIES[kind]}' if kind in _REMEDIES else ''}."
+        suffix = " that can be replayed" * (kind == "finding")
+        raise NotFoundError(f"The kernel has no {kind} {name}{suffix}.{advice}")

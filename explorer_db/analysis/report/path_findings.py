@@ -1,0 +1,86 @@
+"""Words the outcomes of the causal graph as findings."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from explorer_db.analysis.origin import Origin
+from explorer_db.analysis.report.diagnoses import Diagnoses
+from explorer_db.analysis.report.findings import Finding
+from explorer_db.analysis.results import Results
+from explorer_db.analysis.templates import counted, fill, format_value
+from explorer_db.definitions.rules import Rule
+from explorer_db.definitions.window import given
+
+if TYPE_CHECKING:
+    from explorer_db.analysis.causal.summary import Diagnosis
+
+_PLACE = ("place", "source_line", "tensor", "layer", "engine", "opcode", "pattern")
+_PATH_QUERY = "critical_path"
+_OWN_QUERIES = {"tensors", "tiles", "throttling"}
+"""These show more of a finding than its steps on the path do."""
+_WINDOW_OPTIONS = {"start_ts": "--start", "end_ts": "--end", "execution": "--execution"}
+
+
+def path_findings(
+    diagnoses: Diagnoses,
+    rules: Mapping[str, Rule],
+    params: Mapping[str, object],
+    results: Results,
+    origin: Origin,
+) -> dict[tuple[str, str], Finding]:
+    """Return the finding of each rule and trace that was diagnosed."""
+    is_alone = sum(trace["kind"] == "device" for trace in results.traces) == 1
+    window, found = given(results.window), {}
+    flags = [
+        w for k, flag in _WINDOW_OPTIONS.items() if k in window for w in (flag, str(window[k]))
+    ]
+    tuned = [word for key, value in params.items() for word in ("-p", f"{key}={value}")]
+    for trace, diagnosis in diagnoses.made.items():
+        names = [] if is_alone and not origin.is_narrowed else [trace]
+        for name, outcome in diagnosis.outcomes.items():
+            finding = _finding(rules[name], trace, diagnosis)
+            query = finding.query or _PATH_QUERY
+            kernel = {"kernel": "true"} if query == _PATH_QUERY and "region" not in window else {}
+            command = origin.command(query, names, results.window_of(results.query(query)) | kernel)
+            whatif = None
+            if outcome.saving_ns and name in diagnosis.replayed and "region" not in window:
+                options = outcome.cause.options or ("--mend", name, *tuned)
+                whatif = origin.whatif([*options, *flags], names)
+            if finding.status != "unknown":
+                finding = replace(finding, query=query, command=command, whatif=whatif)
+            found[name, trace] = finding
+    return found
+
+
+def _finding(rule: Rule, trace: str, diagnosis: "Diagnosis") -> Finding:
+    outcome = diagnosis.outcomes[rule.name]
+    cause, runs = outcome.cause, diagnosis.execution.runs
+    finding = Finding(
+        rule.name,
+        rule.title,
+        "unknown" if cause.is_unknown else "passed",
+        trace,
+        cause.evidence,
+        query=rule.query if rule.query in _OWN_QUERIES else None,
+        figures={name: value for name, value in cause.row.items() if name not in _PLACE},
+        verdict=diagnosis.verdict,
+    )
+    if outcome.saving_ns is None:
+        return finding
+    row: dict[str, Any] = defaultdict(lambda: None, cause.row)
+    each = format_value(outcome.saving_ns, "ns")
+    return replace(
+        finding,
+        status="fired",
+        evidence=cause.evidence
+        + f" That gains {each} in each of {counted(runs, 'execution')}." * (runs > 1),
+        recoverable_ns=outcome.saving_ns * runs,
+        share=outcome.saving_ns / diagnosis.time_ns,
+        basis="replay" if rule.name in diagnosis.replayed and not cause.is_bound else "bound",
+        advice=fill(rule.advice, row, {}),
+        effort=fill(rule.effort, row, {}),
+        trade_off=fill(rule.trade_off, row, {}),
+        **{name: row[name] for name in _PLACE},
+    )

@@ -1,0 +1,43 @@
+-- How well does the kernel use each physical core that has a part in it?
+--
+-- The figures are of the kernel's window, so the runtime's time and an unused core do not lower them. FLOPs count
+-- each product once, against the BF16 peak, so matmuls in fp32 reach a quarter at most: a slower type does not
+-- pass for better use, as it does in the weighted figures of `roofline`.
+--
+-- @keywords per core, each core, MFU, utilisation, kernel alone
+-- @window
+-- @column trace: The trace's name.
+-- @column pcore_idx: The physical core.
+-- @column kernel_ns: [ns] The time of the kernels.
+-- @column flops: [FLOPs] The products of its matmuls, without transposes. Those in double-rate fp8 count half.
+-- @column mfu: [fraction] That, over the peak of one core.
+-- @per_trace
+-- @needs Instruction, ExecutionInfo
+-- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1), and give the NTFF.
+WITH windows AS (
+    SELECT trace_id, greatest(start_ts, kernel_start_ts) AS window_start, least(end_ts, kernel_end_ts) AS window_end
+    FROM _frames($window)
+    ASOF JOIN (SELECT *, execution_start_ts AS start_ts FROM ExecutionInfo) USING (trace_id, start_ts)
+    WHERE kernel_end_ts > kernel_start_ts AND window_end > window_start
+),
+lengths AS (SELECT trace_id, sum(window_end - window_start)::BIGINT AS kernel_ns FROM windows GROUP BY trace_id),
+work AS (
+    SELECT
+        trace_id, coalesce(pcore_idx, 0) AS pcore_idx,
+        _complete_sum(CASE
+            WHEN opcode NOT LIKE 'MATMUL%' OR tensor_instruction_type = 'TRANSPOSE' THEN 0
+            WHEN tensor_instruction_type IS NOT NULL THEN _window_part(
+                -- The hardware makes four passes for a product in fp32.
+                if(src2_dtype = 'fp32', coalesce(adjusted_flops // 4, raw_flops // 2), least(raw_flops, adjusted_flops)),
+                start_ts, end_ts, window_start, window_end
+            )
+        END) AS flops
+    FROM _real_instructions() AS ran
+    ASOF JOIN (SELECT *, window_start AS end_ts FROM windows) USING (trace_id, end_ts)
+    WHERE ran.start_ts < window_end AND is_runtime IS NOT TRUE AND opcode <> 'ACT_TABLE_LOAD' AND NOT _is_setup(opcode)
+    GROUP BY ALL
+)
+SELECT name AS trace, pcore_idx, kernel_ns, flops, _ratio(flops * 1e9, core_peak * kernel_ns) AS mfu
+FROM work JOIN lengths USING (trace_id) LEFT JOIN _hardware() USING (trace_id) JOIN Trace USING (trace_id)
+WHERE NOT (is_sampled OR is_filtered)
+ORDER BY trace, pcore_idx

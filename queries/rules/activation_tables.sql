@@ -1,0 +1,11 @@
+-- Are the tables of activation functions loaded again and again?
+--
+-- @title Activation tables reloaded
+-- @query critical_path
+-- @param loads BIGINT = 2: [count] It fires when a core loads tables more often than this in an execution.
+-- @on_path To be written.
+-- @advice Group.
+-- @effort Medium.
+-- @trade_off To be written.
+-- @if_empty It needs a trace that can be replayed: give the NTFF with its NEFF.
+SELECT name AS trace, NULL::BOOLEAN AS fired FROM Trace WHERE false

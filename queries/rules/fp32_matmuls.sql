@@ -1,0 +1,11 @@
+-- Do matmuls run in fp32 although the inputs are narrower?
+--
+-- @title Matmuls in fp32
+-- @query tiles
+-- @param share DOUBLE = 0.1: [fraction] It fires when over this share of the matmuls' FLOPs are in fp32.
+-- @on_path To be written.
+-- @advice Cast.
+-- @effort Medium.
+-- @trade_off To be written.
+-- @if_empty It needs a trace that can be replayed: give the NTFF with its NEFF.
+SELECT name AS trace, NULL::BOOLEAN AS fired FROM Trace WHERE false

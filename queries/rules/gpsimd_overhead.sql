@@ -1,0 +1,11 @@
+-- Is GpSimd kept busy with the addresses or descriptors of transfers?
+--
+-- @title GpSimd busy with addresses and descriptors
+-- @query critical_path
+-- @param share DOUBLE = 0.25: [fraction] It fires when such work is over this share of the critical path.
+-- @on_path To be written.
+-- @advice Fewer, larger transfers.
+-- @effort Medium.
+-- @trade_off To be written.
+-- @if_empty It needs a trace that can be replayed: give the NTFF with its NEFF.
+SELECT name AS trace, NULL::BOOLEAN AS fired FROM Trace WHERE false

@@ -1,0 +1,11 @@
+-- Do a few bytes pass through HBM on their way from SBUF to SBUF?
+--
+-- @title Small round trips through HBM
+-- @query tensors
+-- @param small_bytes BIGINT = 4096: [bytes] A tensor whose stores average no more than this is for `round_trips`, and any other for `spills`.
+-- @on_path To be written.
+-- @advice Keep it on the chip.
+-- @effort Medium.
+-- @trade_off To be written.
+-- @if_empty It needs a trace that can be replayed: give the NTFF with its NEFF.
+SELECT name AS trace, NULL::BOOLEAN AS fired FROM Trace WHERE false

@@ -1,0 +1,11 @@
+-- Is SBUF too full to load the next tile ahead?
+--
+-- @title SBUF too full to prefetch
+-- @query critical_path
+-- @param full DOUBLE = 0.85: [fraction] It fires when loads wait for their buffers, and SBUF is at least this full at its peak.
+-- @on_path To be written.
+-- @advice Smaller tiles.
+-- @effort Medium.
+-- @trade_off To be written.
+-- @if_empty It needs a trace that can be replayed: give the NTFF with its NEFF.
+SELECT name AS trace, NULL::BOOLEAN AS fired FROM Trace WHERE false

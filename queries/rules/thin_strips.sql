@@ -1,0 +1,12 @@
+-- Are tensors moved in thin strips?
+--
+-- @title Transfers in thin strips
+-- @query transfer_sizes
+-- @param partitions BIGINT = 32: [count] A transfer is thin if it has no more partitions than this.
+-- @param run_bytes BIGINT = 64: [bytes] Or if its runs in HBM are no longer than this.
+-- @on_path To be written.
+-- @advice Wider.
+-- @effort Medium.
+-- @trade_off To be written.
+-- @if_empty It needs a trace that can be replayed: give the NTFF with its NEFF.
+SELECT name AS trace, NULL::BOOLEAN AS fired FROM Trace WHERE false

@@ -1,0 +1,13 @@
+-- Do many tiny operations hold the critical path?
+--
+-- @title Many tiny operations
+-- @query critical_path
+-- @param elements BIGINT = 32: [count] An operation is tiny with no more elements than this in each partition.
+-- @param count BIGINT = 200: [count] It fires when an execution has at least this many.
+-- @param share DOUBLE = 0.1: [fraction] And they are over this share of the critical path.
+-- @on_path To be written.
+-- @advice Merge.
+-- @effort Medium.
+-- @trade_off To be written.
+-- @if_empty It needs a trace that can be replayed: give the NTFF with its NEFF.
+SELECT name AS trace, NULL::BOOLEAN AS fired FROM Trace WHERE false
