@@ -71,7 +71,7 @@ def findings(report: ReportData) -> Iterator[Block]:
         ]
         command = finding.whatif or finding.command
         yield Entry(number, headline(finding), [d for d in details if d[1]], command)
-    # A small gain that was replayed is still a known cause, and may grow once the others are mended.
+    # A small gain that was replayed has a known cause, and may grow once others are mended.
     lesser = [each for each in report.fired if not each.is_minor or each.whatif]
     if rest := [finding for finding in lesser if finding not in whole]:
         yield Heading("Lesser findings (in full with --format json)")

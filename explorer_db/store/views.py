@@ -42,10 +42,19 @@ def views_of(
 
     def rows(table: Table) -> str:
         stored = schema_fields() if table.name == "SchemaFields" else rows_of(table, parts)
+        if table.name == "ExecutionInfo" and any(map(_lacks_kernel_windows, parts)):
+            # Finding the windows reads every instruction, and most queries name this view often.
+            with connection.cursor() as cursor:
+                cursor.execute(f"CREATE OR REPLACE TABLE _executions_found AS {stored}")
+            stored = "FROM _executions_found"
         more = added and added.get(table.name)
         return f"{stored} UNION ALL {more}" if more else stored
 
     return Views(connection, rows)
+
+
+def _lacks_kernel_windows(part: ViewSource) -> bool:
+    return "kernel_start_ts" not in part.columns.get("ExecutionInfo", ["kernel_start_ts"])
 
 
 def rows_of(table: Table, parts: Sequence[ViewSource]) -> str:

@@ -30,8 +30,9 @@ def is_control(steps: Steps) -> Flags:
 
 def engine_keys(steps: Steps) -> Integers:
     """Return a number for each engine of each core, and for each DMA queue."""
-    engine: Integers = steps.core << 20 | steps.unit.codes << 12
-    return engine + steps.numbers("lane").clip(0, 0xFFF)
+    keys: Integers = steps.core << 20 | steps.unit.codes << 12
+    keys += steps.numbers("lane").clip(0, 0xFFF)
+    return keys
 
 
 class Engines:

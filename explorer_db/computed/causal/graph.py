@@ -82,7 +82,7 @@ class Graph:
         own = np.flatnonzero(is_own | (self.step[self.source] == self.step[self.target]))
         arrival = self.time[self.source[own]] + (self.own[own] + self.latency[own]).astype(np.int64)
         np.maximum.at(ready, self.target[own], arrival)
-        return np.maximum(self.time - ready, 0)
+        return np.asarray(np.maximum(self.time - ready, 0))
 
     @cached_property
     def unknown(self) -> Integers:
