@@ -35,19 +35,36 @@ WITH samples AS (
         held_util_percent, is_incomplete
     FROM PsumUsage
 ),
+scales AS (
+    SELECT trace_id, memory, count(*) FILTER (used < 0 OR greatest(used, part) > 1) AS invalid_samples
+    FROM samples WHERE ts IS NOT NULL AND used IS NOT NULL GROUP BY ALL
+),
 -- Of samples at one instant, the highest is taken to hold.
 levels AS (
-    SELECT
-        *, lead(ts) OVER (PARTITION BY trace_id, memory, pcore_idx ORDER BY ts, used, part) AS next_ts,
-        count(*) FILTER (used < 0 OR greatest(used, part) > 1) OVER (PARTITION BY trace_id, memory) AS invalid_samples
-    FROM samples WHERE ts IS NOT NULL AND used IS NOT NULL
+    SELECT *, lead(ts) OVER (PARTITION BY trace_id, memory, pcore_idx ORDER BY ts, used, part) AS next_ts
+    FROM samples JOIN scales USING (trace_id, memory) WHERE ts IS NOT NULL AND used IS NOT NULL
+),
+lasting AS MATERIALIZED (
+    SELECT * REPLACE (coalesce(pcore_idx, -1) AS pcore_idx) FROM levels WHERE next_ts IS DISTINCT FROM ts
+),
+frames AS MATERIALIZED (SELECT trace_id, start_ts, end_ts FROM _frames($window)),
+-- The levels that start in each frame, and those that last into it. A join on ranges would try every pair.
+framed AS (
+    SELECT lasting.*, start_ts, end_ts
+    FROM lasting ASOF JOIN frames ON lasting.trace_id = frames.trace_id AND ts >= start_ts
+    UNION ALL
+    SELECT lasting.*, start_ts, end_ts
+    FROM (FROM frames JOIN (SELECT DISTINCT trace_id, memory, pcore_idx FROM lasting) USING (trace_id)) AS series
+    ASOF JOIN lasting
+        ON series.trace_id = lasting.trace_id AND series.memory = lasting.memory AND series.pcore_idx = lasting.pcore_idx
+        AND start_ts > ts
 ),
 held AS (
     SELECT
-        trace_id, memory, pcore_idx, invalid_samples, with_sums, is_incomplete,
+        trace_id, memory, nullif(pcore_idx, -1) AS pcore_idx, invalid_samples, with_sums, is_incomplete,
         if(invalid_samples = 0, used, NULL) AS used, if(invalid_samples = 0, part, NULL) AS part,
         greatest(ts, start_ts) AS from_ts, least(next_ts, end_ts) - from_ts AS ns
-    FROM levels JOIN _frames($window) USING (trace_id)
+    FROM framed
     WHERE ts < end_ts AND coalesce(next_ts, 9223372036854775807) > greatest(ts, start_ts)
 )
 SELECT
