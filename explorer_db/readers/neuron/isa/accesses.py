@@ -77,7 +77,8 @@ def accesses(code: Code, arch: int) -> Accesses:
 @lru_cache(CACHED_FORMS)
 def _operands(form: bytes, arch: int) -> list[tuple[int, ...]]:
     """List a form's operands, each with its lowest and highest byte counted from its address."""
-    layout, found = LAYOUTS[form[0]], []
+    layout = LAYOUTS[form[0]]
+    found: list[tuple[int, ...]] = []
     channels = form[38 if form[0] in (LDWEIGHTS, MATMUL) else layout.channels_at]
     for tensor in layout.predicates + layout.reads + layout.writes:
         is_result = form[0] == MATMUL and tensor in layout.writes

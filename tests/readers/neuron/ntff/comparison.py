@@ -31,6 +31,7 @@ KEYS = {
 }
 _NOT_COMPARED = (
     "trace_id",
+    *("static_id", "is_runtime", "adjusted_flops"),  # We work these out for an export.
     "extra_attributes_json",
     "packet_aggregation_id",
     "is_cc_dma",
