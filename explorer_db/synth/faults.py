@@ -4,9 +4,12 @@ import hashlib
 from dataclasses import dataclass
 from enum import Enum
 
-from explorer_db.synth.workload import ARRAY_SIDE, TILE_N, Tensor, Workload
+from explorer_db.synth.workload import ARRAY_SIDE, TILE_N, SbufLayout, Tensor, Workload
 
 _WHOLE_EXECUTION_PS = 10**12
+_FULL_SBUF = SbufLayout(weights=0x2000, inputs=0, results=0x1000, weights_step=830)
+"""The weights of many layers stay in SBUF, interleaved, and leave room for one tile."""
+_SCALE_COLUMNS = 64
 
 
 class Fault(Enum):
@@ -26,6 +29,15 @@ class Fault(Enum):
     ONE_BANK = "With one buffer for results, Tensor, Vector and Scalar take turns."
     NO_NKI = "The compiler made the code from a graph."
     SLOW_ACTIVATION = "The activation takes many passes over each result."
+    FP32 = "The matmuls run in fp32, though the inputs are bfloat16."
+    COPIED = "The Scalar engine copies each result to another buffer and back, to no purpose."
+    TINY_ACTIVATIONS = "The activation takes 16 columns at a time."
+    ADDRESSES = "The inputs are loaded in pieces, whose addresses GpSimd looks up one by one."
+    DESCRIPTORS = "The inputs are gathered by row, and GpSimd makes a descriptor for each."
+    BROADCAST = "A row of scales reaches the other partitions by way of HBM."
+    TWO_TABLES = "Neighbouring blocks have activation functions from different tables."
+    THIN_WEIGHTS = "The weights are loaded in strips of 64 bytes a partition."
+    FULL_SBUF = "Other weights fill SBUF, so a tile is not loaded until the last is multiplied."
 
 
 @dataclass(frozen=True)
@@ -55,15 +67,22 @@ class Tuned(Workload):
         streamed = {"inputs": "IN", "outputs": "OUT"}
         if self.fault is Fault.SPILLED:
             streamed["hidden"] = "SCRATCH"
+        scales = Tensor("scales", "SCRATCH", self.cores, _SCALE_COLUMNS, _SCALE_COLUMNS)
         return (
             shared_out("weights", "WEIGHT", 1, self.steps**2 * ARRAY_SIDE),
             *(shared_out(*each, self.tiles, self.steps * TILE_N) for each in streamed.items()),
+            *([scales] if self.fault is Fault.BROADCAST else []),
         )
 
     @property
     def exchanged(self) -> tuple[Tensor, ...]:
         """The arguments stay on the device. The host sends and fetches only a row of tokens."""
         return Tensor("tokens", "IN", 1, TILE_N), Tensor("next_tokens", "OUT", 1, TILE_N)
+
+    @property
+    def sbuf(self) -> SbufLayout:
+        """What the kernel keeps in SBUF."""
+        return _FULL_SBUF if self.fault is Fault.FULL_SBUF else super().sbuf
 
     @property
     def working_cores(self) -> int:

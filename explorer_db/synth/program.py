@@ -62,6 +62,7 @@ class Operation(NamedTuple):
 
     A transfer moves `m` rows of `n` elements, which begin at `row` and `column` of its `tensor`.
     If `run` is set, they lie in HBM in runs of that many. No packet takes less than `packet_ps`.
+    One that `is_broadcast` reads the same row `m` times.
     """
 
     engine: str
@@ -84,6 +85,8 @@ class Operation(NamedTuple):
     run: int = 0
     packet_ps: int = 0
     is_transpose: bool = False
+    is_fp32: bool = False
+    is_broadcast: bool = False
     pc: int = 0
     semaphore: int = NONE
     semaphore_value: int = 0

@@ -19,6 +19,7 @@ from explorer_db.synth.program import (
 )
 from explorer_db.synth.workload import (
     ARRAY_SIDE,
+    BASE_GHZ,
     DMA_ENGINE_BYTES_PER_S,
     DMA_ENGINES,
     ELEMENT_BYTES,
@@ -32,16 +33,23 @@ from explorer_db.synth.workload import (
 LOAD_LINES = {WEIGHTS: 11, INPUTS: 13, SCRATCH: 22}
 STORE_LINES = {OUTPUTS: 19, SCRATCH: 20}
 BARRIER_LINE, TRANSPOSE_LINE, MATMUL_LINE = 14, 15, 16
+SCALE_LINE = 17
 
 COLD_START_PS = 1_000_000_000
 BARRIER_PS, TILES_PER_BARRIER = 40_000_000, 8
 
-_SHORT_RUN = 256
+_SHORT_RUN, _THIN_RUN, _TINY_COLUMNS = 256, 32, 16
 _ACTIVATION_PASSES = 8
 _DESCRIPTOR_PS = round(2048 / DMA_ENGINE_BYTES_PER_S * 1e12)
 """However short a run of bytes is, it takes a DMA engine as long as one of 2 KiB."""
 _WEIGHTS_CYCLES, _MATMUL_CYCLES = 64, 16
 """What is not hidden of loading weights, and of filling the array."""
+_SCALAR_CYCLES = 200
+"""What an instruction costs the Scalar engine, however few its elements."""
+_TABLE_LOAD_PS = 1_280_000
+_LOOK_UP = (("TENSOR_LOAD", 900_000), *[("ALU_OP", 42_000)] * 3)
+"""As in real traces, an index is read into a register, and three operations make it an address."""
+_GATHERED_ROW_PS = 60_000
 
 
 def compile_blocked(workload: Tuned) -> Program:
@@ -67,6 +75,8 @@ class _Kernel:
             self._load(WEIGHTS, share, NONE)
         if self._fault is Fault.SINGLE_BUFFER:
             return self._code.finish(self._in_turns())
+        if self._fault is Fault.FULL_SBUF:
+            return self._code.finish(self._without_prefetch())
         if self._fault is Fault.RELOADED:
             return self._code.finish(self._reloading())
         if self._fault is Fault.SPILLED:
@@ -94,6 +104,14 @@ class _Kernel:
             self._tile(self._load(INPUTS, tile, stored))
             stored = self._store(OUTPUTS, tile)
         return stored
+
+    def _without_prefetch(self) -> int:
+        for tile in range(self._tiles):
+            loaded = self._load(INPUTS, tile, self._multiplied)
+            if tile:
+                self._store(OUTPUTS, tile - 1)
+            self._tile(loaded)
+        return self._store(OUTPUTS, self._tiles - 1)
 
     def _reloading(self) -> int:
         """Each block of a tile has a buffer of its own, which is free when it is multiplied."""
@@ -131,27 +149,64 @@ class _Kernel:
         if self._fault is Fault.ONE_BANK and self._finished != NONE:
             wait = Operation("Tensor", "EVENT_SEMAPHORE", 50_000, self._finished)
             self._code.add(wait._replace(line=MATMUL_LINE, layer="linear"))
-        for step in range(self._workload.steps * TILE_K // depth):
+        passes = 2 if self._fault is Fault.FP32 else 1  # For the halves of the weights.
+        for step in range(passes * self._workload.steps * TILE_K // depth):
             self._multiplied = self._matmul(NONE if step else loaded, depth, TILE_N)
         self._finished = self._code.add(elementwise("Vector", self._multiplied), signals=True)
-        passes = {Fault.SPILLED: 0, Fault.SLOW_ACTIVATION: _ACTIVATION_PASSES, None: 1}
-        for _ in range(passes.get(self._fault, 1)):
-            self._finished = self._code.add(elementwise("Scalar", self._finished), signals=True)
+        if self._fault is Fault.BROADCAST:
+            self._finished = self._broadcast(self._finished)
+        for each in self._activation():
+            # A load of a table waits for no data, and signals nothing.
+            if each.n:
+                self._finished = self._code.add(each._replace(after=self._finished), signals=True)
+            else:
+                self._code.add(each)
         return self._multiplied
+
+    def _activation(self) -> list[Operation]:
+        """Return what the Scalar engine does with a block."""
+        whole = elementwise("Scalar", NONE)
+        match self._fault:
+            case Fault.SPILLED:
+                return []
+            case Fault.SLOW_ACTIVATION:
+                return [whole] * _ACTIVATION_PASSES
+            case Fault.COPIED:
+                return [*[whole._replace(opcode="COPY", line=SCALE_LINE)] * 2, whole]
+            case Fault.TWO_TABLES:
+                load = Operation("Scalar", "ACT_TABLE_LOAD", _TABLE_LOAD_PS)
+                return [load._replace(line=whole.line, layer=whole.layer), whole]
+            case Fault.TINY_ACTIVATIONS:
+                cost, size = _TINY_COLUMNS + _SCALAR_CYCLES, _TINY_COLUMNS * ELEMENT_BYTES
+                tiny = whole._replace(n=_TINY_COLUMNS, cost_ps=cycles(cost, BASE_GHZ))
+                tiny = tiny._replace(sbuf_read_bytes=size, sbuf_write_bytes=size)
+                return [tiny] * (TILE_N // _TINY_COLUMNS)
+        return [whole]
+
+    def _broadcast(self, after: int) -> int:
+        """GpSimd stores one row, waits for it to land, and loads it into every partition."""
+        columns = self._workload.variables[SCRATCH].columns
+        row, whole = columns * ELEMENT_BYTES, ARRAY_SIDE * columns * ELEMENT_BYTES
+        move = trigger(STORES, SCRATCH, after, SCALE_LINE)._replace(layer="silu", n=columns)
+        stored = self._code.add(move._replace(m=1, hbm_write_bytes=row, sbuf_read_bytes=row))
+        load = move._replace(after=stored, m=ARRAY_SIDE, is_broadcast=True)
+        return self._code.add(load._replace(hbm_read_bytes=whole, sbuf_write_bytes=whole))
 
     def _matmul(self, after: int, depth: int, columns: int, *, is_transpose: bool = False) -> int:
         line = TRANSPOSE_LINE if is_transpose else MATMUL_LINE
+        halves = 2 if self._fault is Fault.FP32 else 1
         for opcode, count, width, awaited in (
-            ("LDWEIGHTS", _WEIGHTS_CYCLES, TILE_M, after),
-            ("MATMUL", columns + _MATMUL_CYCLES, columns, NONE),
+            ("LDWEIGHTS", halves * _WEIGHTS_CYCLES, TILE_M, after),
+            ("MATMUL", halves * columns + _MATMUL_CYCLES, columns, NONE),
         ):
             operation = Operation(
                 *("Tensor", opcode, cycles(count, TENSOR_GHZ), awaited, line, "linear"),
                 k=depth,
                 m=TILE_M,
                 n=width,
-                sbuf_read_bytes=width * ELEMENT_BYTES,
+                sbuf_read_bytes=halves * width * ELEMENT_BYTES,
                 is_transpose=is_transpose,
+                is_fp32=self._fault is Fault.FP32,
             )
             last = self._code.add(operation, signals=opcode == "MATMUL")
         return last
@@ -159,12 +214,16 @@ class _Kernel:
     def _load(self, tensor: int, tile: int, after: int) -> int:
         """Load a tile, once the instruction `after` has freed its buffer."""
         columns = width = run = self._workload.variables[tensor].columns
-        if tensor == INPUTS and self._fault is Fault.SMALL_LOADS:
+        fault = self._fault if tensor == INPUTS else None
+        if fault in (Fault.SMALL_LOADS, Fault.ADDRESSES):
             width = run = _SHORT_RUN
-        if tensor == INPUTS and self._fault is Fault.STRIDED_LOADS:
+        if fault is Fault.STRIDED_LOADS:
             run = _SHORT_RUN
+        if tensor == WEIGHTS and self._fault is Fault.THIN_WEIGHTS:
+            width = run = _THIN_RUN
+        queue = STORES if fault in (Fault.ADDRESSES, Fault.DESCRIPTORS) else LOADS
         size = ARRAY_SIDE * width * ELEMENT_BYTES
-        load = trigger(LOADS, tensor, after, LOAD_LINES[tensor])._replace(
+        load = trigger(queue, tensor, after, LOAD_LINES[tensor])._replace(
             layer="silu" if tensor == SCRATCH else "linear",
             row=tile * ARRAY_SIDE,
             m=ARRAY_SIDE,
@@ -174,7 +233,13 @@ class _Kernel:
             hbm_read_bytes=size,
             sbuf_write_bytes=size,
         )
-        return max(self._code.add(load._replace(column=at)) for at in range(0, columns, width))
+        if fault is Fault.DESCRIPTORS:
+            load = load._replace(cost_ps=ARRAY_SIDE * _GATHERED_ROW_PS)
+        for column in range(0, columns, width):
+            for opcode, cost in _LOOK_UP if fault is Fault.ADDRESSES else ():
+                self._code.add(Operation("GpSimd", opcode, cost, NONE, load.line, load.layer))
+            loaded = self._code.add(load._replace(column=column))
+        return loaded
 
     def _store(self, tensor: int, tile: int) -> int:
         """Store the tile that was finished last."""

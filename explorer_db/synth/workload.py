@@ -55,6 +55,15 @@ class Tensor(NamedTuple):
         return 5_000 + round(self.size / HOST_LINK_BYTES_PER_S * 1e9)
 
 
+class SbufLayout(NamedTuple):
+    """Where the buffers begin in each partition. A block's weights are `weights_step` apart."""
+
+    weights: int = 0x4000
+    inputs: int = 0x8000
+    results: int = 0x10000
+    weights_step: int = 1
+
+
 @dataclass(frozen=True)
 class Workload:
     """A process that runs `silu(weights.T @ inputs)` again and again on one logical core.
@@ -96,6 +105,11 @@ class Workload:
     def exchanged(self) -> tuple[Tensor, ...]:
         """What the host writes before each execution, and what it reads afterwards."""
         return self.variables[1:]
+
+    @property
+    def sbuf(self) -> SbufLayout:
+        """What the kernel keeps in SBUF."""
+        return SbufLayout()
 
     @property
     def working_cores(self) -> int:

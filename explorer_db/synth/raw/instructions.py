@@ -10,7 +10,7 @@ from explorer_db.synth.program import (
     operations,
 )
 from explorer_db.synth.session import Model
-from explorer_db.synth.workload import DMA_ENGINES, ELEMENT_BYTES
+from explorer_db.synth.workload import DMA_ENGINES, ELEMENT_BYTES, SbufLayout
 
 
 class Engine(NamedTuple):
@@ -38,9 +38,12 @@ _OPCODES = {
     "ACTIVATE": 0x21,
     "ACT_TABLE_LOAD": 0x23,
     "TENSOR_SCALAR": 0x43,
+    "COPY": 0x46,
     "EVENT_SEMAPHORE": 0xA0,
     "DRAIN": 0xA2,
     "NOTIFY": 0xA6,
+    "ALU_OP": 0xA8,
+    "TENSOR_LOAD": 0xAA,
     "SET_ORDERING_MODE": 0xB1,
     "DMA_DIRECT2D": 0xB8,
     "PSEUDO_BRANCH_LABEL": 0xCC,
@@ -52,7 +55,7 @@ _BFLOAT16, _FLOAT32 = 6, 10
 _MULTIPLY, _SILU = 6, 36
 _PSUM = 0x2000000
 _PARTITION_STEP = 0x40000
-_WEIGHTS_AT, _INPUTS_AT, _RESULTS_AT = 0x4000, 0x8000, 0x10000
+_BOTH_HALVES = 3
 _BY_VARIABLE = 0x10 << 56
 _SBUF_ADDRESS, _HBM_ADDRESS = 0x8020_0000_0000, 0x8005_0000_0000
 
@@ -85,32 +88,40 @@ def _encode(model: Model, core: int, engine: str, *, compiled: bool) -> list[byt
         if operation.queue != NONE:
             _transfer(code, operation, model, core, compiled=compiled)
         elif operation.n:
-            _compute(code, operation)
+            _compute(code, operation, model.workload.sbuf)
         elif operation.opcode == "NOTIFY":
             code[36] = _END_MARKER if operation.pc else _START_MARKER
         encoded.append(code)
     return encoded
 
 
-def _compute(code: bytearray, operation: Operation) -> None:
+def _compute(code: bytearray, operation: Operation, sbuf: SbufLayout) -> None:
     if operation.semaphore != NONE:
         code[6:8] = _INCREMENT_WHEN_DONE, operation.semaphore
+    if operation.opcode == "COPY":
+        for offset in (12, 44):
+            struct.pack_into("<I4h4H", code, offset, sbuf.results, 1, 0, 0, 0, operation.n, 1, 1, 1)
+        code[32:35] = _BFLOAT16, _BFLOAT16, operation.m
+        return
     source: int
     destination: int | None
     if operation.engine == "Tensor":
         is_matmul = operation.opcode == "MATMUL"
-        source, destination = (_INPUTS_AT, _PSUM) if is_matmul else (_WEIGHTS_AT, None)
+        source, destination = (sbuf.inputs, _PSUM) if is_matmul else (sbuf.weights, None)
         struct.pack_into("<B5xBB", code, 32, _BFLOAT16, operation.k, operation.m)
+        if operation.is_fp32:
+            code[32:34] = _FLOAT32, _BOTH_HALVES
         code[34] = operation.is_transpose and not is_matmul
     elif operation.opcode == "ACTIVATE":
-        source = destination = _RESULTS_AT
+        source = destination = sbuf.results
         struct.pack_into("<4Bf", code, 32, _BFLOAT16 * 0x11, _BFLOAT16, operation.m, _SILU, 1)
     else:
-        source, destination = _PSUM, _RESULTS_AT
+        source, destination = _PSUM, sbuf.results
         struct.pack_into("<3BxB3xf", code, 32, _FLOAT32, _BFLOAT16, operation.m, _MULTIPLY, 0.125)
+    step = sbuf.weights_step if operation.opcode == "LDWEIGHTS" else 1
     for offset, address in ((16, source), (48, destination)):
         if address is not None:
-            struct.pack_into("<I3h3H", code, offset, address, 1, 0, 0, operation.n, 1, 1)
+            struct.pack_into("<I3h3H", code, offset, address, step, 0, 0, operation.n, 1, 1)
 
 
 def _transfer(
@@ -120,14 +131,16 @@ def _transfer(
     tensor = model.workload.variables[operation.tensor]
     first = core * tensor.core_step + operation.row * tensor.columns + operation.column
     hbm = first * ELEMENT_BYTES
-    sbuf = (_WEIGHTS_AT, _INPUTS_AT, _RESULTS_AT, _RESULTS_AT)[operation.tensor]
+    layout = model.workload.sbuf
+    sbuf = (layout.weights, layout.inputs, layout.results, layout.results)[operation.tensor]
     variable = SBUF_VARIABLE + 1 + operation.tensor
     if compiled:
         code[0] = _PSEUDO_DMA
     hbm += (_BY_VARIABLE if compiled else _HBM_ADDRESS) + (variable << 32)
     sbuf += _BY_VARIABLE + (SBUF_VARIABLE << 32) if compiled else _SBUF_ADDRESS
     rows, whole = operation.m, operation.n * ELEMENT_BYTES
-    in_hbm = hbm, tensor.columns * ELEMENT_BYTES, 1, rows, 1, whole
+    row_step = 0 if operation.is_broadcast else tensor.columns * ELEMENT_BYTES
+    in_hbm = hbm, row_step, 1, rows, 1, whole
     if run := operation.run * ELEMENT_BYTES:
         in_hbm = hbm, rows * run, run, whole // run, rows, run
     sides = [in_hbm, (sbuf, _PARTITION_STEP, 1, rows, 1, whole)]
