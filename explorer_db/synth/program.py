@@ -87,6 +87,7 @@ class Operation(NamedTuple):
     is_transpose: bool = False
     is_fp32: bool = False
     is_broadcast: bool = False
+    table: int = 0
     pc: int = 0
     semaphore: int = NONE
     semaphore_value: int = 0

@@ -1,5 +1,7 @@
 """Lays out the tuned kernel, with whichever fault is planted in it."""
 
+from itertools import cycle
+
 from explorer_db.synth.faults import Fault, Tuned
 from explorer_db.synth.program import (
     ENGINES,
@@ -66,6 +68,7 @@ class _Kernel:
         self._shares = workload.cores // workload.working_cores
         self._tiles = self._shares * workload.tiles
         self._multiplied = self._finished = NONE
+        self._tables = cycle((1, 0))
 
     def program(self) -> Program:
         if self._fault is Fault.COLD_START:
@@ -155,12 +158,13 @@ class _Kernel:
         self._finished = self._code.add(elementwise("Vector", self._multiplied), signals=True)
         if self._fault is Fault.BROADCAST:
             self._finished = self._broadcast(self._finished)
+        ready = self._finished
         for each in self._activation():
-            # A load of a table waits for no data, and signals nothing.
             if each.n:
-                self._finished = self._code.add(each._replace(after=self._finished), signals=True)
+                after, ready = ready, NONE  # The engine's own order holds the later ones.
+                self._finished = self._code.add(each._replace(after=after), signals=True)
             else:
-                self._code.add(each)
+                self._code.add(each)  # A load of a table waits for no data.
         return self._multiplied
 
     def _activation(self) -> list[Operation]:
@@ -174,7 +178,9 @@ class _Kernel:
             case Fault.COPIED:
                 return [*[whole._replace(opcode="COPY", line=SCALE_LINE)] * 2, whole]
             case Fault.TWO_TABLES:
-                load = Operation("Scalar", "ACT_TABLE_LOAD", _TABLE_LOAD_PS)
+                load = Operation(
+                    "Scalar", "ACT_TABLE_LOAD", _TABLE_LOAD_PS, table=next(self._tables)
+                )
                 return [load._replace(line=whole.line, layer=whole.layer), whole]
             case Fault.TINY_ACTIVATIONS:
                 cost, size = _TINY_COLUMNS + _SCALAR_CYCLES, _TINY_COLUMNS * ELEMENT_BYTES
@@ -187,7 +193,7 @@ class _Kernel:
         """GpSimd stores one row, waits for it to land, and loads it into every partition."""
         columns = self._workload.variables[SCRATCH].columns
         row, whole = columns * ELEMENT_BYTES, ARRAY_SIDE * columns * ELEMENT_BYTES
-        move = trigger(STORES, SCRATCH, after, SCALE_LINE)._replace(layer="silu", n=columns)
+        move = trigger(LOADS, SCRATCH, after, SCALE_LINE)._replace(layer="silu", n=columns)
         stored = self._code.add(move._replace(m=1, hbm_write_bytes=row, sbuf_read_bytes=row))
         load = move._replace(after=stored, m=ARRAY_SIDE, is_broadcast=True)
         return self._code.add(load._replace(hbm_read_bytes=whole, sbuf_write_bytes=whole))
@@ -221,9 +227,8 @@ class _Kernel:
             run = _SHORT_RUN
         if tensor == WEIGHTS and self._fault is Fault.THIN_WEIGHTS:
             width = run = _THIN_RUN
-        queue = STORES if fault in (Fault.ADDRESSES, Fault.DESCRIPTORS) else LOADS
         size = ARRAY_SIDE * width * ELEMENT_BYTES
-        load = trigger(queue, tensor, after, LOAD_LINES[tensor])._replace(
+        load = trigger(LOADS, tensor, after, LOAD_LINES[tensor])._replace(
             layer="silu" if tensor == SCRATCH else "linear",
             row=tile * ARRAY_SIDE,
             m=ARRAY_SIDE,

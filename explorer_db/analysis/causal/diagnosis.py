@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import and_
 
-import numpy as np
-
 from explorer_db.analysis.causal.causes import buffers, helpers, idle, matmuls, traffic, transfers
 from explorer_db.analysis.causal.causes.base import Cause, Finder, Thresholds, duration
 from explorer_db.analysis.causal.kernel import Kernel
@@ -77,8 +75,8 @@ def diagnose(kernel: Kernel, thresholds: Mapping[str, Thresholds]) -> dict[str, 
         mended, mended_ns = mended & cause.change, None
     if "core_balance" in thresholds:
         best = max((each.saving_ns or 0 for each in outcomes.values()), default=0)
-        is_done = np.full(len(kernel.steps), best < NOTABLE_SHARE * kernel.length_ns)
-        cause = idle.core_balance(kernel, thresholds["core_balance"], is_done)
+        is_tuned = best < NOTABLE_SHARE * kernel.length_ns
+        cause = idle.core_balance(kernel, thresholds["core_balance"], is_tuned=is_tuned)
         outcomes["core_balance"] = _replayed(kernel, cause)
     return outcomes
 

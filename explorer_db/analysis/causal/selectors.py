@@ -14,7 +14,7 @@ from explorer_db.computed.causal.steps import NONE, Flags, Labels
 from explorer_db.errors import UsageError, did_you_mean
 
 KINDS = ("engine", "opcode", "tensor", "line", "layer", "region")
-_MIN_FACTOR = 0.001
+MIN_FACTOR = 0.001
 _REGIONS = """
 SELECT id, name FROM (
     SELECT id, unnest(list_concat(
@@ -80,10 +80,10 @@ def parse_selectors(
             factor = float(number.removesuffix("x"))
         except ValueError:
             factor = math.nan
-        if not work or not _MIN_FACTOR <= factor < math.inf:
+        if not work or not MIN_FACTOR <= factor < math.inf:
             raise UsageError(
                 f"Cannot speed up {text}. Write KIND=NAME:FACTOR, as in engine=DMA:2, "
-                f"with a factor of at least {_MIN_FACTOR}."
+                f"with a factor of at least {MIN_FACTOR}."
             )
         selectors.append(_selector(work, factor))
     return selectors

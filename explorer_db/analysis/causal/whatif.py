@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from explorer_db.analysis.causal.causes.base import Thresholds
 from explorer_db.analysis.causal.diagnosis import diagnose
 from explorer_db.analysis.causal.kernel import Kernel, path_work
-from explorer_db.analysis.causal.selectors import Selector
+from explorer_db.analysis.causal.selectors import MIN_FACTOR, Selector
 from explorer_db.common.progress import Progress
+from explorer_db.computed.base import TraceTables
 from explorer_db.computed.causal.replay import Change, Replay
-from explorer_db.definitions.window import Window
+from explorer_db.definitions.window import Window, given
 from explorer_db.errors import NotFoundError, UsageError, did_you_mean, some, warn
 from explorer_db.query.session import Session
 
@@ -27,6 +28,7 @@ COLUMNS = {
 }
 """The type and unit of each."""
 _NO_INSTRUCTIONS = "It has no instructions: give the NTFF, or a full export."
+_OUTSIDE = "Its kernel does not run in that execution or window."
 _INCOMPLETE = "Events are missing from it."
 _NEEDS_DEBUG = "compile with XLA_IR_DEBUG=1 XLA_HLO_DEBUG=1 NKI_DEBUG_INFO=True, and give the NEFF"
 _REMEDIES = {"tensor": "give the NEFF"} | dict.fromkeys(("line", "layer", "region"), _NEEDS_DEBUG)
@@ -51,25 +53,19 @@ def predict(
     for done, trace in enumerate(traces):
         progress(f"Replaying {trace.name}", done / len(traces) or None)
         with session.one_trace(trace, window) as tables:
-            [state] = tables.rows("SELECT is_sampled OR is_filtered FROM Trace")[0].to_pylist()
-            kernel = None if state else Kernel.of(tables)
+            kernel, problem = _kernel(tables)
             rows.append({"trace": trace.name} | (_measured(kernel) if kernel else {}))
-            if (
-                problem := kernel.graph.shortfall
-                if kernel
-                else _INCOMPLETE
-                if state
-                else _NO_INSTRUCTIONS
-            ):
+            if kernel is None or problem:
                 problems[problem].append(trace.name)
                 continue
-            assert kernel is not None
             change = Change.none(kernel.graph)
             for selector in selectors:
                 chosen, present = selector.steps(kernel)
                 names[selector.kind] |= present
                 found |= {selector} if chosen.any() else set()
                 change &= kernel.speed_up(chosen, selector.factor)
+            if change.scale.max() > 1 / MIN_FACTOR:
+                raise UsageError(f"The factors for some work multiply to less than {MIN_FACTOR}.")
             for rule, outcome in (diagnose(kernel, thresholds) if mended else {}).items():
                 if outcome.saving_ns and outcome.cause.change:
                     names["finding"].add(rule)
@@ -85,6 +81,16 @@ def predict(
     return [tuple(row.get(column) for column in COLUMNS) for row in rows]
 
 
+def _kernel(tables: TraceTables) -> tuple[Kernel | None, str]:
+    """Return a trace's kernel, and why it cannot be replayed, which is empty if it can."""
+    if tables.rows("SELECT is_sampled OR is_filtered FROM Trace")[0][0].as_py():
+        return None, _INCOMPLETE
+    if (kernel := Kernel.of(tables)) is None:
+        has_instructions = tables.rows("SELECT 1 FROM Instruction LIMIT 1").num_rows
+        return None, _OUTSIDE if has_instructions and given(tables.window) else _NO_INSTRUCTIONS
+    return kernel, kernel.graph.shortfall or ("" if kernel.length_ns else _OUTSIDE)
+
+
 def _measured(kernel: Kernel) -> dict[str, object]:
     run = kernel.steps.execution
     is_known = run.kernel_start is not None and run.kernel_end is not None
@@ -98,10 +104,12 @@ def _measured(kernel: Kernel) -> dict[str, object]:
 def _predicted(kernel: Kernel, change: Change) -> dict[str, object]:
     unchanged = Replay(kernel.graph, Change.none(kernel.graph)).total_ns
     replay = Replay(kernel.graph, change)
+    # Work that begins within a window can outlast it.
+    saving = min(unchanged - replay.total_ns, kernel.length_ns)
     row: dict[str, object] = {
         "replayed_ns": unchanged,
-        "predicted_ns": replay.total_ns,
-        "saving_ns": unchanged - replay.total_ns,
+        "predicted_ns": unchanged - saving,
+        "saving_ns": saving,
     }
     if (whole := float(replay.lengths().sum())) and (work := path_work(replay)):
         row |= {"limited_by": work[0].label, "limit_share": work[0].ns / whole}

@@ -89,6 +89,8 @@ def _encode(model: Model, core: int, engine: str, *, compiled: bool) -> list[byt
             _transfer(code, operation, model, core, compiled=compiled)
         elif operation.n:
             _compute(code, operation, model.workload.sbuf)
+        elif operation.opcode == "ACT_TABLE_LOAD":
+            code[35] = operation.table
         elif operation.opcode == "NOTIFY":
             code[36] = _END_MARKER if operation.pc else _START_MARKER
         encoded.append(code)

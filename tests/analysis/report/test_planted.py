@@ -1,6 +1,7 @@
 """Each device rule against a raw synthetic capture with its fault planted, and a healthy twin."""
 
 import json
+import shlex
 from unittest import mock
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import explorer_db
 from explorer_db.analysis.report import build
 from explorer_db.analysis.report.findings import ranked
+from explorer_db.cli import main
 from explorer_db.synth import tuned_kernel as blocked
 from explorer_db.synth.faults import Fault, Tuned
 from explorer_db.synth.program import INPUTS, SCRATCH, SOURCE_FILE
@@ -15,10 +17,12 @@ from explorer_db.synth.raw.neff import write_neff
 from explorer_db.synth.raw.ntff import write_ntff
 from explorer_db.synth.session import Session
 
-TOLERANCE = 0.25
-"""How far a claimed saving may be from the time that the fault really adds, as a share of that."""
+TOLERANCE = 0.1
+"""How far a prediction may be from the simulator's run without the fault, as a share of that."""
+BOUND_TOLERANCE = 0.25
 
 LOADS = f"tensor inputs at {SOURCE_FILE}:{blocked.LOAD_LINES[INPUTS]}"
+WAITING_LOADS = f"loads of inputs wait for their buffer at {SOURCE_FILE}:13"
 MATMULS = f"{SOURCE_FILE}:{blocked.MATMUL_LINE}"
 PLANTED = {
     Fault.COLD_START: ("startup", "before the first compute instruction"),
@@ -26,17 +30,29 @@ PLANTED = {
     Fault.RELOADED: ("reloads", LOADS),
     Fault.SMALL_LOADS: ("small_dma", LOADS),
     Fault.STRIDED_LOADS: ("dma_efficiency", LOADS),
-    Fault.SINGLE_BUFFER: ("dma_overlap", f"the Tensor engine waits for inputs at {MATMULS}"),
+    Fault.SINGLE_BUFFER: ("dma_overlap", WAITING_LOADS),
     Fault.TRANSPOSED: ("transposes", f"{SOURCE_FILE}:{blocked.TRANSPOSE_LINE}"),
     Fault.SMALL_TILES: ("tensor_efficiency", f"matmuls of K=64 M=128 N=512 at {MATMULS}"),
     Fault.THROTTLED: ("throttling", "Tensor engine of physical core "),
     Fault.ONE_CORE: ("core_balance", "physical core 1"),
-    Fault.BARRIERS: ("stalls", f"the Tensor engine resumes at {MATMULS}"),
+    Fault.BARRIERS: (
+        "stalls",
+        f"the Tensor engine resumes at {SOURCE_FILE}:{blocked.BARRIER_LINE}",
+    ),
     Fault.ONE_BANK: ("saturation", f"the Tensor engine waits for Scalar at {MATMULS}"),
     Fault.NO_NKI: ("nki_coverage", "Tensor engine"),
-    Fault.SLOW_ACTIVATION: ("hot_spot", f"{SOURCE_FILE}:18"),
+    Fault.SLOW_ACTIVATION: ("hot_spot", f"Scalar ACTIVATE at {SOURCE_FILE}:18"),
+    Fault.FP32: ("fp32_matmuls", f"Tensor MATMUL in fp32 at {MATMULS}"),
+    Fault.COPIED: ("hot_spot", f"Scalar COPY at {SOURCE_FILE}:{blocked.SCALE_LINE}"),
+    Fault.TINY_ACTIVATIONS: ("tiny_operations", f"Scalar ACTIVATE at {SOURCE_FILE}:18"),
+    Fault.ADDRESSES: ("gpsimd_overhead", f"GpSimd TENSOR_LOAD and ALU_OP at {SOURCE_FILE}:13"),
+    Fault.DESCRIPTORS: ("gpsimd_overhead", f"GpSimd DMA_DIRECT2D at {SOURCE_FILE}:13"),
+    Fault.BROADCAST: ("round_trips", f"tensor scales at {SOURCE_FILE}:{blocked.SCALE_LINE}"),
+    Fault.TWO_TABLES: ("activation_tables", f"Scalar ACT_TABLE_LOAD at {SOURCE_FILE}:18"),
+    Fault.THIN_WEIGHTS: ("thin_strips", f"tensor weights at {SOURCE_FILE}:11"),
+    Fault.FULL_SBUF: ("sbuf_full", WAITING_LOADS),
 }
-NO_ESTIMATE = {Fault.NO_NKI, Fault.SLOW_ACTIVATION}
+COSTLY = [fault for fault in Fault if fault is not Fault.NO_NKI]
 
 
 def name(fault):
@@ -92,22 +108,27 @@ def test_the_healthy_twin_passes_every_rule(findings):
     passed = {each.rule for each in findings[None] if each.status == "passed"}
     assert passed >= {rule for rule, _ in PLANTED.values()} | {"excess_reads"}
     assert savings(findings[None]) == {}
+    assert "Nothing to mend." in findings[None][0].verdict
 
 
-@pytest.mark.parametrize(
-    "fault", [each for each in Fault if each not in {*NO_ESTIMATE, Fault.SINGLE_BUFFER}], ids=name
-)
-def test_the_saving_is_near_what_the_fault_adds_and_is_claimed_once(planted, findings, fault):
-    claimed, real = savings(findings[fault]), added_ns(planted, fault)
-    assert claimed.pop(PLANTED[fault][0]) == pytest.approx(real, rel=TOLERANCE)
-    assert {rule: ns for rule, ns in claimed.items() if ns and ns > TOLERANCE * real} == {}
+@pytest.mark.parametrize("fault", COSTLY, ids=name)
+def test_the_prediction_is_near_the_run_without_the_fault(planted, findings, fault):
+    _, times = planted
+    saving = savings(findings[fault])[PLANTED[fault][0]]
+    assert times[fault] - saving == pytest.approx(times[None], rel=TOLERANCE)
 
 
-def test_a_single_buffer_costs_three_kinds_of_time_that_add_up(planted, findings):
-    """Each tile also pays the latency of its DMA, and the turns of Vector and Scalar."""
-    claimed = savings(findings[Fault.SINGLE_BUFFER])
-    total = claimed["dma_overlap"] + claimed["stalls"] + claimed["saturation"]
-    assert total == pytest.approx(added_ns(planted, Fault.SINGLE_BUFFER), rel=TOLERANCE)
+@pytest.mark.parametrize("fault", COSTLY, ids=name)
+def test_the_fault_is_claimed_once(findings, fault):
+    assert list(savings(findings[fault])) == [PLANTED[fault][0]]
+
+
+@pytest.mark.parametrize("fault", [each for each in COSTLY if each is not Fault.ONE_CORE], ids=name)
+def test_the_findings_whatif_gives_its_saving(findings, fault, capsys):
+    first = findings[fault][0]
+    assert main([*shlex.split(first.whatif)[1:], "--format", "json"]) == 0
+    [row] = json.loads(capsys.readouterr().out)
+    assert (row["trace"], row["saving_ns"]) == (name(fault), first.recoverable_ns)
 
 
 def test_reloads_without_names_are_found_as_excess_reads(planted, tmp_path):
@@ -122,4 +143,6 @@ def test_reloads_without_names_are_found_as_excess_reads(planted, tmp_path):
     with explorer_db.open(path) as nameless:
         first = nameless.report(charts=False).fired[0]
     assert first.rule == "excess_reads"
-    assert first.recoverable_ns == pytest.approx(added_ns(planted, Fault.RELOADED), rel=TOLERANCE)
+    assert first.recoverable_ns == pytest.approx(
+        added_ns(planted, Fault.RELOADED), rel=BOUND_TOLERANCE
+    )

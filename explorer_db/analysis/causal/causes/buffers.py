@@ -28,22 +28,27 @@ FROM InstructionAccess WHERE memory IS DISTINCT FROM 'hbm'
 _MAX_READS = 4
 _SBUF_PEAK = """
 SELECT max(greatest(partition_0_util_percent, avg_util_percent)) FROM SbufUsage
-WHERE "timestamp" BETWEEN {0} AND {1}
+WHERE "timestamp" <= {1}
+    AND "timestamp" >= (
+        SELECT coalesce(max("timestamp"), {0}) FROM SbufUsage WHERE "timestamp" <= {0}
+    )
 """
 _HIGHEST_ADDRESS = "SELECT max(end_address) FROM InstructionAccess WHERE memory = 'sbuf'"
 _SMALLEST_SBUF = 192 << 10
-_NO_WAITS = "No load on the critical path waits for its buffer."
 
 
 def sbuf_full(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
     """Loads that wait for a buffer, where SBUF has no room for another."""
-    if (found := _late_loads(kernel, free)) is None:
-        return Cause(_NO_WAITS)
+    found, late = _late_loads(kernel, free)
+    if not late.any():
+        return found
     # The lifetimes are costly, and cannot fill more than the addresses that are in use.
     highest = kernel.trace.rows(_HIGHEST_ADDRESS)[0][0].as_py()
     if highest is not None and highest < limits["full"] * _SMALLEST_SBUF:
         return Cause("The kernel leaves part of SBUF unused.")
-    peak = kernel.trace.rows(_SBUF_PEAK.format(*kernel.steps.window))[0][0].as_py()
+    # Another phase of the kernel may fill SBUF, and leave room in this one.
+    phase = kernel.steps.start[kernel.with_triggers(late)].min(), kernel.steps.end[late].max()
+    peak = kernel.trace.rows(_SBUF_PEAK.format(*phase))[0][0].as_py()
     if peak is None:
         return Cause("It needs the addresses that instructions use.", is_unknown=True)
     evidence = f"SBUF is {percent(peak)} full at its peak"
@@ -55,7 +60,7 @@ def sbuf_full(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
 
 def dma_overlap(kernel: Kernel, _limits: Thresholds, free: Flags) -> Cause:
     """Loads that start only when their buffer is free."""
-    return _late_loads(kernel, free) or Cause(_NO_WAITS)
+    return _late_loads(kernel, free)[0]
 
 
 def saturation(kernel: Kernel, _limits: Thresholds, _free: Flags) -> Cause:
@@ -87,7 +92,8 @@ def saturation(kernel: Kernel, _limits: Thresholds, _free: Flags) -> Cause:
     return Cause(evidence, Change(np.ones(len(steps)), edge[is_free]), row)
 
 
-def _late_loads(kernel: Kernel, free: Flags) -> Cause | None:
+def _late_loads(kernel: Kernel, free: Flags) -> tuple[Cause, Flags]:
+    """Return the cause, and the loads on the path that wait."""
     graph, steps, semaphores = kernel.graph, kernel.steps, kernel.graph.semaphores
     load = at(steps.transfer, at(_held(steps), semaphores.holder))
     signaller = semaphores.signaller
@@ -102,9 +108,9 @@ def _late_loads(kernel: Kernel, free: Flags) -> Cause | None:
     which = find(waits, graph.target[edge].astype(int) * len(graph) + graph.source[edge])
     edge, load = edge[which != NONE], load[is_reuse][which[which != NONE]]
     critical = np.isin(edge, kernel.recorded.edges)
-    if not critical.any():
-        return None
     late = np.bincount(load[critical], minlength=len(steps)) > 0
+    if not late.any():
+        return Cause("No load on the critical path waits for its buffer."), late
     work = kernel.with_triggers(late)
     tensor = next(iter(kernel.longest(steps.tensor, work)), None)
     evidence = (
@@ -116,7 +122,7 @@ def _late_loads(kernel: Kernel, free: Flags) -> Cause | None:
     row = kernel.place(what, work & steps.tensor.among([tensor])) | {"tensor": tensor}
     # Loads that start sooner also overtake the packets of other queues.
     dropped = np.union1d(edge, np.flatnonzero(graph.kind == Kind.SHARING))
-    return Cause(evidence, Change(np.ones(len(steps)), dropped), row)
+    return Cause(evidence, Change(np.ones(len(steps)), dropped), row), late
 
 
 def _held(steps: Steps) -> Integers:

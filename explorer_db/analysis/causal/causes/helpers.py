@@ -5,11 +5,18 @@ import numpy as np
 from explorer_db.analysis.causal.causes.base import Cause, Thresholds, duration, on_path, percent
 from explorer_db.analysis.causal.kernel import Kernel
 from explorer_db.analysis.templates import counted
+from explorer_db.common.arrays import to_numpy
+from explorer_db.computed.causal.edges import at
 from explorer_db.computed.causal.engines import is_control
-from explorer_db.computed.causal.steps import DMA_OPCODES, Flags
+from explorer_db.computed.causal.steps import DMA_OPCODES, Flags, find
 
 _HELPERS = ("Vector", "Scalar", "GpSimd")
 _TABLE_LOAD = "ACT_TABLE_LOAD"
+_TABLES = f"""
+SELECT id, coalesce(try_cast(regexp_extract(operands, 'table_sel=(\\d+)', 1) AS INTEGER), 0)
+FROM Instruction WHERE opcode = '{_TABLE_LOAD}' AND id IS NOT NULL
+    AND start_ts BETWEEN {{0}} AND {{1}}
+"""
 _COPIES = ("COPY", "CAST", "MEMSET")
 _FULL_ELEMENTS, _MAX_MERGED = 512, 16
 _NS_PER_ELEMENT = 1.0
@@ -24,9 +31,13 @@ def activation_tables(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
     evidence = f"The Scalar engine loads activation tables {counted(most, 'time')}"
     if most <= limits["loads"]:
         return Cause(f"{evidence}.")
-    total = int(steps.length[loads].sum())
+    ids, tables = map(to_numpy, kernel.trace.rows(_TABLES.format(*steps.window)).columns)
+    key = at(tables, find(ids, steps.id[loads])) << 8 | steps.core[loads]
     again = loads.copy()
-    again[np.flatnonzero(loads)[np.unique(steps.core[loads], return_index=True)[1]]] = False
+    again[np.flatnonzero(loads)[np.unique(key, return_index=True)[1]]] = False
+    if not again.any():
+        return Cause(f"{evidence}, and each is another table.")
+    total = int(steps.length[loads].sum())
     evidence += f", for {duration(total)}. The reloads are {on_path(kernel, again)}."
     row = kernel.place(f"Scalar {_TABLE_LOAD}", again) | {"loads": most, "load_ns": total}
     return Cause(evidence, kernel.remove(again), row)

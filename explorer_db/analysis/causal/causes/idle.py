@@ -58,11 +58,8 @@ def cores_in_use(kernel: Kernel) -> list[int]:
     return cores
 
 
-def core_balance(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
-    """A core that ends long before the other, or has no part in a kernel with nothing to mend.
-
-    `free` is all false if anything else is worth mending.
-    """
+def core_balance(kernel: Kernel, limits: Thresholds, *, is_tuned: bool) -> Cause:
+    """A core that ends long before the other, or has no part in a kernel that `is_tuned`."""
     steps, used = kernel.steps, cores_in_use(kernel)
     start = steps.window[0]
     if len(used) > 1:
@@ -83,7 +80,7 @@ def core_balance(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
     evidence = f"Physical core {1 - used[0]} has no part in the kernel"
     path = kernel.recorded.path
     working = np.bincount(steps.unit.codes[path.step], kernel.lengths * path.is_work)
-    if not free.any() or working.max() < _SATURATED * kernel.length_ns:
+    if not is_tuned or working.max(initial=0) < _SATURATED * kernel.length_ns:
         return Cause(f"{evidence}, but core {used[0]} is not yet kept busy.")
     halved = kernel.saving_ns(kernel.speed_up(kernel.focus, 2))
     # Both cores draw on one stack of HBM.
@@ -99,11 +96,14 @@ def core_balance(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
 
 
 def _first_compute(kernel: Kernel) -> int:
+    """Return when the last of the cores begins to compute."""
     steps = kernel.steps
     other = (
         is_control(steps) | steps.is_transfer | steps.opcode.among([*DMA_OPCODES, "ACT_TABLE_LOAD"])
     )
-    return int(steps.start[steps.is_kernel & ~other].min(initial=steps.window[1]))
+    computes = steps.is_kernel & ~other
+    _, first = np.unique(steps.core[computes], return_index=True)
+    return int(steps.start[computes][first].max()) if len(first) else steps.window[1]
 
 
 def _released(kernel: Kernel, nodes: Flags) -> Change:

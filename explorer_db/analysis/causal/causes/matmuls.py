@@ -20,7 +20,7 @@ FROM TensorInfo WHERE type = 'IN' AND size > 0 AND regexp_matches(shape, '\\d')
 _NARROW_BYTES = 2.5
 _THROTTLES = """
 SELECT coalesce(pcore_idx, 0), "timestamp", "timestamp" + duration, k, n FROM Throttle
-WHERE (k < n OR type LIKE 'unknown%') AND k > 0
+WHERE (k < n OR type LIKE 'unknown%') AND k > 0 AND n > 0
     AND "timestamp" < {1} AND "timestamp" + duration > {0}
 ORDER BY "timestamp"
 """

@@ -64,12 +64,13 @@ def reloads(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
     if not _is_named(kernel):
         return _NEEDS_NAMES
     steps = kernel.steps
-    loads = steps.flags("is_load") & free
+    loads = steps.flags("is_load") & free & (steps.tensor.codes > 0)
     known = dict(zip(*(c.to_pylist() for c in kernel.trace.rows(_SIZES).columns), strict=True))
     sizes = np.array([known.get(name) or np.inf for name in steps.tensor.names])
     key = steps.tensor.codes * (steps.core.max() + 1) + steps.core
     loaded = np.bincount(key, steps.numbers("read_bytes") * loads)
-    factor = loaded[key] / sizes[steps.tensor.codes]
+    # A broadcast reads its tensor once for each partition, and is still one load.
+    factor = np.minimum(loaded[key] / sizes[steps.tensor.codes], np.bincount(key, loads)[key])
     chosen = loads & (factor > limits["factor"])
     if not chosen.any():
         return Cause(f"No tensor is loaded over {limits['factor']:g} times.")
@@ -79,7 +80,8 @@ def reloads(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
     times, whole = float(factor[own].max()), known[names[0]]
     excess = round(float((steps.numbers("read_bytes")[chosen] * (1 - 1 / factor[chosen])).sum()))
     evidence = (
-        f"{names[0]} ({size(whole)}) is loaded {format_value(times, 'ratio')} times over."
+        f"One core loads {format_value(times, 'ratio')} times the size of {names[0]} "
+        f"({size(whole)})."
         f"{others(names, 'tensor')} The loads are {on_path(kernel, work)}."
     )
     row = {"reload_factor": times, "size_bytes": whole, "excess_bytes": excess}

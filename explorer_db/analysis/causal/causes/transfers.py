@@ -20,6 +20,8 @@ _PARTITIONS, _DMA_ENGINES = 128, 16
 _FULL_BYTES = _PARTITIONS * 4096
 """AWS's guide to DMA bandwidth asks for 4 KiB in every partition."""
 _LONG_RUN = 2048
+_START_UP_BYTES = _PARTITIONS * 512
+"""A transfer no larger than this ends before the DMA engines reach their rate."""
 _MIN_MERGED = 4
 _SLOW_SHARE = 0.6
 
@@ -110,9 +112,7 @@ def dma_efficiency(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
         return Cause("It needs a known instance type.", is_unknown=True)
     is_short = (run != NONE) & (run < _LONG_RUN)
     slow = 1 / factor <= np.where(is_short, 1 - limits["gap"], _SLOW_SHARE)
-    slow &= free & (
-        steps.numbers("transfer_bytes") > _PARTITIONS * 512
-    )  # Smaller ones never get going.
+    slow &= free & (steps.numbers("transfer_bytes") > _START_UP_BYTES)
     if not slow.any():
         return Cause("The DMA engines move packets near their sustained rate.")
     own, names = _of_first_tensor(kernel, slow)
@@ -149,14 +149,15 @@ def _reshaped(kernel: Kernel, transfers: Flags, how: str, *, spread: bool = Fals
         evidence += f", mostly as {kernel.longest(steps.unit, starting)[0]} starts each of them"
     times = format_value(float(merged[own].mean()), "ratio")
     evidence += f". The saving is for {times} times fewer." if merged[own].max() > 1 else "."
-    row = tensor_place(kernel, own) | {"pattern": access_pattern(steps, own)}
-    row |= {"transfers": count, "mean_transfer_bytes": mean}  # type: ignore[dict-item]
+    figures = {"transfers": count, "mean_transfer_bytes": mean}
+    row = {**tensor_place(kernel, own), "pattern": access_pattern(steps, own), **figures}
     return Cause(evidence, _merged(kernel, transfers, merged, spread=spread), row)
 
 
 def _merge_factor(steps: Steps, transfers: Flags) -> Floats:
     """How many transfers could be one: those of a tensor, a direction, a core and a queue."""
-    key = (steps.tensor.codes * 2 + steps.flags("is_store")) << 16 | steps.core << 8
+    key = steps.tensor.codes.astype(np.int64) * 2 + steps.flags("is_store")
+    key = key << 16 | steps.core << 8
     key += steps.numbers("lane").clip(0, 0xFF)
     _, member, count = np.unique(key[transfers], return_inverse=True, return_counts=True)
     factor = np.ones(len(steps))
