@@ -115,9 +115,14 @@ def rules() -> Iterator[str]:
         ((_link(rule.name), ", ".join(rule.kinds), rule.question) for rule in built_in),
     )
     for rule in built_in:
-        yield from (f"## {rule.name}", rule.question, rule.definition.notes)
+        yield from (f"## {rule.name}", rule.question)
+        notes = rule.definition.notes
         if rule.query:
-            yield f"The evidence is in {_link(rule.query, 'queries.md')}."
+            shown = f"The evidence is in {_link(rule.query, 'queries.md')}."
+            notes = f"{notes} {shown}" if rule.on_path else f"{notes}\n\n{shown}"
+        if rule.on_path:
+            yield f"**On the critical path.** {rule.on_path}"
+        yield f"**Without one.** {notes.strip()}" if rule.on_path else notes.strip()
         yield _parameters(rule.parameters)
 
 

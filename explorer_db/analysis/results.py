@@ -115,6 +115,12 @@ class Results:
         if len(peers.traces) > len(self.traces):
             self._peers = peers
 
+    def of_kernels(self) -> "Results":
+        """Return the results for the same window, without the runtime's time."""
+        assert self._new_runner is not None
+        window = {**self.window, "kernel": True}
+        return Results(self._new_runner(), self.folders, window, self._progress, self._remote)
+
     def reads_peers(self, name: str) -> bool:
         """Tell whether a saved query's rows here are those of the whole profile."""
         return self._peers is not None and self.query(name).subject == _ACROSS_RANKS

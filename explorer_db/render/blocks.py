@@ -44,12 +44,19 @@ class Grid:
 
 @dataclass(frozen=True)
 class Entry:
-    """A numbered item, with labelled details and a command to paste."""
+    """A numbered item, with labelled details, and commands that show its rows and replay it."""
 
     number: int
     title: str
     details: Sequence[tuple[str, str]]
     command: str | None = None
+    whatif: str | None = None
+
+    @property
+    def commands(self) -> list[tuple[str, str]]:
+        """Those that it has, with their labels."""
+        labelled = (("Check", self.whatif), ("See", self.command))
+        return [(label, command) for label, command in labelled if command]
 
 
 @dataclass(frozen=True)
@@ -113,13 +120,13 @@ def _plain(block: Block, width: int) -> Iterator[str]:
         case Grid(names, rows, numeric):
             cells = [[one_line(cell) for cell in row] for row in rows]
             yield from lay_out([one_line(name) for name in names], cells, list(numeric), width)
-        case Entry(number, title, details, command):
+        case Entry(number, title, details):
             yield from wrapped(title, f"{number}. ")
             label_width = max([_LABEL_WIDTH, *(len(label) + 2 for label, _ in details)])
             for label, text in details:
                 yield from wrapped(text, f"   {label + ':':<{label_width}}")
-            if command:
-                yield f"   {'See:':<{label_width}}{one_line(command)}"
+            for label, command in block.commands:
+                yield f"   {label + ':':<{label_width}}{one_line(command)}"
         case Listing(title, note, _, _):
             yield from (one_line(title), *wrapped(note), *_listing_lines(block))
 
@@ -136,11 +143,11 @@ def _markdown(block: Block) -> Iterator[str]:
             head, *body = (f"| {' | '.join(map(markdown_text, row))} |" for row in (names, *rows))
             rule = " | ".join("---:" if right else "---" for right in numeric)
             yield from (head, f"| {rule} |", *body)
-        case Entry(number, title, details, command):
+        case Entry(number, title, details):
             yield from (f"### {number}. {markdown_text(title)}", "")
             yield from (f"- **{label}:** {markdown_text(text)}" for label, text in details)
-            if command:
-                yield from ("", *_fenced([one_line(command)], "sh"))
+            if commands := [one_line(command) for _, command in block.commands]:
+                yield from ("", *_fenced(commands, "sh"))
         case Listing(title, note, _, _):
             yield from (f"### {markdown_text(title)}", "", _escape_block_start(note), "")
             yield from _fenced(list(_listing_lines(block)), "text")

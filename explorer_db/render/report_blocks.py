@@ -45,7 +45,12 @@ def opening(report: ReportData) -> Iterator[Block]:
         note = " MFU is of the kernel alone, on each core in use." * by_core
         yield Paragraph(f"Device figures cover {describe_span(report.window)}.{note}")
     budget = report.tables.get("time_budget", ())
-    if len({row["trace"] for row in budget}) == 1:
+    # The budget counts set-up as work, which misleads beside the kernel's own time or no matmuls.
+    misleads = any(
+        each.column == "kernel_ns" or (each.column == "hfu_adjusted" and not each.value)
+        for each in report.figures
+    )
+    if len({row["trace"] for row in budget}) == 1 and not misleads:
         parts = (
             f"{_ACTIVITIES.get(row['activity'], row['activity'])} "
             f"{format_value(row['share'], 'fraction')}"
@@ -69,8 +74,8 @@ def findings(report: ReportData) -> Iterator[Block]:
             ("Why", finding.evidence),
             ("Try", finding.advice),
         ]
-        command = finding.whatif or finding.command
-        yield Entry(number, headline(finding), [d for d in details if d[1]], command)
+        details = [each for each in details if each[1]]
+        yield Entry(number, headline(finding), details, finding.command, finding.whatif)
     # A small gain that was replayed has a known cause, and may grow once others are mended.
     lesser = [each for each in report.fired if not each.is_minor or each.whatif]
     if rest := [finding for finding in lesser if finding not in whole]:
@@ -97,12 +102,14 @@ def closing(report: ReportData) -> Iterator[Block]:
             reasons[finding.evidence].append(finding.rule)
     major = {finding.rule for finding in report.fired if not finding.is_minor or finding.whatif}
     minor = {finding.rule for finding in report.fired} - major
-    groups = {"Worth under 1% beyond the above" if major else "Worth under 1%": minor}
-    groups["Passed"] = decided - major - minor
-    items = [f"{label}: {', '.join(sorted(rules))}." for label, rules in groups.items() if rules]
-    items += [f"Unknown: {', '.join(rules)}. {reason}" for reason, rules in reasons.items()]
-    if idle := sum(finding.trace is None for finding in report.findings):
-        items.append(f"Unknown: {counted(idle, 'rule')} for kinds of trace that are not here.")
+    items = [f"Worth under 1%: {', '.join(sorted(minor))}."] if minor else []
+    if passed := decided - major - minor:
+        items.append(f"Passed: {counted(len(passed), 'rule')}.")
+    # A reason that holds for several rules is worth acting on.
+    shared = {why: rules for why, rules in reasons.items() if rules[1:] or len(reasons) == 1}
+    items += [f"Unknown: {', '.join(rules)}. {why}" for why, rules in shared.items()]
+    if rest := [rules[0] for why, rules in reasons.items() if why not in shared]:
+        items.append(f"Unknown: {', '.join(rest)}. --format json gives the reasons.")
     if items:
         yield Heading("Other rules")
         yield Bullets(items)
@@ -146,12 +153,12 @@ def headline(finding: Finding) -> str:
 def where(finding: Finding, report: ReportData) -> str:
     """Return a finding's place, and its trace if there are others like it."""
     kinds = {trace["name"]: trace["kind"] for trace in report.traces}
-    layer = finding.layer and f"layer {finding.layer}"
-    parts = [
-        p
-        for p in (finding.place, layer)
-        if p and (p is finding.place or p not in (finding.place or ""))
-    ]
+    place = finding.place or ""
+    parts = [place] if place else []
+    if finding.opcode and finding.opcode not in place and finding.engine != "DMA":
+        parts.append(" ".join(filter(None, [finding.engine, finding.opcode])))
+    named = {"tensor": finding.tensor, "layer": finding.layer}
+    parts += [f"{kind} {name}" for kind, name in named.items() if name and name not in place]
     parts += [finding.pattern] if finding.pattern else []
     if finding.traces[1:]:
         role = "one" if finding.recoverable_ns is None else "the worst"

@@ -17,7 +17,8 @@
 WITH windows AS (
     SELECT trace_id, greatest(start_ts, kernel_start_ts) AS window_start, least(end_ts, kernel_end_ts) AS window_end
     FROM _frames($window)
-    ASOF JOIN (SELECT *, execution_start_ts AS start_ts FROM ExecutionInfo) USING (trace_id, start_ts)
+    -- A JSON export has one execution, and does not say when it began.
+    ASOF JOIN (SELECT *, coalesce(execution_start_ts, -(1::BIGINT << 62)) AS start_ts FROM ExecutionInfo) USING (trace_id, start_ts)
     WHERE kernel_end_ts > kernel_start_ts AND window_end > window_start
 ),
 lengths AS (SELECT trace_id, sum(window_end - window_start)::BIGINT AS kernel_ns FROM windows GROUP BY trace_id),

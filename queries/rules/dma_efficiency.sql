@@ -1,15 +1,18 @@
 -- Does DMA run well below its peak while it is active?
 --
 -- The ideal is taken at the rate that AWS says a core sustains: 272 GB/s on Trn1 and Inf2, 368 on Trn2 and
--- 528 on Trn3. The saving is the DMA time beyond it, less the part that `small_dma` explains. The place is
+-- 528 on Trn3. The bound is the DMA time beyond it, less the part that `small_dma` explains. The place is
 -- the tensor that takes longest in a class of sizes that holds most of the transfer time.
 --
 -- @title Low DMA bandwidth
 -- @query traffic
--- @param gap DOUBLE = 0.05: [fraction] It fires when the time beyond the ideal is at least this share of DMA time.
+-- @param gap DOUBLE = 0.05: [fraction] It fires when transfers with runs under 2 KiB in HBM are this far below the
+--     sustained rate or, for a bound, when the time beyond the ideal is this share of DMA time.
 -- @param sustained DOUBLE = NULL: [fraction] The share of the peak that DMA can sustain. By default, AWS's figure for the chip.
--- @param slow_share DOUBLE = 0.5: [fraction] Small and thin transfers are left out if they take over this share of transfer time.
--- @on_path To be written.
+-- @param slow_share DOUBLE = 0.5: [fraction] Only for bounds. Small and thin transfers are left out if they take
+--     over this share of transfer time.
+-- @on_path It finds transfers of over 64 KiB whose packets are slow: by `gap` if their runs in HBM are short, and
+--     otherwise at 60% of the sustained rate or less. The replay moves them at that rate.
 -- @column payload_bytes: [bytes] What was moved.
 -- @column dma_ns: [ns] The time that it took.
 -- @column bandwidth: [bytes/s] The rate.
@@ -17,14 +20,14 @@
 -- @column slow_share: [fraction] The share of transfer time that is left out.
 -- @evidence DMA moves {payload_bytes} in {dma_ns}: {bandwidth}, against a peak of {peak_bandwidth}.[ The saving
 --     leaves out small and thin transfers, which take {slow_share} of transfer time.]
--- @advice Keep all 16 DMA engines fed: spread each transfer over all 128 partitions, read HBM in long
---     contiguous runs, and avoid gathers and transposing loads.
+-- @advice Keep all 16 DMA engines fed: spread each nisa.dma_copy over all 128 partitions, with 4 KiB or more of
+--     contiguous HBM in each, and avoid gathers and nisa.dma_transpose where DMA is the limit.
 -- @effort Medium: new access patterns, and perhaps a new layout of the tensor in HBM.
 -- @trade_off Whatever else writes or reads the tensor must follow its layout. Rearranging it on the chip
 --     instead costs engine time.
 -- @if_empty It needs DMA packets and a known instance type.
 WITH classes AS (
-    SELECT *, _ratio(total_ns, sum(total_ns) OVER (PARTITION BY trace)) AS time_share
+    SELECT * REPLACE (if(min_bytes < 256 << 10, slow_ns, 0) AS slow_ns), _ratio(total_ns, sum(total_ns) OVER (PARTITION BY trace)) AS time_share
     FROM saved_transfer_sizes SEMI JOIN (FROM saved_traffic WHERE coverage >= 0.95) USING (trace)
 ),
 slow AS (

@@ -1,12 +1,13 @@
 -- Is much more read from HBM than the inputs and weights hold?
 --
--- This needs no tensor names, so it sees spills and reloads where those rules cannot. The saving is the
+-- This needs no tensor names, so it sees spills and reloads where those rules cannot. The bound is the
 -- share of DMA time of the excess reads and writes, less those that `spills` and `reloads` name.
 --
 -- @title Repeated reads from HBM
 -- @query traffic
--- @param share DOUBLE = 0.6: [fraction] It fires when the excess is over this share of HBM reads.
--- @on_path To be written.
+-- @param share DOUBLE = 0.6: [fraction] Only for bounds. It fires when the excess is over this share of HBM reads.
+-- @on_path It passes where transfers are named, as `spills`, `round_trips` and `reloads` then find any excess.
+--     Otherwise it is unknown.
 -- @column hbm_read_bytes: [bytes] Read from HBM.
 -- @column input_bytes: [bytes] The inputs and weights.
 -- @column excess_share: [fraction] The share of reads beyond those.
@@ -16,8 +17,8 @@
 -- @evidence {hbm_read_bytes} are read for {input_bytes} of inputs and weights, so {excess_share} of the
 --     reads are reloads or spilled data.[ {extra_write_bytes} more are written than the outputs hold, which
 --     points to spills.][ The saving leaves out {named_bytes} that the rules spills and reloads account for.]
--- @advice Fuse or block the loops so that data is used fully while it is in SBUF. The query `tensors`
---     names the tensors, given the NTFF with its NEFF.
+-- @advice Fuse or block the loops so that data is used fully while it is in SBUF, and keep intermediates there
+--     (buffer=nl.sbuf). The query `tensors` names the tensors, given the NTFF with its NEFF.
 -- @effort High: the data must first be identified, and its loops restructured.
 -- @trade_off More data stays in SBUF at once. Blocks that outgrow it are spilled, which brings the traffic
 --     back.

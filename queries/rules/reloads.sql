@@ -1,18 +1,19 @@
 -- Is an input or weight loaded again and again?
 --
--- The saving is the excess bytes' share of DMA time. A tensor that both physical cores load must pass 2.
+-- The bound is the excess bytes' share of DMA time. A tensor that both physical cores load must pass 2.
 --
 -- @title Reloaded tensors
 -- @query tensors
 -- @param factor DOUBLE = 1.5: [ratio] It fires when a tensor is loaded more than this many times over.
--- @on_path To be written.
+-- @on_path It compares what each core loads of a tensor with its size. The replay shortens those transfers, and the
+--     instructions that start them, to one load of it.
 -- @column reload_factor: [ratio] How many times over the worst one is loaded.
 -- @column size_bytes: [bytes] Its size.
 -- @column excess_bytes: [bytes] The excess of all such tensors.
 -- @column others: [count] Other such tensors.
 -- @evidence {tensor} ({size_bytes}) is loaded {reload_factor} times over.[ More tensors are reloaded too
 --     ({others}).][ In all, {excess_bytes} are loaded in excess.]
--- @advice Hoist the load out of the loop that repeats it, or block the loops so that each tile is used
+-- @advice Hoist the nisa.dma_copy out of the loop that repeats it, or block the loops so that each tile is used
 --     fully while it is in SBUF.
 -- @effort Low if the tensor fits in SBUF and the load can be hoisted; medium for blocking the loops.
 -- @trade_off What is kept takes SBUF from other tiles and from double buffers. If it does not fit, spills

@@ -1,11 +1,15 @@
 -- Do a few bytes pass through HBM on their way from SBUF to SBUF?
 --
+-- There is no bound: it is unknown.
+--
 -- @title Small round trips through HBM
 -- @query tensors
 -- @param small_bytes BIGINT = 4096: [bytes] A tensor whose stores average no more than this is for `round_trips`, and any other for `spills`.
--- @on_path To be written.
--- @advice Keep it on the chip.
--- @effort Medium.
--- @trade_off To be written.
--- @if_empty It needs a trace that can be replayed: give the NTFF with its NEFF.
+-- @on_path It finds scratch tensors that are stored in small pieces and loaded again. The replay removes their
+--     transfers and the instructions that start them.
+-- @advice Keep the value on the chip. To broadcast it over partitions, use nisa.nc_stream_shuffle within each 32,
+--     or nisa.nc_matmul with a stationary row of ones. To turn a row into a column, use nisa.nc_transpose.
+-- @effort Low: a store and a load become one to four instructions.
+-- @trade_off The replay does not count those instructions, which take a little of the Vector or Tensor engine.
+-- @if_empty It needs a trace that can be replayed.
 SELECT name AS trace, NULL::BOOLEAN AS fired FROM Trace WHERE false

@@ -1,11 +1,15 @@
 -- Is SBUF too full to load the next tile ahead?
 --
+-- There is no bound: it is unknown.
+--
 -- @title SBUF too full to prefetch
 -- @query critical_path
 -- @param full DOUBLE = 0.85: [fraction] It fires when loads wait for their buffers, and SBUF is at least this full at its peak.
--- @on_path To be written.
--- @advice Smaller tiles.
--- @effort Medium.
--- @trade_off To be written.
--- @if_empty It needs a trace that can be replayed: give the NTFF with its NEFF.
+-- @on_path It finds loads on the critical path that wait for a buffer to come free, as `dma_overlap` does, where
+--     SBUF has no room for another. The replay drops those waits. That is a bound, as the room must first be made.
+-- @advice Make room for a second buffer: use smaller blocks or a narrower dtype, and allocate each nl.ndarray in
+--     the innermost loop that needs it. The query `sbuf_peak` shows what holds SBUF.
+-- @effort Medium: new block sizes, and a loop that loads one tile ahead.
+-- @trade_off Smaller blocks mean smaller transfers, and may mean loading an operand more often.
+-- @if_empty It needs a trace that can be replayed.
 SELECT name AS trace, NULL::BOOLEAN AS fired FROM Trace WHERE false

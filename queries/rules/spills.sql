@@ -1,21 +1,25 @@
 -- Does intermediate data make round trips through HBM?
 --
--- The saving is the spilled bytes' share of DMA time.
+-- The bound is the spilled bytes' share of DMA time.
 --
 -- @title Spills to HBM
 -- @query tensors
--- @param reload_share DOUBLE = 0.25: [fraction] It fires when reloads of spilled data are over this share of HBM reads.
--- @param sbuf_share DOUBLE = 0.3: [fraction] Or when saves are over this share of SBUF reads, or reloads of SBUF writes.
---     This test is left out for raw traces and for exports of tools before 2.32, whose SBUF bytes count one partition.
--- @param small_bytes BIGINT = 4096: [bytes] A tensor whose stores average no more than this is for `round_trips`, and any other for `spills`.
--- @on_path To be written.
+-- @param reload_share DOUBLE = 0.25: [fraction] It fires when reloads of spilled data are over this share of HBM
+--     reads, or the spills are over this share of the critical path.
+-- @param sbuf_share DOUBLE = 0.3: [fraction] Only for bounds. It also fires when saves are over this share of SBUF
+--     reads, or reloads of SBUF writes. This test is left out for raw traces and for exports of tools before 2.32,
+--     whose SBUF bytes count one partition.
+-- @param small_bytes BIGINT = 4096: [bytes] Only on the critical path: a tensor whose stores average no more than
+--     this is left to `round_trips`.
+-- @on_path It finds scratch tensors that are both stored and loaded. The replay removes their transfers and the
+--     instructions that start them.
 -- @column spill_save_bytes: [bytes] Spilled.
 -- @column spill_reload_bytes: [bytes] Brought back.
 -- @column read_share: [fraction] That, over HBM reads.
 -- @evidence {spill_save_bytes} go out to HBM and {spill_reload_bytes} come back.[{fired} Those reloads are
 --     {read_share} of all reads.]
--- @advice Keep the intermediate in SBUF: fuse the loops that produce and consume it, or use smaller
---     tiles so that it fits.
+-- @advice Keep the intermediate in SBUF (buffer=nl.sbuf): fuse the loops that produce and consume it. If the
+--     compiler spilled it, use smaller tiles, and allocate them inside the loop that uses them.
 -- @effort Low for smaller tiles; high for fusing loops.
 -- @trade_off Smaller tiles mean more instructions and smaller transfers. A fused loop keeps the inputs of both
 --     parts in SBUF, and a reduction between them may have to become a running one.

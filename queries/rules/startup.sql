@@ -4,8 +4,10 @@
 --
 -- @title Start-up
 -- @query overlap
--- @param share DOUBLE = 0.5: [fraction] It fires when idle time before the first compute instruction is over this share of the time.
--- @on_path To be written.
+-- @param share DOUBLE = 0.5: [fraction] It fires when idle time before the first compute instruction is over this
+--     share of the kernel's time, or of all the time if the kernel's window is unknown.
+-- @on_path It adds up the waits on the critical path, before the first compute instruction, that nothing in the
+--     trace ends. The replay drops them.
 -- @column idle_share: [fraction] That share.
 -- @column lead_in_ns: [ns] The time before the first compute instruction.
 -- @column rest_ns: [ns] The time from there on.

@@ -1,18 +1,21 @@
 -- Does the Tensor engine do little useful work while it is active?
 --
--- The saving is its active time beyond what the peak would take, less what `transposes` and
+-- The bound is its active time beyond what the peak would take, less what `transposes` and
 -- `throttling` explain.
 --
 -- @title Tensor engine busy but not useful
 -- @query tiles
--- @param efficiency DOUBLE = 0.5: [fraction] It fires when useful FLOPs are under this share of what its active time could deliver, throttling aside.
--- @on_path To be written.
+-- @param efficiency DOUBLE = 0.5: [fraction] It fires when tiles fill no more than this share of the array or, for
+--     a bound, when useful FLOPs are under this share of what its active time could deliver, throttling aside.
+-- @on_path It finds matmuls that leave rows or columns of the array empty. The replay speeds each up as if it were
+--     packed with others to fill the array.
 -- @column active_efficiency: [fraction] That share.
 -- @column lost_share: [fraction] The share of its active time that throttling costs.
 -- @column fill: [fraction] How much of the array the commonest tile fills.
 -- @evidence [{has_work}While active it delivers {active_efficiency} of its peak, transposes not counted.][{is_throttled} Throttling
 --     costs it {lost_share}.][{fired} Its commonest tile, {tile}, fills {fill} of the array.][{is_unused}There are no matmuls but transposes.]
--- @advice [{is_narrow}Fill the array: make the contraction (K) and the stationary side (M) 128 each.]
+-- @advice [{is_narrow}Fill the array: make the contraction (K) and the stationary side (M) of nisa.nc_matmul 128 each,
+--     or run small matmuls side by side with its tile_size and tile_position.]
 --     [{is_short}Stream more through each loaded tile: N can be up to 512, so batch rows or make the larger operand the moving one.]
 --     [{is_full}The tiles are full, so keep them coming: issue matmuls back to back, with their operands already in SBUF.]
 -- @effort [{is_narrow}High: small matmuls must be packed together, or their operands laid out anew.]

@@ -1,12 +1,17 @@
 -- Are tensors moved in thin strips?
 --
+-- There is no bound: it is unknown. `small_dma` covers part of it.
+--
 -- @title Transfers in thin strips
 -- @query transfer_sizes
 -- @param partitions BIGINT = 32: [count] A transfer is thin if it has no more partitions than this.
 -- @param run_bytes BIGINT = 64: [bytes] Or if its runs in HBM are no longer than this.
--- @on_path To be written.
--- @advice Wider.
--- @effort Medium.
--- @trade_off To be written.
--- @if_empty It needs a trace that can be replayed: give the NTFF with its NEFF.
+-- @on_path It finds transfers of 2 KiB or more that are thin, or that few DMA engines serve. The replay merges
+--     those of each tensor up to 512 KiB, and spreads them over all 16 engines at the sustained rate.
+-- @advice Each DMA engine serves 8 partitions, and pays for every run. Make each nisa.dma_copy span all 128
+--     partitions, with 4 KiB or more of contiguous HBM in each, and slice the tile in SBUF. Store a weight in HBM
+--     in the order in which it is loaded.
+-- @effort Low if neighbouring strips can be loaded together; medium if the tensor needs a new layout.
+-- @trade_off Wider loads need larger buffers in SBUF, and whatever else uses the tensor must follow its layout.
+-- @if_empty It needs a trace that can be replayed.
 SELECT name AS trace, NULL::BOOLEAN AS fired FROM Trace WHERE false

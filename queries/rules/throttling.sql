@@ -1,19 +1,20 @@
 -- Is the Tensor engine throttled while it has work?
 --
--- The saving is the time lost on the physical core that lost most. Caps of unknown depth add nothing to it,
+-- The bound is the time lost on the physical core that lost most. Caps of unknown depth add nothing to it,
 -- and make the rule unknown if they could change its answer.
 --
 -- @title Tensor engine throttled
 -- @query throttling
--- @param share DOUBLE = 0.01: [fraction] It fires when the time lost is over this share of the time.
--- @on_path To be written.
+-- @param share DOUBLE = 0.01: [fraction] It fires when the time lost is over this share of the critical path or,
+--     for a bound, of the time.
+-- @on_path The replay runs the matmuls that started under a cap at the full rate.
 -- @column throttled_ns: [ns] When a cap held.
 -- @column throttled_active_ns: [ns] When the engine was active under one.
 -- @column lowest_limit: [fraction] The lowest cap.
 -- @evidence Caps hold for {throttled_ns}[, and the engine is active for {throttled_active_ns} of that][{fired}; the
 --     lowest is {lowest_limit}].
 -- @advice Trn2 and Trn3 halve the engine's rate for some microseconds after it has been under half used.
---     Issue matmuls back to back in long runs, with their data loaded beforehand.
+--     Issue nisa.nc_matmul back to back in long runs, with their data loaded beforehand.
 -- @effort Medium: the matmuls must be grouped, and their loads moved ahead.
 -- @trade_off A long run needs its operands in SBUF and room in PSUM for its results, and may leave the other
 --     engines waiting.

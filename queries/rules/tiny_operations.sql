@@ -1,13 +1,18 @@
 -- Do many tiny operations hold the critical path?
 --
+-- There is no bound: it is unknown.
+--
 -- @title Many tiny operations
 -- @query critical_path
 -- @param elements BIGINT = 32: [count] An operation is tiny with no more elements than this in each partition.
 -- @param count BIGINT = 200: [count] It fires when an execution has at least this many.
 -- @param share DOUBLE = 0.1: [fraction] And they are over this share of the critical path.
--- @on_path To be written.
--- @advice Merge.
--- @effort Medium.
--- @trade_off To be written.
--- @if_empty It needs a trace that can be replayed: give the NTFF with its NEFF.
+-- @on_path It counts instructions of Vector, Scalar and GpSimd. The replay shares the fixed cost of each among up
+--     to 16, and keeps about 1 ns for each element.
+-- @advice Each instruction has a fixed cost, so give it a whole tile: move the loop into the free dimension, to 128
+--     elements or more in each partition. nisa.tensor_scalar and the scale and bias of nisa.activation take one
+--     value for each partition.
+-- @effort Medium: a loop over rows or elements must become operations on tiles.
+-- @trade_off Larger tiles take more SBUF, and what follows waits for the whole tile.
+-- @if_empty It needs a trace that can be replayed.
 SELECT name AS trace, NULL::BOOLEAN AS fired FROM Trace WHERE false

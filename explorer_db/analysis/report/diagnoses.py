@@ -80,6 +80,10 @@ def diagnose_traces(results: Results, thresholds: Mapping[str, Mapping[str, obje
         elif shortfall := kernel.graph.shortfall:
             found.shortfalls[name] = shortfall
         elif kernel.length_ns:
-            found.made[name] = summarise(kernel, thresholds)
+            diagnosis = summarise(kernel, thresholds)
+            if diagnosis.shortfall:
+                found.shortfalls[name] = diagnosis.shortfall
+            else:
+                found.made[name] = diagnosis
         del kernel
     return found

@@ -96,7 +96,7 @@ def check(
 ) -> list[Finding]:
     """Return a finding for each rule and trace. The fired come first, by recoverable time.
 
-    `diagnosed` has those that the causal graph gave, by rule and trace. SQL gives the others.
+    `diagnosed` has those that are known already, by rule and trace. SQL gives the others.
     """
     findings = [
         finding
@@ -155,8 +155,19 @@ def _check(
         yield _unknown(rule, None, f"There is no {' or '.join(rule.kinds)} trace.")
         return
     yield from filter(None, (diagnosed.get((rule.name, trace["name"])) for trace in traces))
-    if not (rest := [trace for trace in traces if (rule.name, trace["name"]) not in diagnosed]):
-        return
+    if rest := [trace for trace in traces if (rule.name, trace["name"]) not in diagnosed]:
+        yield from check_sql(rule, thresholds, results, origin, rest)
+
+
+def check_sql(
+    rule: Rule,
+    thresholds: Mapping[str, object],
+    results: Results,
+    origin: Origin,
+    chosen: Sequence[Row],
+) -> Iterator[Finding]:
+    """Yield what a rule's SQL says of some traces."""
+    traces = [trace for trace in results.traces if trace["kind"] in rule.kinds]
     missing = rule.definition.if_empty or "The rule has no row for this trace."
     if results.has_window:
         missing = f"The window may hold nothing of this trace. {missing}"
@@ -169,7 +180,7 @@ def _check(
     except ExplorerError as error:
         warn(f"The rule {rule.name} failed. {error}")
         missing = f"The rule failed. {error}"
-    for trace in rest:
+    for trace in chosen:
         if trace["is_filtered"]:
             yield _unknown(rule, trace["name"], _FILTERED)
         elif trace["is_sampled"] and rule.kinds == ("device",):
@@ -221,10 +232,11 @@ def _finding(rule: Rule, row: Row, missing: str, command: str | None) -> Finding
         return replace(_unknown(rule, row["trace"], row.get("reason") or missing), verdict=verdict)
     saving = row.get("recoverable_ns") if row["fired"] else None
     saving = None if saving is None else max(round(saving), 0)
-    is_bound = rule.kinds == ("device",)
+    is_bound = bool(rule.on_path)
     if saving is not None and is_bound and row.get("time_ns"):
         saving = min(saving, round(row["time_ns"]))
-    parts: Row = {name: str(row[name]) for name in _PLACE_COLUMNS if row["fired"] and row.get(name)}
+    names = (*_PLACE_COLUMNS, "engine", "opcode")
+    parts: Row = {name: str(row[name]) for name in names if row["fired"] and row.get(name)}
     return Finding(
         rule.name,
         rule.title,

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Protocol
 
 from explorer_db.analysis.report.findings import Finding
@@ -83,11 +84,13 @@ def _excerpts(
     frames: Sequence[Row],
     findings: Sequence[Finding],
 ) -> Iterator[Excerpt]:
-    places = [(f.rule, f" {f.place}") for f in findings if trace in f.traces and not f.is_minor]
+    places = [(f.rule, f" {f.place} ") for f in findings if trace in f.traces and not f.is_minor]
     known: dict[str, dict[int, Row]] = defaultdict(dict)
     chosen: dict[str, list[int]] = defaultdict(list)
     for rank, ((path, number), row) in enumerate(costs.items()):
-        rules = {rule: None for rule, place in places if place.endswith(f" {row['source_line']}")}
+        # A place gives the whole path of its first line, and only the file's name of the others.
+        spellings = (f" {row['source_line']} ", f" and {PurePosixPath(row['source_line']).name} ")
+        rules = {rule: None for rule, place in places if any(s in place for s in spellings)}
         known[path][number] = {name: row[name] for name in _COSTS} | {"rules": tuple(rules)}
         is_costly = rank < _MAX_COSTLY and (row["share"] or 0) >= _MIN_SHARE
         if rules or is_costly or not rank:

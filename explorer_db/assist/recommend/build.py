@@ -24,7 +24,7 @@ from explorer_db.render.report_blocks import headline, where
 
 _CAPTURE_RULE = "capture"
 _UNKNOWN = "unknown"
-_OVERLAP = " Savings are estimates that overlap, so do not add them."
+_OVERLAP = " Savings overlap, so do not add them."
 
 
 def prepare(
@@ -108,6 +108,7 @@ def _own(finding: Finding, report: Report) -> Recommendation:
         finding=headline(finding),
         recoverable_ns=finding.recoverable_ns,
         command=finding.command,
+        whatif=finding.whatif,
     )
 
 

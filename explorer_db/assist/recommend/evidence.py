@@ -24,7 +24,7 @@ instruction that appears in it.
 Choose the two or three changes that are most worth making, the best first, or one if there is \
 only one finding. Each must rest on one finding. Be specific to the code where it is shown.
 Use only figures, files and lines that are in the evidence, with their units. Do not work out new \
-figures. Savings overlap, so never add them. If a gain is unknown, say so.
+figures. Savings overlap, so never add them. If a gain is unknown or "at most", say so.
 The floor is the busiest unit's active time, which better overlap alone cannot go below."""
 _REQUEST = """\
 Reply with a JSON array and nothing else. Each element is an object with these keys, whose values \
@@ -80,7 +80,8 @@ def gain(finding: Finding) -> str:
     share = (
         "" if finding.share is None else f" ({format_value(finding.share, 'fraction')} of the time)"
     )
-    return f"About {format_value(finding.recoverable_ns, 'ns')}{share}, if this alone is mended."
+    saving = format_value(finding.recoverable_ns, "ns")
+    return f"{finding.precision.capitalize()} {saving}{share}, if this alone is mended."
 
 
 def gather(

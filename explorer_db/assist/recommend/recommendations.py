@@ -18,7 +18,8 @@ from explorer_db.render.source_blocks import listings
 class Recommendation:
     """An optimisation. A model writes only the five texts from `symptom` to `gain`.
 
-    The rest is from the finding of `rule`, which `finding` words and `command` checks.
+    The rest is from the finding of `rule`, which `finding` words, `command` shows the rows
+    of, and `whatif` replays.
     `unsupported` lists the figures and source lines that are flagged in those texts.
     """
 
@@ -35,6 +36,7 @@ class Recommendation:
     finding: str
     recoverable_ns: int | None
     command: str | None
+    whatif: str | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,7 +98,8 @@ class Recommendations(Document):
                 ("Finding", item.finding if self.model else ""),
             ]
             title = f"{item.title} [{item.rule}]"
-            yield Entry(number, title, [each for each in details if each[1]], item.command)
+            details = [each for each in details if each[1]]
+            yield Entry(number, title, details, item.command, item.whatif)
         yield from listings(self.report.code if self.items else None)
         lists = {"Left out": self.left_out, "Limits of this capture": self.cautions}
         for heading, lines in lists.items():

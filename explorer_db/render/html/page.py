@@ -87,12 +87,12 @@ def _element(block: Block) -> str:
             body = "\n".join(_row("td", row, numeric) for row in rows)
             table = f"<thead>{_row('th', names, numeric)}</thead>\n<tbody>{body}</tbody>"
             return f'<div class="card grid"><table>{table}</table></div>'
-        case Entry(number, title, details, command):
+        case Entry(number, title, details):
             terms = "".join(
                 f"<dt>{text(name)}</dt><dd>{text(detail)}</dd>" for name, detail in details
             )
-            if command:
-                terms += f'<dt>See</dt><dd><code class="command">{text(command)}</code></dd>'
+            for label, command in block.commands:
+                terms += f'<dt>{label}</dt><dd><code class="command">{text(command)}</code></dd>'
             head = f'<h3><span class="rank">{number}</span>{text(title)}</h3>'
             return f'<article class="card entry">{head}<dl>{terms}</dl></article>'
         case Listing(title, note, names, lines):

@@ -64,6 +64,8 @@ def _report(services: BaseServices, args: ReportArguments) -> Reply:
     reply = Reply(verdict=report.verdict, cautions=first_warnings(report.cautions))
     if any(trace["kind"] == "device" for trace in report.traces):
         reply.fields["span"] = reply.shorten(describe_span(report.window))
+    if report.together:
+        reply.fields["together"] = reply.shorten(asdict(report.together))
     known = {figure.trace for figure in report.figures}
     names = [t["name"] for t in worst_first(report.traces, report.findings) if t["name"] in known]
     if names[_MAX_TRACES:]:
@@ -83,7 +85,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
     fields = asdict(finding)
     if finding.status != "fired":
         fields = {key: fields[key] for key in _UNFIRED_FIELDS}
-    unwanted = {"command", "verdict", "traces" if len(finding.traces) < 2 else ""}
+    unwanted = {"command", "whatif", "verdict", "traces" if len(finding.traces) < 2 else ""}
     return {key: value for key, value in fields.items() if key not in unwanted and value != ""}
 
 
@@ -128,8 +130,10 @@ TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         name="report",
         description="Say what limits a workload: a verdict, key figures, and each rule's outcome. "
-        "Fired findings come first, by `recoverable_ns`, an estimate of what mending that one "
-        "alone saves; savings do not add up. `query` names the saved query with the evidence. "
+        "Fired findings come first, by `recoverable_ns`, what mending that one alone saves. Its "
+        "`basis` is a `replay` of the change, a `bound` (at most that), or an `estimate`. Savings "
+        "do not add up; `together` is a replay of the first few at once. `query` names the "
+        "saved query with the evidence. "
         "A rule that is `unknown` could not be checked, and has not passed.",
         arguments=ReportArguments,
         handler=_report,

@@ -36,10 +36,10 @@ export function findingList(report) {
 }
 
 /** Word a saving, or return "" if none is claimed. */
-function saving({ recoverable_ns: time, share }) {
+function saving({ recoverable_ns: time, share, basis }) {
   if (time === null) return "";
   const part = share === null ? "" : ` (${quantity(share, "fraction")})`;
-  return `about ${quantity(time, "ns")}${part}`;
+  return `${basis === "bound" ? "at most" : "about"} ${quantity(time, "ns")}${part}`;
 }
 
 export function findingButtons(finding, report) {
@@ -54,6 +54,7 @@ function entry(finding, number, report) {
     ["Where", where(finding, report)],
     ["Why", finding.evidence],
     ["Try", finding.advice],
+    ["Check", finding.whatif && el("code", {}, finding.whatif)],
   ].filter(([, text]) => text);
   const heading = el(
     "div",
@@ -68,7 +69,16 @@ function entry(finding, number, report) {
 }
 
 export function where(finding, { traces }) {
-  const parts = finding.place ? [finding.place] : [];
+  const { engine, opcode, pattern } = finding;
+  const place = finding.place ?? "";
+  const parts = place ? [place] : [];
+  if (opcode && !place.includes(opcode) && engine !== "DMA") {
+    parts.push([engine, opcode].filter(Boolean).join(" "));
+  }
+  for (const name of ["tensor", "layer"]) {
+    if (finding[name] && !place.includes(finding[name])) parts.push(`${name} ${finding[name]}`);
+  }
+  if (pattern) parts.push(pattern);
   const kind = traces.find((trace) => trace.name === finding.trace)?.kind;
   if (finding.traces.length > 1) {
     const role = finding.recoverable_ns === null ? "one" : "the worst";
