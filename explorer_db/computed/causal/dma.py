@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from explorer_db.common.arrays import to_numpy
 from explorer_db.computed.base import TraceTables
@@ -11,10 +12,21 @@ from explorer_db.computed.causal.edges import Edges, Kind, at, previous
 from explorer_db.computed.causal.steps import NONE, Integers, Steps, find
 
 _ENGINES = 16
+MAX_SHARES = 500_000
+"""A share is one engine's part of a transfer. Beyond so many, a few engines stand for the rest."""
+_MIN_FOLLOWED = 2
 _PACKETS = """
-SELECT packet_aggregation_id, start_ts, end_ts, engine_idx::SMALLINT FROM _kernel_packets()
-WHERE start_ts >= {start} AND start_ts < {end} AND end_ts >= start_ts
-    AND packet_aggregation_id IS NOT NULL AND coalesce(pcore_idx, 0) = {core}
+FROM {packets} WHERE start_ts >= {start} AND start_ts < {end} AND end_ts >= start_ts
+    AND packet_aggregation_id IS NOT NULL
+"""
+_BIT = "(1::BIGINT << (coalesce(engine_idx, 0) & 31))"
+_TOTALS = f"""
+SELECT packet_aggregation_id, bit_or({_BIT}), arg_max({_BIT}, end_ts), sum(end_ts - start_ts)::BIGINT
+{{packets}} GROUP BY packet_aggregation_id
+"""
+_FOLLOWED = f"""
+SELECT packet_aggregation_id, start_ts, end_ts, (engine_idx & 31)::SMALLINT
+{{packets}} AND coalesce(pcore_idx, 0) = {{core}} AND {_BIT} & {{engines}} <> 0
 """
 
 
@@ -29,6 +41,10 @@ class Bursts:
     engine: Integers
     start: Integers
     end: Integers
+    engines: Integers
+    """For each step, how many DMA engines served it, followed or not."""
+    busy_ns: Integers
+    """For each step, its packets' time on the engines that are not followed."""
 
     def __len__(self) -> int:
         return len(self.step)
@@ -36,16 +52,46 @@ class Bursts:
 
 def read_bursts(trace: TraceTables, steps: Steps) -> Bursts:
     """Return the bursts of all the transfers."""
-    cores = np.unique(steps.core[steps.is_transfer]).tolist()
-    parts = [[np.empty(0, np.int64)] * 4, *(_of_core(trace, steps, core) for core in cores)]
-    return Bursts(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _of_core(trace: TraceTables, steps: Steps, core: int) -> list[Integers]:
     run = steps.execution
-    rows = trace.rows(_PACKETS.format(start=run.start, end=run.end, core=core))
+    packets = _PACKETS.format(packets=steps.packets, start=run.start, end=run.end)
+    ids, *totals = map(to_numpy, trace.rows(_TOTALS.format(packets=packets)).columns)
+    row = np.where(steps.is_transfer, find(ids, steps.id), NONE)
+    used, last, busy = (np.append(column, 0)[row] for column in totals)
+    engines = np.bitwise_count(used).astype(np.int64)
+    share = MAX_SHARES / max(int(engines.sum()), 1)
+    parts, left_out = [[np.empty(0, np.int64)] * 4], np.zeros(len(steps), bool)
+    for core in np.unique(steps.core[used > 0]).tolist():
+        own = (steps.core == core) & (used > 0)
+        followed = _followed(used[own], last[own], share)
+        left_out |= own & (used & ~followed != 0)
+        rows = trace.rows(_FOLLOWED.format(packets=packets, core=core, engines=followed))
+        parts.append(_of_core(rows, steps, core))
+    step, engine, start, end = map(np.concatenate, zip(*parts, strict=True))
+    busy -= np.bincount(step, end - start, len(steps)).astype(np.int64)
+    return Bursts(step, engine, start, end, engines, np.where(left_out, busy.clip(0), 0))
+
+
+def _followed(used: Integers, last: Integers, share: float) -> int:
+    """Choose a share of a core's engines, as bits: those that most often end a transfer.
+
+    More are added until every transfer has one.
+    """
+    every = int(np.bitwise_or.reduce(used))
+    if share >= 1:
+        return every
+    bits, ends = np.unique(last, return_counts=True)
+    ranked = bits[np.argsort(-ends, kind="stable")].tolist()
+    wanted = max(int(every.bit_count() * share), _MIN_FOLLOWED)
+    followed: int = sum(ranked[:wanted])
+    for bit in ranked[wanted:]:
+        if ((used & followed == 0) & (last == bit)).any():
+            followed |= bit
+    return followed
+
+
+def _of_core(rows: pa.Table, steps: Steps, core: int) -> list[Integers]:
+    run = steps.execution
     ids, start, end, engine = (to_numpy(column, missing=0) for column in rows.columns)
-    del rows
     order = np.argsort(engine * (run.end - run.start) + (start - run.start), kind="stable")
     ids, engine = ids[order], engine[order]
     if not len(ids):
@@ -78,7 +124,11 @@ def dma_edges(steps: Steps, bursts: Bursts) -> Iterator[Edges]:
     yield Edges.of(Kind.TRIGGER, steps.trigger[first], node[~goes_on], group, first)
     is_last = np.ones(len(bursts), bool)
     is_last[in_queue[goes_on]] = False
-    yield Edges.of(Kind.PACKETS, node[is_last], step[is_last])
+    # The time from a transfer's last burst to its end is that of engines which are not followed.
+    ended = np.full(len(steps), steps.execution.start)
+    np.maximum.at(ended, step, bursts.end)
+    rest = np.where(bursts.busy_ns > 0, steps.end - ended, 0)
+    yield Edges.of(Kind.PACKETS, node[is_last], step[is_last], delay=rest[step[is_last]])
 
     transfers = np.flatnonzero(steps.is_transfer)
     has_packets = np.bincount(step, minlength=len(steps))[transfers] > 0

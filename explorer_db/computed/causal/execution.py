@@ -27,9 +27,12 @@ SELECT execution_index, execution_start_ts, execution_end_ts, kernel_start_ts, k
 FROM fullest
 QUALIFY row_number() OVER (ORDER BY length_ns, execution_index) = (count(*) OVER () + 1) // 2
 """
+# An export gives its one execution no start or end.
 _WHOLE_TRACE = f"""
-SELECT NULL, least(min(start_ts), 0), max(end_ts) + 1, NULL, NULL, 1 FROM Instruction
-HAVING count(end_ts) > 0 AND NOT EXISTS ({_LISTED})
+WITH single AS (FROM ExecutionInfo QUALIFY count(*) OVER () = 1),
+ran AS (SELECT least(min(start_ts), 0) AS first_ts, max(end_ts) AS last_ts FROM Instruction)
+SELECT execution_index, first_ts, greatest(last_ts + 1, kernel_end_ts), kernel_start_ts, kernel_end_ts, 1
+FROM ran LEFT JOIN single ON true WHERE last_ts IS NOT NULL AND NOT EXISTS ({_LISTED})
 """
 
 

@@ -54,7 +54,8 @@ class Graph:
         """The DMA engine of each burst."""
         engines = Engines(steps)
         parts = [*engines.edges(), *dma_edges(steps, bursts)]
-        self.dma_engines = _engines_used(steps, parts)
+        self.dma_engines = bursts.engines
+        self._other_engines_ns = bursts.busy_ns
         del bursts
         self.semaphores = Semaphores(trace, steps, self.dma_engines, engines.also_held())
         parts += self.semaphores.edges(self.origin)
@@ -72,7 +73,7 @@ class Graph:
     def busy_ns(self) -> Integers:
         """Each step's own time. A transfer's is the sum over its DMA engines."""
         totals = np.bincount(self.step, self.length, len(self.steps) + 1)
-        return np.asarray(totals[:-1], np.int64)
+        return np.asarray(totals[:-1], np.int64) + self._other_engines_ns
 
     @cached_property
     def waiting(self) -> Integers:
@@ -114,10 +115,18 @@ class Graph:
             return "It does not say which semaphores its instructions wait on."
         is_listed = np.where(steps.is_transfer, steps.trigger, steps.transfer) != NONE
         is_listed &= ~steps.is_transfer | (self.dma_engines > 0)
+        is_listed &= ~semaphores.is_silent
         moves = (steps.is_transfer | steps.opcode.among(DMA_OPCODES)) & steps.in_window
         lacking = np.count_nonzero(moves & ~is_listed)
-        if lacking > max(_MAX_UNTIED, _MAX_UNTIED_SHARE * np.count_nonzero(moves)):
-            return "Its transfers cannot be tied to their triggers and packets."
+        count = np.count_nonzero(moves)
+        # However few they are, what waits for them stays pinned and would hide every gain.
+        pinned = semaphores.waits.step[semaphores.is_untied]
+        start, end = steps.window
+        pinned_ns = self.waiting[pinned[steps.is_kernel[pinned]]].sum() if lacking else 0
+        if lacking > max(_MAX_UNTIED, _MAX_UNTIED_SHARE * count) or (
+            pinned_ns > _MAX_UNTIED_SHARE * (end - start)
+        ):
+            return "Its transfers cannot be tied to their triggers, packets and semaphores."
         return None
 
     def _forward(self, parts: list[Edges]) -> Edges:
@@ -202,12 +211,3 @@ class Graph:
         self.fetched[late] = True
         self.latency[self.blocker[late]] += self.unexplained[late]
         self.unexplained[late] = 0
-
-
-def _engines_used(steps: Steps, parts: list[Edges]) -> Integers:
-    """Count the DMA engines of each transfer, by the bursts that it ends with."""
-    used = np.zeros(len(steps), np.int64)
-    for part in parts:
-        ends = (part.kind == Kind.PACKETS) & (part.source >= len(steps))
-        used += np.bincount(part.target[ends], minlength=len(steps))
-    return used

@@ -20,7 +20,7 @@ from explorer_db.computed.causal.steps import NONE, Flags, Integers
 Floats = NDArray[np.float64]
 
 _NEVER = 1e15
-_ENGINE_KINDS = (*IN_ORDER, Kind.QUEUE, Kind.SHARING, Kind.UNLISTED)
+_ENGINE_KINDS = (*IN_ORDER, Kind.QUEUE, Kind.SHARING, Kind.PACKETS, Kind.UNLISTED)
 """Their latency is part of the owner's work. Any other ends only when the work is removed."""
 
 
@@ -146,6 +146,7 @@ class Replay:
         stretch = max(float(self._scale.max()), 1.0)
         cost = self._costs(change, stretch)
         gain, parent = shortest_paths(graph.source, graph.target, cost, len(graph), graph.origin)
+        gain[np.isinf(gain)] = 0  # Instants that only follow each other stay where they were.
         start = graph.time[graph.origin]
         self.time = np.maximum(start + (graph.time - start) * stretch - gain, start)
         taken = np.flatnonzero(parent[graph.target] == graph.source)

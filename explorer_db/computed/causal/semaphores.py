@@ -12,8 +12,9 @@ from explorer_db.common.arrays import to_numpy
 from explorer_db.computed.base import TraceTables
 from explorer_db.computed.causal.edges import Edges, Kind, at, previous
 from explorer_db.computed.causal.engines import engine_keys
-from explorer_db.computed.causal.recorded import KEY_BITS, VALUE_BITS, reached
-from explorer_db.computed.causal.steps import NONE, Flags, Integers, Steps, find
+from explorer_db.computed.causal.recorded import KEY_BITS, VALUE_BITS, Changes
+from explorer_db.computed.causal.static import raised_by
+from explorer_db.computed.causal.steps import NONE, Flags, Integers, Steps
 
 EVENTS = 1 << 12
 """Events are numbered from here, after the semaphores."""
@@ -71,7 +72,8 @@ COMPARISONS = (">=", "==", "<=")
 class Semaphores:
     """`signaller` has the step that ended each of `waits`, or NONE.
 
-    `is_untied` marks the waits that something outside the trace must have ended.
+    `is_untied` marks the waits that something outside the trace must have ended, and
+    `is_silent` the transfers whose semaphore is unknown.
     """
 
     def __init__(
@@ -85,15 +87,17 @@ class Semaphores:
         self.holder = waits.step.copy()
         """The instruction that carries each wait."""
         waits.step[len(own) :] = also_held[every.step[passed_on]]
-        updates = _by_transfers(steps, every[every.operator >= _ADD], dma_engines)
+        changes = Changes(trace, steps.execution)
+        updates = every[every.operator >= _ADD]
+        del every
+        updates, self.is_silent = _by_transfers(steps, updates, dma_engines, changes)
         self.signals = np.bincount(updates.step, minlength=len(steps)) > 0
         self._updates, times = _in_order(steps, updates, waits.key)
         self._values, self._period = _counted(self._updates)
         self._ended_by = self._tie(times)
         self.signaller = at(self._updates.step, self._ended_by)
         self.is_untied = self._ended_by == NONE
-        by = steps.time[waits.step]
-        self._reached = reached(trace, steps.execution, waits.key, waits.value, by)
+        self._reached = changes.reached(waits.key, waits.value, steps.time[waits.step])
 
     def edges(self, origin: int) -> Iterator[Edges]:
         """Yield an edge from each update that a wait needed, unless another edge implies it."""
@@ -166,20 +170,32 @@ def _operations(trace: TraceTables, steps: Steps) -> Operations:
     return Operations(step, steps.core[step] << KEY_BITS | number, *others)
 
 
-def _by_transfers(steps: Steps, updates: Operations, dma_engines: Integers) -> Operations:
-    """Move a DMA instruction's update to its transfer. A static transfer adds 1 an engine."""
+def _by_transfers(
+    steps: Steps, updates: Operations, dma_engines: Integers, changes: Changes
+) -> tuple[Operations, Flags]:
+    """Move a DMA instruction's update to its transfer. A static transfer adds 1 an engine.
+
+    Also tell which transfers are left with no update.
+    """
     transfer = np.where(updates.timing == _TRANSFER, steps.transfer[updates.step], NONE)
     step = np.where(transfer == NONE, updates.step, transfer)
-    number = steps.numbers("semaphore")
-    static = np.flatnonzero((number >= 0) & (number < EVENTS))
-    static = static[find(transfer, static) == NONE]
+    is_static = steps.is_transfer.copy()
+    is_static[transfer[transfer != NONE]] = False
+    number = steps.numbers("semaphore").copy()
+    number[number >= EVENTS] = NONE
+    if len(unnamed := np.flatnonzero(is_static & (number == NONE) & (dma_engines > 0))):
+        named = (steps.core << KEY_BITS | number)[number != NONE]
+        taken = np.concatenate([updates.key[updates.value > 0], named])
+        number[unnamed] = raised_by(steps, unnamed, dma_engines, changes, taken)
+    static = np.flatnonzero(is_static & (number != NONE))
     same = np.ones_like(static)
     added = (
         *(static, steps.core[static] << KEY_BITS | number[static], same * _ADD),
         *(np.where(dma_engines[static] > 0, dma_engines[static], 16), same * _TRANSFER),
     )
     own = (step, updates.key, updates.operator, updates.value, updates.timing)
-    return Operations(*map(np.concatenate, zip(own, added, strict=True)))
+    every = Operations(*map(np.concatenate, zip(own, added, strict=True)))
+    return every, is_static & (number == NONE)
 
 
 def _in_order(steps: Steps, updates: Operations, waited: Integers) -> tuple[Operations, Integers]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from explorer_db.common.arrays import coded, flags, to_numpy
 from explorer_db.computed.base import TraceTables
 from explorer_db.computed.causal.execution import Execution
+from explorer_db.computed.causal.rows import read_rows
 
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -71,14 +71,17 @@ class Steps:
     """
 
     def __init__(self, trace: TraceTables, execution: Execution) -> None:
-        sql = (Path(__file__).parent / "steps.sql").read_text(encoding="utf-8")
-        rows = trace.rows(sql.format(start=execution.start, end=execution.end))
+        rows = read_rows(trace, execution, DMA_OPCODES)
+        self.packets = rows.packets
+        """SQL for a table of the transfers' packets."""
+        self.instructions = int(rows.instructions.num_rows)
+        self._parts = [rows.instructions, rows.transfers]
+        del rows
         texts = ("unit", "opcode", "source_line", "layer", "dtype", "queue_type", "tensor")
-        self._labels = {name: Labels.of(rows[name]) for name in texts}
-        self._rows = rows.drop_columns(list(texts))
+        self._labels = {name: Labels.of(self._column(name)) for name in texts}
+        self._parts = [p.select([n for n in p.column_names if n not in texts]) for p in self._parts]
         self.execution = execution
         self.is_transfer = self.flags("is_transfer")
-        self.instructions = int(np.count_nonzero(~self.is_transfer))
         self.id, self.core = self.numbers("id"), self.numbers("core")
         self.start, self.end = self.numbers("start_ts"), self.numbers("end_ts")
         self.unit, self.opcode = self._labels["unit"], self._labels["opcode"]
@@ -97,15 +100,15 @@ class Steps:
         self.length = self.end - self.time
 
     def __len__(self) -> int:
-        return int(self._rows.num_rows)
+        return sum(int(part.num_rows) for part in self._parts)
 
     def numbers(self, column: str) -> Integers:
-        """Return a column of steps.sql, with NONE for NULL."""
-        return to_numpy(self._rows[column], missing=NONE)
+        """Return a column of instructions.sql or transfers.sql, with NONE for NULL."""
+        return to_numpy(self._column(column), missing=NONE)
 
     def flags(self, column: str) -> Flags:
-        """Return a column of steps.sql, with false for NULL."""
-        return flags(self._rows[column])
+        """Return a column of instructions.sql or transfers.sql, with false for NULL."""
+        return flags(self._column(column))
 
     @cached_property
     def is_kernel(self) -> Flags:
@@ -127,6 +130,16 @@ class Steps:
         if run.kernel_start is None or run.kernel_end is None:
             return run.start, run.end
         return run.kernel_start, run.kernel_end
+
+    def _column(self, name: str) -> pa.ChunkedArray:
+        kind = next(part[name].type for part in self._parts if name in part.column_names)
+        chunks = (
+            part[name].cast(kind).chunks
+            if name in part.column_names
+            else [pa.nulls(part.num_rows, kind)]
+            for part in self._parts
+        )
+        return pa.chunked_array([chunk for own in chunks for chunk in own], kind)
 
     def _unqueue(self) -> None:
         """GpSimd makes descriptors for one transfer at a time, but stamps those that queue too."""

@@ -61,7 +61,7 @@ def _nodes(recorded: Replay) -> pa.Table:
             ),
             "node": np.arange(count),
             "source_table": coded(steps.is_transfer, ["Instruction", "DmaPacketAggregated"]),
-            "id": to_arrow(steps.id, steps.id != NONE),
+            "id": to_arrow(steps.id, (steps.id != NONE) & ~steps.flags("is_regrouped")),
             "pcore_idx": steps.core,
             "unit": steps.unit.column(),
             "opcode": steps.opcode.column(),
