@@ -17,13 +17,15 @@ def check(name, stored=None, **saved):
     ]
     rule = RULES[name].definition
     sql = f"WITH {', '.join(tables).replace('None', 'NULL')} FROM ({rule.sql})"
-    return records(execute(sql, stored or {}, rule.bind({})))
+    used = {name: value for name, value in rule.bind({}).items() if f"${name}" in sql}
+    return records(execute(sql, stored or {}, used))
 
 
 @pytest.mark.parametrize(
     ("engine", "opcode", "share", "unplaced", "active_ns", "busiest", "fired", "advice"),
     [
-        ("Vector", "COPY", 0.6, 0.1, 80, "Vector", True, "Use fewer and larger tiles"),
+        ("Vector", "COPY", 0.6, 0.1, 80, "Vector", True, "Drop the copy"),
+        ("Vector", "TENSOR_TENSOR", 0.6, 0.1, 80, "Vector", True, "Use fewer and larger tiles"),
         ("GpSimd", "DMA_DIRECT2D", 0.6, 0.1, 80, "DMA", True, "The engine is busy starting"),
         ("GpSimd", "TENSOR_LOAD", 0.6, 0.1, 80, "GpSimd", True, "That is work on addresses"),
         ("Vector", "COPY", 0.6, 0.1, 80, "DMA", False, ""),

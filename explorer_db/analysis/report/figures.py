@@ -46,7 +46,7 @@ class KeyFigure:
 
 
 def key_figures(results: Results, diagnosed: Collection[str]) -> Iterator[KeyFigure]:
-    """Yield the figures that are known. The verdict says what limits a `diagnosed` trace."""
+    """Yield the figures that are known. The verdict says what limits a kernel with a window."""
     by_core = (
         list(_by_core(results)) if results.has("device") and results.has_rows("Instruction") else []
     )
@@ -58,7 +58,7 @@ def key_figures(results: Results, diagnosed: Collection[str]) -> Iterator[KeyFig
         if label == "floor":
             yield from (each for each in by_core if each.column == "kernel_ns")
         if query == "overlap":
-            traces -= {*diagnosed}
+            traces -= {*diagnosed, *(each.trace for each in by_core)}
         if not traces:
             continue
         unit = next((c.unit for c in results.query(query).columns if c.name == column), None)

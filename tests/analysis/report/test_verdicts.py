@@ -26,10 +26,10 @@ def test_the_verdict_is_of_the_trace_with_the_most_at_stake():
         Finding("saturation", "Turns", "passed", "b", "", verdict="Memory-bound."),
     ]
     rules = load_rules([])
-    assert _verdict(findings, rules, traces) == (
+    assert _verdict(findings, rules, traces, None) == (
         "In b: Memory-bound. Most at stake: Spills, about 900 ns (90%)."
     )
-    assert _verdict(findings[:2], rules, traces) == (
+    assert _verdict(findings[:2], rules, traces, None) == (
         "In a: Loose. Most at stake in b: Spills, about 900 ns (90%)."
     )
 
