@@ -24,6 +24,7 @@
 -- @column q3_ns: [ns] The upper quartile.
 -- @column max_ns: [ns] The longest.
 -- @column warm_up_ns: [ns] The one set apart.
+-- @column typical_ts: [ns] When the one of median time began; of two, the shorter.
 -- @per_trace
 -- @needs ExecutionInfo, Execution, SystemProfileEvents, Summary, Instruction
 -- @if_empty Capture a device or system profile (NEURON_RT_INSPECT_ENABLE=1), or a framework trace
@@ -45,7 +46,8 @@ models AS (
         quantile_cont(ns, 0.25) FILTER (NOT is_warm_up) AS q1_ns,
         quantile_cont(ns, 0.75) FILTER (NOT is_warm_up) AS q3_ns,
         max(ns) FILTER (NOT is_warm_up) AS max_ns,
-        max(ns) FILTER (is_warm_up) AS warm_up_ns
+        max(ns) FILTER (is_warm_up) AS warm_up_ns,
+        (list(start_ts ORDER BY ns, start_ts) FILTER (NOT is_warm_up))[(repetitions + 1) // 2] AS typical_ts
     FROM samples
     WHERE ns IS NOT NULL
     GROUP BY trace_id, instance_id, process_id, nc_idx, graph, measure
@@ -73,6 +75,6 @@ figures AS (
 )
 SELECT
     name AS trace, figures.nc_idx, model, measure, repetitions, median_ns, min_ns, q1_ns, q3_ns, max_ns,
-    warm_up_ns
+    warm_up_ns, typical_ts
 FROM figures JOIN Trace USING (trace_id)
 ORDER BY trace, figures.nc_idx, first_ts, model, measure

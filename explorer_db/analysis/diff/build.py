@@ -3,12 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from explorer_db.analysis.diff.changes import Change, Side, compare_metrics
+from explorer_db.analysis.diff.changes import Change, Side, compare_metrics, matched_lines
 from explorer_db.analysis.diff.coverage import losses, subsets
 from explorer_db.analysis.diff.data import DiffData
 from explorer_db.analysis.diff.pairs import TRACE_KEYS, pair
+from explorer_db.analysis.diff.paths import PathComparison, compare_paths
 from explorer_db.analysis.diff.run import Run
-from explorer_db.analysis.diff.sections import SECTIONS
+from explorer_db.analysis.diff.sections import PATH, SECTIONS
 from explorer_db.analysis.diff.timings import Timing, compare_times
 from explorer_db.analysis.diff.verdict import verdict
 from explorer_db.analysis.diff.warnings import cautions, incomparable
@@ -27,14 +28,21 @@ def build_diff(before: Run, after: Run) -> DiffData:
     kinds = Counter(row["kind"] for row in (*old, *paired.after))
     timings: list[Timing] = []
     changes: list[Change] = []
+    paths: list[PathComparison] = []
     places = defaultdict(list)
     for each in paired.pairs:
         sides = Side(before, each.before), Side(after, each.after)
         place = _place(each.after, kinds)
-        times = compare_times(sides[0].timings, sides[1].timings, place)
+        times = list(compare_times(sides[0].timings, sides[1].timings, place))
         if not incomparable(each.before, each.after):
             timings += times
-            changes += compare_metrics(*sides, place)
+            lines = matched_lines(*sides)
+            changes += compare_metrics(*sides, place, lines)
+            for timing in times:
+                if each.after["kind"] == "device" and timing.change_ns is not None:
+                    compared, rows = compare_paths(*sides, timing, lines or {})
+                    paths.append(compared)
+                    changes += rows
         else:
             timings += (
                 Timing(t.measure, t.place, t.before, t.after, problem=_SIMULATED) for t in times
@@ -56,18 +64,19 @@ def build_diff(before: Run, after: Run) -> DiffData:
             rows = run.rows("timings", row["trace"])
             alone = (rows, []) if left is paired.before else ([], rows)
             timings += compare_times(*alone, _place(row, kinds))
-    order = {section.name: at for at, section in enumerate(SECTIONS)}
+    order = {PATH: -1} | {section.name: at for at, section in enumerate(SECTIONS)}
     timings.sort(key=lambda timing: (timing.change_ns is None, -abs(timing.change_ns or 0)))
     changes.sort(key=lambda change: (order[change.section], _rank(change)))
     return DiffData(
         before=before.source,
         after=after.source,
-        verdict=verdict(timings, changes),
+        verdict=verdict(timings, changes, paths),
         warnings=warnings,
         pairs=[(each.before["trace"], each.after["trace"]) for each in paired.pairs],
         timings=timings,
         changes=changes,
         losses=lost,
+        paths=paths,
     )
 
 

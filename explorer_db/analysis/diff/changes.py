@@ -1,17 +1,28 @@
 """What grew, shrank, appeared and vanished in one pair of traces."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from explorer_db.analysis.diff.lines import match_lines
 from explorer_db.analysis.diff.run import Run
-from explorer_db.analysis.diff.sections import SECTIONS, Metric, Section
+from explorer_db.analysis.diff.sections import (
+    LINES,
+    NO_LINE,
+    SECTIONS,
+    Metric,
+    Section,
+    without_folders,
+)
 from explorer_db.analysis.diff.timings import PERIOD
+from explorer_db.analysis.diff.typical import TypicalPath
 from explorer_db.analysis.results import Row
 
 Status = Literal["grew", "shrank", "appeared", "vanished", "same", "unknown"]
 Metrics = Mapping[str, Metric]
+Moves = Mapping[str, tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -20,6 +31,8 @@ class Change:
 
     `trace` is the later run's, and `place` what the text calls it. `share` is the change's size
     beside the section's total, or in `totals` beside the figure. A layer is part of its `parent`.
+    On the critical path, `work` is the key without its source line. A line that has another number,
+    file or folder in the later run has both its places.
     """
 
     section: str
@@ -35,6 +48,9 @@ class Change:
     status: Status
     may_wait: bool
     parent: str | None
+    work: str | None = None
+    moved_from: str | None = None
+    moved_to: str | None = None
 
 
 class Side:
@@ -62,6 +78,21 @@ class Side:
         """Whether the framework recorded every Python call, which slows it."""
         rows = self._run.rows("span_times", self.setup["trace"]) if self.kind == "framework" else []
         return any(row["category"] == "python_function" for row in rows)
+
+    @property
+    def line_work(self) -> list[Row]:
+        """The rows of that query, which is not run for a trace without source lines."""
+        trace = self.setup["trace"]
+        has_totals = self.kind == "device" and not self.lacks_totals
+        if has_totals and any(row["source_line"] for row in self._run.rows("source_lines", trace)):
+            return self._run.rows("line_work", trace)
+        return []
+
+    def path(self, ts: int | None) -> TypicalPath | str:
+        """Return the critical path of the execution that runs at a time, or why it has none."""
+        if self.kind == "summary":
+            return "It is a summary."
+        return "It lacks events." if self.lacks_totals else self._run.path(self.setup["trace"], ts)
 
     def metrics(self, section: Section) -> Metrics:
         """Return a section's figures for one execution or step."""
@@ -100,12 +131,26 @@ def basis(before: Side, after: Side) -> str | None:
     return "trace" if counted <= (before.setup["kind"] == "device") else None
 
 
-def compare_metrics(before: Side, after: Side, place: str) -> Iterator[Change]:
+def matched_lines(before: Side, after: Side) -> dict[str, str] | None:
+    """Return the later name of each earlier source line, or None unless both traces have lines."""
+    if not (old := before.line_work) or not (new := after.line_work):
+        return None
+    return match_lines(old, new, (sum(before.counts) or 1, sum(after.counts) or 1))
+
+
+def compare_metrics(
+    before: Side, after: Side, place: str, lines: Mapping[str, str] | None
+) -> Iterator[Change]:
     """Yield a change for each key that either trace has a figure for."""
     for section in SECTIONS:
         if (per := "peak" if section.is_level else basis(before, after)) is None:
             continue
-        old, new = _with_fallback_keys(before.metrics(section), after.metrics(section), section)
+        old, new = before.metrics(section), after.metrics(section)
+        moves: Moves = {}
+        if section.name == LINES and lines is not None:
+            old, new, moves = _with_matched_lines(old, new, lines)
+        else:
+            old, new = _with_fallback_keys(old, new, section)
         total = max(section.total(old), section.total(new))
         known = [
             set() if side.setup["is_sampled"] else {a.family for a in metrics.values()} - {None}
@@ -133,9 +178,11 @@ def compare_metrics(before: Side, after: Side, place: str) -> Iterator[Change]:
                 after=now,
                 change=change,
                 share=share,
-                status=_status(was, now, change),
+                status=status(was, now, change),
                 may_wait=metric.may_wait,
                 parent=metric.parent,
+                moved_from=moves[key][0] if key in moves else None,
+                moved_to=moves[key][1] if key in moves else None,
             )
 
 
@@ -150,7 +197,8 @@ def most_specific(changes: Sequence[Change]) -> list[Change]:
     return [each for each in changes if (each.section, each.place, each.key) not in explained]
 
 
-def _status(was: float | None, now: float | None, change: float | None) -> Status:
+def status(was: float | None, now: float | None, change: float | None) -> Status:
+    """Say which way a figure went."""
     if not change:
         return "unknown" if change is None else "same"
     if change > 0:
@@ -167,6 +215,26 @@ def _summed(metrics: Iterable[Metric]) -> Metrics:
             value = None if metric.value is None else earlier.value + metric.value
             sums[metric.key] = earlier._replace(value=value)
     return sums
+
+
+def _with_matched_lines(
+    old: Metrics, new: Metrics, lines: Mapping[str, str]
+) -> tuple[Metrics, Metrics, Moves]:
+    """Key a matched line by its later place, without the folders if only those differ."""
+    names = Counter(map(without_folders, {*new, *lines.values()}))
+    later = {}
+    for was, now in lines.items():
+        short = without_folders(now)
+        is_enough = was != now and without_folders(was) == short and names[short] == 1
+        later[now] = short if is_enough else now
+    taken = {*new, *later, *later.values()} - {NO_LINE}
+    earlier = {key: f"{key} (earlier run)" for key in old if key in taken}
+    earlier |= {was: later[now] for was, now in lines.items()}
+    old, new = (
+        _summed(metric._replace(key=keys.get(key, key)) for key, metric in metrics.items())
+        for metrics, keys in ((old, earlier), (new, later))
+    )
+    return old, new, {later[now]: (was, now) for was, now in lines.items() if was != now}
 
 
 def _with_fallback_keys(old: Metrics, new: Metrics, section: Section) -> tuple[Metrics, Metrics]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from explorer_db.analysis.diff.changes import Change
+from explorer_db.analysis.diff.paths import PathComparison
 from explorer_db.analysis.diff.timings import Timing
 from explorer_db.analysis.diff.verdict import NO_TIMES
 from explorer_db.errors import InputError, UsageError
@@ -16,6 +17,7 @@ class DiffData:
 
     `timings` come largest change first, and so do the `changes` of each section. `losses` says
     what is missing from either run. With `kernel`, device traces are compared without the runtime.
+    `paths` says which executions the section `critical_path` compares, or why it has none.
     """
 
     before: str
@@ -27,6 +29,7 @@ class DiffData:
     changes: Sequence[Change]
     losses: Sequence[str] = ()
     kernel: bool = False
+    paths: Sequence[PathComparison] = ()
 
     def regressions(self, over: float) -> list[Timing]:
         """Return the times whose median grew by more than a fraction, such as 0.05, worst first.

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from explorer_db.analysis.diff.typical import TypicalPath, read_path
 from explorer_db.analysis.results import Results, Row, Window
 
 _EVERY_ROW = 2**62
@@ -22,6 +23,9 @@ class Run(Protocol):
 
     def rows(self, query: str, trace: str | None, execution: int | None = None) -> list[Row]:
         """Return the rows of a trace or of one of its executions, none of them cut."""
+
+    def path(self, trace: str, ts: int | None) -> TypicalPath | str:
+        """Return the critical path of the execution that runs at a time, or why it has none."""
 
 
 class QueriedRun:
@@ -50,6 +54,14 @@ class QueriedRun:
                 by_trace[row["trace"]].append(row)
             self._rows[query, execution] = by_trace
         return self._rows[query, execution][trace]
+
+    def path(self, trace: str, ts: int | None) -> TypicalPath | str:
+        """Return the critical path of the execution that runs at a time, or why it has none."""
+        results = self._results[None]
+        if any(each["name"] == trace and each["is_filtered"] for each in results.traces):
+            return "It was loaded in part."
+        [path] = [read_path(tables, ts) for _, tables in results.each_trace([trace])]
+        return path
 
     def _select(self, query: str, execution: int | None) -> list[Row]:
         if execution not in self._results:

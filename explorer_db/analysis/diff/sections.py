@@ -8,6 +8,10 @@ from typing import NamedTuple
 from explorer_db.analysis.results import Row
 from explorer_db.analysis.templates import format_value
 
+PATH = "critical_path"
+"""The section that comes before all of `SECTIONS`. `paths` makes it."""
+LINES = "source_lines"
+NO_LINE = "(no source line)"
 FLOPS = "FLOPs"
 HBM_TRAFFIC = "HBM traffic"
 
@@ -137,11 +141,13 @@ def _memory(rows: Sequence[Row]) -> Iterator[Metric]:
             yield Metric(row["category"], row["used_bytes"], "bytes")
 
 
-def _unnumbered(key: str) -> str:
+def unnumbered(key: str) -> str:
+    """Put `*` for the closing number of a name, which compiling changes."""
     return _NUMBER.sub("*", key)
 
 
-def _without_folders(key: str) -> str:
+def without_folders(key: str) -> str:
+    """Shorten a path or a source line to its file's name."""
     return key.rpartition("/")[2]
 
 
@@ -150,16 +156,16 @@ _HOST = ("framework", "system")
 
 SECTIONS = (
     Section("totals", "Work", _ANY_DEVICE, ("roofline", "traffic"), _totals),
-    Section("tensors", "Bytes moved by tensor", _DEVICE, ("tensors",), _tensors, _unnumbered),
+    Section("tensors", "Bytes moved by tensor", _DEVICE, ("tensors",), _tensors, unnumbered),
     Section("time_budget", "Time by activity", _DEVICE, ("time_budget",), _budget),
     Section("engines", "Active time by engine", _ANY_DEVICE, ("engines",), _engines),
     Section(
-        "source_lines",
+        LINES,
         "Engine time by source line",
         _DEVICE,
         ("source_lines",),
-        _places("source_line", "(no source line)"),
-        _without_folders,
+        _places("source_line", NO_LINE),
+        without_folders,
     ),
     Section("layers", "Active time by layer", _DEVICE, ("layers",), _places("layer", "(no layer)")),
     Section(
@@ -167,7 +173,7 @@ SECTIONS = (
         "Summed time by kind of HLO operation",
         _DEVICE,
         ("hlo_ops",),
-        _places("hlo_op", "(no operation)", _unnumbered),
+        _places("hlo_op", "(no operation)", unnumbered),
     ),
     Section("opcodes", "Active time by opcode", _DEVICE, ("opcodes",), _opcodes),
     Section("collectives", "Time by collective", _DEVICE, ("collective_times",), _collectives),

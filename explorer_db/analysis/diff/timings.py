@@ -24,6 +24,7 @@ class Spread:
     q3_ns: float | None
     max_ns: int | None
     warm_up_ns: int | None
+    typical_ts: int | None
 
     @property
     def is_repeated(self) -> bool:

@@ -26,6 +26,9 @@ class Given:
         )
         return [defaultdict(lambda: None, row, trace=trace) for row in rows]
 
+    def path(self, trace, ts):
+        return self._traces[trace].get("path", "It has no instructions.")
+
 
 def timed(*times, measure="execution", **columns):
     """A row of `timings`. The first of several times is warm-up."""
