@@ -45,5 +45,6 @@ CREATE OR REPLACE MACRO _hbm_transfers() AS TABLE
     FROM _triggered_transfers() LEFT JOIN (
         SELECT trace_id, id AS trigger_id, coalesce(hbm_read_bytes, 0) + coalesce(hbm_write_bytes, 0) AS trigger_bytes
         FROM _real_instructions()
-        WHERE contains(undecoded, 'hbm') IS NOT TRUE AND coalesce(hbm_read_bytes, hbm_write_bytes, sbuf_write_bytes) IS NOT NULL
+        WHERE contains(undecoded, 'hbm') IS NOT TRUE AND is_hbm_estimated IS NOT TRUE
+            AND coalesce(hbm_read_bytes, hbm_write_bytes, sbuf_write_bytes) IS NOT NULL
     ) USING (trace_id, trigger_id);

@@ -129,3 +129,11 @@ def test_partial_sums_are_held_as_the_matmuls_flags_say(path, raw):
         for rows in (expected, found)
     ]
     assert np.array_equal(*held)
+
+
+@each_capture("device/inf2-v5/*x280/*.ntff")
+def test_static_dma_without_its_neff_is_marked(path, raw):
+    [size] = raw.row("SELECT hbm_read_bytes + hbm_write_bytes FROM Summary")
+    total = "SELECT max(total_transfer_bytes), bool_and(is_estimate) FROM HbmUsage"
+    assert raw.row(total) == (size, True)
+    assert raw.row("SELECT bool_and(is_incomplete) FROM SbufUsage") == (True,)
