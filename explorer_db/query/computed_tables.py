@@ -24,13 +24,19 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _SCHEMA = "_computed"
+_DRAWN = ("SbufUsage", "PsumUsage")
+_IN_PASSING = {"counter": _DRAWN, "_on_chip_samples": _DRAWN, "_exporter_warnings": ("Warning",)}
+"""What every report and timeline reads, which must not wait for these tables."""
+_MAX_DRAWN_TRACES, _MAX_DRAWN_INSTRUCTIONS = 8, 50_000
 
 
 def names_in(sql: str) -> set[str]:
     """Return the words that may name a table, in a statement and in its macros."""
     bare = code(sql)
-    quoted = {text.lower() for text in text_values(sql)}  # A macro is given its table as text.
-    return words(bare).union(quoted, *(macro.words for macro in macros_for(bare)))
+    # A macro is given its table as text, but 'warning' is a severity.
+    quoted = {text.lower() for text in text_values(sql) if text != "warning"}
+    macros = (macro for macro in macros_for(bare) if macro.name not in _IN_PASSING)
+    return words(bare).union(quoted, *(macro.words for macro in macros))
 
 
 class ComputedTables:
@@ -44,6 +50,7 @@ class ComputedTables:
         self._progress = progress
         self._filled: set[tuple[str, int]] = set()
         self._whole: set[str] = set()
+        self._partial: set[str] = set()
         self._lock = threading.RLock()
         for name in COMPUTED:
             # Until it is filled, a table must not pass for an empty one.
@@ -54,7 +61,7 @@ class ComputedTables:
 
     def fill(self, names: set[str]) -> None:
         """Fill, for every trace, the computed tables that are among these lower-case names."""
-        for name in computed_among(names):
+        for name in computed_among(names - _IN_PASSING.keys()):
             with self._lock:
                 if name in self._whole or not (traces := self._traces(name)):
                     continue
@@ -63,6 +70,27 @@ class ComputedTables:
                     self.fill_trace(name, trace)
                 self.selection.add_rows(name, f"FROM {_SCHEMA}.{name}")
                 self._whole.add(name)
+        for reader in sorted(names & _IN_PASSING.keys()):
+            for name in _IN_PASSING[reader]:
+                self._fill_where_quick(name)
+
+    def _fill_where_quick(self, name: str) -> None:
+        """Show the rows at hand. Tables that are drawn are computed for a few small traces."""
+        from explorer_db.store import computed_cache
+
+        with self._lock:
+            if name in self._whole | self._partial or not (traces := self._traces(name)):
+                return
+            self._create(COMPUTED[name])
+            for trace in traces if name in _DRAWN and len(traces) <= _MAX_DRAWN_TRACES else ():
+                with self.open(trace) as tables:
+                    rows = self.selection.stored_rows("Instruction", trace)
+                    [(count,)] = tables.cursor.execute(f"SELECT count(*) FROM ({rows})").fetchall()
+                entry = computed_cache.entry(*self.selection.origin(trace), name)
+                if 0 < count <= _MAX_DRAWN_INSTRUCTIONS or entry.exists():
+                    self.fill_trace(name, trace)
+            self.selection.add_rows(name, f"FROM {_SCHEMA}.{name}")
+            self._partial.add(name)
 
     def fill_trace(self, name: str, trace: TraceRef) -> None:
         """Fill one table for one trace, with the others that its computation gives."""

@@ -38,8 +38,7 @@ found AS (
     SELECT
         trace_id, if(is_minor, 'no_compiler_metrics', 'vendor_warning'), if(is_minor, 'info', 'warning'), count(*),
         'The exporter warned: ' || message, NULL
-    FROM (SELECT *, regexp_matches(message, '(?i)missing (compiler metrics|HLO stats)') AS is_minor FROM Warning)
-    ANTI JOIN (FROM Trace WHERE format = 'ntff') USING (trace_id)  -- They are about the export.
+    FROM (SELECT *, regexp_matches(message, '(?i)missing (compiler metrics|HLO stats)') AS is_minor FROM _exporter_warnings())
     WHERE category IS DISTINCT FROM 'Incomplete' AND message IS NOT NULL
     GROUP BY ALL
     UNION ALL

@@ -2,8 +2,8 @@
 --
 -- Time is cut into equal bins, and each has the highest level in it, so no peak is lost. A level
 -- holds until the next sample, and bins before the first sample have no row. `hbm` is all the HBM
--- stacks of a host together. `sbuf` and `psum` are means over partitions and banks, and only the
--- vendor's exports have them.
+-- stacks of a host together. `sbuf` and `psum` are means over partitions and banks, for the traces that
+-- have them in Counter.
 --
 -- @keywords HBM over time, RAM over time, plot, curve, time series, spike, across the run
 -- @window
@@ -17,9 +17,9 @@
 -- @column peak_bytes: [bytes] The most in use. NULL for sbuf and psum.
 -- @column peak_share: [fraction] The most in use, over the capacity. NULL for host and hbm.
 -- @per_trace
--- @needs HostMemUsage, SystemProfileHbmUsage, SbufUsage, PsumUsage
--- @if_empty Capture a system profile with NEURON_RT_INSPECT_HOST_MEMORY=1, or export a device
---     profile with the vendor's tools.
+-- @needs HostMemUsage, SystemProfileHbmUsage, Counter
+-- @if_empty Capture a system profile with NEURON_RT_INSPECT_HOST_MEMORY=1, or a device trace. For a large
+--     one, run `on_chip_memory` first.
 WITH hosts AS (
     SELECT trace_id, 'hbm' AS memory, instance_id AS location, ts, level::DOUBLE AS level FROM _hbm_levels()
     UNION ALL
@@ -28,9 +28,7 @@ WITH hosts AS (
 samples AS (
     FROM hosts
     UNION ALL
-    SELECT trace_id, 'sbuf', 'core ' || pcore_idx, "timestamp", avg_util_percent FROM SbufUsage
-    UNION ALL
-    SELECT trace_id, 'psum', 'core ' || pcore_idx, "timestamp", avg_util_percent FROM PsumUsage
+    SELECT trace_id, memory, 'core ' || pcore_idx, "timestamp", avg_util_percent FROM _on_chip_samples()
 ),
 extents AS (
     SELECT trace_id, min(start_ts) AS first_ts, max(end_ts) AS last_ts

@@ -112,3 +112,13 @@ CREATE OR REPLACE MACRO _unknown_accesses(accesses) AS TABLE
     ANTI JOIN (SELECT trace_id, id AS transfer_id FROM DmaPacketAggregated) USING (trace_id, transfer_id)
     UNION ALL BY NAME
     SELECT trace_id, 'sampled' AS cause FROM Trace WHERE is_sampled;
+
+-- How full each memory is, where that is quick to tell: as in Counter, reading this computes no large trace.
+CREATE OR REPLACE MACRO _on_chip_samples() AS TABLE
+    SELECT trace_id, 'sbuf' AS memory, pcore_idx, "timestamp", avg_util_percent FROM SbufUsage
+    UNION ALL
+    SELECT trace_id, 'psum', pcore_idx, "timestamp", avg_util_percent FROM PsumUsage;
+
+-- The warnings that came with exports. Reading this computes none for raw traces.
+CREATE OR REPLACE MACRO _exporter_warnings() AS TABLE
+    FROM Warning ANTI JOIN (FROM Trace WHERE format = 'ntff') USING (trace_id);

@@ -12,7 +12,7 @@
 -- @column offsets: [ns] The time of each bin's last sample, from the start of the window.
 -- @column levels: That sample's value. NULL where a cap on the Tensor engine ended.
 -- @column peaks: The highest value in the bin.
--- @needs CpuUsage, HostMemUsage, SystemProfileHbmUsage, SbufUsage, PsumUsage, Throttle, CounterSample
+-- @needs CpuUsage, HostMemUsage, SystemProfileHbmUsage, Throttle, CounterSample, Counter
 -- @if_empty Capture a system profile (NEURON_RT_INSPECT_ENABLE=1), or give a neuron-monitor log.
 WITH binned AS (
     SELECT

@@ -1,7 +1,8 @@
 -- A sample of a level: host CPU load, host memory, HBM held, how full SBUF and PSUM are, the cap on the Tensor engine,
 -- or a counter of a framework or of neuron-monitor. A series is one trace_id, source, track and name. The track
 -- `cpu average` and the HBM name `total` repeat what the others hold, so leave them out of sums. Times of different
--- traces compare only where clock is `epoch`.
+-- traces compare only where clock is `epoch`. SBUF and PSUM of raw traces are here while up to 8 device traces are open:
+-- for those of up to 50,000 instructions, and for larger ones once SbufUsage has been queried.
 CREATE VIEW Counter (
     trace_id, -- INTEGER The trace that the sample belongs to; see Trace.
     source, -- VARCHAR `cpu`, `host_memory`, `hbm`, `sbuf`, `psum`, `throttle`, `framework` or `monitor`.
