@@ -1,5 +1,6 @@
 """Builds the causal graph of an execution."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -68,6 +69,18 @@ class Graph:
 
     def __len__(self) -> int:
         return len(self.time)
+
+    def with_edges(self, source: Integers, target: Integers) -> "Graph":
+        """Return a copy in which some steps also wait for the ends of earlier ones."""
+        distance = self.time[target] - self.time[source]
+        own = np.minimum(self.length[source], distance)
+        columns = {"source": source, "target": target, "owner": target, "own": own}
+        columns |= {"kind": own * 0 + Kind.PIPELINE, "latency": own * 0, "slack": distance - own}
+        extended = copy(self)
+        for name, values in columns.items():
+            known = getattr(self, name)
+            setattr(extended, name, np.concatenate([known, values.astype(known.dtype)]))
+        return extended
 
     @cached_property
     def busy_ns(self) -> Integers:

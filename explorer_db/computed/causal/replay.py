@@ -29,11 +29,13 @@ class Change:
     """Each step takes `scale` times as long, and is removed if that is 0.
 
     The edges `dropped` no longer hold, and the nodes `released` wait for nothing unknown.
+    `added` has the sources and the targets of new edges, each from a step to a later one.
     """
 
     scale: Floats
     dropped: Integers = field(default_factory=lambda: np.empty(0, np.int64))
     released: Integers = field(default_factory=lambda: np.empty(0, np.int64))
+    added: Integers = field(default_factory=lambda: np.empty((2, 0), np.int64))
 
     @classmethod
     def none(cls, graph: Graph) -> "Change":
@@ -50,6 +52,7 @@ class Change:
             self.scale * other.scale,
             np.union1d(self.dropped, other.dropped),
             np.union1d(self.released, other.released),
+            np.hstack([self.added, other.added]),
         )
 
 
@@ -71,6 +74,8 @@ class Replay:
     """The times of a graph's nodes after a change. The runtime's prologue and epilogue stay."""
 
     def __init__(self, graph: Graph, change: Change | None = None) -> None:
+        if change is not None and change.added.size:
+            graph = graph.with_edges(*change.added)
         self.graph = graph
         self._scale = np.append((change or Change.none(graph)).scale, 1).astype(np.float32)
         self.time: Floats = graph.time.astype(float)
@@ -190,7 +195,10 @@ class Replay:
 def shortest_paths(
     source: Nodes, target: Nodes, cost: Floats, nodes: int, start: int
 ) -> tuple[Floats, Nodes]:
-    """Return each node's distance from `start`, and its parent. Edges are sorted by source."""
+    """Return each node's distance from `start`, and its parent."""
+    if (source[1:] < source[:-1]).any():
+        order = np.argsort(source, kind="stable")
+        source, target, cost = source[order], target[order], cost[order]
     first = np.searchsorted(source, np.arange(nodes + 1, dtype=np.int32)).astype(np.int32)
     matrix = csr_array((cost, target, first), (nodes, nodes))
     distance, parent = dijkstra(matrix, indices=[start], return_predecessors=True)

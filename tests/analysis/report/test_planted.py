@@ -26,7 +26,7 @@ WAITING_LOADS = f"loads of inputs wait for their buffer at {SOURCE_FILE}:13"
 MATMULS = f"{SOURCE_FILE}:{blocked.MATMUL_LINE}"
 PLANTED = {
     Fault.COLD_START: ("startup", "before the first compute instruction"),
-    Fault.SPILLED: ("spills", f"tensor hidden at {SOURCE_FILE}:{blocked.STORE_LINES[SCRATCH]}"),
+    Fault.SPILLED: ("spills", f"tensor hidden at {SOURCE_FILE}:{blocked.LOAD_LINES[SCRATCH]}"),
     Fault.RELOADED: ("reloads", LOADS),
     Fault.SMALL_LOADS: ("small_dma", LOADS),
     Fault.STRIDED_LOADS: ("dma_efficiency", LOADS),

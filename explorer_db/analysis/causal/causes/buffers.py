@@ -68,7 +68,7 @@ def saturation(kernel: Kernel, _limits: Thresholds, _free: Flags) -> Cause:
     graph, steps = kernel.graph, kernel.steps
     passed = Cause("No engine on the critical path waits for another to free a buffer.")
     edge = np.flatnonzero(graph.kind == Kind.SEMAPHORE)
-    source, held = graph.source[edge].astype(int), _held(steps)[graph.target[edge]]
+    source, held = graph.source[edge].astype(int), held_instructions(steps)[graph.target[edge]]
     computes = ~is_control(steps) & (steps.transfer == NONE) & kernel.focus
     crosses = (held != NONE) & computes[held] & computes[source]
     crosses &= steps.unit.codes[source] != steps.unit.codes[held]
@@ -95,7 +95,7 @@ def saturation(kernel: Kernel, _limits: Thresholds, _free: Flags) -> Cause:
 def _late_loads(kernel: Kernel, free: Flags) -> tuple[Cause, Flags]:
     """Return the cause, and the loads on the path that wait."""
     graph, steps, semaphores = kernel.graph, kernel.steps, kernel.graph.semaphores
-    load = at(steps.transfer, at(_held(steps), semaphores.holder))
+    load = at(steps.transfer, at(held_instructions(steps), semaphores.holder))
     signaller = semaphores.signaller
     is_reuse = (load != NONE) & (signaller != NONE) & (steps.flags("is_load") & free)[load]
     # Scratch is data that was stored, a gather needs its indices, and loads only share semaphores.
@@ -125,7 +125,7 @@ def _late_loads(kernel: Kernel, free: Flags) -> tuple[Cause, Flags]:
     return Cause(evidence, Change(np.ones(len(steps)), dropped), row), late
 
 
-def _held(steps: Steps) -> Integers:
+def held_instructions(steps: Steps) -> Integers:
     """Return the instruction that each one's wait is for: itself, or the next that does work."""
     held = np.full(len(steps), NONE)
     keys, works = engine_keys(steps), ~steps.opcode.among([*WAITS, "NOP"]) & ~steps.is_transfer

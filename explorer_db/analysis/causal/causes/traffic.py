@@ -1,8 +1,18 @@
 """Data that need not move: spills, small round trips and reloads."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from explorer_db.analysis.causal.causes.base import Cause, Thresholds, on_path, others, size
+from explorer_db.analysis.causal.causes.base import (
+    Cause,
+    Thresholds,
+    duration,
+    on_path,
+    others,
+    size,
+)
+from explorer_db.analysis.causal.causes.fusion import fused
 from explorer_db.analysis.causal.causes.transfers import access_pattern, tensor_place
 from explorer_db.analysis.causal.kernel import Kernel
 from explorer_db.analysis.templates import counted, format_value
@@ -17,6 +27,8 @@ SELECT tensor, sum(size)::BIGINT FROM (
 ) GROUP BY tensor
 """
 _MAX_OPTIONS = 3
+_FUSION_SHARE = 0.1
+"""Fusing assumes more than removing does, so it counts only if it gains this much more."""
 
 
 def spills(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
@@ -34,7 +46,15 @@ def spills(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
     evidence = f"{size(saved)} go out to HBM and {size(reloaded)} come back."
     if max(read_share, kernel.share(kernel.with_triggers(chosen))) <= limits["reload_share"]:
         return Cause(evidence, row=row)
-    return _removal(kernel, chosen, evidence, row)
+    removal, fusion = _removal(kernel, chosen, evidence, row), fused(kernel, chosen)
+    removed_ns = kernel.saving_ns(kernel.remove(kernel.with_triggers(chosen)))
+    if kernel.saving_ns(fusion) - removed_ns < _FUSION_SHARE * kernel.length_ns:
+        return removal
+    evidence = (
+        f"{removal.evidence} The saving is for fusing the loops that store and load it, which now "
+        f"take turns; without that it is {duration(removed_ns)}."
+    )
+    return replace(removal, evidence=evidence, change=fusion, options=(), is_bound=True)
 
 
 def round_trips(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
