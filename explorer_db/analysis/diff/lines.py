@@ -93,7 +93,7 @@ def _by_kind(lines: _Lines) -> dict[object, list[_Line]]:
 def _match(old: _Lines, new: _Lines, has_same_name: bool) -> _Pairs:
     """Match the plain cases, and then the lines between those, by ever weaker evidence."""
     pairs = dict(_anchors(old, new))
-    for find in (_unchanged_in_place, _unchanged_or_in_place, _in_sequence, _edited):
+    for find in (_as_block, _unchanged_in_place, _in_sequence, _unchanged_or_in_place, _edited):
         for gap in list(_gaps(old, new, pairs, has_same_name)):
             taken = set(pairs.values())
             pairs |= {was: now for was, now in find(gap).items() if now not in taken}
@@ -148,6 +148,12 @@ def _gaps(old: _Lines, new: _Lines, pairs: _Pairs, has_same_name: bool) -> Itera
         if waiting:
             yield _Gap(waiting, [a for a in free if low < a.number < high], shifts | shift)
         waiting, low, shifts = [], high, shift
+
+
+def _as_block(gap: _Gap) -> _Pairs:
+    """First, since after a change of size one line can do just what another did."""
+    pairs = _in_sequence(gap)
+    return pairs if len({now.number - was.number for was, now in pairs.items()}) == 1 else {}
 
 
 def _unchanged_in_place(gap: _Gap) -> _Pairs:
