@@ -14,6 +14,7 @@ from explorer_db.errors import ExplorerWarning, UsageError
 from explorer_db.synth.workload import Workload
 from explorer_db.writers.export.targets import TraceRow, plan
 from explorer_db.writers.vendor import json as vendor_json
+from explorer_db.writers.vendor.contents import is_exported
 from tests.captures import CAPTURES
 from tests.readers.loaded import ask, losses
 from tests.simulation import exports
@@ -66,7 +67,8 @@ def export(source, path, to, *, force=False, trace=None):
 
 def rows(source, but=()):
     """Return the rows of each table, whatever their order and that of the extra attributes."""
-    tables = [table.name for table in stored_tables() if table.name not in {*ABOUT_LOADING, *but}]
+    exported = (table.name for table in stored_tables() if is_exported(table))
+    tables = [name for name in exported if name not in {*ABOUT_LOADING, *but}]
     every = " UNION ALL ".join(
         f"SELECT '{name}' AS name, to_json(t) AS row "
         f"FROM (SELECT * EXCLUDE trace_id FROM {name} WHERE trace_id > 0) t"

@@ -14,6 +14,7 @@ import pytest
 
 import explorer_db
 from explorer_db.cli import main
+from explorer_db.computed.registry import COMPUTED
 from explorer_db.definitions.tables import stored_tables
 from explorer_db.errors import UsageError
 from explorer_db.synth.raw.capture import write_raw
@@ -21,10 +22,11 @@ from explorer_db.synth.workload import Workload
 from explorer_db.writers.export import dataset
 from explorer_db.writers.export import hive as lake_writer
 from explorer_db.writers.export.hive import partition
+from explorer_db.writers.vendor.contents import is_exported
 from tests.simulation import exports
 
 ODD = "b c=50%25 測試"
-TABLES = [table.name for table in stored_tables() if table.name != "SchemaFields"]
+TABLES = [t.name for t in stored_tables() if t.name != "SchemaFields" and is_exported(t)]
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +89,7 @@ def files(**runs):
 
 def test_every_row_comes_back_in_its_own_run(profiles, together):
     with duckdb.connect(profiles[ODD], read_only=True) as stored:
-        for table in (table for table in TABLES if table != "Trace"):
+        for table in (table for table in TABLES if table not in ("Trace", *COMPUTED)):
             own = "COLUMNS(lambda c: c NOT SIMILAR TO '.*trace_(id|key)|profile')"
             rows = f"SELECT {own} FROM {read(together, table)} WHERE profile = '{ODD}'"
             found = stored.execute(rows).fetchall()
