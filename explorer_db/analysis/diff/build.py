@@ -40,9 +40,9 @@ def build_diff(before: Run, after: Run) -> DiffData:
             changes += compare_metrics(*sides, place, lines)
             for timing in times:
                 if each.after["kind"] == "device" and timing.change_ns is not None:
-                    compared, rows = compare_paths(*sides, timing, lines or {})
+                    compared, parts = compare_paths(*sides, timing, lines or {})
                     paths.append(compared)
-                    changes += rows
+                    changes += parts
         else:
             timings += (
                 Timing(t.measure, t.place, t.before, t.after, problem=_SIMULATED) for t in times

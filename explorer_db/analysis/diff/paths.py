@@ -58,7 +58,7 @@ def compare_paths(
         compared,
         before_execution=old.execution,
         after_execution=new.execution,
-        same_instructions=old.opcodes == new.opcodes,
+        same_instructions=old.instructions == new.instructions,
         is_noise=_is_noise(timing, timing.before, timing.after, old, new),
     )
     if compared.is_noise:
@@ -102,7 +102,7 @@ def _is_noise(timing: Timing, was: Spread, now: Spread, old: TypicalPath, new: T
     """Paths of nearly equal length trade places from run to run, so their rows would mislead."""
     if timing.is_within_spread or not timing.change_ns:
         return True
-    if old.opcodes != new.opcodes:
+    if old.instructions != new.instructions:
         return abs(timing.change_ns) < _MIN_CHANGE * sum(old.work.values())
     if min(was.repetitions or 0, now.repetitions or 0) >= _MIN_REPETITIONS and (
         max(was.min_ns or 0, now.min_ns or 0) > min(was.max_ns or 0, now.max_ns or 0)

@@ -29,7 +29,7 @@ class Work(NamedTuple):
 class TypicalPath:
     """`work` is the known time on the path within the kernel's window, or without one in all.
 
-    `opcodes` counts what the kernel ran, on the path or off it.
+    `instructions` counts all that the kernel ran, by engine, opcode, type and shape.
     """
 
     execution: int | None
@@ -37,7 +37,7 @@ class TypicalPath:
     end: int
     kernel: tuple[int, int] | None
     work: dict[Work, int]
-    opcodes: Counter[tuple[str | None, str | None]]
+    instructions: Counter[tuple[object, ...]]
     names_tensors: bool
 
 
@@ -68,7 +68,11 @@ def read_path(trace: TraceTables, ts: int | None) -> TypicalPath | str:
     keys, member = np.unique(codes[path.step], axis=0, return_inverse=True)
     times = np.bincount(member.ravel(), (end - start) * ~path.is_unknown)
     own = steps.is_kernel & ~steps.is_transfer & ~steps.opcode.among(WAITS)
-    ran, counts = np.unique(codes[own, :2], axis=0, return_counts=True)
+    shapes = (steps.dtype.codes, steps.numbers("partitions"), steps.numbers("elements"))
+    ran, counts = np.unique(
+        np.column_stack([codes[:, :2], *shapes])[own], axis=0, return_counts=True
+    )
+    units, opcodes, dtypes = steps.unit.names, steps.opcode.names, steps.dtype.names
     return TypicalPath(
         execution=run.index,
         start=run.start,
@@ -79,10 +83,10 @@ def read_path(trace: TraceTables, ts: int | None) -> TypicalPath | str:
             for key, ns in zip(keys, times, strict=True)
             if ns
         },
-        opcodes=Counter(
+        instructions=Counter(
             {
-                (steps.unit.names[unit], steps.opcode.names[opcode]): int(count)
-                for (unit, opcode), count in zip(ran, counts, strict=True)
+                (units[unit], opcodes[op], dtypes[dtype], *shape): n
+                for (unit, op, dtype, *shape), n in zip(ran.tolist(), counts.tolist(), strict=True)
             }
         ),
         names_tensors=bool(steps.tensor.codes[steps.in_window].any()),

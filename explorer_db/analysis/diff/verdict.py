@@ -175,9 +175,7 @@ def _explanation(
     if (path := path_of(timing, paths)) is None:
         return None
     if path.is_noise and is_first and timing.change_ns and not timing.is_within_spread:
-        same = (
-            "Both runs ran the same opcodes as often, and the" if path.same_instructions else "The"
-        )
+        same = "Both runs ran the same instructions, and the" if path.same_instructions else "The"
         return f"{same} change is too small to tell from noise."
     by_work = defaultdict(list)
     for change in path_rows(timing, changes):
