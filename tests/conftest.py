@@ -29,6 +29,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 SLOW_FILES = {
     *("test_operand_text", "test_operand_text_real", "test_without_neff"),
     "test_vendor_command_lines",
+    *("test_whatif", "test_whatif_real", "test_replay_properties"),
     "test_path_captures",
     "test_known_causes",
     *("test_kernel_and_regions", "test_real_kernel_windows", "test_kernel_window"),

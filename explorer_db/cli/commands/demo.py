@@ -9,6 +9,7 @@ from explorer_db.cli import options
 from explorer_db.cli.commands.workspace import command_line
 from explorer_db.cli.context import Context
 
+_PLANTED = "spills"
 _OPCODES = "SELECT opcode, count(*) FROM Instruction GROUP BY ALL"
 
 
@@ -51,7 +52,10 @@ def _print_tour(context: Context, name: str, fixed: bool) -> None:
     )
     with context.open(name) as profile:
         report = profile.report(charts=False)
-    report.write(stdout)
+        report.write(stdout)
+        if not fixed:
+            stdout.write(f"\n$ {command_line(context, 'whatif', name, '--mend', _PLANTED)}\n")
+            profile.write_whatif(mend=_PLANTED, output=stdout)
     stdout.write("\nTry next:\n")
     for arguments in (
         ["view", name],

@@ -18,6 +18,7 @@ from explorer_db.synth.session import Session
 
 ODD = "a=b:2 'c' \"d\" $e;"
 HOSTILE = "in\x1b[31m\nputs"
+SUMMARY = {"total_time": 1e-3, "tensor_engine_active_time": 5e-4, "hbm_read_bytes": 1 << 20}
 REQUIRED = ["trace", "measured_ns", "replayed_ns", "predicted_ns"]
 
 
@@ -46,7 +47,7 @@ def path(tmp_path_factory):
         session = Session([workload])
         write_ntff(session, folder / f"{name}.ntff")
         write_neff(session.models[workload.uuid], folder / f"{name}.neff")
-    (folder / "summary.json").write_text('{"n_1": {"total_time": 0.001, "event_count": 5}}')
+    (folder / "summary.json").write_text(json.dumps({"n_1": SUMMARY}))
     return str(explorer_db.ingest(folder, workspace=tmp_path_factory.mktemp("stored")).path)
 
 
@@ -71,12 +72,6 @@ def test_removing_the_copies_by_any_name_leaves_the_healthy_kernel(copied, work)
     assert found.predicted_ns == pytest.approx(simulated_ns(Tuned(tiles=4))[0], rel=0.2)
     assert found.limited_by == "Tensor MATMUL"
     assert found.saving_ns == found.replayed_ns - found.predicted_ns
-
-
-def test_removing_the_kernels_region_leaves_almost_nothing(copied):
-    [region] = set(copied.run("regions").region)
-    found = row(copied, f"region={region}")
-    assert found.predicted_ns < 0.1 * found.measured_ns
 
 
 def test_factors_for_the_same_work_multiply(copied):
@@ -121,7 +116,7 @@ def test_a_trace_without_the_execution_says_so(path):
         explorer_db.open(path, trace=["copied", "odd"]) as profile,
         pytest.warns(ExplorerWarning, match="odd cannot .* does not run in that execution"),
     ):
-        assert profile.whatif(execution=2).predicted_ns.notna().tolist() == [True, False]
+        assert profile.whatif(execution=2).dropna().trace.tolist() == ["copied"]
 
 
 def test_a_summary_alone_is_refused(path, capsys):
@@ -144,7 +139,6 @@ def test_a_host_trace_alone_is_refused(tmp_path, capsys):
         ("opcode=MATMULT", "MATMUL"),
         ("layer=liner", "linear"),
         ("line=matmul_sillu.py:17", "matmul_silu.py:17"),
-        ("region=matmul_sillu", "matmul_silu"),
     ],
 )
 def test_an_unknown_name_suggests_the_nearest(copied, work, nearest):
@@ -165,6 +159,7 @@ def test_an_unknown_name_suggests_the_nearest(copied, work, nearest):
         ({"speed_up": ["engine=DMA:0.01"] * 20}, "multiply to less than"),
         ({"start_ts": 1, "end_ts": 2}, "does not run in that execution or window"),
         ({"execution": 3}, "no execution 3"),
+        ({"remove": "region=softmax"}, "It has none: compile with"),
         ({"mend": "hotspot"}, "Did you mean hot_spot"),
     ],
 )

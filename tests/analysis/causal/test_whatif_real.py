@@ -8,6 +8,7 @@ import pytest
 
 import explorer_db
 from explorer_db.cli import main
+from explorer_db.errors import NotFoundError
 from tests import manual
 from tests.captures import CAPTURES, each_capture
 
@@ -42,6 +43,14 @@ def test_removing_the_spill_predicts_much_of_what_fusing_saved(name, gain_ns):
 def test_a_streaming_kernel_without_dma_loses_much_of_its_window(path):
     row = predicted(path, "engine=DMA")
     assert 0.4 * row.kernel_ns <= row.saving_ns <= row.kernel_ns
+
+
+def test_a_region_has_its_instructions_and_their_transfers():
+    with explorer_db.open(CAPTURES / "system/trn2-moe") as profile:
+        [row] = profile.whatif("region=nki_moe_v5").itertuples()  # It is the whole kernel.
+        with pytest.raises(NotFoundError, match="Did you mean nki_moe_v5"):
+            profile.whatif("region=nki_moe")
+    assert 0.9 * row.kernel_ns < row.saving_ns <= row.kernel_ns
 
 
 @pytest.mark.parametrize(

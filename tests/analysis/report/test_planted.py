@@ -123,7 +123,9 @@ def test_the_fault_is_claimed_once(findings, fault):
     assert list(savings(findings[fault])) == [PLANTED[fault][0]]
 
 
-@pytest.mark.parametrize("fault", [each for each in COSTLY if each is not Fault.ONE_CORE], ids=name)
+@pytest.mark.parametrize(
+    "fault", [Fault.SPILLED, Fault.COLD_START, Fault.COPIED, Fault.FULL_SBUF], ids=name
+)
 def test_the_findings_whatif_gives_its_saving(findings, fault, capsys):
     first = findings[fault][0]
     assert main([*shlex.split(first.whatif)[1:], "--format", "json"]) == 0

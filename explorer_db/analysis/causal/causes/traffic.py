@@ -51,8 +51,8 @@ def spills(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
     if kernel.saving_ns(fusion) - removed_ns < _FUSION_SHARE * kernel.length_ns:
         return removal
     evidence = (
-        f"{removal.evidence} The saving is for fusing the loops that store and load it, which now "
-        f"take turns; without that it is {duration(removed_ns)}."
+        f"{removal.evidence} Removing only the transfers gains {duration(removed_ns)}, as one "
+        "loop stores all of it before another loads it. The saving is for fusing those loops."
     )
     return replace(removal, evidence=evidence, change=fusion, options=(), is_bound=True)
 
