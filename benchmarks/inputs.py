@@ -56,6 +56,7 @@ if __name__ == "__main__":
         "real": real,
         "pytorch": pytorch_inputs.repeated,
         "synthetic-ntff": ntff_inputs.synthetic,
+        "one-execution": ntff_inputs.one_execution,
         "real-ntff": ntff_inputs.real,
     }
     makers[maker](Path(output), float(megabytes) * MB, *arguments)

@@ -16,6 +16,7 @@ from explorer_db.synth.session import Session
 from explorer_db.synth.workload import Workload
 
 _HEADER_BYTES = 128
+_TILE_BYTES = 116_000
 _KNOTS = 2000
 _JITTER = 0.05
 _GAP_PS = 50_000_000
@@ -30,6 +31,13 @@ def synthetic(folder: Path, size: float) -> None:
     session = Session([Workload(executions=max(1, executions))])
     write_ntff(session, trace)
     write_neff(session.models[probe.uuid], folder / "model.neff")
+
+
+def one_execution(folder: Path, size: float) -> None:
+    """Write a single execution, of as many tiles as fill the size. Its NEFF would hold gigabytes."""
+    folder.mkdir(exist_ok=True)
+    workload = Workload(tiles=max(1, round(size / _TILE_BYTES)), steps=16)
+    write_ntff(Session([workload]), folder / "profile.ntff")
 
 
 def real(folder: Path, size: float, original: str, seed: int = 0) -> None:

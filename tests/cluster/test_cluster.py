@@ -92,6 +92,15 @@ def test_the_report_has_the_findings_of_a_local_one(spread, local_findings, clie
     assert "spills" in fired
 
 
+def test_workers_build_the_graph_of_the_execution_that_is_asked_for(spread, local, client):
+    frames = []
+    for workspace, scheduler in ((spread, client), (local, None)):
+        with explorer_db.open("job", workspace=workspace, scheduler=scheduler) as profile:
+            frames += [profile.run("critical_path", {"execution": index}) for index in (0, 1)]
+    assert [set(frame.execution) for frame in frames] == [{0}, {1}, {0}, {1}]
+    pandas.testing.assert_frame_equal(pandas.concat(frames[:2]), pandas.concat(frames[2:]))
+
+
 def test_every_marked_query_gives_the_same_rows_by_parts(spread, local, client):
     window = dict.fromkeys(("start_ts", "end_ts", "execution", "kernel", "region"))
     marked = [query for query in explorer_db.queries() if query.merged_by]

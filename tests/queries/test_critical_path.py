@@ -1,70 +1,70 @@
-"""The critical path, on traces worked out by hand."""
+"""The critical path and idle gaps, on traces worked out by hand."""
 
-from tests.queries.database import records, run
-from tests.queries.test_code import TRACES
+from tests.computed.causal.worked import EXECUTION, Worked, load, op
 
-COLUMNS = "trace_id id pcore_idx engine opcode start_ts end_ts operands nki_source_location"
-KERNEL = TRACES | {
-    "Instruction": (
-        COLUMNS,
-        (1, 1, 0, "Sync", "DMA_DIRECT2D", 0, 5, "semaphore=8 sem_increment=16", "k.py:1"),
-        (1, 2, 0, "Tensor", "LDWEIGHTS", 1, 3, "", "k.py:2"),
-        (1, 3, 0, "Tensor", "EVENT_SEMAPHORE", 3, 33, "S[8] (qSync)>=16", None),
-        (1, 4, 0, "Tensor", "MATMUL", 34, 60, "", "k.py:2"),
-        (1, 5, 0, "Tensor", "LDWEIGHTS", 36, 40, "", "k.py:2"),
-        (1, 6, 0, "Tensor", "MATMUL", 50, 70, "S[5] (Tensor)++@complete", "k.py:2"),
-        (1, 7, 1, "Tensor", "MATMUL", 0, 71, "S[5] (Tensor)++@complete", "other core"),
-        (1, 8, 0, "Vector", "MEMSET", 0, 50, "", "k.py:3"),
-        (1, 9, 0, "Vector", "COPY", 72, 90, "S[5] (Tensor)>=1", "k.py:4"),
-        (1, 10, 0, "Sync", "DRAIN", 91, 99, "", None),
-        (1, 11, 0, "Vector", "COPY", 210, 220, "", "k.py:4"),
-        (2, 1, 0, "Scalar", "ACTIVATE", 0, 10, "", None),
-        (2, 2, 0, "Vector", "COPY", 2, 4, "", None),
-        (2, 3, 0, "Vector", "CAST", 12, 20, "", None),
-    ),
-    "DmaPacketAggregated": (
-        "trace_id id pcore_idx start_ts end_ts semaphore_id variable",
-        (1, 1, 0, 10, 30, "S[8] (qSync)", "x_sg0000"),
-    ),
-    "SemaphoreUpdate": ("trace_id pcore_idx timestamp id value", (1, 0, 32, "S[8] (qSync)", 16)),
-    "Flow": (
-        "trace_id in_table in_id out_table out_id",
-        (1, "Instruction", 1, "DmaPacketAggregated", 1),
-        (2, "Instruction", 1, "Instruction", 3),
-        (2, "Instruction", 3, "Instruction", 1),
-    ),
-}
+INSTRUCTIONS, TABLES = load()
+STEP = "unit opcode tensor source_line steps time_ns wait_ns first_ts path_ns"
 
 
-def steps(tables, **values):
-    found = records(run("critical_path", tables, each_step=True, **values))
-    return [
-        (row["trace"], row["first_ts"], row["time_ns"], row["wait_ns"], row["is_cut"])
-        for row in found
+def test_the_path_follows_semaphores_and_transfers_and_counts_an_overlap_once():
+    assert Worked(*INSTRUCTIONS, **TABLES).query("critical_path", STEP) == [
+        ("Tensor", "MATMUL", None, "k.py:2", 2, 3650, 50, 3300, 9000),
+        ("DMA", None, "x", "k.py:1", 1, 2000, 800, 500, 9000),
+        ("Vector", "COPY", None, "k.py:4", 1, 1950, 50, 7000, 9000),
+        ("Sync", "DMA_DIRECT2D", "x", "k.py:1", 1, 500, 0, 0, 9000),
+        ("Tensor", "EVENT_SEMAPHORE", None, None, 1, 0, 0, 3300, 9000),
     ]
 
 
-def test_the_path_follows_semaphores_transfers_and_flow():
-    assert run("critical_path", KERNEL, execution=0).fetchall() == [
-        ("a", "Tensor", "MATMUL", None, "k.py:2", 2, 36, 4, 40 / 90, 34, 90, False),
-        ("a", "DMA", None, "x", "k.py:1", 1, 20, 5, 25 / 90, 10, 90, False),
-        ("a", "Vector", "COPY", None, "k.py:4", 1, 18, 2, 20 / 90, 72, 90, False),
-        ("a", "Sync", "DMA_DIRECT2D", None, "k.py:1", 1, 5, 0, 5 / 90, 0, 90, False),
-        ("b", "Scalar", "ACTIVATE", None, None, 1, 10, 0, 0.5, 0, 20, False),
-        ("b", "Vector", "CAST", None, None, 1, 8, 2, 0.5, 12, 20, False),
+def test_without_transfers_their_time_is_a_wait_of_the_trigger():
+    rows = Worked(*INSTRUCTIONS).query("critical_path", "opcode time_ns wait_ns", each_step=True)
+    assert rows[0] == ("DMA_DIRECT2D", 500, 2800)
+
+
+def test_a_window_cuts_the_path_and_events_says_when_it_has():
+    trace = Worked(*INSTRUCTIONS, **TABLES)
+    assert trace.query("critical_path", "opcode time_ns path_ns", start_ts=6000, end_ts=8000) == [
+        ("MATMUL", 1000, 2000),
+        ("COPY", 950, 2000),
     ]
-
-
-def test_without_transfers_their_time_is_a_wait_after_the_trigger():
-    tables = {name: rows for name, rows in KERNEL.items() if name != "DmaPacketAggregated"}
-    assert steps(tables, execution=0)[:2] == [("a", 0, 5, 0, False), ("a", 34, 16, 29, False)]
-
-
-def test_the_path_is_of_the_last_execution_and_says_when_it_is_cut():
-    assert steps(KERNEL, events=1) == [("a", 210, 10, 0, False), ("b", 12, 8, 0, True)]
+    assert trace.query("critical_path", "opcode is_cut", events=1) == [("COPY", True)]
 
 
 def test_a_long_chain_is_followed_to_its_start():
-    chain = [(1, n, 0, "Vector", "COPY", 2 * n, 2 * n + 1, "", None) for n in range(37)]
-    found = run("critical_path", TRACES | {"Instruction": (COLUMNS, *chain)}, end_ts=100)
-    assert found.fetchall() == [("a", "Vector", "COPY", None, None, 37, 37, 36, 1, 0, 73, False)]
+    chain = Worked(*(op("Vector", "COPY", 2 * n, 2 * n + 1) for n in range(37)))
+    assert chain.query("critical_path", "steps time_ns wait_ns share") == [(37, 37, 36, 1)]
+
+
+def waits():
+    """Tensor waits for a load, then for Vector, and then for a semaphore that had its value."""
+    return Worked(
+        op("Sync", "DMA_DIRECT2D", 0, 500, "semaphore=8 sem_increment=16"),
+        op("Tensor", "MATMUL", 100, 200),
+        op("Tensor", "EVENT_SEMAPHORE", 200, 3300, "S[8]>=16"),
+        op("Tensor", "MATMUL", 3350, 6000, line="k.py:4"),
+        op("Vector", "COPY", 2100, 2200),
+        op("Vector", "COPY", 6500, 6950, "S[3]++@complete"),
+        op("Tensor", "MATMUL", 7000, 7500, "S[3] (Vector)>=1", line="k.py:5"),
+        op("Tensor", "MATMUL", 8400, 9000, "S[3] (Vector)>=1"),
+        op("Tensor", "MATMUL", 21000, 22000),
+        ExecutionInfo=(EXECUTION, (0, 0, 10000, "m"), (1, 20000, 31000, "m")),
+        **TABLES,
+    )
+
+
+def test_a_gap_has_the_semaphore_that_ended_it_and_never_spans_executions():
+    columns = "start_ts end_ts is_lead_in source_line semaphore waited_for tensor execution"
+    assert waits().query("idle_gaps", columns) == [
+        (200, 3350, False, "k.py:4", "S[8]>=16", "DMA", "x", 0),
+        (6000, 7000, False, "k.py:5", "S[3]>=1", "Vector", None, 0),
+        (7500, 8400, False, None, None, None, None, 0),
+    ]
+
+
+def test_gaps_of_a_chosen_engine_or_window():
+    trace, columns = waits(), "start_ts end_ts gap_ns"
+    assert trace.query("idle_gaps", columns, engine="vector") == [(2200, 6500, 4300)]
+    assert trace.query("idle_gaps", columns, start_ts=5500, end_ts=15000, top=1) == [
+        (6000, 7000, 1000)
+    ]
+    assert trace.query("idle_gaps", columns, execution=1) == []

@@ -21,7 +21,8 @@ FROM {packets} WHERE start_ts >= {start} AND start_ts < {end} AND end_ts >= star
 """
 _BIT = "(1::BIGINT << (coalesce(engine_idx, 0) & 31))"
 _TOTALS = f"""
-SELECT packet_aggregation_id, bit_or({_BIT}), arg_max({_BIT}, end_ts), sum(end_ts - start_ts)::BIGINT
+SELECT packet_aggregation_id, bit_or({_BIT}), arg_max({_BIT}, end_ts),
+    sum(end_ts - start_ts)::BIGINT
 {{packets}} GROUP BY packet_aggregation_id
 """
 _FOLLOWED = f"""

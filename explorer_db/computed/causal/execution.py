@@ -31,7 +31,8 @@ QUALIFY row_number() OVER (ORDER BY length_ns, execution_index) = (count(*) OVER
 _WHOLE_TRACE = f"""
 WITH single AS (FROM ExecutionInfo QUALIFY count(*) OVER () = 1),
 ran AS (SELECT least(min(start_ts), 0) AS first_ts, max(end_ts) AS last_ts FROM Instruction)
-SELECT execution_index, first_ts, greatest(last_ts + 1, kernel_end_ts), kernel_start_ts, kernel_end_ts, 1
+SELECT execution_index, first_ts, greatest(last_ts + 1, kernel_end_ts),
+    kernel_start_ts, kernel_end_ts, 1
 FROM ran LEFT JOIN single ON true WHERE last_ts IS NOT NULL AND NOT EXISTS ({_LISTED})
 """
 

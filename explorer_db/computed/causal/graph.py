@@ -136,7 +136,7 @@ class Graph:
         pinned = semaphores.waits.step[semaphores.is_untied]
         start, end = steps.window
         pinned_ns = self.waiting[pinned[steps.is_kernel[pinned]]].sum() if lacking else 0
-        if lacking > max(_MAX_UNTIED, _MAX_UNTIED_SHARE * count) or (
+        if lacking > max(min(_MAX_UNTIED, count // 4), _MAX_UNTIED_SHARE * count) or (
             pinned_ns > _MAX_UNTIED_SHARE * (end - start)
         ):
             return "Its transfers cannot be tied to their triggers, packets and semaphores."
