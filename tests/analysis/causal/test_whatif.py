@@ -64,8 +64,10 @@ def row(profile, *args, **options):
 
 @pytest.mark.parametrize(
     "work",
-    ["opcode=copy", "OPCODE=COPY", "engine=scalar", "layer=silu", "layer=s*", "line=17"]
-    + ["line=matmul_silu.py:17", "line=synthetic/matmul_silu.py:17"],
+    [
+        *("opcode=copy", "OPCODE=COPY", "engine=scalar", "layer=silu", "layer=s*", "line=17"),
+        *("line=matmul_silu.py:17", "line=synthetic/matmul_silu.py:17"),
+    ],
 )
 def test_removing_the_copies_by_any_name_leaves_the_healthy_kernel(copied, work):
     found = row(copied, work)
