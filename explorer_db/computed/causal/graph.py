@@ -4,6 +4,7 @@ from copy import copy
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from explorer_db.common.arrays import to_numpy
 from explorer_db.computed.base import TraceTables
@@ -60,6 +61,8 @@ class Graph:
         del bursts
         self.semaphores = Semaphores(trace, steps, self.dma_engines, engines.also_held())
         parts += self.semaphores.edges(self.origin)
+        del engines
+        pa.default_memory_pool().release_unused()
         edges = self._forward(parts)
         self.source, self.target, self.owner = edges.source, edges.target, edges.owner
         self.kind = edges.kind
@@ -152,19 +155,24 @@ class Graph:
         free = np.flatnonzero(is_free)
         delay = self.time[free] - self.time[self.origin]
         pins = Edges.of(Kind.PINNED, free * 0 + self.origin, free, 0, self.step[free], delay=delay)
-        edges = Edges.joined([*parts, pins])
+        columns = list(vars(Edges.joined([*parts, pins])).values())
         parts.clear()
-        return edges[np.argsort(edges.source, kind="stable")]
+        order = np.argsort(columns[0], kind="stable")
+        return Edges(*(columns.pop(0)[order] for _ in range(len(columns))))
 
     def _weigh(self, edges: Edges) -> None:
         """Divide each edge's recorded time."""
-        distance = self.time[edges.target] - self.time[edges.source]
-        length = self.length[edges.source]
+        # Half the memory, for all but executions of over a second.
+        dtype = np.int32 if np.ptp(self.time) + self.length.max() < 2**30 else np.int64
+        time = (self.time - self.time.min()).astype(dtype)
+        distance = time[edges.target] - time[edges.source]
+        length = self.length.astype(dtype)[edges.source]
         lead = np.where(of_kind(edges.kind, Kind.ISSUE, Kind.BACKLOG), 0, length)
-        lead += edges.delay.astype(np.int64)
+        lead += edges.delay.astype(dtype)
         found = latency.estimate(edges, distance - lead, len(self))
         self.blocker = found.blocker
         weight = np.maximum(lead + found.usual, 0)
+        del lead
         self.edge_class = found.member
 
         held = np.flatnonzero(self.blocker != NONE)

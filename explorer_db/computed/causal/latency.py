@@ -50,7 +50,7 @@ class Latencies:
 
 def estimate(edges: Edges, gap: Integers, nodes: int) -> Latencies:
     """`gap` is the recorded time from where each edge leaves its source to its target."""
-    gap32 = np.clip(gap, -_MAX_GAP, _MAX_GAP).astype(np.int32)
+    gap32 = np.clip(gap, -_MAX_GAP, _MAX_GAP).astype(np.int32, copy=False)
     classes, member = _classes(edges)
     kinds = classes >> 32
     usual = np.minimum(
@@ -71,7 +71,8 @@ def estimate(edges: Edges, gap: Integers, nodes: int) -> Latencies:
 def _classes(edges: Edges) -> tuple[Integers, NDArray[np.int32]]:
     """Number the classes. Arrow hashes where numpy would sort."""
     encoded = to_arrow(edges.kind.astype(np.int64) << 32 | edges.group).dictionary_encode()
-    return to_numpy(encoded.dictionary), to_numpy(encoded.indices).astype(np.int32)
+    member = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(edges))
+    return to_numpy(encoded.dictionary), member
 
 
 def _quantiles(
@@ -82,7 +83,7 @@ def _quantiles(
     ordered += values
     ordered += _MAX_GAP
     ordered.sort()
-    count = np.bincount(member, minlength=len(default))
+    count = np.diff(np.searchsorted(ordered, np.arange(len(default) + 1) << 32))
     seen = np.flatnonzero(count)
     at = (np.cumsum(count) - count + ((count - 1) * share).astype(np.int64))[seen]
     result = default.copy()
@@ -98,7 +99,7 @@ def _blockers(
     spare -= latency
     spare[edges.kind == Kind.BACKLOG] += _BACKLOG_PENALTY_NS
     spare <<= 31
-    spare += np.arange(len(edges))
+    spare += np.arange(len(edges), dtype=np.int32)
     least = np.full(nodes, np.iinfo(np.int64).max)
     np.minimum.at(least, edges.target, spare)
     return np.where(least == np.iinfo(np.int64).max, NONE, least & 2**31 - 1)

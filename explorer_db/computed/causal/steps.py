@@ -33,7 +33,9 @@ class Labels:
     @classmethod
     def of(cls, column: pa.ChunkedArray) -> "Labels":
         """Encode a column."""
-        encoded = column.cast(pa.string()).combine_chunks().dictionary_encode()
+        if column.null_count == len(column):
+            return cls(np.zeros(len(column), np.int32), [None])
+        encoded = column.cast(pa.string()).dictionary_encode().combine_chunks()
         codes = to_numpy(encoded.indices, missing=NONE) + 1
         return cls(codes.astype(np.int32), [None, *encoded.dictionary.to_pylist()])
 
@@ -79,7 +81,11 @@ class Steps:
         del rows
         texts = ("unit", "opcode", "source_line", "layer", "dtype", "queue_type", "tensor")
         self._labels = {name: Labels.of(self._column(name)) for name in texts}
-        self._parts = [p.select([n for n in p.column_names if n not in texts]) for p in self._parts]
+        # A batch from DuckDB is freed only as a whole, so the other columns are copied.
+        self._parts = [
+            part.select([name for name in part.column_names if name not in texts]).combine_chunks()
+            for part in self._parts
+        ]
         self.execution = execution
         self.is_transfer = self.flags("is_transfer")
         self.id, self.core = self.numbers("id"), self.numbers("core")
