@@ -74,6 +74,8 @@ def rows(source, but=()):
         f"FROM (SELECT * EXCLUDE trace_id FROM {name} WHERE trace_id > 0) t"
         for name in tables
     )
+    # Naming one column has them all read from the text of the operands.
+    every += " UNION ALL SELECT 'Instruction', to_json(dst_dtype) FROM Instruction WHERE false"
     found = {name: Counter() for name in tables}
     for name, row in ask(source, every):
         found[name][plain(json.loads(row))] += 1
