@@ -31,7 +31,7 @@ SLOW_FILES = {
     "test_vendor_command_lines",
     *("test_whatif", "test_whatif_real", "test_replay_properties"),
     "test_path_captures",
-    "test_known_causes",
+    *("test_known_causes", "test_collective_waits"),
     *("test_kernel_and_regions", "test_real_kernel_windows", "test_kernel_window"),
     *("test_browser", "test_cluster", "test_examples", "test_fuzz", "test_durability"),
     *("test_export_tables", "test_raw_sources", "test_named_values"),

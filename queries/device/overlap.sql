@@ -22,6 +22,7 @@
 -- @column busiest: The unit that was active longest: DMA or a compute engine.
 -- @column busiest_ns: [ns] Its time, which is the floor with perfect overlap.
 -- @column busiest_engine_ns: [ns] The time of the busiest compute engine.
+-- @column after_startup_ns: [ns] time_ns less lead_in_idle_ns.
 -- @per_trace
 -- @needs Instruction, ActiveTime, Summary
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1).
@@ -29,6 +30,7 @@ SELECT
     trace, executions, time_ns, compute_ns, compute_only_ns, data_dma_ns AS dma_ns, exposed_dma_ns,
     collective_ns, exposed_collective_ns, idle_ns, lead_in_ns,
     if(lead_in_ns IS NULL, NULL, lead_in_idle_ns) AS lead_in_idle_ns,
-    busiest, busiest_ns, busiest_engine_ns
+    busiest, busiest_ns, busiest_engine_ns,
+    if(lead_in_ns IS NULL, NULL, time_ns - lead_in_idle_ns) AS after_startup_ns
 FROM _activity($window)
 ORDER BY trace

@@ -5,7 +5,7 @@
 -- @title Activation tables reloaded
 -- @query overheads
 -- @param loads BIGINT = 2: [count] It fires when a core loads tables more often than this in an execution.
--- @on_path Each core's first ACT_TABLE_LOAD is kept, and the replay removes the others.
+-- @on_path The first ACT_TABLE_LOAD of each table on each core is kept, and the replay removes the others.
 -- @column loads: [count] The loads of a table.
 -- @column load_ns: [ns] Their time.
 -- @evidence Loads of activation tables: {loads}[, which take {load_ns}].

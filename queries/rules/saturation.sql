@@ -23,7 +23,7 @@
 --     [{only_transposes}Transposing is all that its matmuls do: that is the kernel's job.]
 --     [{is_loose}The first {lead_in_ns} pass before any compute instruction.]
 -- @evidence [{has_engine}The busiest compute engine, {busiest_engine}, is active for {busiest_share} of the
---     time.][{only_sets_up}There are no matmuls, and no compute engine has much work.][ HBM runs at {hbm_share} of
+--     time.][{only_sets_up}No compute engine has much work.][ HBM runs at {hbm_share} of
 --     its peak.][{fired} After set-up, only other engines work for {turns_ns}.]
 -- @advice Pipeline the loop, so that each engine works on a different tile at once: allocate the SBUF and PSUM
 --     tiles (nl.ndarray) inside the loop, or rotate among several, and carry nothing from one iteration to the
@@ -35,8 +35,9 @@
 SELECT
     trace, time_ns, turns_ns, busiest_engine, busiest_share, busiest, _ratio(busiest_ns, time_ns) AS unit_share,
     mbu AS hbm_share, if(overlap.lead_in_ns >= time_ns / 5, overlap.lead_in_ns, NULL) AS lead_in_ns,
-    -- With no matmuls, the Tensor engine's time is set-up and waiting.
-    coalesce(busiest_engine = 'Tensor' AND raw_flops = 0, false) AS only_sets_up, NOT only_sets_up AS has_engine,
+    -- With no matmuls, the Tensor engine's time is set-up and waiting. A summary then states no FLOPs.
+    coalesce(busiest_engine = 'Tensor' AND coalesce(raw_flops = 0, busiest_share < 0.25), false) AS only_sets_up,
+    NOT only_sets_up AS has_engine,
     has_engine OR busiest = 'DMA' AS has_unit, raw_transpose_flops >= 0.99 * nullif(raw_flops, 0) AS only_transposes,
     has_engine AND busiest_share >= $engine_share AS is_compute,
     NOT is_compute AND mbu >= $mbu AS is_memory,

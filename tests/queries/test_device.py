@@ -102,7 +102,8 @@ FIGURES = {
         "a",
         {"executions": 2, "time_ns": 200, "compute_ns": 60, "compute_only_ns": 50, "dma_ns": 40}
         | {"exposed_dma_ns": 25, "collective_ns": 10, "exposed_collective_ns": 10, "idle_ns": 105}
-        | {"lead_in_ns": 30, "lead_in_idle_ns": 15, "busiest": "Tensor", "busiest_ns": 50},
+        | {"lead_in_ns": 30, "lead_in_idle_ns": 15, "busiest": "Tensor", "busiest_ns": 50}
+        | {"after_startup_ns": 185},
     ),
     "overlap, one execution": (
         "overlap",

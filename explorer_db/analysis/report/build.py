@@ -40,12 +40,13 @@ def build_report(
     has_budget = results.has("device") and not diagnoses.made
     tables = {"time_budget": results.rows("time_budget")} if has_budget else {}
     traces = worst_first(results.traces, findings)
+    late = {str(f.trace) for f in outcomes if (f.rule, f.status) == ("startup", "fired")}
     together = _together(outcomes, diagnoses)
     return ReportData(
         source=origin.source,
         verdict=_verdict(outcomes, rules, results.traces, together),
         together=together,
-        figures=list(key_figures(results, diagnoses.made)),
+        figures=list(key_figures(results, diagnoses.made, late)),
         findings=findings,
         cautions=results.window_notices() + diagnoses.cautions() + cautions(results),
         traces=results.traces,

@@ -9,6 +9,7 @@ from explorer_db.analysis.results import Results
 # The kind of trace, the query, its column, and the label. A trace's first row is the one shown.
 _KEY_FIGURES = (
     ("device", "roofline", "time_ns", "device time"),
+    ("device", "overlap", "after_startup_ns", "after start-up"),
     ("device", "overlap", "busiest_ns", "floor"),
     ("device", "overlap", "busiest", "busiest"),
     ("device", "roofline", "mfu_adjusted", "MFU"),
@@ -45,8 +46,13 @@ class KeyFigure:
     column: str
 
 
-def key_figures(results: Results, diagnosed: Collection[str]) -> Iterator[KeyFigure]:
-    """Yield the figures that are known. The verdict says what limits a kernel with a window."""
+def key_figures(
+    results: Results, diagnosed: Collection[str], late: Collection[str]
+) -> Iterator[KeyFigure]:
+    """Yield the figures that are known. `late` has the traces that start-up dominates.
+
+    The verdict says what limits a trace that was `diagnosed`, or whose kernel's window is known.
+    """
     by_core = (
         list(_by_core(results)) if results.has("device") and results.has_rows("Instruction") else []
     )
@@ -55,9 +61,11 @@ def key_figures(results: Results, diagnosed: Collection[str]) -> Iterator[KeyFig
         if label in _WEIGHTED:
             yield from (each for each in by_core if label == "MFU" and each.column == "mfu")
             traces -= {each.trace for each in by_core}
-        if label == "floor":
+        if column == "after_startup_ns":
             yield from (each for each in by_core if each.column == "kernel_ns")
-        if query == "overlap":
+        if column == "after_startup_ns":
+            traces &= {*late}
+        elif query == "overlap":
             traces -= {*diagnosed, *(each.trace for each in by_core)}
         if not traces:
             continue

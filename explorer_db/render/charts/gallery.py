@@ -53,7 +53,8 @@ _CHART_TYPES = {
     ),
     "time_budget": _ChartType(
         "Time budget",
-        "Each instant counts once, for the first of these that was active.",
+        "Each instant counts once, for the first of these that was active. An engine's set-up "
+        "counts too, so Tensor has some time even with no matmuls.",
         bars.time_budget,
         max_traces=8,
         together=True,

@@ -35,6 +35,9 @@ def test_the_inf2_matmuls_are_dominated_by_start_up():
     ]
     assert (major.rule, len(major.traces)) == ("startup", 10)
     assert major.share > 0.99
+    after = [each.value for each in matmuls.figures if each.label == "after start-up"]
+    assert len(after) == 10
+    assert max(after) < 20_000
 
 
 def test_the_unfused_attention_spills_its_scores():
