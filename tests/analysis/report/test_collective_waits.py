@@ -32,7 +32,7 @@ def test_waits_during_collectives_are_left_to_their_rule(tmp_path):
 
     [instructions] = export.rglob("Instruction.parquet")
     waits = duckdb.read_parquet(str(instructions)).filter(
-        f"engine = 'Tensor' AND end_ts - start_ts BETWEEN {WAIT_NS} - 1 AND {WAIT_NS} + 1"
+        f"engine = 'Tensor' AND pcore_idx = 0 AND end_ts - start_ts >= {WAIT_NS}"
     )
     collectives = waits.select("start_ts, end_ts, 'AllReduce' AS operation")
     collectives.write_parquet(str(instructions.with_name("CcOp.parquet")))

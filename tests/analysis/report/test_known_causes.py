@@ -63,11 +63,11 @@ def test_the_spill_of_the_scores_is_worth_about_what_fusing_gained(name, gain_ns
     assert 0.4 * gain_ns <= first.recoverable_ns <= 1.1 * gain_ns
 
 
-@pytest.mark.parametrize(("source", "basis"), [(FUSED, "replay"), (FUSED / "vendor.json", "bound")])
-def test_the_fused_attention_multiplies_in_fp32(source, basis):
-    made = report(source)
+@pytest.mark.parametrize("name", ["", "vendor.json"])
+def test_the_fused_attention_multiplies_in_fp32(name):
+    made = report(FUSED / name)
     first = made.fired[0]
-    assert (first.rule, first.basis) == ("fp32_matmuls", basis)
+    assert (first.rule, first.basis) == ("fp32_matmuls", "replay")
     assert first.figures["fp32_share"] == pytest.approx(0.71, abs=0.01)
     assert "core_balance" not in fired(made)
     assert "the other 42" in made.verdict
@@ -161,4 +161,4 @@ def test_a_replayed_finding_shows_both_commands_and_a_bound_says_so(format):
     text = report(FUSED).render(format)
     assert all(part in text for part in ("fp32: about", "--mend fp32_matmuls", " critical_path "))
     assert "replayed together gain" in text
-    assert "fp32: at most" in report(FUSED / "vendor.json").render(format)
+    assert "descriptors: at most" in report(CAPTURES / "summaries/trn3.json").render(format)
