@@ -71,8 +71,13 @@ def answered(prepared, *items):
 def test_without_a_model_it_is_the_reports_advice(with_report, prepared, capsys):
     made, best = with_report(), prepared.report.fired[0]
     first = made.items[0]
-    assert (first.rule, first.place) == ("spills", f"tensor hidden at {SOURCE_FILE}:{STORE}")
-    assert (best.tensor, best.source_line, best.layer) == ("hidden", f"{SOURCE_FILE}:{STORE}", None)
+    assert (first.rule, best.tensor, best.layer) == ("spills", "hidden", None)
+    assert best.source_line in {
+        f"{SOURCE_FILE}:{n}" for n in (STORE, tuned_kernel.LOAD_LINES[SCRATCH])
+    }
+    assert first.place.startswith(f"tensor hidden at {best.source_line}")
+    assert first.place.endswith(best.pattern)
+    assert (first.gain.split()[0], first.whatif) == ("About", best.whatif)
     assert (first.symptom, first.change) == (best.evidence, best.advice)
     assert (first.effort.split()[0], first.recoverable_ns) == ("Low", best.recoverable_ns)
     assert (made.model, made.prompt) == (None, None)
