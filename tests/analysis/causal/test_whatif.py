@@ -25,13 +25,13 @@ REQUIRED = ["trace", "measured_ns", "replayed_ns", "predicted_ns"]
 class OddNames(Tuned):
     @property
     def variables(self):
-        names = {"hidden": ODD, "inputs": HOSTILE}
+        names = {"scales": ODD, "inputs": HOSTILE}
         return tuple(t._replace(name=names.get(t.name, t.name)) for t in super().variables)
 
 
 WORKLOADS = {
     "copied": Tuned(executions=3, tiles=4, fault=Fault.COPIED),
-    "odd": OddNames(tiles=4, cores=1, fault=Fault.SPILLED),
+    "odd": OddNames(tiles=4, cores=1, fault=Fault.BROADCAST),
 }
 
 
@@ -193,12 +193,12 @@ def test_every_format_has_the_prediction(copied, path, format, tmp_path):
 
 def test_odd_names_stay_text(path, capsys):
     with explorer_db.open(path, trace="odd") as profile:
-        [spills] = (each for each in profile.report(charts=False).fired if each.rule == "spills")
+        finding = profile.report(charts=False).fired[0]
         assert row(profile, speed_up={f"tensor={ODD}": 2, f"tensor={HOSTILE}": 2}).saving_ns > 0
-    words = shlex.split(spills.whatif)
+    words = shlex.split(finding.whatif)
     assert f"tensor={ODD}" in words
     assert main([*words[1:], "--format", "json"]) == 0
-    assert json.loads(capsys.readouterr().out)[0]["saving_ns"] == spills.recoverable_ns
+    assert json.loads(capsys.readouterr().out)[0]["saving_ns"] == finding.recoverable_ns
 
     arguments = ["whatif", path, "--trace", "odd"]
     assert main([*arguments, "--speed-up", f"tensor={HOSTILE}:0.01"]) == 0
