@@ -34,7 +34,7 @@ def synthetic(folder: Path, size: float) -> None:
 
 
 def one_execution(folder: Path, size: float) -> None:
-    """Write a single execution, of as many tiles as fill the size. Its NEFF would hold gigabytes."""
+    """Write one execution that fills the size. Its NEFF would hold gigabytes, and is left out."""
     folder.mkdir(exist_ok=True)
     workload = Workload(tiles=max(1, round(size / _TILE_BYTES)), steps=16)
     write_ntff(Session([workload]), folder / "profile.ntff")

@@ -4,7 +4,7 @@ CREATE TABLE CausalNode (
     execution_index INTEGER, -- The execution that was analysed; NULL if the trace lists none.
     node BIGINT, -- Its number within the trace's graph, which CausalEdge and PathSegment point to.
     source_table VARCHAR, -- `Instruction` or `DmaPacketAggregated`.
-    id BIGINT, -- Its id in that table.
+    id BIGINT, -- Its id in that table; NULL for a transfer that was put together from an export's packets.
     pcore_idx BIGINT, -- Physical core within the logical core.
     unit VARCHAR, -- Its engine, or `DMA`.
     opcode VARCHAR, -- An instruction's operation.

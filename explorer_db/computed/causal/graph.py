@@ -133,8 +133,8 @@ class Graph:
         is_listed &= ~steps.is_transfer | (self.dma_engines > 0)
         is_listed &= ~semaphores.is_silent
         moves = (steps.is_transfer | steps.opcode.among(DMA_OPCODES)) & steps.in_window
-        lacking = np.count_nonzero(moves & ~is_listed)
-        count = np.count_nonzero(moves)
+        lacking = int(np.count_nonzero(moves & ~is_listed))
+        count = int(np.count_nonzero(moves))
         # However few they are, what waits for them stays pinned and would hide every gain.
         pinned = semaphores.waits.step[semaphores.is_untied]
         start, end = steps.window

@@ -140,10 +140,11 @@ class Replay:
         if self._last == NONE:
             return np.array([graph.origin])
         parent = np.where(self._blocker == NONE, graph.origin, graph.source[self._blocker])
-        links = csr_array(
+        links: csr_array[np.float64, tuple[int, int]] = csr_array(
             (np.ones(len(graph)), parent, np.arange(len(graph) + 1)), (len(graph),) * 2
         )
-        return breadth_first_order(links, self._last, return_predecessors=False)[::-1].astype(int)
+        chain, _ = breadth_first_order(links, self._last)
+        return np.asarray(chain[::-1], np.int64)
 
     def _run(self, change: Change) -> None:
         graph = self.graph
