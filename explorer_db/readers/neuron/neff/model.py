@@ -52,6 +52,7 @@ class Neff:
     shown: str
     header: Header
     compiler_version: str | None
+    nki_version: str | None
     model_flops: int | None
     subgraphs: Mapping[str, Subgraph]
     operations: pa.Table
@@ -95,7 +96,7 @@ def load_neff(file: InputFile) -> Neff:
     return Neff(
         file.shown,
         header,
-        _compiler_version(archive),
+        *_versions(archive),
         _model_flops(archive),
         {name: _subgraph(archive, path) for name, path in paths.items()},
         operations,
@@ -105,10 +106,13 @@ def load_neff(file: InputFile) -> Neff:
     )
 
 
-def _compiler_version(archive: Archive) -> str | None:
+def _versions(archive: Archive) -> tuple[str | None, str | None]:
+    """Return the versions of the compiler and of NKI."""
     with archive.optional("info.json", "the compiler's details"):
-        return str(archive.json("info.json").get("tool_version") or "") or None
-    return None
+        info = archive.json("info.json")
+        compiler, nki = (str(info.get(key) or "") for key in ("tool_version", "nki_version"))
+        return compiler or None, nki or None
+    return None, None
 
 
 def _model_flops(archive: Archive) -> int | None:

@@ -12,7 +12,7 @@ from explorer_db.readers.base import Batch
 from explorer_db.readers.neuron.ntff.container import SLICE_RECORDS
 from explorer_db.readers.neuron.ntff.core_decoder import CoreDecoder
 from explorer_db.readers.neuron.ntff.expected_transfers import NeffTransfers
-from explorer_db.readers.neuron.ntff.flow import flow_rows
+from explorer_db.readers.neuron.ntff.flow import DYNAMIC_TRIGGER, STATIC_TRIGGER, flow_rows
 from explorer_db.readers.neuron.ntff.instructions import ExecutedInstructions
 from explorer_db.readers.neuron.ntff.packet_groups import group_packets
 from explorer_db.readers.neuron.ntff.packets import LaneCounter, Packets, packets
@@ -84,7 +84,9 @@ class Dma:
                 columns["trigger"] = to_arrow(span["start_ts"], has_trigger)
                 gaps = (decoder.ns(start) - span["end_ts"])[has_trigger]
                 ids = ran.id[has_trigger], self._id[at][has_trigger]
-                yield flow_rows(*ids, "DmaPacketAggregated", np.zeros_like(gaps), gaps)
+                is_dynamic = np.array([each.is_dynamic for each in self._queues.sets])
+                kind = np.where(is_dynamic, DYNAMIC_TRIGGER, STATIC_TRIGGER)[plan.queue[at]]
+                yield flow_rows(*ids, "DmaPacketAggregated", kind[has_trigger], gaps)
             yield Batch("DmaPacketAggregated", table_of(columns))
 
     def _packet_rows(self, found: Packets, transfer: Integers) -> Batch:
@@ -102,7 +104,7 @@ class Dma:
         }
         if self._descriptions.rows and len(self._plan):
             row = np.where(transfer == NOT_FOUND, NOT_FOUND, self._plan.expected.row[transfer])
-            columns |= gathered(self._descriptions.rows.select(["variable"]), row)
+            columns |= gathered(self._descriptions.rows.select(["variable", "spill_type"]), row)
         return Batch("DmaPacket", table_of(columns))
 
     def _first_engine(self) -> int:

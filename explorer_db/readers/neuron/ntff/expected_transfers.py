@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from explorer_db.common.arrays import to_numpy
+from explorer_db.common.arrays import coded, to_numpy
 from explorer_db.readers.neuron.ntff.container import RECORD_BYTES
 from explorer_db.readers.neuron.ntff.core_decoder import CoreDecoder
 from explorer_db.readers.neuron.ntff.cores import DMA
@@ -40,6 +42,7 @@ class NeffTransfers:
             slot = to_numpy(given["slot"], missing=NOT_FOUND)
             slots_of.append(np.where(slot == NOT_FOUND, NOT_FOUND, slot + part.first))
             sizes.append(to_numpy(given["write_bytes"], missing=NOT_FOUND))
+            given = given.append_column("spill_type", _spill_types(given))
             tables.append(given.drop_columns(["slot", "queue"]))
         self.rows = pa.concat_tables(tables).combine_chunks() if tables else None
         self.slot: Integers = np.concatenate([*slots_of, [NOT_FOUND]])
@@ -173,3 +176,15 @@ class ExpectedTransfers:
         order = np.argsort(keys, kind="stable")
         at = order[np.searchsorted(keys[order], execution * width + slot)]
         return np.where(keys[at] == execution * width + slot, at, NOT_FOUND)
+
+
+def _spill_types(transfers: pa.Table) -> pa.Array:
+    """A spill goes from SBUF to scratch space in HBM, or back."""
+
+    def goes(source: str, dest: str) -> NDArray[np.bool_]:
+        leaves = pc.match_substring(transfers["source"], source)
+        arrives = pc.match_substring(transfers["dest"], dest)
+        return to_numpy(pc.and_(leaves, arrives).cast(pa.int8()), missing=0) > 0
+
+    kind = goes("SB", "VIRTUAL") + 2 * goes("VIRTUAL", "SB")
+    return coded(kind, (None, "save", "reload", None)).cast(pa.string())

@@ -13,6 +13,9 @@ from explorer_db.readers.neuron.ntff.core_decoder import CoreDecoder
 from explorer_db.readers.neuron.ntff.instructions import ExecutedInstructions
 from explorer_db.readers.neuron.programs import EDGE_KINDS, Integers
 
+_KINDS = (*EDGE_KINDS, "trigger", "DGE_TRIGGER")
+STATIC_TRIGGER, DYNAMIC_TRIGGER = _KINDS.index("trigger"), _KINDS.index("DGE_TRIGGER")
+
 _EDGES_A_BATCH = 1 << 18
 _REPEATED = 0  # In place of an id.
 
@@ -26,7 +29,7 @@ def flow_rows(
     names = {
         "in_table": coded(same, ["Instruction"]),
         "out_table": coded(same, [out_table]),
-        "dependency_type": coded(kind, EDGE_KINDS),
+        "dependency_type": coded(kind, _KINDS),
     }
     return Batch("Flow", table_of(columns | names))
 

@@ -23,6 +23,7 @@ def metadata(
     """Return the row of Metadata. `device_zero_ps` is time zero on the device's own clock."""
     root, first = container.root, cores[0].first_part
     versions = sorted({neff.compiler_version for neff in neffs.values() if neff.compiler_version})
+    nki_versions = sorted({neff.nki_version for neff in neffs.values() if neff.nki_version})
     row: Row = {
         "ntff_version": container.version,
         "num_physical_cores": len(cores),
@@ -34,6 +35,7 @@ def metadata(
         "driver_version": _version(root.driver_version),
         "collectives_version": _version(root.collectives_version),
         "compiler_version": ", ".join(versions),
+        "nki_version": ", ".join(nki_versions),
         "neuroncore_idx": first.nc_idx,
         "neuron_device_idx": first.device_idx,
         "profile_name": root.name.decode(errors="replace"),

@@ -41,6 +41,7 @@ def _model_alone(file: InputFile, context: Context) -> Iterator[Item]:
     neff = load_neff(file)
     yield from [*neff.issues, *model_tables(neff, [])]
     about = {"compiler_version": neff.compiler_version, "profile_name": file.name}
+    about["nki_version"] = neff.nki_version
     yield from rows_from_records("Metadata", [about], file.shown, context)
 
 

@@ -79,6 +79,8 @@ def metadata(info: Info) -> pa.Table:
     }
     given = {name: value for name, value in extras.items() if value}
     row = {"extra_attributes_json": json.dumps(given, separators=(",", ":"), ensure_ascii=False)}
+    if info.instance_type:
+        row["instance_type"] = info.instance_type
     times = {"first": info.session_init_timestamp_ns, "last": info.session_close_timestamp_ns}
     for end, ns in times.items():
         if ns:
