@@ -6,6 +6,7 @@ import threading
 from explorer_db.common.progress import Progress
 from explorer_db.common.sql import words
 from explorer_db.definitions.macros import Macro, all_macros, macros_for
+from explorer_db.definitions.operand_text.accesses import OPERAND_COLUMNS
 from explorer_db.definitions.saved import SavedQuery
 from explorer_db.query import row_counts
 from explorer_db.query.computed_tables import ComputedTables, names_in
@@ -17,6 +18,11 @@ from explorer_db.store.selection import Selection
 # These reach tables that they do not name. A transaction sees no view made after it began.
 _INTROSPECTION = re.compile(
     r"show|describe|pragma\w*|information_schema|(duckdb|sqlite|pg)_\w+|query(_table)?|begin"
+)
+# These may read columns of Instruction without naming them.
+_EVERY_COLUMN = re.compile(
+    r"(?:select|distinct|[,.])\s*(?:\*|columns\s*\()|(?:^|[(;]|\b(?:as|all|name|union))\s*from\b"
+    r"|\b(?:summarize|pivot|unpivot|copy|table)\b"
 )
 
 
@@ -45,6 +51,8 @@ class Catalog:
         named = words(sql)
         if any(_INTROSPECTION.fullmatch(word) for word in words(code(sql))):
             self.expose_all()
+        if "instruction" in words(code(sql)) and _EVERY_COLUMN.search(code(sql)):
+            named |= set(OPERAND_COLUMNS)
         macros = list(all_macros() if "duckdb_functions" in named else macros_for(sql))
         self._selection.expose(named.union(*(macro.words for macro in macros)))
         with self._lock:

@@ -129,7 +129,7 @@ CREATE OR REPLACE MACRO _summary_figures(windows, with_bytes := true, has_all_wo
     -- What a raw trace says that it could not decode. Whatever else it lacks did not happen.
     _decoding AS (
         SELECT
-            trace_id, bool_or(format = 'ntff') AS is_raw, bool_or(is_filtered) IS TRUE AS is_partial,
+            trace_id, bool_or(format = 'ntff') AS is_raw, bool_or(exported_from IS NOT NULL) AS is_ours, bool_or(is_filtered) IS TRUE AS is_partial,
             count_if(code IS NOT DISTINCT FROM 'ungrouped_packets') > 0 AS lacks_transfers,
             count_if(code IS NOT DISTINCT FROM 'collectives_undecoded') > 0 AS lacks_collectives
         FROM Trace LEFT JOIN IngestIssue USING (trace_id)
@@ -176,7 +176,7 @@ CREATE OR REPLACE MACRO _summary_figures(windows, with_bytes := true, has_all_wo
             * EXCLUDE (
                 tensor, vector, scalar, gpsimd, sync, static, software_dynamic, hardware_dynamic,
                 all_dma, cc_op, total, transfer_count, transfer_bytes, transfer_time, mean_bytes,
-                collective_count, collective_time, stated_collectives, all_model_flops, is_raw, is_partial,
+                collective_count, collective_time, stated_collectives, all_model_flops, is_raw, is_ours, is_partial,
                 lacks_transfers, lacks_collectives
             ),
             if(is_raw AND NOT is_partial AND dma_packet_time IS NOT NULL, 0, NULL) AS no_transfers,
@@ -187,7 +187,7 @@ CREATE OR REPLACE MACRO _summary_figures(windows, with_bytes := true, has_all_wo
             coalesce(collective_count, if(stated_collectives = 0, 0, NULL)) AS cc_op_count,
             coalesce(collective_time, if(stated_collectives = 0, 0, NULL)) AS cc_op_time,
             -- The compiler does not count the FLOPs of an NKI kernel: an export then says 0.
-            coalesce(all_model_flops = 0, is_raw) AS lacks_model_flops,
+            coalesce(all_model_flops = 0, is_raw OR is_ours) AS lacks_model_flops,
             window_ns / 1e9 AS total_time,
             -- No activity means 0 only where rows of that kind were recorded.
             coalesce(tensor, tensor_engine_instruction_time * 0, idle) AS tensor_engine_active_time,

@@ -98,14 +98,14 @@ CREATE OR REPLACE MACRO _queue_engine(queue_label) AS
 -- `is_trigger` are moved by the DMA that it starts.
 CREATE OR REPLACE MACRO _instruction_work() AS TABLE
     SELECT
-        trace_id, pcore_idx, engine, opcode, operands, start_ts, end_ts, undecoded,
+        trace_id, pcore_idx, engine, opcode, static_id, start_ts, end_ts, undecoded,
         nki_source_location, bir_debug_info_source_location, layer, hlo_name,
         coalesce(tensor_instruction_type = 'TRANSPOSE', flops_transpose > 0) AS is_transpose,
         (
             hbm_read_bytes > 0 OR hbm_write_bytes > 0 OR contains(undecoded, 'hbm')
             OR sbuf_write_bytes > 0 AND (opcode = 'WRITE' OR contains(opcode, 'DMA'))
         ) IS TRUE AS is_trigger,
-        raw_flops, _adjusted_flops(adjusted_flops, raw_flops, operands) AS adjusted_flops,
+        raw_flops, adjusted_flops,
         COLUMNS('^(hbm|sbuf|psum|spill|\w+_queue)_(\w+_)?bytes$')
     FROM _real_instructions();
 
@@ -208,7 +208,7 @@ CREATE OR REPLACE MACRO _window_instructions(windows, with_bytes := true) AS TAB
     FROM _instruction_work() JOIN query_table(windows) USING (trace_id)
     UNION ALL BY NAME
     SELECT
-        trace_id, engine, opcode, operands, nki_source_location, bir_debug_info_source_location, layer, hlo_name,
+        trace_id, engine, opcode, static_id, nki_source_location, bir_debug_info_source_location, layer, hlo_name,
         is_transpose, undecoded, true AS counted, false AS is_start,
         _remainder(COLUMNS('^(\w+_flops|(sbuf|psum)_\w+)$'), bound_ts - start_ts, end_ts - start_ts, bound) AS '\0'
     FROM _instruction_work() JOIN _work_bounds USING (trace_id)

@@ -1,12 +1,3 @@
--- A matmul's FLOPs in BF16 terms. JSON exports lack them, but the operands name the data type.
-CREATE OR REPLACE MACRO _adjusted_flops(adjusted, raw, operand_text) AS
-    CASE
-        WHEN adjusted IS NOT NULL OR raw IS NULL THEN adjusted
-        WHEN contains(operand_text, 'perf_opt=') THEN NULL
-        WHEN contains(operand_text, 'fp32_mode=LOW_HIGH') THEN 2 * raw
-        WHEN regexp_matches(operand_text, 'fp32_mode=(LOW|HIGH) |src=(bfloat16|fp16|fp32r|fp8e[345])@') THEN raw
-    END;
-
 -- Whether a packet carries data, and is not code or the 4-byte signal that ends a transfer.
 CREATE OR REPLACE MACRO _is_payload(type_name, packet_bytes) AS
     type_name IS DISTINCT FROM 'instruction' AND packet_bytes > 4;

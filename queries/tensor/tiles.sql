@@ -23,9 +23,9 @@
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model that has matmuls.
 WITH windows AS (FROM _windows($window)),
-spellings AS (
+places AS (
     SELECT
-        trace_id, operands, nki_source_location, bir_debug_info_source_location, is_transpose,
+        trace_id, static_id, nki_source_location, bir_debug_info_source_location, is_transpose,
         count_if(is_start) AS matmuls, _complete_sum(raw_flops) AS flops
     FROM _window_instructions('windows', with_bytes := false)
     WHERE opcode = 'MATMUL' AND counted
@@ -33,11 +33,11 @@ spellings AS (
 ),
 shapes AS (
     SELECT
-        trace_id, operands, moving.partition_end - moving.partition_start + 1 AS k,
+        trace_id, static_id, moving.partition_end - moving.partition_start + 1 AS k,
         result.partition_end - result.partition_start + 1 AS m,
         -- A mode that packs several values in a cell reads more elements than it writes.
         if(moving.elements = result.elements, moving.elements, NULL) AS n, replace(moving.dtype, 'bf16', 'bfloat16') AS dtype
-    FROM (SELECT trace_id, operands, min(static_id) AS static_id FROM Instruction WHERE opcode = 'MATMUL' GROUP BY ALL)
+    FROM (SELECT DISTINCT trace_id, static_id FROM places)
     LEFT JOIN (FROM InstructionAccess WHERE operand = 'src') AS moving USING (trace_id, static_id)
     LEFT JOIN (FROM InstructionAccess WHERE operand = 'dst') AS result USING (trace_id, static_id)
 ),
@@ -46,7 +46,7 @@ tiles AS (
         trace_id, k::BIGINT AS k, m::BIGINT AS m, n, dtype, is_transpose,
         _source_line(nki_source_location, bir_debug_info_source_location) AS source_line,
         sum(matmuls)::BIGINT AS matmuls, _complete_sum(flops) AS flops
-    FROM spellings LEFT JOIN shapes USING (trace_id, operands)
+    FROM places LEFT JOIN shapes USING (trace_id, static_id)
     GROUP BY ALL
 ),
 totals AS (SELECT trace_id, _complete_sum(flops) AS all_flops FROM tiles GROUP BY trace_id)

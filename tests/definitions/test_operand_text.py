@@ -58,3 +58,20 @@ def test_an_export_gains_the_columns_and_keeps_its_own_values(opened):
 def test_without_a_compiler_pc_the_runtime_is_unknown(opened):
     with opened(ROWS | {"compiler_pc": pa.nulls(4, pa.int64())}) as profile:
         assert ask(profile, "SELECT DISTINCT is_runtime FROM Instruction") == [(None,)]
+
+
+@pytest.mark.parametrize(
+    "sql", ["FROM Instruction", "SELECT i.* FROM Instruction i", "SELECT * FROM (FROM Instruction)"]
+)
+def test_a_query_of_every_column_has_them_without_naming_one(opened, sql):
+    with opened(ROWS) as profile:
+        types = profile.arrow(f"{sql} ORDER BY start_ts").read_all()["src1_dtype"]
+    assert types.to_pylist() == [None, "fp8e4", "fp8e4", "fp8e4"]
+
+
+def test_fp8_is_never_taken_for_double_rate_by_one_operand(opened):
+    texts = ["", "src=fp8e4@0", "src=fp8e4@0", "perf_opt=X src=fp8e4@0"]
+    flops = {"raw_flops": [None, 100, 100, 100], "adjusted_flops": [None, 50, None, None]}
+    with opened(ROWS | flops | {"operands": texts}) as profile:
+        adjusted = ask(profile, "SELECT adjusted_flops FROM Instruction ORDER BY start_ts")
+    assert adjusted == [(None,), (50,), (100,), (None,)]

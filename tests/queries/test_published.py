@@ -81,8 +81,9 @@ def test_the_bounds_of_a_large_matmul(moved, total, memory, compute, ideal, bott
     tables = TRACE | {
         "ExecutionInfo": ("trace_id execution_start_ts execution_end_ts", (1, 0, total * 1000)),
         "Instruction": (
-            "trace_id engine opcode start_ts end_ts raw_flops operands tensor_instruction_type",
-            (1, "Tensor", "MATMUL", 0, compute * 1000, 2 * 4096**3, "src=bfloat16@0", "REGULAR"),
+            "trace_id engine opcode start_ts end_ts raw_flops adjusted_flops"
+            " tensor_instruction_type",
+            (1, "Tensor", "MATMUL", 0, compute * 1000, *[2 * 4096**3] * 2, "REGULAR"),
         ),
         "DmaPacket": ("trace_id start_ts end_ts transfer_bytes", (1, 0, memory * 1000, moved)),
         "Summary": ("trace_id inputs_outputs_weights_size_bytes", (1, NECESSARY)),

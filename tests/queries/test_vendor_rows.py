@@ -101,17 +101,6 @@ def test_two_instances_of_an_engine_do_not_hide_each_others_time():
     ]
 
 
-@pytest.mark.parametrize(
-    ("recorded", "operands", "adjusted"),
-    [(50, "src=fp8e4@0", 50), (None, "src=fp8e4@0", 100), (None, "perf_opt=X src=fp8e4@0", None)],
-)
-def test_fp8_is_never_taken_for_double_rate_by_one_operand(recorded, operands, adjusted):
-    sql = "SELECT _adjusted_flops($recorded::BIGINT, 100, $operands)"
-    assert execute(sql, {}, {"recorded": recorded, "operands": operands}).fetchall() == [
-        (adjusted,)
-    ]
-
-
 def test_a_burst_past_the_sustained_rate_leaves_no_negative_gap():
     tables = {
         "Trace": KERNEL["Trace"],

@@ -100,6 +100,7 @@ def _diff(services: BaseServices, args: DiffArguments) -> Reply:
     reply = Reply(verdict=diff.verdict)
     reply.fields["pairs"] = reply.shorten(diff.pairs)
     reply.fields["timings"] = [reply.shorten(asdict(each)) for each in diff.timings[:_MAX_TIMINGS]]
+    reply.fields["paths"] = [reply.shorten(asdict(each)) for each in diff.paths[:_MAX_TIMINGS]]
     if diff.timings[_MAX_TIMINGS:]:
         reply.cut.append(
             f"`timings` has the {_MAX_TIMINGS} largest changes of {len(diff.timings):,}. "
