@@ -7,7 +7,7 @@
 -- @query traffic
 -- @param share DOUBLE = 0.6: [fraction] Only for bounds. It fires when the excess is over this share of HBM reads.
 -- @on_path It passes where transfers are named, as `spills`, `round_trips` and `reloads` then find any excess.
---     Otherwise it is unknown.
+--     Otherwise it gives its bound.
 -- @column hbm_read_bytes: [bytes] Read from HBM.
 -- @column input_bytes: [bytes] The inputs and weights.
 -- @column excess_share: [fraction] The share of reads beyond those.

@@ -12,8 +12,7 @@
 -- @param small_bytes BIGINT = 4096: [bytes] Only on the critical path: a tensor whose stores average no more than
 --     this is left to `round_trips`.
 -- @on_path It finds scratch tensors that are both stored and loaded. The replay removes their transfers and the
---     instructions that start them. Where one loop stores all of it before another loads it, and overlapping the two
---     tile by tile would gain a tenth of the kernel's time more, that is given instead, as a bound.
+--     instructions that start them. Where transfers have no names, it gives its bound.
 -- @column spill_save_bytes: [bytes] Spilled.
 -- @column spill_reload_bytes: [bytes] Brought back.
 -- @column read_share: [fraction] That, over HBM reads.

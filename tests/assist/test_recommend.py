@@ -77,7 +77,8 @@ def test_without_a_model_it_is_the_reports_advice(with_report, prepared, capsys)
     }
     assert first.place.startswith(f"tensor hidden at {best.source_line}")
     assert first.place.endswith(best.pattern)
-    assert (first.gain.split()[0], first.whatif) == ("About", best.whatif)
+    assert first.gain.lower().startswith(best.precision)
+    assert first.whatif == best.whatif
     assert (first.symptom, first.change) == (best.evidence, best.advice)
     assert (first.effort.split()[0], first.recoverable_ns) == ("Low", best.recoverable_ns)
     assert (made.model, made.prompt) == (None, None)

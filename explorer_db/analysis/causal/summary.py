@@ -29,7 +29,7 @@ class Diagnosis:
     """Times are of one execution, and `time_ns` is what its savings are shares of.
 
     `together_ns` is the saving of the rules `first` at once. `replayed` has the rules whose saving
-    is a replay.
+    is a replay. `transfers_ns` is the saving with no transfers at all, if they lack names.
     """
 
     execution: Execution
@@ -41,6 +41,7 @@ class Diagnosis:
     verdict: str
     unknown_ns: float
     unknown_share: float
+    transfers_ns: int | None
 
     @property
     def shortfall(self) -> str | None:
@@ -66,6 +67,7 @@ def summarise(kernel: Kernel, thresholds: Mapping[str, Thresholds]) -> Diagnosis
             for rule in ("startup", "stalls")
             if (limits := thresholds.get(rule)) and outcomes[rule].saving_ns
         }
+    transfers = kernel.with_triggers(kernel.steps.is_transfer)
     verdict = [
         _limit(kernel, outcomes, collective_ns),
         _context(kernel, outcomes, is_whole, collective_ns),
@@ -79,6 +81,7 @@ def summarise(kernel: Kernel, thresholds: Mapping[str, Thresholds]) -> Diagnosis
         " ".join(filter(None, verdict)),
         unknown_ns,
         unknown_ns / max(kernel.length_ns, 1),
+        kernel.saving_ns(kernel.remove(transfers)) if _lacks_names(outcomes) else None,
     )
 
 
@@ -90,6 +93,10 @@ def runtime_share(kernel_ns: int, total_ns: int) -> str:
         f"The kernel takes {duration(kernel_ns)} of {duration(total_ns)}; the runtime's "
         f"prologue and epilogue are the other {percent(1 - kernel_ns / total_ns)}."
     )
+
+
+def _lacks_names(outcomes: Mapping[str, Outcome]) -> bool:
+    return "spills" in outcomes and outcomes["spills"].cause.is_unknown
 
 
 def _collective_ns(kernel: Kernel) -> float:
@@ -156,7 +163,10 @@ def _context(
     used = cores_in_use(kernel)
     is_half = len(used) == 1 and kernel.hardware.get("cores") == 2
     gains = [each.saving_ns or 0 for rule, each in outcomes.items() if rule != "core_balance"]
-    if (best := max([*gains, round(collective_ns)])) < NOTABLE_SHARE * kernel.length_ns:
+    best = max([*gains, round(collective_ns)])
+    # Without names, any of the transfers may be needless.
+    is_open = _lacks_names(outcomes) and kernel.share(kernel.steps.is_transfer) >= NOTABLE_SHARE
+    if best < NOTABLE_SHARE * kernel.length_ns and not is_open:
         much = (
             "Little"
             if best >= _MINOR_SHARE * (total if is_whole else kernel.length_ns)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from explorer_db.analysis.origin import Origin
+from explorer_db.analysis.report.diagnoses import Diagnoses
 from explorer_db.analysis.report.findings import Finding, check_sql
 from explorer_db.analysis.results import Results
 from explorer_db.definitions.rules import Rule
@@ -37,13 +38,42 @@ def bound_findings(
             for each in check_sql(rule, thresholds.get(rule.name, {}), own, origin, chosen):
                 by_trace[str(each.trace)][rule.name] = each
     total_ns = {row["trace"]: row["time_ns"] for row in results.rows("roofline")} if inner else {}
-    found = {}
+    found: dict[tuple[str, str], Finding] = {}
     for name, findings in by_trace.items():
         kept = _one_for_each_cause(findings)
         if name in kernel_ns and total_ns.get(name):
             kept = _in_context(kept, kernel_ns[name], total_ns[name])
         found |= {(rule, name): finding for rule, finding in kept.items()}
     return found
+
+
+def traffic_bounds(
+    rules: Mapping[str, Rule],
+    thresholds: Mapping[str, Mapping[str, object]],
+    results: Results,
+    origin: Origin,
+    diagnoses: Diagnoses,
+) -> dict[tuple[str, str], Finding]:
+    """Return what totals show of needless traffic, where a replay lacks the transfers' names."""
+    caps = {
+        name: diagnosis.transfers_ns * diagnosis.execution.runs
+        for name, diagnosis in diagnoses.made.items()
+        if diagnosis.transfers_ns is not None
+    }
+    chosen = [trace for trace in results.traces if trace["name"] in caps]
+    found = {}
+    for rule in (rules[name] for name in ("spills", "excess_reads") if chosen and name in rules):
+        for each in check_sql(rule, thresholds.get(rule.name, {}), results, origin, chosen):
+            if each.status != "unknown":
+                found[rule.name, str(each.trace)] = _capped(each, caps[str(each.trace)])
+    return found
+
+
+def _capped(finding: Finding, most_ns: int) -> Finding:
+    if finding.recoverable_ns is None or finding.recoverable_ns <= most_ns:
+        return finding
+    share = finding.share and finding.share * most_ns / finding.recoverable_ns
+    return replace(finding, recoverable_ns=most_ns, share=share)
 
 
 def _kernel_times(results: Results) -> dict[str, int]:

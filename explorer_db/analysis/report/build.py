@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from explorer_db.analysis.origin import Origin
-from explorer_db.analysis.report.bounds import bound_findings
+from explorer_db.analysis.report.bounds import bound_findings, traffic_bounds
 from explorer_db.analysis.report.data import ReportData, Together, worst_first
 from explorer_db.analysis.report.diagnoses import Diagnoses, causal_thresholds, diagnose_traces
 from explorer_db.analysis.report.figures import key_figures
@@ -33,6 +33,7 @@ def build_report(
     thresholds = by_rule(params, rules)
     diagnoses = diagnose_traces(results, causal_thresholds(rules, thresholds))
     diagnosed = path_findings(diagnoses, rules, params, results, origin)
+    diagnosed |= traffic_bounds(rules, thresholds, results, origin, diagnoses)
     diagnosed |= bound_findings(rules, thresholds, results, origin, diagnoses.made)
     outcomes = check(rules, thresholds, results, origin, diagnosed)
     findings = ranked(outcomes)

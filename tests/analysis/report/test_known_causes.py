@@ -63,6 +63,13 @@ def test_the_spill_of_the_scores_is_worth_about_what_fusing_gained(name, gain_ns
     assert 0.4 * gain_ns <= first.recoverable_ns <= 1.1 * gain_ns
 
 
+def test_an_export_without_names_bounds_the_needless_traffic():
+    made = report(V6 / "baseline_bf16_s1024/vendor.json")
+    assert (made.fired[0].rule, made.fired[0].basis) == ("excess_reads", "bound")
+    assert made.fired[0].recoverable_ns < 50_000
+    assert "to mend" not in made.verdict
+
+
 @pytest.mark.parametrize("name", ["", "vendor.json"])
 def test_the_fused_attention_multiplies_in_fp32(name):
     made = report(FUSED / name)
