@@ -46,7 +46,7 @@ class DistributedQueries:
 
     def one(self, query: SavedQuery, values: Mapping[str, object]) -> pa.Table:
         """Return the rows of one query, whose values say what its window is."""
-        return self([(query, values)], {})[0]
+        return self([(query, values)], query.window_in(values))[0]
 
     def close(self) -> None:
         """Disconnect from the scheduler."""
@@ -68,7 +68,7 @@ class _QueryJob:
         # The client has checked the window: one part may well lack the execution asked for.
         with (
             closing(Session(Selection(self.file, [], budget))) as session,
-            session.scratch({}) as run,
+            session.scratch(self.window, check=False) as run,
         ):
             results = Results(run, (), self.window, silent)
             return [results.table(query, params) for query, params in self.requests]

@@ -118,10 +118,11 @@ class Session:
             yield Rows(cursor, relation, {c.name: c.unit for c in query.columns if c.unit})
 
     @contextmanager
-    def scratch(self, window: Window) -> Iterator[Runner]:
+    def scratch(self, window: Window, *, check: bool = True) -> Iterator[Runner]:
         """Yield a runner on a new cursor, whose TEMP tables end with the block."""
         with self._windowed_cursor("", window, spare=True) as cursor:
-            self._check_window(cursor, window)
+            if check:
+                self._check_window(cursor, window)
 
             def run(sql: str, params: Parameters) -> Rows:
                 # A TEMP view can stand alone for `saved_NAME`, but cannot be put in a schema.
