@@ -16,7 +16,7 @@ owners AS (
 started AS (
     SELECT
         id AS trigger_id, coalesce(pcore_idx, 0) AS core, engine, hbm_read_bytes, hbm_write_bytes, sbuf_write_bytes,
-        nullif(coalesce(hbm_write_bytes, 0) + coalesce(sbuf_write_bytes, 0), 0) AS written,
+        {sizes}, coalesce(nullif(coalesce(hbm_write_bytes, 0) + coalesce(sbuf_write_bytes, 0), 0), write_size) AS written,
         row_number() OVER (PARTITION BY core, engine ORDER BY start_ts, pc) AS turn,
         count(*) OVER (PARTITION BY core, engine) AS transfers, start_ts AS trigger_ts
     FROM _real_instructions() WHERE start_ts >= {start} AND start_ts < {end} AND opcode IN {opcodes}
@@ -30,6 +30,6 @@ agreed AS (
 SELECT
     true AS is_transfer, true AS is_regrouped, id, start_ts, end_ts, core::INTEGER AS core, 'DMA' AS unit, queue_idx::INTEGER AS lane,
     queue_type, trigger_id, is_load, is_store, transfer_bytes,
-    coalesce(nullif(hbm_read_bytes, 0), transfer_bytes) AS read_bytes
+    coalesce(read_size, nullif(hbm_read_bytes, 0), transfer_bytes) AS read_bytes, if(is_store, write_run, read_run) AS run_bytes
 FROM agreed
 QUALIFY count(*) OVER (PARTITION BY id) = 1 AND count(*) OVER (PARTITION BY trigger_id) = 1

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from explorer_db.common.arrays import texts
 from explorer_db.computed.base import TraceTables
 from explorer_db.computed.causal.execution import Execution
+from explorer_db.definitions.operand_text.dma_sizes import DMA_SIZES
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def read_rows(trace: TraceTables, run: Execution, dma_opcodes: tuple[str, ...]) 
     if pc.all(pc.is_in(moves, transfers["trigger_id"].drop_null()), min_count=0).as_py():
         return Rows(instructions, transfers, "_kernel_packets()")
     packets = sql("packets.sql")
-    made = trace.rows(sql("regrouped.sql", packets=packets, opcodes=dma_opcodes))
+    made = trace.rows(sql("regrouped.sql", packets=packets, opcodes=dma_opcodes, sizes=DMA_SIZES))
     if not made.num_rows:
         return Rows(instructions, transfers, "_kernel_packets()")
     transfers = pa.concat_tables([transfers, made], promote_options="permissive")
