@@ -5,7 +5,7 @@ from explorer_db.computed.base import Computation
 COMPUTATIONS: tuple[Computation, ...] = (
     Computation("instruction_semaphores", ("InstructionSemaphore",)),
     Computation("instruction_accesses", ("InstructionAccess",)),
-    Computation("dtype_summary", ("DtypeSummary",)),
+    Computation("DtypeSummary.sql", ("DtypeSummary",)),
     Computation("causal.tables", ("CausalNode", "CausalEdge", "PathSegment"), follows_window=True),
     Computation("hbm_allocations", ("HbmAllocation",), "system"),
     # A line for each.

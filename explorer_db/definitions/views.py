@@ -74,28 +74,30 @@ class Views:
             self._created.discard(table)
 
     def _read_text(self, cursor: duckdb.DuckDBPyConnection) -> None:
-        table = all_tables()["Instruction"]
-        rows = self._rows(table)
-        lacking = (
-            f"(FROM ({rows}) WHERE static_id >= {FIRST_HASHED_ID} AND psum_read_banks IS NULL)"
-        )
-        if not fetch_all(cursor, f"SELECT 1 FROM {lacking} LIMIT 1"):
-            return
-        values = {name: f"given.{identifier(name)}" for name in table.types}
-        values |= {name: f"coalesce(given.{name}, read.{name})" for name in OPERAND_COLUMNS}
-        fetch_all(
-            cursor,
-            f"""CREATE SCHEMA IF NOT EXISTS _operand_text;
-            CREATE OR REPLACE TABLE _operand_text.columns AS {operand_columns(lacking)};
-            CREATE OR REPLACE VIEW Instruction AS SELECT {select_list(values)}
-            FROM ({rows}) AS given
-            LEFT JOIN _operand_text.columns AS read USING (trace_id, static_id)""",
-        )
+        stored = self._rows(all_tables()["Instruction"])
+        cursor.execute("CREATE SCHEMA IF NOT EXISTS _operand_text")
+        if (rows := with_operand_columns(cursor, stored, "_operand_text.columns")) != stored:
+            cursor.execute(f"CREATE OR REPLACE VIEW Instruction AS {rows}")
 
     def _definition(self, table: Table) -> str:
         if table.query:
             return view_definition(table)
         return f"CREATE OR REPLACE VIEW {table.name} AS {self._rows(table)}"
+
+
+def with_operand_columns(cursor: duckdb.DuckDBPyConnection, rows: str, table: str) -> str:
+    """Add to rows of Instruction the columns that they have only as text, which `table` keeps."""
+    lacking = f"(FROM ({rows}) WHERE static_id >= {FIRST_HASHED_ID} AND psum_read_banks IS NULL)"
+    if not fetch_all(cursor, f"SELECT 1 FROM {lacking} LIMIT 1"):
+        return rows
+    temporary = "" if "." in table else "TEMP"
+    fetch_all(cursor, f"CREATE OR REPLACE {temporary} TABLE {table} AS {operand_columns(lacking)}")
+    values = {name: f"given.{identifier(name)}" for name in all_tables()["Instruction"].types}
+    values |= {name: f"coalesce(given.{name}, read.{name})" for name in OPERAND_COLUMNS}
+    return (
+        f"SELECT {select_list(values)} FROM ({rows}) AS given "
+        f"LEFT JOIN {table} AS read USING (trace_id, static_id)"
+    )
 
 
 def view_definition(table: Table) -> str:

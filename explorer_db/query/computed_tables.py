@@ -14,8 +14,9 @@ from explorer_db.common.sql import identifier, literal, words
 from explorer_db.computed.base import Computation
 from explorer_db.computed.registry import COMPUTED
 from explorer_db.definitions.macros import macros_for
+from explorer_db.definitions.operand_text.accesses import OPERAND_COLUMNS
 from explorer_db.definitions.tables import all_tables, stored_tables
-from explorer_db.definitions.views import no_rows, view_definition
+from explorer_db.definitions.views import no_rows, view_definition, with_operand_columns
 from explorer_db.definitions.window import Window
 from explorer_db.query.statements import code, text_values
 from explorer_db.store.selection import Selection, TraceRef
@@ -159,6 +160,7 @@ class OneTrace:
         self.window = window
         self._owner = owner
         self._shown: set[str] = set()
+        self._has_read_text = False
 
     def rows(self, sql: str) -> "pa.Table":
         """Run a query."""
@@ -193,6 +195,15 @@ class OneTrace:
                     rows = f"({rows}) UNION ALL {self._computed_rows(table.name)}"
                 self.cursor.execute(f"CREATE TEMP VIEW {identifier(table.name)} AS {rows}")
                 self._shown.add(table.name)
+        if (
+            "instruction" in names
+            and names.intersection(OPERAND_COLUMNS)
+            and not self._has_read_text
+        ):
+            self._has_read_text = True
+            stored = self._owner.selection.stored_rows("Instruction", self.trace)
+            if (rows := with_operand_columns(self.cursor, stored, "_operand_columns")) != stored:
+                self.cursor.execute(f"CREATE OR REPLACE TEMP VIEW Instruction AS {rows}")
         for view in all_tables().values():
             if view.query and view.name.lower() in names:
                 self.cursor.execute(view_definition(view).replace(" VIEW ", " TEMP VIEW ", 1))

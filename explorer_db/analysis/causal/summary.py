@@ -17,6 +17,7 @@ from explorer_db.definitions.window import given
 
 _LIMITING_SHARE, _MINOR_SHARE = 0.5, 0.01
 _MAX_UNKNOWN_SHARE = 0.5
+_BOUND_SHARE = 0.75
 _MAX_WORK, _MIN_WORK_SHARE = 3, 0.1
 _COLLECTIVES = (
     "SELECT start_ts, end_ts FROM _device_collectives() WHERE end_ts > start_ts ORDER BY 1"
@@ -144,7 +145,9 @@ def _limit(kernel: Kernel, outcomes: Mapping[str, Outcome], collective_ns: float
     elif unit == "DMA":
         head = f"Limited by DMA, which is {percent(unit_ns / whole)} of the critical path"
     else:
-        head = "Compute-bound" if unit == "Tensor" else f"Limited by the {unit} engine"
+        is_bound = unit == "Tensor" and unit_ns >= _BOUND_SHARE * whole
+        head = "Compute-bound" if is_bound else f"Mostly the {unit} engine"
+        head = head if unit == "Tensor" else f"Limited by the {unit} engine"
     shown = [each for each in work[:_MAX_WORK] if each.ns >= _MIN_WORK_SHARE * whole] or work[:1]
     parts = ", ".join(f"{each.label} {percent(each.ns / whole)}" for each in shown)
     job = " Transposing is all that its matmuls do: that is the kernel's job." * only_transposes(
@@ -172,7 +175,7 @@ def _context(
             if best >= _MINOR_SHARE * (total if is_whole else kernel.length_ns)
             else "Nothing"
         )
-        parts.append(f"{much} to mend{' on this core' * is_half}.")
+        parts.append(f"{much} to mend {'on this core' if is_half else 'in the kernel'}.")
     if is_half:
         parts.append(UNUSED_CORE)
     return " ".join(filter(None, parts))

@@ -108,7 +108,7 @@ def test_the_healthy_twin_passes_every_rule(findings):
     passed = {each.rule for each in findings[None] if each.status == "passed"}
     assert passed >= {rule for rule, _ in PLANTED.values()} | {"excess_reads"}
     assert savings(findings[None]) == {}
-    assert "Nothing to mend." in findings[None][0].verdict
+    assert "Nothing to mend in the kernel." in findings[None][0].verdict
 
 
 @pytest.mark.parametrize("fault", COSTLY, ids=name)
