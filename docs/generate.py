@@ -33,6 +33,7 @@ _TABLE_KINDS = {
     "timeline": "Device timeline",
     "samples": "Device samples",
     "rollups": "Device totals",
+    "causal": "Causal graph",
     "system": "Host and runtime",
     "hierarchy": "Compiler hierarchy",
     "reference": "Look-up tables",

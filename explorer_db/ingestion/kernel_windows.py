@@ -25,7 +25,8 @@ def write_kernel_windows(
     views.expose(["Instruction", "ExecutionInfo"])
     ids = f"SELECT unnest({[trace.id for trace in exports]}) AS trace_id"
     is_compiled = f"coalesce(NOT is_runtime, {_COMPILED})"
-    windows = _windows("ExecutionInfo", "Instruction", ids, is_compiled)
+    ran = "(FROM Instruction WHERE sub_row IS DISTINCT FROM 1)"
+    windows = _windows("ExecutionInfo", ran, ids, is_compiled)
     connection.execute(f"CREATE TEMP TABLE kernel_windows AS {windows}")
     found = {id for (id,) in connection.execute("SELECT trace_id FROM kernel_windows").fetchall()}
     for trace in (trace for trace in exports if trace.id in found):
@@ -48,7 +49,9 @@ def with_kernel_windows(runs: str, schema: str) -> str:
     unlinked = f"SELECT trace_id FROM {schema}.IngestIssue WHERE code = 'neff_program_unlinked'"
     ids = f"""SELECT trace_id FROM {schema}.Trace ANTI JOIN ({unlinked}) USING (trace_id)
         WHERE is_sampled IS NOT TRUE"""
-    windows = _windows(f"{schema}.ExecutionInfo", f"{schema}.Instruction", ids, _COMPILED)
+    sub_row = "TRY(extra_attributes_json ->> 'sub_row')"
+    ran = f"(FROM {schema}.Instruction WHERE {sub_row} IS DISTINCT FROM '1')"
+    windows = _windows(f"{schema}.ExecutionInfo", ran, ids, _COMPILED)
     return f"""(SELECT * EXCLUDE (nth, first_ts, last_ts) REPLACE (
         coalesce(execution_index, nth) AS execution_index,
         first_ts AS kernel_start_ts, last_ts AS kernel_end_ts

@@ -10,7 +10,7 @@ from explorer_db.errors import warn
 from explorer_db.query.engine_names import ENGINE_NAMES, corrected_case
 from explorer_db.query.statements import Parameters, code, tables_read, text_values
 
-_DEVICE_KINDS = frozenset({"timeline", "samples", "rollups", "hierarchy", "reference"})
+_DEVICE_KINDS = frozenset({"timeline", "samples", "rollups", "hierarchy", "reference", "causal"})
 
 
 def engine_case(sql: str, params: Parameters) -> None:
