@@ -34,10 +34,12 @@ def synthetic(folder: Path, size: float) -> None:
 
 
 def one_execution(folder: Path, size: float) -> None:
-    """Write one execution that fills the size. Its NEFF would hold gigabytes, and is left out."""
+    """Write one execution that fills the size."""
     folder.mkdir(exist_ok=True)
     workload = Workload(tiles=max(1, round(size / _TILE_BYTES)), steps=16)
-    write_ntff(Session([workload]), folder / "profile.ntff")
+    session = Session([workload])
+    write_ntff(session, folder / "profile.ntff")
+    write_neff(session.models[workload.uuid], folder / "model.neff")
 
 
 def real(folder: Path, size: float, original: str, seed: int = 0) -> None:

@@ -1,6 +1,9 @@
 """The compiler's account of a kernel: from its instructions up to the framework's layers."""
 
 from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
 
 from explorer_db.codecs.protobuf.messages import debug_info_pb2 as pb
 from explorer_db.synth.program import NONE, SOURCE_FILE, Operation, Program, operations
@@ -16,7 +19,8 @@ _FIRST_LINE = 30
 
 def engine_levels(program: Program, engine: str, *, is_nki: bool) -> dict[str, bytes]:
     """Return the two lowest levels. An instruction's id is its index in the program."""
-    own = [(index, each) for index, each in enumerate(operations(program)) if each.engine == engine]
+    indexes = np.flatnonzero(program["engine"] == engine)
+    own = list(zip(indexes.tolist(), operations(program[indexes]), strict=True))
     # Compiled, a program has a label near its start and lacks both markers. None has a parent.
     lines = [(index, each.line) for index, each in own[:-1]]
     asm = [pb.Record(parents=[index] * (line != NONE)) for index, line in lines]
@@ -78,6 +82,9 @@ def _backend(index: int, operation: Operation, is_nki: bool) -> pb.Record:
 
 
 def _attributes(**values: int | str) -> list[pb.Attribute]:
-    return [
-        pb.Attribute(key=key.encode(), value=str(value).encode()) for key, value in values.items()
-    ]
+    return [_attribute(key, value) for key, value in values.items()]
+
+
+@lru_cache(256)
+def _attribute(key: str, value: int | str) -> pb.Attribute:
+    return pb.Attribute(key=key.encode(), value=str(value).encode())

@@ -76,15 +76,13 @@ def _blank(opcode: str) -> bytearray:
 
 
 def _encode(model: Model, core: int, engine: str, *, compiled: bool) -> list[bytearray]:
-    every = operations(model.program)
+    own = model.program[model.program["engine"] == engine]
+    waits = model.program[["semaphore", "semaphore_value"]][own["after"]].tolist()
     encoded = []
-    for operation in (each for each in every if each.engine == engine):
+    for operation, awaited in zip(operations(own), waits, strict=True):
         code = _blank(operation.opcode)
         if operation.after != NONE:
-            awaited = every[operation.after]
-            struct.pack_into(
-                "<BB2xI", code, 4, _AT_LEAST, awaited.semaphore, awaited.semaphore_value
-            )
+            struct.pack_into("<BB2xI", code, 4, _AT_LEAST, *awaited)
         if operation.queue != NONE:
             _transfer(code, operation, model, core, compiled=compiled)
         elif operation.n:

@@ -36,7 +36,7 @@ def write_neff(model: Model, path: Path) -> None:
     """Write the header, then the members as a compressed archive."""
     stream = io.BytesIO()
     with (
-        gzip.GzipFile(fileobj=stream, mode="wb", mtime=0) as packed,
+        gzip.GzipFile(fileobj=stream, mode="wb", compresslevel=3, mtime=0) as packed,
         tarfile.open(fileobj=packed, mode="w") as archive,
     ):
         for name, content in _members(model):
@@ -87,8 +87,9 @@ def _core_members(model: Model, core: int) -> Iterator[tuple[str, Any]]:
         yield from levels.items()
     yield "def.json", definition
     yield "tensor_map.json", {tensor.name: _layout(tensor) for tensor in every}
+    # One row stands for the weights, which can take gigabytes. Their size is in the definition.
     weights = io.BytesIO()
-    np.save(weights, np.zeros((every[0].rows, every[0].columns), np.uint16))
+    np.save(weights, np.zeros((1, every[0].columns), np.uint16))
     yield _WEIGHTS_FILE, weights.getvalue()
 
 

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from explorer_db.codecs.protobuf.messages.debug_info_pb2 import Level
-from explorer_db.common.arrays import texts, to_arrow, to_numpy
+from explorer_db.common.arrays import flags, texts, to_arrow, to_numpy
 from explorer_db.readers.neuron.neff.archive import Archive
 from explorer_db.readers.neuron.neff.column_ops import find, from_rows, gather
 
@@ -162,9 +163,12 @@ def call_sites(calls: Sequence[KernelCall], operations: pa.Table) -> pa.Table:
     """Return the columns of NkiKernelCallSites that are the same in every execution."""
     kernel_names = {call.operation: call.kernel_name for call in calls}
     ids = np.array(sorted(kernel_names), np.int64)
-    parents = gather(operations["raw_framework_id"], find(to_numpy(operations["id"]), ids))
+    # Joining the chunks of an empty result would import pandas.
+    framework_ids = to_numpy(operations["raw_framework_id"], 0)
+    is_known = flags(pc.is_valid(operations["raw_framework_id"]))
+    parents = gather(to_arrow(framework_ids, is_known), find(to_numpy(operations["id"]), ids))
     offsets = np.append(0, np.cumsum(to_numpy(parents.is_valid()))).astype(np.int32)
-    listed = parents.drop_null().cast(pa.string()).combine_chunks()
+    listed = parents.drop_null().cast(pa.string())
     return pa.table(
         {
             "nki_call_site_id": to_arrow(ids),
