@@ -1,6 +1,6 @@
 """The results of saved queries over one window, each computed once."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from decimal import Decimal
 from functools import cached_property
@@ -12,11 +12,11 @@ from explorer_db.common.cancellation import CancellableCall
 from explorer_db.common.progress import Progress
 from explorer_db.common.sql import identifier
 from explorer_db.computed.base import TraceTables
-from explorer_db.definitions.rules import load_rules
+from explorer_db.definitions.rules import Rule, load_rules
 from explorer_db.definitions.saved import RULES, Files, SavedQuery, find_files, find_query
 from explorer_db.definitions.window import TIMES, given
 from explorer_db.definitions.window import Window as Window
-from explorer_db.errors import QueryError, warn
+from explorer_db.errors import ExplorerError, QueryError, StoppedError, StoreError, warn
 from explorer_db.query.errors import query_errors
 from explorer_db.query.rows import portable
 from explorer_db.query.saved_views import (
@@ -104,6 +104,36 @@ class Results:
             self._progress("Finding the critical path", done / len(names) or None)
             with self._session.one_trace(trace, self.window) as tables:
                 yield trace.name, tables
+
+    @contextmanager
+    def prefetch(self, names: Sequence[str], rules: Iterable[Rule]) -> Iterator[None]:
+        """Run saved queries, and those that rules read, on another thread during the block.
+
+        The block may call `each_trace`, and nothing else here.
+        """
+        if self._remote or self._peers:  # Interrupting this cursor would not stop those.
+            yield
+            return
+
+        def store() -> None:
+            try:
+                for name in names:
+                    self._store(name, {})
+                for rule in rules:
+                    if self.has(*rule.kinds) and not self._lacks_input(rule.definition):
+                        self._store_inputs(rule.definition)
+            except (StoppedError, StoreError):
+                raise
+            except ExplorerError:
+                return  # Whatever reads that query meets the error again, and reports it.
+
+        call = CancellableCall(self._cursor, store)
+        try:
+            yield
+        except BaseException:
+            call.cancel()
+            raise
+        call.result()
 
     def include_peers(self) -> None:
         """Compare ranks over the whole profile, with those that a choice of traces left out."""

@@ -31,7 +31,9 @@ def build_report(
     if origin.is_narrowed:
         results.include_peers()
     thresholds = by_rule(params, rules)
-    diagnoses = diagnose_traces(results, causal_thresholds(rules, thresholds))
+    by_sql = [rule for rule in rules.values() if not rule.on_path]
+    meanwhile = results.prefetch(("roofline", "cores", "checks"), by_sql)
+    diagnoses = diagnose_traces(results, causal_thresholds(rules, thresholds), meanwhile)
     diagnosed = path_findings(diagnoses, rules, params, results, origin)
     diagnosed |= traffic_bounds(rules, thresholds, results, origin, diagnoses)
     diagnosed |= bound_findings(rules, thresholds, results, origin, diagnoses.made)

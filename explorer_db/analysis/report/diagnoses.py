@@ -1,6 +1,7 @@
 """Diagnoses each device trace that has a causal graph, for the rules that read one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -61,9 +62,12 @@ def causal_thresholds(
     }
 
 
-def diagnose_traces(results: Results, thresholds: Mapping[str, Mapping[str, object]]) -> Diagnoses:
-    """Hold one graph at a time."""
-    found = Diagnoses()
+def diagnose_traces(
+    results: Results,
+    thresholds: Mapping[str, Mapping[str, object]],
+    meanwhile: AbstractContextManager[None] | None = None,
+) -> Diagnoses:
+    """Hold one graph at a time. `meanwhile` is entered while graphs are built, if any are."""
     whole = [
         trace["name"]
         for trace in results.traces
@@ -71,9 +75,17 @@ def diagnose_traces(results: Results, thresholds: Mapping[str, Mapping[str, obje
     ]
     if not whole or not results.has_rows("Instruction"):
         return Diagnoses({}, dict.fromkeys(whole, _NO_INSTRUCTIONS))
+    with meanwhile or nullcontext():
+        return _diagnose(results, whole, thresholds)
+
+
+def _diagnose(
+    results: Results, whole: Sequence[str], thresholds: Mapping[str, Mapping[str, object]]
+) -> Diagnoses:
     from explorer_db.analysis.causal.kernel import Kernel
     from explorer_db.analysis.causal.summary import summarise
 
+    found = Diagnoses()
     for name, tables in results.each_trace(whole):
         if (kernel := Kernel.of(tables)) is None:
             found.shortfalls[name] = _NO_INSTRUCTIONS
