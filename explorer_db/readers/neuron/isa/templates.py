@@ -19,7 +19,7 @@ from explorer_db.common.arrays import texts, to_arrow, to_numpy
 from explorer_db.readers.neuron.programs import Code, Integers
 
 CACHED_FORMS = 1 << 14
-_ROWS_AT_ONCE = 1 << 15
+_ROWS_AT_ONCE = 1 << 13
 # No text from a file can hold this mark, since names in instructions end at their first zero.
 _MARK = "\0"
 _NOTHING = texts([""])[0]
@@ -133,7 +133,8 @@ def _write_pieces(
     return pa.concat_arrays(pool).take(to_arrow(places))
 
 
-def _hex(values: NDArray[np.uint64]) -> pa.Array:
+def hex_digits(values: NDArray[np.uint64]) -> pa.Array:
+    """Write numbers in hex, without a prefix."""
     digits = pa.py_buffer(binascii.hexlify(values.astype(">u8").tobytes()))
     bounds = pa.py_buffer(np.arange(len(values) + 1, dtype=np.int32) * 16)
     padded = pa.Array.from_buffers(pa.string(), len(values), [None, bounds, digits])
@@ -159,7 +160,7 @@ def _semaphore_writer(names: tuple[tuple[int, str], ...]) -> _Writer:
 _WRITERS: dict[Style, _Writer] = {
     Style.DECIMAL: lambda values: to_arrow(values).cast(pa.string()),
     Style.SIGNED: lambda values: to_arrow(values.astype(np.int32)).cast(pa.string()),
-    Style.HEX: _hex,
+    Style.HEX: hex_digits,
     Style.FIXED_POINT: _fixed_point,
     Style.SHORT_FLOAT: lambda values: to_arrow(_floats(values)).cast(pa.string()),
 }

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from explorer_db.codecs.protobuf.messages import debug_info_pb2
-from explorer_db.common.arrays import texts, to_arrow, to_numpy
+from explorer_db.common.arrays import flags, texts, to_arrow, to_numpy
 from explorer_db.readers.neuron.neff.archive import Archive
 from explorer_db.readers.neuron.neff.column_ops import (
     bracketed,
@@ -45,7 +45,8 @@ class Level:
 
     def column(self, name: str) -> pa.Array:
         """Return a column in one piece."""
-        return self.records[name].combine_chunks()
+        chunks = self.records[name]
+        return chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
 
     @property
     def ids(self) -> Integers:
@@ -85,9 +86,10 @@ def _records(data: bytes) -> pa.Table:
     attributes = records["attributes"].combine_chunks()
     files = decoded(message["kernel_files"].flatten())
     file, line = _number(attributes, "kernel_file"), _number(attributes, "kernel_line")
-    source = joined(
-        gather(files, np.where(file < len(files), file, -1)), ":", to_arrow(line, line > 0)
-    )
+    is_placed = (file >= 0) & (file < len(files)) & (line > 0)
+    places = to_arrow(file << 32 | line, is_placed).dictionary_encode()
+    file, line = np.divmod(to_numpy(places.dictionary), 1 << 32)
+    source = joined(gather(files, file), ":", to_arrow(line)).take(places.indices)
     in_kernel = to_arrow(_number(attributes, "kernel_name") >= 0)
     return records.append_column("source", source).append_column("in_kernel", in_kernel)
 
@@ -95,12 +97,15 @@ def _records(data: bytes) -> pa.Table:
 def _number(attributes: pa.ListArray, key: str) -> Integers:
     """Return each record's value of an attribute that is a decimal number, or -1."""
     pairs = attributes.flatten()
-    values = pairs.field("value")
     is_key = pc.equal(pairs.field("key"), text(key).cast(pa.binary()))
-    wanted = pc.and_(is_key, pc.match_substring_regex(values, r"^[0-9]{1,9}$"))
+    values = pairs.field("value").filter(is_key).dictionary_encode()
+    is_number = pc.match_substring_regex(values.dictionary, r"^[0-9]{1,9}$")
+    numbers = np.full(len(is_number), -1)
+    numbers[flags(is_number)] = to_numpy(values.dictionary.filter(is_number).cast(pa.string()))
+    given = numbers[to_numpy(values.indices)]
+    rows = to_numpy(pc.list_parent_indices(attributes).filter(is_key))
     result = np.full(len(attributes), -1)
-    rows = to_numpy(pc.list_parent_indices(attributes).filter(wanted))
-    result[rows] = to_numpy(values.filter(wanted).cast(pa.string()))
+    result[rows[given >= 0]] = given[given >= 0]
     return result
 
 
@@ -145,6 +150,14 @@ def merge_repeats(
         archive.report("neff_debug_ambiguous", message, location, len(ambiguous))
     rest = pa.Table.from_pylist(merged + ambiguous, level.records.schema)
     return Level(pa.concat_tables([level.records.filter(to_arrow(~is_repeat)), rest]))
+
+
+def read_backend(archive: Archive, names: Sequence[str], lost: str, location: str) -> Level:
+    """Read a core's backend level, which is the largest. Keep only what linking needs."""
+    records = merge_repeats(archive, read_level(archive, names, lost), location).records
+    lines = records["source"].dictionary_encode()
+    kept = records.drop_columns(["attributes", "stack_frame", "source"])
+    return Level(kept.append_column("source", lines).combine_chunks())
 
 
 def _upper_level(archive: Archive, kind: str) -> Level:
@@ -217,13 +230,14 @@ def origins(backend: Level, operations: pa.Table, rows: Integers) -> dict[str, p
     """
     parents, types = backend.parents, to_numpy(backend.column("type"))
     operation = find(to_numpy(operations["id"]), parents)
+    distinct, which = np.unique(parents, return_inverse=True)
     own = {
         "raw_bir_id": to_arrow(backend.ids),
         "bir_id": _shown_ids(backend.ids),
         "bir_instruction_name": decoded(backend.column("name")),
         "tensor_instruction_type": gather(texts(_TYPES), np.where(types < len(_TYPES), types, -1)),
         "raw_penguin_id": to_arrow(parents, parents >= 0),
-        "penguin_id": _shown_ids(parents),
+        "penguin_id": _shown_ids(distinct).take(to_arrow(which)),
         "nki_call_site_id": gather(operations["nki_call_site_id"].combine_chunks(), operation),
         **_source_lines(backend, operations, operation),
     }
@@ -243,11 +257,12 @@ def origins(backend: Level, operations: pa.Table, rows: Integers) -> dict[str, p
 def _source_lines(backend: Level, operations: pa.Table, operation: Integers) -> dict[str, pa.Array]:
     """Take a record's own line, or else its operation's. It is NKI code if it names a kernel."""
     both = pa.concat_tables(
-        t.select(["source", "in_kernel"]) for t in (operations, backend.records)
+        pa.table({"source": t["source"].dictionary_encode(), "in_kernel": t["in_kernel"]})
+        for t in (operations, backend.records)
     )
     has_own = to_numpy(backend.column("source").is_valid()) > 0
     rows = np.where(has_own, len(operations) + np.arange(len(operation)), operation)
-    lines = both["source"].combine_chunks().dictionary_encode()
+    lines = both["source"].combine_chunks()
     in_kernel = pick(to_numpy(both["in_kernel"]), rows) > 0
     return {
         "bir_debug_info_source_location": gather(lines, rows),

@@ -18,6 +18,7 @@ from explorer_db.readers.neuron.isa.dma import (
     memories,
     side_bytes,
 )
+from explorer_db.readers.neuron.isa.templates import hex_digits
 from explorer_db.readers.neuron.neff.access_patterns import (
     PARTITION_BYTES,
     partition_columns,
@@ -158,8 +159,8 @@ def _rows(
 
 
 def _in_hex(offsets: Integers) -> pa.Array:
-    distinct, index = np.unique(offsets, return_inverse=True)
-    return gather(texts(map(hex, distinct.tolist())), np.where(offsets >= 0, index, -1))
+    digits = hex_digits(offsets.astype(np.uint64))
+    return joined("0x", gather(digits, np.where(offsets >= 0, np.arange(len(offsets)), -1)))
 
 
 def _layouts(name: str, side: _Side, fields: NDArray[Any], known: Flags) -> dict[str, pa.Array]:

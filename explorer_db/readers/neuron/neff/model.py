@@ -135,8 +135,7 @@ def _subgraph(archive: Archive, path: str) -> Subgraph:
             return [folder + name for name in ([names] if isinstance(names, str) else names)]
 
         backend_files = [name for key in keys.values() for name in members(f"{key}_dbg")]
-        backend = debug_info.read_level(archive, backend_files, _ORIGINS)
-        backend = debug_info.merge_repeats(archive, backend, folder)
+        backend = debug_info.read_backend(archive, backend_files, _ORIGINS, folder)
         programs = {
             name: _program(archive, members(f"{key}_instr")[0], members(f"{key}_asm_dbg"), backend)
             for name, key in keys.items()

@@ -2,7 +2,8 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,8 @@ from explorer_db.readers.neuron.neff.link import link
 from explorer_db.readers.neuron.neff.model import Neff
 from explorer_db.readers.neuron.ntff.container import INSTRUCTION_BYTES, Container
 from explorer_db.readers.neuron.ntff.cores import PhysicalCore, has_collectives
-from explorer_db.readers.neuron.ntff.description import Description, described, with_estimates
+from explorer_db.readers.neuron.ntff.description import described, with_estimates
+from explorer_db.readers.neuron.ntff.spooled_table import SpooledTable
 from explorer_db.readers.neuron.programs import (
     ENGINES,
     Code,
@@ -36,6 +38,17 @@ _MARKER_BYTE = 36
 
 
 @dataclass(frozen=True)
+class _Described:
+    """A `Description` whose tables wait outside memory."""
+
+    compiled: CompiledSlots | None
+    columns: SpooledTable
+    tables: Mapping[str, SpooledTable]
+    transfers: SpooledTable
+    unsized_triggers: Integers
+
+
+@dataclass(frozen=True)
 class ProgramSection:
     """One model's slots on the core: `count` of them from `first`."""
 
@@ -43,21 +56,35 @@ class ProgramSection:
     count: int
     compiled: CompiledSlots | None
     neff: Neff | None
-    tables: Mapping[str, pa.Table]
-    """InstructionSemaphore and InstructionAccess, with `slot` counted from `first`."""
-    transfers: pa.Table
-    """As in CompiledSlots, also without a NEFF."""
+    _tables: Mapping[str, SpooledTable]
+    _transfers: SpooledTable
+
+    @property
+    def tables(self) -> dict[str, pa.Table]:
+        """InstructionSemaphore and InstructionAccess, with `slot` counted from `first`."""
+        return {name: table.read() for name, table in self._tables.items()}
+
+    @property
+    def transfers(self) -> pa.Table:
+        """As in CompiledSlots, also without a NEFF."""
+        return self._transfers.read()
 
 
 class Slots:
     """Every instruction that the core had loaded, of all models, end to end.
 
-    `columns` are those of Instruction that depend only on the address.
+    The tables of a large program wait in `scratch`, by default the system's temporary folder.
     """
 
     def __init__(
-        self, container: Container, core: PhysicalCore, neffs: Mapping[int, Neff], memo: LruCache
+        self,
+        container: Container,
+        core: PhysicalCore,
+        neffs: Mapping[int, Neff],
+        memo: LruCache,
+        scratch: Path | None = None,
     ) -> None:
+        self._scratch = scratch
         self.parts: dict[int, ProgramSection] = {}
         self.issues: list[Issue] = []
         codes: list[Code] = [np.empty((0, INSTRUCTION_BYTES), np.uint8)]
@@ -99,7 +126,10 @@ class Slots:
             raise InputError(f"{container.file.shown} has no program for core {core.pcore_idx}.")
 
         code = np.concatenate(codes)
-        self.columns = pa.concat_tables(tables, promote_options="permissive").combine_chunks()
+        self._columns = tables[0]
+        if tables[1:]:
+            every = pa.concat_tables((t.read() for t in tables), promote_options="permissive")
+            self._columns = SpooledTable(every, scratch)
         self.engine: Integers = np.concatenate(engines)
         self.opcode: Integers = code[:, 0].astype(np.int64)
         self.is_written = np.asarray(code.any(axis=1))
@@ -114,6 +144,11 @@ class Slots:
     def __len__(self) -> int:
         return len(self.opcode)
 
+    @property
+    def columns(self) -> pa.Table:
+        """The columns of Instruction that depend only on the address."""
+        return self._columns.read()
+
     def locate(self, model: Integers, key: Integers) -> Integers:
         """Return the slot of each engine and address, or NOT_FOUND."""
         place = model << (ADDRESS_BITS + 3) | key
@@ -122,7 +157,8 @@ class Slots:
 
     def estimate_hbm(self, slots: Integers, sizes: Integers, stores: NDArray[np.bool_]) -> None:
         """Take these triggers to move so many bytes out of HBM, or into it where they store."""
-        self.columns = with_estimates(self.columns, slots, sizes, stores)
+        estimated = with_estimates(self.columns, slots, sizes, stores)
+        self._columns = SpooledTable(estimated, self._scratch)
 
     def _shared(
         self,
@@ -131,16 +167,18 @@ class Slots:
         code: list[LoadedProgram],
         file: Container,
         memo: LruCache,
-    ) -> Description:
+    ) -> _Described:
         """Describe a model's programs, unless another trace of the ingest had the very same."""
 
-        def make() -> Description:
-            return described(code, self._linked(neff, part, code), file.root, part)
+        def make() -> _Described:
+            made = self._described(neff, part, code, file)
+            pa.default_memory_pool().release_unused()
+            return made
 
-        def size(made: Description) -> int | None:
+        def size(made: _Described) -> int | None:
             if neff and (not made.compiled or made.compiled.issues):  # Issues name their file.
                 return None
-            return 2 * int(made.columns.nbytes) + sum(t.nbytes for t in made.tables.values())
+            return 2 * made.columns.nbytes + sum(t.nbytes for t in made.tables.values())
 
         if neff and not neff.digest:
             return make()
@@ -148,6 +186,27 @@ class Slots:
         chip = file.root.arch, has_collectives(file.root), hashlib.sha256(queues).digest()
         key = (neff and neff.digest, *chip, part.name, *map(_print, code))
         return memo.get(key, make, size)
+
+    def _described(
+        self, neff: Neff | None, part: Core, code: list[LoadedProgram], file: Container
+    ) -> _Described:
+        """Linking and decoding take about as long, so each counts as half of the code's bytes."""
+        on_read = file.file.on_read or (lambda _: None)
+        half = sum(program.code.nbytes for program in code) // 2
+        compiled = self._linked(neff, part, code)
+        on_read(half)
+        made = described(code, compiled, file.root, part)
+        on_read(half)
+        if compiled:  # The rest of its two wide tables is in the description.
+            unknown = compiled.instructions.select(["hbm_unknown"])
+            compiled = replace(compiled, instructions=unknown, transfers=pa.table({}))
+        return _Described(
+            compiled,
+            SpooledTable(made.columns, self._scratch),
+            {name: SpooledTable(table, self._scratch) for name, table in made.tables.items()},
+            SpooledTable(made.transfers, self._scratch),
+            made.unsized_triggers,
+        )
 
     def _linked(
         self, neff: Neff | None, part: Core, code: list[LoadedProgram]
@@ -161,7 +220,7 @@ class Slots:
 
 def _print(program: LoadedProgram) -> tuple[object, ...]:
     patches = (patch.SerializeToString() for patch in program.patches)
-    code = hashlib.sha256(program.code.tobytes()).digest()
+    code = hashlib.sha256(program.code.data).digest()
     return program.engine, program.is_function_section, code, *patches
 
 
