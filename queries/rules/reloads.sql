@@ -5,8 +5,9 @@
 -- @title Reloaded tensors
 -- @query tensors
 -- @param factor DOUBLE = 1.5: [ratio] It fires when a tensor is loaded more than this many times over.
--- @on_path It compares what each core loads of a tensor with its size. The replay shortens those transfers, and the
---     instructions that start them, to one load of it.
+-- @on_path It compares what each core loads of a tensor with its size, or with what is stored to it if that is
+--     more. The replay shortens those transfers, and the instructions that start them, to one load of it. For a
+--     tensor that is larger than SBUF, that is a bound.
 -- @column reload_factor: [ratio] How many times over the worst one is loaded.
 -- @column size_bytes: [bytes] Its size.
 -- @column excess_bytes: [bytes] The excess of all such tensors.

@@ -7,23 +7,25 @@
 -- @query tiles
 -- @param efficiency DOUBLE = 0.5: [fraction] It fires when tiles fill no more than this share of the array or, for
 --     a bound, when useful FLOPs are under this share of what its active time could deliver, throttling aside.
--- @on_path It finds matmuls that leave rows or columns of the array empty. The replay speeds each up as if it were
---     packed with others to fill the array.
+-- @on_path It finds matmuls that leave rows or columns of the array empty, or whose N is under 64, which takes
+--     as long as 64. The replay speeds each up as if it were packed with others to fill the array and that time. For
+--     a short N that is a bound, as it needs more rows to batch.
 -- @column active_efficiency: [fraction] That share.
 -- @column lost_share: [fraction] The share of its active time that throttling costs.
 -- @column fill: [fraction] How much of the array the commonest tile fills.
 -- @evidence [{has_work}While active it delivers {active_efficiency} of its peak, transposes not counted.][{is_throttled} Throttling
 --     costs it {lost_share}.][{fired} Its commonest tile, {tile}, fills {fill} of the array.][{is_unused}There are no matmuls but transposes.]
 -- @advice [{is_narrow}Fill the array: make the contraction (K) and the stationary side (M) of nisa.nc_matmul 128 each,
---     or run small matmuls side by side with its tile_size and tile_position.]
---     [{is_short}Stream more through each loaded tile: N can be up to 512, so batch rows or make the larger operand the moving one.]
+--     or run small matmuls side by side with its tile_size and tile_position. Where M is far less than N, as
+--     for a vector, swap the operands: the stationary one loads up to four times as fast.]
+--     [{is_short}Stream more through each loaded tile: N can be up to 512, so batch rows into the moving operand.]
 --     [{is_full}The tiles are full, so keep them coming: issue matmuls back to back, with their operands already in SBUF.]
 -- @effort [{is_narrow}High: small matmuls must be packed together, or their operands laid out anew.]
---     [{is_short}Medium: batching rows, or swapping the operands.]
+--     [{is_short}Medium: rows or requests must be batched.]
 --     [{is_full}Medium: operands must be loaded further ahead.]
 -- @trade_off [{is_narrow}Padding fills the array with no useful work, so the gain needs real rows or heads to
---     pack.]
---     [{is_short}Swapping the operands transposes the result, and batching delays each request.]
+--     pack. Swapping the operands transposes the result.]
+--     [{is_short}Batching delays each request.]
 --     [{is_full}Operands that are loaded ahead take more SBUF.]
 -- @if_empty It needs to know which matmuls are transposes: give the NTFF with its NEFF.
 WITH commonest AS (

@@ -169,6 +169,10 @@ def _context(
     best = max([*gains, round(collective_ns)])
     # Without names, any of the transfers may be needless.
     is_open = _lacks_names(outcomes) and kernel.share(kernel.steps.is_transfer) >= NOTABLE_SHARE
+    # No change to the work before a wait of unknown cause shows a gain.
+    is_open |= (
+        kernel.lengths[kernel.recorded.path.is_unknown].sum() >= NOTABLE_SHARE * kernel.length_ns
+    )
     if best < NOTABLE_SHARE * kernel.length_ns and not is_open:
         much = (
             "Little"

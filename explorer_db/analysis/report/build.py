@@ -106,8 +106,13 @@ def _verdict(
         saving = format_value(best.recoverable_ns, "ns")
         last = f"Most at stake{whose}: {best.title}, {best.precision} {saving}{share}."
         if together and together.trace == best.trace:
+            count = ("two", "three")[len(together.rules) > 2]
+            first = [each.rule for each in fired if each.trace == best.trace]
+            which = f"The first {count} replayed together"
+            if set(first[: len(together.rules)]) != set(together.rules):
+                which = f"Of the findings that can be replayed, the first {count} together"
             last += (
-                f" The first {('two', 'three')[len(together.rules) > 2]} replayed together gain "
+                f" {which} gain "
                 f"{format_value(together.recoverable_ns, 'ns')} "
                 f"({format_value(together.share, 'fraction')})."
             )

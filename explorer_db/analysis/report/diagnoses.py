@@ -42,6 +42,13 @@ class Diagnoses:
                 f"{whose.format(name)}Findings are of execution {run.index}, a typical one of "
                 f"{counted(run.runs, 'execution')} of its model. Savings count all of those."
             )
+        if mixed := [(n, d.execution) for n, d in self.made.items() if d.execution.other_models]:
+            name, run = mixed[0]
+            lines.append(
+                f"{whose.format(name)}The verdict, findings and shares are of the model of "
+                f"execution {run.index}, which takes the most time. They leave out "
+                f"{counted(run.other_models, 'other model')}: choose one with --execution."
+            )
         name, worst = max(self.made.items(), key=lambda p: p[1].unknown_share, default=("", None))
         if worst and worst.unknown_share >= _NOTABLE_UNKNOWN:
             share = format_value(worst.unknown_share, "fraction")

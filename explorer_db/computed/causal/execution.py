@@ -23,7 +23,7 @@ models AS (SELECT *, sum(held_ns) OVER (PARTITION BY neff_name) AS model_ns FROM
 longest AS (FROM models QUALIFY rank() OVER (ORDER BY model_ns DESC, neff_name) = 1),
 fullest AS (FROM longest QUALIFY rank() OVER (ORDER BY held_ns / length_ns DESC) = 1)
 SELECT execution_index, execution_start_ts, execution_end_ts, kernel_start_ts, kernel_end_ts,
-    count(*) OVER ()
+    count(*) OVER (), (SELECT count(DISTINCT [neff_name]) - 1 FROM held)
 FROM fullest
 QUALIFY row_number() OVER (ORDER BY length_ns, execution_index) = (count(*) OVER () + 1) // 2
 """
@@ -32,7 +32,7 @@ _WHOLE_TRACE = f"""
 WITH single AS (FROM ExecutionInfo QUALIFY count(*) OVER () = 1),
 ran AS (SELECT least(min(start_ts), 0) AS first_ts, max(end_ts) AS last_ts FROM Instruction)
 SELECT execution_index, first_ts, greatest(last_ts + 1, kernel_end_ts),
-    kernel_start_ts, kernel_end_ts, 1
+    kernel_start_ts, kernel_end_ts, 1, 0
 FROM ran LEFT JOIN single ON true WHERE last_ts IS NOT NULL AND NOT EXISTS ({_LISTED})
 """
 
@@ -42,6 +42,7 @@ class Execution:
     """`index` is None if the trace lists no executions, and the kernel's window if it is unknown.
 
     `runs` is how many executions of the same model the window holds, which this one stands for.
+    It stands for none of the window's `other_models`.
     """
 
     index: int | None
@@ -50,6 +51,7 @@ class Execution:
     kernel_start: int | None
     kernel_end: int | None
     runs: int
+    other_models: int
 
 
 def choose_execution(trace: TraceTables, window: Window) -> Execution | None:

@@ -169,3 +169,9 @@ def test_a_replayed_finding_shows_both_commands_and_a_bound_says_so(format):
     assert all(part in text for part in ("fp32: about", "--mend fp32_matmuls", " critical_path "))
     assert "replayed together gain" in text
     assert "descriptors: at most" in report(CAPTURES / "summaries/trn3.json").render(format)
+
+
+def test_a_joint_saving_says_so_when_it_passes_over_a_bound():
+    made = report(V6 / "baseline_bf16_s512/vendor.json")
+    assert made.fired[0].rule not in made.together.rules
+    assert "Of the findings that can be replayed, the first three together" in made.verdict

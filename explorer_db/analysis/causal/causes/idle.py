@@ -14,7 +14,9 @@ _SATURATED = 0.75
 def startup(kernel: Kernel, limits: Thresholds, _free: Flags) -> Cause:
     """A wait of unknown cause before the first compute instruction."""
     first, path = _first_compute(kernel), kernel.recorded.path
-    idle = float(kernel.lengths[path.is_unknown & (path.start < first)].sum())
+    # A wait that is pinned to its recorded time spans all the work before it.
+    before = (first - np.maximum(path.start, kernel.steps.window[0])).clip(0)
+    idle = float(np.minimum(kernel.lengths, before)[path.is_unknown].sum())
     lead_in, share = first - kernel.steps.window[0], idle / max(kernel.length_ns, 1)
     rest = kernel.steps.window[1] - first
     evidence = (

@@ -10,6 +10,8 @@ from explorer_db.computed.causal.replay import Floats
 from explorer_db.computed.causal.steps import NONE, Flags, Steps
 
 _SIDE = 128
+_MIN_CYCLES = 64
+"""By AWS's architecture guide, a matmul of fewer columns takes as long as one of this many."""
 _ONLY_TRANSPOSES = 0.99
 _FP32_FACTOR, _FP32_TRANSPOSE_FACTOR = 4, 2
 _NARROW = ("bf16", "fp16", "fp8e3", "fp8e4", "fp8e5")
@@ -94,7 +96,7 @@ def fp32_matmuls(kernel: Kernel, limits: Thresholds, _free: Flags) -> Cause:
 
 
 def tensor_efficiency(kernel: Kernel, limits: Thresholds, _free: Flags) -> Cause:
-    """Matmuls that leave rows or columns of the array empty."""
+    """Matmuls that leave rows or columns of the array empty, or stream little through it."""
     steps = kernel.steps
     matmuls = _matmuls(kernel) & ~steps.flags("is_transpose")
     if not matmuls.any():
@@ -111,7 +113,8 @@ def tensor_efficiency(kernel: Kernel, limits: Thresholds, _free: Flags) -> Cause
     )
     columns = np.maximum(flops, steps.numbers("raw_flops")) // (2 * rows * streamed).clip(1)
     fill = np.where(known, (rows.clip(1, _SIDE) * columns.clip(1, _SIDE)) / _SIDE**2, 1)
-    chosen = known & (fill <= limits["efficiency"])
+    useful = np.where(known, fill * streamed.clip(1, _MIN_CYCLES) / _MIN_CYCLES, 1)
+    chosen = known & (useful <= limits["efficiency"])
     if not chosen.any():
         return Cause(f"The emptiest tile fills {percent(float(fill.min()))} of the array.")
     shapes = (rows << 40 | columns << 20 | streamed)[chosen]
@@ -119,14 +122,17 @@ def tensor_efficiency(kernel: Kernel, limits: Thresholds, _free: Flags) -> Cause
     shape = int(kinds[np.argmax(np.bincount(member, kernel.path_ns[chosen] + 1e-9))])
     own = chosen & ((rows << 40 | columns << 20 | streamed) == shape)
     tile = f"K={shape >> 40} M={shape >> 20 & 0xFFFFF} N={shape & 0xFFFFF}"
-    factor = _with_weights(steps, chosen / fill)
-    evidence = (
-        f"Tiles of {tile} fill {percent(float(fill[own][0]))} of the array. Matmuls that fill "
-        f"little of it are {on_path(kernel, factor > 0)}."
-    )
-    row = kernel.place(f"matmuls of {tile}", own) | {"tile": tile, "fill": float(fill[own][0])}
+    factor = _with_weights(steps, chosen / useful)
+    filled, is_short = float(fill[own][0]), bool(streamed[own][0] < _MIN_CYCLES)
+    evidence = f"Tiles of {tile} fill {percent(filled)} of the array"
+    evidence += f", and each takes as long as one of N={_MIN_CYCLES}" * is_short
+    evidence += f". Matmuls that use little of it are {on_path(kernel, factor > 0)}."
+    row = kernel.place(f"matmuls of {tile}", own) | {"tile": tile, "fill": filled}
     return Cause(
-        evidence, kernel.speed_up(factor > 0, np.maximum(factor, 1)), row | {"is_narrow": True}
+        evidence,
+        kernel.speed_up(factor > 0, np.maximum(factor, 1)),
+        row | {"is_narrow": filled < 1, "is_short": is_short},
+        is_bound=is_short,
     )
 
 

@@ -26,6 +26,7 @@ SELECT tensor, sum(size)::BIGINT FROM (
     GROUP BY variable_name HAVING min(size) = max(size)
 ) GROUP BY tensor
 """
+_SBUF_BYTES = "SELECT 128 * max(partition_bytes) FROM _sbuf_sizes()"
 _MAX_OPTIONS = 3
 _FUSION_SHARE = 0.1
 """Fusing assumes more than removing does, so it counts only if it gains this much more."""
@@ -89,8 +90,11 @@ def reloads(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
     sizes = np.array([known.get(name) or np.inf for name in steps.tensor.names])
     key = steps.tensor.codes * (steps.core.max() + 1) + steps.core
     loaded = np.bincount(key, steps.numbers("read_bytes") * loads)
+    # What is stored between loads is new data.
+    stored = _by_tensor(steps, steps.numbers("transfer_bytes"), steps.flags("is_store"))
+    needed = np.maximum(sizes[steps.tensor.codes], stored)
     # A broadcast reads its tensor once for each partition, and is still one load.
-    factor = np.minimum(loaded[key] / sizes[steps.tensor.codes], np.bincount(key, loads)[key])
+    factor = np.minimum(loaded[key] / needed, np.bincount(key, loads)[key])
     chosen = loads & (factor > limits["factor"])
     if not chosen.any():
         return Cause(f"No tensor is loaded over {limits['factor']:g} times.")
@@ -107,7 +111,10 @@ def reloads(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
     row = {"reload_factor": times, "size_bytes": whole, "excess_bytes": excess}
     row |= tensor_place(kernel, own) | {"pattern": access_pattern(steps, own)}
     each = np.where(steps.is_transfer, factor, factor[steps.transfer])
-    return Cause(evidence, kernel.speed_up(work, np.maximum(each, 1)), row)
+    room = kernel.trace.rows(_SBUF_BYTES)[0][0].as_py()
+    is_large = room is not None and whole > room
+    evidence += " It does not fit in SBUF, so one load of it may be out of reach." * is_large
+    return Cause(evidence, kernel.speed_up(work, np.maximum(each, 1)), row, is_bound=is_large)
 
 
 def excess_reads(kernel: Kernel, _limits: Thresholds, _free: Flags) -> Cause:
