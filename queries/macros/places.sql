@@ -39,7 +39,7 @@ CREATE OR REPLACE MACRO _place_work(from_ts, to_ts, execution, kernel_only := fa
     _grouped AS (
         SELECT
             trace_id, engine, nki_source_location, bir_debug_info_source_location, layer, hlo_name, counted,
-            opcode = 'MATMUL' AS is_matmul, _is_setup(opcode) AS is_setup, is_transpose, undecoded, is_start,
+            opcode = 'MATMUL' AS is_matmul, is_transpose, undecoded, is_start,
             count(*) AS row_count, count(raw_flops) < count(*) AS lacks_flops, sum(raw_flops) AS flops,
             sum(hbm_read_bytes) AS read_bytes, sum(hbm_write_bytes) AS write_bytes
         FROM _window_instructions('_work_windows')
@@ -75,7 +75,6 @@ CREATE OR REPLACE MACRO _place_work(from_ts, to_ts, execution, kernel_only := fa
         _known_name(layer) AS layer, _known_name(hlo_name) AS hlo_name,
         coalesce(nki_source_location <> '', false) AS is_nki,
         _total(instructions, counted) AS instructions,
-        _total(instructions, counted AND is_setup) AS setup_instructions,
         _total(instructions, counted AND is_transpose IS TRUE AND known_flops IS DISTINCT FROM 0) AS transposes,
         _complete_sum(known_flops) AS flops,
         _complete_sum(transposed) AS transpose_flops,

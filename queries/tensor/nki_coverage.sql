@@ -17,16 +17,24 @@
 -- @needs Instruction
 -- @if_empty Capture a device profile (NEURON_RT_INSPECT_DEVICE_PROFILE=1) of a model compiled with
 --     XLA_IR_DEBUG=1 XLA_HLO_DEBUG=1 NKI_DEBUG_INFO=True, and keep its NEFF.
-WITH origins AS (
+WITH places AS (
     SELECT
-        trace_id, engine, instructions - setup_instructions AS counted, is_nki,
+        trace_id, engine, opcode, nki_source_location, bir_debug_info_source_location, layer, hlo_name,
+        count(*) AS counted
+    FROM _real_instructions() JOIN _windows($window) USING (trace_id)
+    WHERE in_window(start_ts, window_start, window_end)
+    GROUP BY ALL
+),
+origins AS (
+    SELECT
+        trace_id, engine, counted, coalesce(nki_source_location <> '', false) AS is_nki,
         NOT is_nki AND coalesce(
-            regexp_matches(hlo_name, '^%?custom[-_]call|[ =]custom-call\('),
-            contains(layer, 'custom-call'),
-            source_line IS NULL
+            regexp_matches(_known_name(hlo_name), '^%?custom[-_]call|[ =]custom-call\('),
+            contains(_known_name(layer), 'custom-call'),
+            _source_line(nki_source_location, bir_debug_info_source_location) IS NULL
         ) AS is_unknown
-    FROM _place_work($window)
-    WHERE engine IN ('Tensor', 'Vector', 'Scalar', 'GpSimd') AND counted > 0
+    FROM places
+    WHERE engine IN ('Tensor', 'Vector', 'Scalar', 'GpSimd') AND NOT is_wait(opcode) AND NOT _is_setup(opcode)
 ),
 counts AS (
     SELECT

@@ -163,6 +163,10 @@ def test_every_command_flag_and_public_name_is_documented():
         ["--workspace", "nowhere", "sql", "a", TOTAL],
         ["-f", "csv", "sql", "{}", TOTAL],
         ["sql", "{}", TOTAL, "--workspace"],
+        ["report", "{}", "-f", "json"],
+        ["report", "{}", "--format", "csv"],
+        ["report", "{}", "--execution", "7"],
+        ["report", "{}", "--execution", "seven"],
     ],
 )
 def test_the_shortcut_does_what_the_full_parser_does(cli, export, monkeypatch, arguments):
