@@ -75,7 +75,7 @@ def predict(
     reasons = [f"{some(which)} cannot be replayed. {why}" for why, which in problems.items()]
     if sum(map(len, problems.values())) == len(traces):
         raise UsageError(" ".join(reasons))
-    _check_found(selectors, mended, found, names)
+    _check_found(selectors, mended, found, names, window)
     for reason in reasons:
         warn(reason)
     return [tuple(row.get(column) for column in COLUMNS) for row in rows]
@@ -122,7 +122,9 @@ def _check_found(
     mended: Sequence[str],
     found: set[Selector | str],
     names: Mapping[str, set[str]],
+    window: Window,
 ) -> None:
+    is_part = bool(given(window).keys() & {"start_ts", "end_ts"})
     wanted = [(each, each.kind, each.name) for each in selectors]
     for key, kind, name in (*wanted, *((rule, "finding", rule) for rule in mended)):
         if key in found:
@@ -130,7 +132,9 @@ def _check_found(
         known = sorted(names[kind])
         if known:
             advice = did_you_mean(name, known) or f" It has {some(known)}."
+        elif is_part:
+            advice = ""
         else:
             advice = f" It has none{f': {_REMEDIES[kind]}' if kind in _REMEDIES else ''}."
-        suffix = " that can be replayed" * (kind == "finding")
+        suffix = " that can be replayed" * (kind == "finding") + " in that window" * is_part
         raise NotFoundError(f"The kernel has no {kind} {name}{suffix}.{advice}")

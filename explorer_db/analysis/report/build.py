@@ -36,7 +36,8 @@ def build_report(
     diagnoses = diagnose_traces(results, causal_thresholds(rules, thresholds), meanwhile)
     diagnosed = path_findings(diagnoses, rules, params, results, origin)
     diagnosed |= traffic_bounds(rules, thresholds, results, origin, diagnoses)
-    diagnosed |= bound_findings(rules, thresholds, results, origin, diagnoses.made)
+    settled = {*diagnoses.made, *diagnoses.outside}
+    diagnosed |= bound_findings(rules, thresholds, results, origin, settled)
     outcomes = check(rules, thresholds, results, origin, diagnosed)
     findings = ranked(outcomes)
     # A trace that has a critical path is summed up by that, in the verdict.

@@ -19,14 +19,20 @@ _NO_INSTRUCTIONS = "It has no instructions."
 
 @dataclass(frozen=True)
 class Diagnoses:
-    """By the trace's name. `shortfalls` says why each of the others has none."""
+    """By the trace's name. `shortfalls` says why each of the others has none.
+
+    The traces `outside` have no part of their kernel in the window.
+    """
 
     made: dict[str, "Diagnosis"] = field(default_factory=dict)
     shortfalls: dict[str, str] = field(default_factory=dict)
+    outside: list[str] = field(default_factory=list)
 
     def cautions(self) -> list[str]:
         """Say what the findings of device traces rest on, where that is not all of a trace."""
-        lines = []
+        lines = (
+            [f"The kernel of {some(self.outside)} is outside the window."] if self.outside else []
+        )
         for why in dict.fromkeys(self.shortfalls.values()):
             names = [name for name, own in self.shortfalls.items() if own == why]
             whose = (
@@ -96,9 +102,11 @@ def _diagnose(
     for name, tables in results.each_trace(whole):
         if (kernel := Kernel.of(tables)) is None:
             found.shortfalls[name] = _NO_INSTRUCTIONS
+        elif not kernel.length_ns:
+            found.outside.append(name)
         elif shortfall := kernel.graph.shortfall:
             found.shortfalls[name] = shortfall
-        elif kernel.length_ns:
+        else:
             diagnosis = summarise(kernel, thresholds)
             if diagnosis.shortfall:
                 found.shortfalls[name] = diagnosis.shortfall

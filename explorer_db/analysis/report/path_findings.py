@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from explorer_db.analysis.causal.summary import Diagnosis
 
 _PLACE = ("place", "source_line", "tensor", "layer", "engine", "opcode", "pattern")
+_OUTSIDE = "The kernel does not run in that window."
 _PATH_QUERY = "critical_path"
 _OWN_QUERIES = {"tensors", "tiles", "throttling"}
 """These show more of a finding than its steps on the path do."""
@@ -51,6 +52,9 @@ def path_findings(
             if finding.status != "unknown":
                 finding = replace(finding, query=query, command=command, whatif=whatif)
             found[name, trace] = finding
+    for trace in diagnoses.outside:
+        for rule in filter(lambda rule: rule.on_path, rules.values()):
+            found[rule.name, trace] = Finding(rule.name, rule.title, "unknown", trace, _OUTSIDE)
     return found
 
 

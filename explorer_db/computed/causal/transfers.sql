@@ -25,6 +25,8 @@ SELECT
     queue_idx::INTEGER AS lane, queue_type, coalesce(edge_id, timed_id) AS trigger_id, _tensor_name(variable) AS tensor,
     try_cast(regexp_extract(semaphore_id, '\d+') AS INTEGER) AS semaphore, is_load, is_store, transfer_bytes,
     coalesce(read_bytes, transfer_bytes) AS read_bytes,
+    -- A broadcast's outermost step is 0.
+    if(regexp_matches(read_steps, '\b0\]+$'), try_cast(regexp_extract(read_shape, '(\d+)\]+$', 1) AS BIGINT), 1) AS copies,
     contains(concat(source, dest), 'VIRTUAL') AS is_scratch,
     nullif(if(is_store, read_num_sbuf_partitions, write_num_sbuf_partitions), 0)::INTEGER AS partitions,
     try_cast(regexp_extract(if(is_store, write_shape, read_shape), '\d+') AS BIGINT) AS run_bytes

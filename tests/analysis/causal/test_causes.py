@@ -10,7 +10,7 @@ from tests.computed.causal.worked import EXECUTION, Worked, op
 
 THRESHOLDS = causal_thresholds(load_rules([]), {})
 MATMUL = "id static_id engine opcode start_ts end_ts partition_dimension free_dimension raw_flops"
-TRANSFER = "id start_ts end_ts variable queue_idx source dest transfer_bytes"
+TRANSFER = "id start_ts end_ts variable queue_idx source dest transfer_bytes read_shape read_steps"
 
 
 def diagnosis(trace, *rules):
@@ -55,18 +55,21 @@ def test_full_tiles_that_stream_few_columns_waste_the_engine():
     assert matmuls(64).saving_ns is None
 
 
-def reloads(size, moves):
-    """Each of `moves` is a load or a store of the whole tensor."""
+def reloads(size, moves, shape="[[8192, 128]]", steps="[[1, 8192]]", held=None):
+    """Each of `moves` is a load or a store of `size` bytes, which the tensor holds by default."""
     ends = {"load": ("[[INPUT]]", "[SB]"), "store": ("[[SB]]", "[OUTPUT]")}
     times = [(50 + n, n * 1000 + 100, n * 1000 + 900) for n in range(len(moves))]
     trace = Worked(
         *(op("Sync", "DMA_DIRECT2D", start - 100, start - 50) for _, start, _ in times),
         op("Vector", "MEMSET", 0, 10),
         ExecutionInfo=(EXECUTION, (0, 0, len(moves) * 1000, "m")),
-        TensorInfo=("variable_name size", ("x", size)),
+        TensorInfo=("variable_name size", ("x", held or size)),
         DmaPacketAggregated=(
             TRANSFER,
-            *((*each, "x", 0, *ends[move], size) for each, move in zip(times, moves, strict=True)),
+            *(
+                (*each, "x", 0, *ends[move], size, shape, steps)
+                for each, move in zip(times, moves, strict=True)
+            ),
         ),
         DmaPacket=("packet_aggregation_id start_ts end_ts engine_idx", *((*t, 0) for t in times)),
         Flow=(
@@ -80,6 +83,12 @@ def reloads(size, moves):
 def test_a_tensor_that_is_stored_between_loads_is_not_reloaded():
     assert reloads(1 << 20, ["load"] * 4).cause.row["reload_factor"] == 4
     assert reloads(1 << 20, ["store", "load"] * 4).saving_ns is None
+
+
+def test_a_row_that_is_broadcast_in_parts_is_not_reloaded():
+    parts = 1 << 20, ["load"] * 4, "[[8192, 128]]", "[[1, 0]]"
+    assert reloads(*parts, held=4 * 8192).saving_ns is None
+    assert reloads(*parts, held=8192).cause.row["reload_factor"] == 4
 
 
 def test_one_load_of_more_than_sbuf_holds_is_a_bound():

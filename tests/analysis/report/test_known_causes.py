@@ -8,6 +8,7 @@ from functools import cache
 import pytest
 
 import explorer_db
+from explorer_db.errors import NotFoundError
 from tests.captures import CAPTURES
 
 pytestmark = pytest.mark.real
@@ -175,3 +176,14 @@ def test_a_joint_saving_says_so_when_it_passes_over_a_bound():
     made = report(V6 / "baseline_bf16_s512/vendor.json")
     assert made.fired[0].rule not in made.together.rules
     assert "Of the findings that can be replayed, the first three together" in made.verdict
+
+
+def test_a_window_in_the_runtimes_prologue_has_no_finding():
+    with explorer_db.open(FUSED) as profile:
+        [start] = profile.sql("SELECT kernel_start_ts FROM ExecutionInfo").kernel_start_ts
+        made = profile.report(charts=False, end_ts=int(start) - 1000)
+        with pytest.raises(NotFoundError, match="no tensor kernel_out in that window"):
+            profile.whatif(remove="tensor=kernel_out", end_ts=int(start) + 1)
+    assert not made.fired
+    assert "is outside the window" in made.cautions[0]
+    assert {each.status for each in made.findings if each.rule == "saturation"} == {"unknown"}

@@ -89,7 +89,7 @@ def reloads(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
     known = dict(zip(*(c.to_pylist() for c in kernel.trace.rows(_SIZES).columns), strict=True))
     sizes = np.array([known.get(name) or np.inf for name in steps.tensor.names])
     key = steps.tensor.codes * (steps.core.max() + 1) + steps.core
-    loaded = np.bincount(key, steps.numbers("read_bytes") * loads)
+    loaded = np.bincount(key, steps.numbers("read_bytes") / steps.numbers("copies").clip(1) * loads)
     # What is stored between loads is new data.
     stored = _by_tensor(steps, steps.numbers("transfer_bytes"), steps.flags("is_store"))
     needed = np.maximum(sizes[steps.tensor.codes], stored)
