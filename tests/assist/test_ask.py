@@ -44,7 +44,7 @@ def test_without_a_winner_nothing_is_run(stored, profile, capsys, tmp_path):
     assert main(["ask", str(stored), "memory", "-o", str(tmp_path / "rows.csv")]) == 2
     out, err = capsys.readouterr()
     assert (out, list(tmp_path.iterdir())) == ("", [])
-    assert all(text in err for text in ("Nothing was run", "memory_growth"))
+    assert all(text in err for text in ("Nothing was run", "memory_timeline"))
     with pytest.raises(explorer_db.UsageError, match="1 to 2,000 characters"):
         profile.ask(" \n")
 

@@ -12,6 +12,7 @@ import duckdb
 import pytest
 
 import explorer_db
+from explorer_db.computed.registry import COMPUTED
 
 ARCHIVE = Path(__file__).with_name("format-1.tar.xz")
 SHA256 = "478cd0b88ff5c2a72dd90d6316ad92ed9c0d3c1d95a8e6b2ddc48617d306309f"
@@ -51,7 +52,8 @@ def test_every_row_of_the_file_is_there(stored):
     del expected["SchemaFields"]  # It describes the tables as this release shows them.
     with explorer_db.open("single", workspace=stored) as profile:
         for table, (sql, digest) in expected.items():
-            assert profile.page_sql(sql).rows == [digest], table
+            if digest[0] or table not in COMPUTED:  # An empty one may now be computed.
+                assert profile.page_sql(sql).rows == [digest], table
 
 
 def test_every_row_of_the_parts_is_there(stored):
@@ -60,7 +62,8 @@ def test_every_row_of_the_parts_is_there(stored):
     with explorer_db.open("split", workspace=stored) as profile:
         counts = profile.tables().set_index("name").rows
     for table in parts[0].keys() - {"IngestIssue", "SchemaFields"}:  # These are not the parts' own.
-        assert counts[table] == sum(part[table][1][0] for part in parts), table
+        if (count := sum(part[table][1][0] for part in parts)) or table not in COMPUTED:
+            assert counts[table] == count, table
 
 
 @pytest.mark.parametrize("name", ["single", "split"])

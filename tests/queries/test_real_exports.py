@@ -100,5 +100,6 @@ def test_a_lone_summary_shows_its_stored_figures(path):
     with explorer_db.open(path) as profile:
         [ours] = run(profile, "summary")
     assert (ours.pop("basis"), ours.pop("flops_basis")) == ("stored summary", "adjusted")
+    assert (ours.pop("kernel_time"), ours.pop("runtime_time_percent")) == (None, None)
     del ours["trace"]
     assert ours == {name: theirs[name] for name in ours}

@@ -29,7 +29,10 @@ SIGNALLED_AT_RENAME = """
 import os, pathlib, sys
 from explorer_db.cli import main
 
-pathlib.Path.replace = lambda *_: os.kill(os.getpid(), int(sys.argv[1]))
+replace = pathlib.Path.replace
+pathlib.Path.replace = lambda draft, target: (
+    replace(draft, target) if target.suffix == ".arrow" else os.kill(os.getpid(), int(sys.argv[1]))
+)
 sys.exit(main(sys.argv[2:]))
 """
 

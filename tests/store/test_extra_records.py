@@ -22,8 +22,9 @@ def test_the_rows_move_to_their_tables_and_no_field_is_lost(tmp_path):
                 (90, 'NkiKernelCallSites', '{"parent_framework_ids":["42"]}'),
                 (90, 'CompilerFlags', '{"name":"O","default":"1","set":false}'),
                 (90, 'novel', '{}')""")
+    own = "HbmAllocation JOIN (SELECT trace_id FROM Trace WHERE name = 'system') USING (trace_id)"
     columns = "start_ts, tracking_id, virtual_address, extra_attributes_json"
-    assert ask(path, f"SELECT {columns} FROM HbmAllocation ORDER BY 1") == [
+    assert ask(path, f"SELECT {columns} FROM {own} ORDER BY 1") == [
         (2**53 + 1, 7, None, None),
         (None, None, None, '{"start_ts":"soon","novel":1}'),
     ]

@@ -57,7 +57,9 @@ def test_a_raw_capture_and_its_export_get_the_same_report(folder):
     raw, exported = outcomes(folder), outcomes(export)
     told = [rule for rule in raw if "unknown" not in (raw[rule].status, exported[rule].status)]
     assert len(told) >= 7
-    for rule in told:
+    # Without the names of tensors, what `spills` finds is put down to `excess_reads`.
+    assert exported["excess_reads"].status in (raw["spills"].status, "unknown")
+    for rule in {*told} - {"excess_reads"}:
         assert raw[rule].status == exported[rule].status, rule
     ours, theirs = ({f.label: f.value for f in report(s).figures} for s in (folder, export))
     shared = ours.keys() & theirs.keys()

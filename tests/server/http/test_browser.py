@@ -76,7 +76,7 @@ def test_from_an_upload_to_a_source_line_and_a_csv(viewer, tmp_path):
         page.get_by_role("link", name="Open its summary").click()
 
     report = reply.value.json()
-    first = report["findings"][:5]
+    first = [each for each in report["findings"] if each["status"] == "fired"][:5]
     savings = [
         f"about {format_value(each['recoverable_ns'], 'ns')} "
         f"({format_value(each['share'], 'fraction')})"
@@ -89,9 +89,10 @@ def test_from_an_upload_to_a_source_line_and_a_csv(viewer, tmp_path):
     chart.scroll_into_view_if_needed()
     expect(chart).to_contain_text("Tensor, core 0")
 
-    stalls = next(finding for finding in first if finding["rule"] == "stalls")
-    line = stalls["place"].rpartition(" at ")[2]
-    page.locator(".finding", has_text="Stalls").get_by_role("link", name="Timeline").click()
+    line = next(each for each in first if each["rule"] == "activation_tables")["source_line"]
+    page.locator(".finding", has_text="Activation tables").get_by_role(
+        "link", name="Timeline"
+    ).click()
     expect(page.locator("[data-matches]")).to_have_text(re.compile(r"^\d[\d,]* match"))
     assert viewer.state["line"] == line
 
@@ -104,7 +105,7 @@ def test_from_an_upload_to_a_source_line_and_a_csv(viewer, tmp_path):
 
     viewer.button("Next match").click()
     details = page.get_by_label("Event details")
-    expect(details).to_contain_text("GpSimd")
+    expect(details).to_contain_text("Scalar")
     details.locator("a[data-link=source]").click()
     current = page.get_by_role("table", name="Source lines").locator("tr[aria-current=true]")
     expect(current).to_contain_text(f"statement_{line.rpartition(':')[2]}()")

@@ -114,7 +114,9 @@ def dma_efficiency(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
     slow = 1 / factor <= np.where(is_short, 1 - limits["gap"], _SLOW_SHARE)
     slow &= free & (steps.numbers("transfer_bytes") > _START_UP_BYTES)
     if not slow.any():
-        return Cause("The DMA engines move packets near their sustained rate.")
+        share = limits["sustained"] or kernel.hardware["sustained_share"]
+        rate = format_value(kernel.hardware["dma_peak"] * share, "bytes/s")
+        return Cause(f"The DMA engines move packets near their sustained rate, {rate} in all.")
     own, names = _of_first_tensor(kernel, slow)
     busy = kernel.graph.busy_ns[own]
     evidence = (

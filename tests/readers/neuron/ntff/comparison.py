@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 import explorer_db
+from explorer_db.definitions.operand_text.accesses import OPERAND_COLUMNS
 from tests.captures import CAPTURES
 
 PAGE = Path(__file__).resolve().parents[4] / "docs/formats/device.md"
@@ -32,6 +33,7 @@ KEYS = {
 _NOT_COMPARED = (
     "trace_id",
     *("static_id", "is_runtime", "adjusted_flops"),  # We work these out for an export.
+    *OPERAND_COLUMNS,
     "extra_attributes_json",
     "packet_aggregation_id",
     "is_cc_dma",

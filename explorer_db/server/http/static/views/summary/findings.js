@@ -7,8 +7,9 @@ import { findingLinks } from "./links.js";
 const MINOR_SHARE = 0.01;
 const SHOWN_AT_FIRST = 5;
 
-export function isMajor({ status, share }) {
-  return status === "fired" && (share === null || share >= MINOR_SHARE);
+export function isMajor({ status, share, whatif }) {
+  // A small gain that was replayed still has a known cause.
+  return status === "fired" && (share === null || share >= MINOR_SHARE || whatif !== null);
 }
 
 export function findingList(report) {
