@@ -43,7 +43,7 @@ surface: .venv/.test
 	$(BIN)/python -m tests.compatibility.surface
 
 bench: .venv/.test
-	$(BIN)/python -m benchmarks $(CASES)
+	$(BIN)/python -m benchmarks $(CASES) $(if $(SCALE),--scale $(SCALE)) $(if $(WORK),--work "$(WORK)")
 
 lock: .venv/.lint
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt

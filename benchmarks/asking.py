@@ -1,9 +1,12 @@
-"""Asks one question and times it, after imports: `python -m benchmarks.asking WAY ARGUMENT...`.
+"""Asks one question and times it, after imports: `python -P asking.py WAY ARGUMENT...`.
 
-Prints a JSON object with the seconds taken and the answer.
+Prints a JSON object with the seconds taken and the answer. It also runs against the release, so it
+uses only the public API.
 """
 
+import importlib
 import json
+import pkgutil
 import sys
 import time
 import warnings
@@ -15,41 +18,25 @@ import pandas as pd
 import pyarrow.parquet  # noqa: F401 (pandas would import it on the clock)
 
 import explorer_db
-import explorer_db.analysis.report.build
-import explorer_db.api.open
 
-_PASS = """
-    SELECT count(*), sum(greatest(end_ts - greatest(start_ts, reach), 0))
-    FROM (
-        SELECT engine, start_ts, end_ts, max(end_ts) OVER (
-            PARTITION BY engine ORDER BY start_ts ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-        ) AS reach
-        FROM Instruction
-    )
-    GROUP BY engine
-"""
+_PRELOADED = ("api", "analysis", "query")
 
 
 def _connect(profile: str) -> duckdb.DuckDBPyConnection:
     return duckdb.connect(profile, read_only=True).execute("SET enable_progress_bar = false")
 
 
-def one_pass(profile: str) -> int:
-    """Find each engine's busy time with DuckDB alone. Return the number of instructions."""
-    with _connect(profile) as connection:
-        return sum(count for count, _ in connection.execute(_PASS).fetchall())
+def _preload() -> None:
+    for name in _PRELOADED:
+        package = importlib.import_module(f"explorer_db.{name}")
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            importlib.import_module(module.name)
 
 
-def group_by(profile: str) -> tuple[int, float, float]:
-    """Return the number of instructions, and the median wall and CPU seconds of a group-by."""
-    query = "SELECT count(*), engine, opcode, sum(duration_ns) FROM Instruction GROUP BY ALL"
-    costs = []
-    with _connect(profile) as connection:
-        for _ in range(5):
-            wall, cpu = time.perf_counter(), time.process_time()
-            rows = connection.execute(query).fetchall()
-            costs.append((time.perf_counter() - wall, time.process_time() - cpu))
-    return sum(row[0] for row in rows), *sorted(costs)[len(costs) // 2]
+def instructions(profile: str) -> int:
+    """Count the instructions."""
+    with explorer_db.open(profile) as opened:
+        return int(opened.sql("SELECT count(*) FROM Instruction").iloc[0, 0])
 
 
 def to_parquet(profile: str, path: str) -> None:
@@ -101,10 +88,11 @@ def report(profile: str) -> dict[str, int]:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     ways: list[Callable[..., object]] = [
-        *(one_pass, group_by, to_parquet, names),
+        *(instructions, to_parquet, names),
         *(saved, engines, pandas_engines, report),
     ]
     [way] = [way for way in ways if way.__name__ == sys.argv[1]]
+    _preload()
     wall, cpu = time.perf_counter(), time.process_time()
     answer = way(*sys.argv[2:])
     costs = {"wall_s": time.perf_counter() - wall, "cpu_s": time.process_time() - cpu}

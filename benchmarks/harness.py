@@ -20,8 +20,18 @@ EXPLORER_DB = (PYTHON, "-m", "explorer_db")
 
 Command = Sequence[str | Path]
 
-_REPOSITORY = Path(__file__).resolve().parents[1]
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+@dataclass(frozen=True)
+class Version:
+    """A version of explorer-db, and the folder from which it is imported."""
+
+    name: str
+    root: Path
+
+
+WORKING_TREE = Version("explorer-db", Path(__file__).resolve().parents[1])
 
 
 @dataclass(frozen=True)
@@ -59,22 +69,43 @@ class Bench:
 
     def scratch(self) -> tempfile.TemporaryDirectory[str]:
         """Return a folder for a contender's output, on the same disk as the inputs."""
+        self.work.mkdir(parents=True, exist_ok=True)
         return tempfile.TemporaryDirectory(dir=self.work)
 
-    def ingest(self, path: Path) -> Measurement:
+    def rounds(self, count: int) -> int:
+        """Return how often to repeat a measurement: once, where the inputs are scaled down."""
+        return count if self.scale >= 1 else 1
+
+    def uncached(self, command: Command, version: Version = WORKING_TREE) -> Measurement:
+        """Measure a command with an empty cache."""
+        with self.scratch() as cache:
+            return measure(command, version, EXPLORER_DB_CACHE=cache)
+
+    def ingest(self, path: Path, *flags: str, version: Version = WORKING_TREE) -> Measurement:
         """Measure `explorer-db ingest` with its default settings, into an empty workspace."""
         with self.scratch() as workspace:
-            cost = measure([*EXPLORER_DB, "ingest", path, "--workspace", workspace])
+            command = [*EXPLORER_DB, "ingest", path, *flags, "--workspace", workspace]
+            cost = self.uncached(command, version)
             stored = sum(file.stat().st_size for file in Path(workspace).rglob("*.duckdb"))
         return replace(cost, stored_bytes=stored)
 
 
-def measure(command: Command) -> Measurement:
+def environment(version: Version, **variables: str) -> dict[str, str]:
+    """Return the variables with which Python imports that version, if it starts in its root."""
+    return {**os.environ, "PYTHONPATH": str(version.root), **variables}
+
+
+def measure(command: Command, version: Version = WORKING_TREE, **variables: str) -> Measurement:
     """Run a command to its end. If it fails, so does the benchmark."""
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         started = time.perf_counter()
         process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=out, stderr=err, cwd=_REPOSITORY
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=out,
+            stderr=err,
+            cwd=version.root,
+            env=environment(version, **variables),
         )
         _, status, usage = os.wait4(process.pid, 0)
         wall_s = time.perf_counter() - started

@@ -55,8 +55,8 @@ if __name__ == "__main__":
         "synthetic": synthetic,
         "real": real,
         "pytorch": pytorch_inputs.repeated,
-        "synthetic-ntff": ntff_inputs.synthetic,
         "one-execution": ntff_inputs.one_execution,
         "real-ntff": ntff_inputs.real,
+        "ranks": ntff_inputs.ranks,
     }
     makers[maker](Path(output), float(megabytes) * MB, *arguments)

@@ -22,17 +22,6 @@ _JITTER = 0.05
 _GAP_PS = 50_000_000
 
 
-def synthetic(folder: Path, size: float) -> None:
-    """Write as many executions as fill the size."""
-    folder.mkdir(exist_ok=True)
-    trace, probe = folder / "profile.ntff", Workload(executions=8)
-    write_ntff(Session([probe]), trace)
-    executions = round(probe.executions * size / trace.stat().st_size)
-    session = Session([Workload(executions=max(1, executions))])
-    write_ntff(session, trace)
-    write_neff(session.models[probe.uuid], folder / "model.neff")
-
-
 def one_execution(folder: Path, size: float) -> None:
     """Write one execution that fills the size."""
     folder.mkdir(exist_ok=True)
@@ -73,12 +62,12 @@ def real(folder: Path, size: float, original: str, seed: int = 0) -> None:
                 file.write(moved.tobytes())
 
 
-def ranks(folder: Path, count: int, original: str) -> None:
+def ranks(folder: Path, size: float, original: str, count: str) -> None:
     """Write a trace for each rank, eight to a process's folder, where the NEFF lies too."""
-    for rank in range(count):
+    for rank in range(int(count)):
         process = folder / f"i-0{rank // 64:016x}_pid_{1000 + rank // 8}"
         process.mkdir(parents=True, exist_ok=True)
-        real(process, 0, original, seed=rank)
+        real(process, size / int(count), original, seed=rank)
         (process / "profile.ntff").rename(process / f"model_vnc_{rank % 8}.ntff")
 
 

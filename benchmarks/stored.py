@@ -1,55 +1,57 @@
 """Stored profiles, for the cases that measure questions, and a way to time a question."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harness import EXPLORER_DB, PYTHON, Bench, Measurement, measure
-from tests.captures import CAPTURES
+from benchmarks.harness import (
+    EXPLORER_DB,
+    PYTHON,
+    WORKING_TREE,
+    Bench,
+    Measurement,
+    Version,
+    measure,
+)
+from benchmarks.repeated_trace import real_capture
 
 # The records of this kernel's 442 instructions, with their packets and semaphores, fill 51 kB.
-_REAL = CAPTURES / "device/trn2-v6/fused_fp32_s512"
+_REAL = "device/trn2-v6/fused_fp32_s512"
 _MEGABYTES = 2300
+_ASKING = (PYTHON, "-P", Path(__file__).with_name("asking.py"))
 
 
-@dataclass(frozen=True)
-class Stored:
-    """The profile's file, what to call it, and the cost of one running-maximum pass over it."""
-
-    path: Path
-    label: str
-    one_pass: Measurement
-
-
-def ask(way: str, *arguments: str | Path, rounds: int = 1) -> tuple[Measurement, Any]:
+def ask(
+    bench: Bench, way: str, *arguments: str | Path, rounds: int = 1, version: Version = WORKING_TREE
+) -> tuple[Measurement, Any]:
     """Run a function of `benchmarks.asking`. Return its median cost, less start-up, and answer."""
     runs = []
-    for _ in range(rounds):
-        process = measure([PYTHON, "-m", "benchmarks.asking", way, *arguments])
+    for _ in range(bench.rounds(rounds)):
+        process = bench.uncached([*_ASKING, way, *arguments], version)
         told = json.loads(process.stdout)
         runs.append((replace(process, wall_s=told["wall_s"], cpu_s=told["cpu_s"]), told["answer"]))
-    return sorted(runs, key=lambda run: run[0].wall_s)[rounds // 2]
+    return sorted(runs, key=lambda run: run[0].wall_s)[len(runs) // 2]
 
 
-def profile_path(bench: Bench, name: str) -> Path:
-    """Return where the profile of that name is kept."""
-    return bench.work / "stored" / f"{name}.duckdb"
+def profile_path(bench: Bench, name: str, version: Version = WORKING_TREE) -> Path:
+    """Return where a version's profile of that name is kept."""
+    return bench.work / "stored" / version.name / f"{name}.duckdb"
 
 
-def stored_path(bench: Bench) -> Path:
+def stored_path(bench: Bench, version: Version = WORKING_TREE) -> Path:
     """Ingest a real kernel's trace, repeated, unless an earlier run did."""
-    if not _REAL.exists():
-        raise SystemExit("This case needs the real captures: set REFERENCE_DATA.")
-    path = profile_path(bench, f"instructions-{bench.scale:g}")
+    path = profile_path(bench, f"instructions-{bench.scale:g}", version)
     if not path.exists():
-        folder = bench.input("real-ntff", _MEGABYTES, _REAL.resolve(), suffix=".fused")
-        measure([*EXPLORER_DB, "ingest", folder, "--name", path.stem, "--workspace", path.parent])
+        folder = bench.input("real-ntff", _MEGABYTES, real_capture(_REAL), suffix=".fused")
+        place = ("--name", path.stem, "--workspace", path.parent)
+        measure([*EXPLORER_DB, "ingest", folder, *place], version)
     return path
 
 
-def stored(bench: Bench) -> Stored:
-    """Return that profile, and time the pass over it."""
-    path = stored_path(bench)
-    one_pass, instructions = ask("one_pass", path, rounds=3)
-    return Stored(path, f"real, repeated, {instructions / 1e6:.1f}M instructions", one_pass)
+@cache
+def stored_label(bench: Bench) -> str:
+    """Describe that profile."""
+    _, instructions = ask(bench, "instructions", stored_path(bench))
+    return f"real, repeated, {instructions / 1e6:.1f}M instructions"

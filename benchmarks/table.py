@@ -41,6 +41,12 @@ def time_at_most(limit: float, ours: Measurement, baseline: Measurement) -> Targ
     return Target(f"{ratio:.2f}x the baseline's time, at most {limit:g}x", ratio <= limit)
 
 
+def times_as_fast(factor: float, ours: Measurement, baseline: Measurement) -> Target:
+    """Compare wall times, the other way up."""
+    ratio = baseline.wall_s / ours.wall_s
+    return Target(f"{ratio:.2f}x as fast, at least {factor:g}x", ratio >= factor)
+
+
 def memory_under(megabytes: int, ours: Measurement) -> Target:
     """Hold the peak resident memory against a limit."""
     return Target(f"under {megabytes} MB", ours.peak_bytes < megabytes * MB)

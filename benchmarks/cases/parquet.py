@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import EXPLORER_DB, PYTHON, Bench, measure, medians
-from benchmarks.stored import stored
+from benchmarks.stored import stored_path
 from benchmarks.table import Row, time_at_most
 
 _ROUNDS = 5
@@ -69,7 +69,7 @@ def _folder(bench: Bench) -> Path:
     """Copy the stored profile's tables out in the vendor's layout, unless an earlier run did."""
     folder = bench.work / f"parquet-{bench.scale:g}"
     if not folder.exists():
-        profile, partial = stored(bench).path, folder.with_name(f"{folder.name}.partial")
+        profile, partial = stored_path(bench), folder.with_name(f"{folder.name}.partial")
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir()
         tables = ("Instruction", "Metadata", "ExecutionInfo", *_ROLLUPS)

@@ -1,40 +1,34 @@
-"""400 MB of PyTorch trace, nesting included, against HolisticTraceAnalysis; then 4 GB alone."""
+"""400 MB of PyTorch trace, nesting and flows included, against `json` and pandas."""
 
-import sys
 from collections.abc import Iterator
+from pathlib import Path
 
-from benchmarks.harness import MB, Bench, measure
-from benchmarks.peers import peer_python
-from benchmarks.table import Row, Target, memory_under
-from tests.captures import CAPTURES
+from benchmarks.harness import MB, PYTHON, Bench, measure
+from benchmarks.repeated_trace import real_capture
+from benchmarks.table import Row, memory_under, times_as_fast
 
-_MEGABYTES = 400
-_TIMES_AS_FAST = 10
-_REAL = CAPTURES / "framework/hta/ns_resolution_trace/rank-0.Apr_03_18_51_38.1102.pt.trace.json.gz"
-_HTA = """
-import os, sys
-from hta.trace_analysis import TraceAnalysis
-analysis = TraceAnalysis(trace_files={0: sys.argv[1]}, trace_dir=os.path.dirname(sys.argv[1]))
-assert len(analysis.t.get_trace(0))
+MEGABYTES = 400
+_REAL = "framework/hta/ns_resolution_trace/rank-0.Apr_03_18_51_38.1102.pt.trace.json.gz"
+_PANDAS = """
+import json, os, sys
+import pandas
+with open(sys.argv[1], encoding="utf-8") as file:
+    events = pandas.DataFrame(json.load(file)["traceEvents"])
 os._exit(0)  # Freeing millions of objects is no part of loading them.
 """
 
 
+def trace(bench: Bench, megabytes: int = MEGABYTES) -> tuple[Path, str]:
+    """Return a real GPU trace that is repeated, and what to call it."""
+    path = bench.input("pytorch", megabytes, real_capture(_REAL))
+    return path, f"real, repeated, {path.stat().st_size / MB:.0f} MB"
+
+
 def run(bench: Bench) -> Iterator[Row]:
-    """Measure both on a real GPU trace that is repeated."""
-    if not _REAL.exists():
-        print("No real captures (set REFERENCE_DATA): no PyTorch trace to load.", file=sys.stderr)
-        return
-    path = bench.input("pytorch", _MEGABYTES, _REAL.resolve())
-    label = f"real, repeated, {path.stat().st_size / MB:.0f} MB"
-    python = peer_python(bench, "HolisticTraceAnalysis==0.5.0")
-    baseline = measure([python, "-c", _HTA, path.resolve()])
-    yield Row(label, "HolisticTraceAnalysis 0.5.0", baseline)
+    """Measure whole processes."""
+    path, label = trace(bench)
+    baseline = measure([PYTHON, "-c", _PANDAS, path])
+    yield Row(label, "json + pandas", baseline)
     ours = bench.ingest(path)
-    ratio = baseline.wall_s / ours.wall_s
-    speed = Target(f"{ratio:.1f}x as fast, at least {_TIMES_AS_FAST}x", ratio >= _TIMES_AS_FAST)
-    yield Row(label, "explorer-db ingest", ours, (speed, memory_under(600, ours)))
-    path = bench.input("pytorch", 10 * _MEGABYTES, _REAL.resolve())
-    ours = bench.ingest(path)
-    label = f"real, repeated, {path.stat().st_size / MB:.0f} MB"
-    yield Row(label, "explorer-db ingest", ours, [memory_under(1000, ours)])
+    targets = times_as_fast(2.2, ours, baseline), memory_under(600, ours)
+    yield Row(label, "explorer-db ingest", ours, targets)

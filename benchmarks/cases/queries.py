@@ -1,49 +1,36 @@
-"""Saved queries on 20 million instructions, against a running-maximum pass and against pandas."""
+"""Saved queries on 20 million instructions, against the release's."""
 
 from collections.abc import Iterator
 
-from benchmarks.harness import Bench
-from benchmarks.stored import Stored, ask, stored
-from benchmarks.table import Row, Target, time_at_most
+from benchmarks.harness import WORKING_TREE, Bench, Measurement, median
+from benchmarks.release import release
+from benchmarks.stored import ask, stored_label, stored_path
+from benchmarks.table import Row, time_at_most
 
-_PASSES = 2
+_MAX_SLOWDOWN = 1.3
 _SLOWEST_SHOWN = 5
-_TIMES_PANDAS = 10
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    """Time everything inside its process, after imports."""
-    profile = stored(bench)
-    yield from _slowest(profile)
-    yield from _against_pandas(profile)
+    """Run every saved query of the release. Show the slowest, and the most slowed."""
+    old, label = release(bench), stored_label(bench)
+    paths = {version: stored_path(bench, version) for version in (old, WORKING_TREE)}
 
+    def once(name: str) -> list[Measurement]:
+        return [ask(bench, "saved", path, name, version=own)[0] for own, path in paths.items()]
 
-def _slowest(profile: Stored) -> Iterator[Row]:
-    """Run every saved query. Show the slowest, and any other that misses the target."""
-    yield Row(profile.label, "one running-maximum pass", profile.one_pass)
-    _, names = ask("names")
-    costs = {name: ask("saved", profile.path, name)[0] for name in names}
-    for place, name in enumerate(sorted(names, key=lambda name: -costs[name].wall_s), 1):
-        target = time_at_most(_PASSES, costs[name], profile.one_pass)
-        if place <= _SLOWEST_SHOWN or not target.met:
-            contender = f"`{name}`, number {place} of {len(names)} by time"
-            yield Row(profile.label, contender, costs[name], [target])
+    def both(name: str) -> list[Measurement]:
+        runs = [once(name)]
+        if runs[0][1].wall_s > _MAX_SLOWDOWN * runs[0][0].wall_s:  # Noise alone can do that.
+            runs += [once(name) for _ in range(bench.rounds(3) - 1)]
+        return [median(own) for own in zip(*runs, strict=True)]
 
-
-def _against_pandas(profile: Stored) -> Iterator[Row]:
-    parquet = profile.path.with_suffix(".parquet")
-    if not parquet.exists():
-        partial = parquet.with_suffix(".partial")
-        ask("to_parquet", profile.path, partial)
-        partial.rename(parquet)
-    theirs, expected = ask("pandas_engines", parquet, rounds=3)
-    ours, active = ask("engines", profile.path, rounds=3)
-    # The ingest merges in picoseconds, whereas each instruction's row is cut to nanoseconds.
-    if active.keys() != expected.keys() or any(
-        abs(active[engine] - ns) > rows for engine, (ns, rows) in expected.items()
-    ):
-        raise SystemExit(f"`engines` gives {active}, but pandas {expected}.")
-    speed = theirs.wall_s / ours.wall_s
-    target = Target(f"{speed:.1f}x as fast, at least {_TIMES_PANDAS}x", speed >= _TIMES_PANDAS)
-    yield Row(profile.label, "pandas, merging the instructions from Parquet", theirs)
-    yield Row(profile.label, "`engines`", ours, [target])
+    _, names = ask(bench, "names", version=old)
+    costs = {name: both(name) for name in names[: max(2, round(len(names) * bench.scale))]}
+    most_slowed = max(costs, key=lambda name: costs[name][1].wall_s / costs[name][0].wall_s)
+    for place, name in enumerate(sorted(costs, key=lambda name: -costs[name][1].wall_s), 1):
+        before, ours = costs[name]
+        target = time_at_most(_MAX_SLOWDOWN, ours, before)
+        if place <= _SLOWEST_SHOWN or name == most_slowed or not target.met:
+            yield Row(label, f"{old.name} `{name}`", before)
+            yield Row(label, f"`{name}`, number {place} of {len(costs)} by time", ours, [target])

@@ -23,7 +23,7 @@ def _report(bench: Bench, ranks: int) -> Measurement:
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         measure([PYTHON, "-m", "benchmarks.job_inputs", path, str(ranks)])
-    cost, traces = ask("report", path, rounds=3)
+    cost, traces = ask(bench, "report", path, rounds=3)
     if traces != dict.fromkeys(("device", "system", "framework"), ranks):
         raise SystemExit(f"{path} should have three traces for each of {ranks} ranks: {traces}")
     return cost

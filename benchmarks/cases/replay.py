@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.cases.program import MEGABYTES
 from benchmarks.harness import EXPLORER_DB, Bench, measure
 from benchmarks.stored import profile_path, stored_path
 from benchmarks.table import Row, Target, memory_under, time_at_most
 
-_MEGABYTES = 464
-"""Of NTFF, for an execution of 544,000 instructions."""
 _REMOVE = ("--remove", "engine=DMA")
 
 
 def run(bench: Bench) -> Iterator[Row]:
     """Time whole processes."""
-    small, large = (_one_execution(bench, size) for size in (_MEGABYTES / 4, _MEGABYTES))
+    small, large = (_one_execution(bench, size) for size in (MEGABYTES / 4, MEGABYTES))
     quarter = measure([*EXPLORER_DB, "whatif", small, *_REMOVE])
     yield Row("synthetic, one execution, 136,000 instructions", "explorer-db whatif", quarter)
     label = "synthetic, one execution, 544,000 instructions"

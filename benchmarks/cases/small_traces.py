@@ -40,4 +40,4 @@ def _made(bench: Bench, count: int) -> Path:
 if __name__ == "__main__":
     from benchmarks.ntff_inputs import ranks
 
-    ranks(Path(sys.argv[1]), int(sys.argv[2]), str(_REAL))
+    ranks(Path(sys.argv[1]), 0, str(_REAL), sys.argv[2])

@@ -1,4 +1,4 @@
-"""The timeline on 20 million instructions, and twenty clients at once, through the real server."""
+"""The timeline on 20 million instructions against the release's, and twenty clients at once."""
 
 import json
 import subprocess
@@ -10,16 +10,25 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
-from pathlib import Path
 from typing import Any
 
 import psutil
 
-from benchmarks.harness import EXPLORER_DB, MB, Bench, Measurement, median
-from benchmarks.stored import ask, stored_path
+from benchmarks.harness import (
+    EXPLORER_DB,
+    MB,
+    WORKING_TREE,
+    Bench,
+    Measurement,
+    Version,
+    environment,
+    median,
+)
+from benchmarks.release import release
+from benchmarks.stored import stored_label, stored_path
 from benchmarks.table import Row, Target, time_at_most
 
-_GROUP_BYS = 3
+_MAX_SLOWDOWN = 1.3
 _ZOOMS = (1, 10, 100, 1_000, 10_000, 100_000, 1_000_000)
 _PIXELS = 1200
 _CLIENTS = 20
@@ -65,17 +74,16 @@ class _Server:
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    """Both the server and the baseline have the profile open, and have read it once."""
-    path = stored_path(bench)
-    process, (instructions, wall_s, cpu_s) = ask("group_by", path)
-    baseline = Measurement(wall_s, cpu_s, process.peak_bytes, "", "")
-    label = f"real, repeated, {instructions / 1e6:.1f}M instructions"
-    yield Row(label, "one plain group-by", baseline)
-    with _serving(path) as server:
+    """Send the same requests to both servers, each on a profile that it stored."""
+    old, label = release(bench), stored_label(bench)
+    with _serving(bench, old) as released, _serving(bench, WORKING_TREE) as server:
         costs: list[Measurement] = []
-        with server.timed(costs):
-            lanes = _records(*server.post("run", query="timeline_tracks"))
-        yield Row(label, f"opening the profile and listing {len(lanes)} lanes", costs[0])
+        for each in (released, server):
+            with each.timed(costs):
+                lanes = _records(*each.post("run", query="timeline_tracks"))
+        work = f"opening the profile and listing {len(lanes)} lanes"
+        yield Row(label, f"{old.name}, {work}", costs[0])
+        yield Row(label, work, costs[1], [time_at_most(_MAX_SLOWDOWN, costs[1], costs[0])])
         first = min(int(lane["start_ts"]) for lane in lanes)
         length = max(int(lane["end_ts"]) for lane in lanes) - first
         windows = [
@@ -83,11 +91,13 @@ def run(bench: Bench) -> Iterator[Row]:
             for span in (max(length // zoom, 10) for zoom in _ZOOMS)
         ]
         for zoom, window in zip(_ZOOMS, windows, strict=True):
-            cost, size = _picture(server, window)
+            (baseline, _), (cost, size) = _picture(released, window), _picture(server, window)
+            yield Row(label, f"{old.name}, the timeline, zoomed {zoom:,}x", baseline)
             small = Target(f"{size / 1000:.0f} kB, under 1 MB", size < MB)
-            targets = [time_at_most(_GROUP_BYS, cost, baseline), small]
+            targets = [time_at_most(_MAX_SLOWDOWN, cost, baseline), small]
             yield Row(label, f"the timeline, zoomed {zoom:,}x", cost, targets)
-        yield Row(label, f"{_CLIENTS} clients, one endless query", *_crowd(server, windows))
+        if bench.scale >= 1:  # It lasts as long as the time limit, whatever the size.
+            yield Row(label, f"{_CLIENTS} clients, one endless query", *_crowd(server, windows))
 
 
 def _picture(server: _Server, window: dict[str, int]) -> tuple[Measurement, int]:
@@ -130,10 +140,20 @@ def _records(status: int, body: bytes) -> list[dict[str, Any]]:
 
 
 @contextmanager
-def _serving(path: Path) -> Iterator[_Server]:
+def _serving(bench: Bench, version: Version) -> Iterator[_Server]:
+    path = stored_path(bench, version)
     flags = f"--no-browser --port 0 --api-server-port 0 --time-limit {_TIME_LIMIT_S}".split()
     command = [*EXPLORER_DB, "view", *flags, "--workspace", str(path.parent)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with (
+        bench.scratch() as cache,
+        subprocess.Popen(
+            command,
+            stdout=subprocess.PIPE,
+            text=True,
+            cwd=version.root,
+            env=environment(version, EXPLORER_DB_CACHE=cache),
+        ) as process,
+    ):
         try:
             address = process.stdout.readline().strip() if process.stdout else ""
             if not address:

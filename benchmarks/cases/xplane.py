@@ -30,7 +30,7 @@ def run(bench: Bench) -> Iterator[Row]:
         bench.work.mkdir(parents=True, exist_ok=True)
         measure([PYTHON, "-m", "benchmarks.cases.xplane", path, str(copies)])
     label = f"real, repeated, {copies * _REAL_EVENTS:,} events, {path.stat().st_size / MB:.0f} MB"
-    label += f", median of {_ROUNDS}"
+    label += f", median of {bench.rounds(_ROUNDS)}"
     xprof = peer_python(bench, _XPROF).with_name("xprof")
     measure([xprof, "--help"])  # Its first start compiles its modules.
 
@@ -39,7 +39,7 @@ def run(bench: Bench) -> Iterator[Row]:
             (Path(folder) / "host.xplane.pb").hardlink_to(path)
             return measure([xprof, "create_events_db", f"--session_id={folder}"])
 
-    runs = [(theirs(), bench.ingest(path)) for _ in range(_ROUNDS)]
+    runs = [(theirs(), bench.ingest(path)) for _ in range(bench.rounds(_ROUNDS))]
     baseline, ours = map(median, zip(*runs, strict=True))
     yield Row(label, "xprof create_events_db", baseline)
     yield Row(label, "explorer-db ingest", ours, [time_at_most(1, ours, baseline)])
