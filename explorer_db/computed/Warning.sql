@@ -33,5 +33,4 @@ found AS (
     FROM _hbm_transfers() WHERE hbm_bytes IS NULL HAVING count(*) > 0
 )
 SELECT 'Missing Data' AS category, message FROM found
-WHERE _is_raw_trace()
 ORDER BY message

@@ -34,9 +34,13 @@ class Computation:
     kind: str = "device"
     follows_window: bool = False
     """Its rows depend on the window of the saved query or report that reads them."""
+    only_if: str = ""
+    """SQL for a cheap condition on the trace, without which the tables have no rows."""
 
     def run(self, trace: TraceTables) -> Mapping[str, "pa.Table | str"]:
         """Return each table's rows, or a query for them. A table that is left out has none."""
+        if self.only_if and not len(trace.rows(f"SELECT 1 WHERE {self.only_if}")):
+            return {}
         if self.source.endswith(".sql"):
             [table] = self.tables
             return {table: (Path(__file__).parent / self.source).read_text(encoding="utf-8")}

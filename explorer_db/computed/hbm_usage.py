@@ -17,7 +17,7 @@ _PACKETS = """
         coalesce(hbm_bytes, transfer.transfer_bytes, packet.transfer_bytes) AS hbm_size
     FROM _kernel_packets() AS packet
     LEFT JOIN _hbm_transfers() AS transfer ON transfer.id = packet_aggregation_id
-    WHERE _is_raw_trace() AND start_ts IS NOT NULL AND packet.transfer_bytes > 0
+    WHERE start_ts IS NOT NULL AND packet.transfer_bytes > 0
         AND (transfer.id IS NOT NULL OR _is_payload(queue_type, packet.transfer_bytes))
     ORDER BY transfer.id, start_ts, end_ts, size"""
 

@@ -11,11 +11,11 @@ COMPUTATIONS: tuple[Computation, ...] = (
     # A line for each.
     Computation("dma_usage", ("DmaUsage",)),
     Computation("DmaUsageSummary.sql", ("DmaUsageSummary",)),
-    Computation("hbm_usage", ("HbmUsage",)),
+    Computation("hbm_usage", ("HbmUsage",), only_if="_is_raw_trace()"),
     Computation("PendingDma.sql", ("PendingDma",)),
     Computation("on_chip_usage", ("SbufUsage", "PsumUsage")),
     Computation("sbuf_allocation", ("SbufAllocation",)),
-    Computation("Warning.sql", ("Warning",)),
+    Computation("Warning.sql", ("Warning",), only_if="_is_raw_trace()"),
 )
 
 COMPUTED = {table: each for each in COMPUTATIONS for table in each.tables}
