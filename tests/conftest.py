@@ -27,21 +27,62 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 SLOW_FILES = {
-    *("test_operand_text", "test_operand_text_real", "test_without_neff"),
-    "test_vendor_command_lines",
-    *("test_whatif", "test_whatif_real", "test_replay_properties"),
-    "test_path_captures",
-    *("test_known_causes", "test_collective_waits"),
-    *("test_kernel_and_regions", "test_real_kernel_windows", "test_kernel_window"),
-    *("test_browser", "test_cluster", "test_examples", "test_fuzz", "test_durability"),
-    *("test_export_tables", "test_raw_sources", "test_named_values"),
-    *("test_graph", "test_missing_rows", "test_real_graphs", "test_critical_path"),
+    "test_browser",
+    "test_captures",
     "test_chosen_execution",
-    *("test_real_series", "test_live_data"),
-    *("test_export", "test_captures", "test_planted", "test_planted_job"),
+    "test_cluster",
+    "test_collective_waits",
+    "test_critical_path",
+    "test_durability",
+    "test_examples",
+    "test_export",
+    "test_export_lake",
+    "test_export_perfetto",
+    "test_export_raw",
+    "test_export_tables",
+    "test_exports",
+    "test_fuzz",
+    "test_graph",
+    "test_in_viewer",
+    "test_incomplete_runs",
+    "test_kernel_and_regions",
+    "test_kernel_window",
+    "test_known_causes",
+    "test_live_data",
+    "test_missing_rows",
+    "test_named_values",
+    "test_operand_text",
+    "test_operand_text_real",
+    "test_outputs_spare_inputs",
+    "test_path_captures",
+    "test_planted",
+    "test_planted_job",
+    "test_raw_sources",
+    "test_real",
+    "test_real_graphs",
+    "test_real_kernel_windows",
+    "test_real_series",
+    "test_replay_properties",
+    "test_round_trip",
+    "test_schema_12",
+    "test_shutdown",
+    "test_umask",
+    "test_vendor_command_lines",
+    "test_vendor_rows",
+    "test_view_command",
+    "test_whatif",
+    "test_whatif_real",
+    "test_without_neff",
 }
 """These drive a browser, a cluster or the manual's examples, or make many exports or reports."""
-LONG_FILES = {"test_cluster", "test_examples", "test_real", "test_tools"}
+LONG_FILES = {
+    "test_browser",
+    "test_cluster",
+    "test_examples",
+    "test_export",
+    "test_real",
+    "test_tools",
+}
 """These go first, so that no worker ends the run alone on one of them."""
 
 
@@ -71,15 +112,30 @@ def workspace(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def without_summary(request, monkeypatch):
-    """Spare each tiny ingest the derived Summary, whose planning is most of its cost.
+    """Spare each tiny ingest the derived summaries, whose planning is most of its cost.
 
     It must not reach a capture that other tests find in the cache, as a real one is.
     """
     from explorer_db.ingestion import rollups
 
     if not request.node.get_closest_marker("real"):
-        others = [each for each in rollups._ROLLUPS if each[0] != "Summary"]
+        others = [each for each in rollups._ROLLUPS if each[0] not in ("Summary", "OpcodeSummary")]
         monkeypatch.setattr(rollups, "_ROLLUPS", others)
+
+
+@pytest.fixture
+def without_series(request, monkeypatch):
+    """Leave empty the tables that an export would compute, for tests that read none of them.
+
+    Their empty rows are cached too, so the capture must be one that no other test reads them from.
+    """
+    from explorer_db.computed.base import Computation
+
+    run = Computation.run
+    if not request.node.get_closest_marker("real"):
+        monkeypatch.setattr(
+            Computation, "run", lambda self, trace: run(self, trace) if self.follows_window else {}
+        )
 
 
 @pytest.hookimpl(tryfirst=True)

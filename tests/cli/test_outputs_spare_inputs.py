@@ -15,6 +15,8 @@ from explorer_db.store.paths import PARTS_MARKER
 from tests.captures import CAPTURES
 from tests.tiny import write_tiny
 
+pytestmark = pytest.mark.usefixtures("without_summary", "without_series")
+
 TRACE = json.dumps({"traceEvents": [{"ph": "X", "name": "a", "ts": 1, "dur": 2}]}).encode()
 ONE = "SELECT 1 AS one"
 

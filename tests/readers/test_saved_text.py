@@ -9,6 +9,8 @@ from explorer_db.errors import InputError
 from explorer_db.io.encoding import encoding_of
 from tests.readers.loaded import ask, losses
 
+pytestmark = pytest.mark.usefixtures("without_summary")
+
 SUMMARY = {"total_time": 2.5e-05, "hbm_read_bytes": 2048000}
 EVENTS = [{"timestamp": 10 * n, "duration": 4, "opcode": "MATMUL"} for n in range(9)]
 DEVICE = json.dumps({"instruction": EVENTS, "summary": [SUMMARY]})

@@ -10,6 +10,8 @@ from explorer_db.cli import main
 from explorer_db.store.parts import locked
 from tests.tiny import write_tiny
 
+pytestmark = pytest.mark.usefixtures("without_summary", "without_series")
+
 
 @pytest.fixture
 def umask():

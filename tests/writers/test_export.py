@@ -118,6 +118,7 @@ def test_one_trace_is_one_folder_with_even_its_empty_tables(capture, tmp_path):
     assert "CpuUsage.parquet" not in names(output)
 
 
+@pytest.mark.usefixtures("without_series")
 def test_several_profiles_get_a_folder_each(capture, tmp_path):
     stored = explorer_db.ingest(capture, "before").path
     shutil.copy(stored, stored.with_stem("after"))
@@ -126,6 +127,7 @@ def test_several_profiles_get_a_folder_each(capture, tmp_path):
     assert names(output / "after") == names(capture)
 
 
+@pytest.mark.usefixtures("without_series")
 def test_processes_are_merged_into_one_system_profile(tmp_path):
     for pid, first, last in ((1, 900, 2000), (2, 1000, 10000)):
         content = {
@@ -144,6 +146,7 @@ def test_processes_are_merged_into_one_system_profile(tmp_path):
     assert merged["system_profile_metadata"] == [{"first_ts_ns": "900", "last_ts_ns": "10000"}]
 
 
+@pytest.mark.usefixtures("without_series")
 def test_what_a_layout_cannot_hold_is_named(tmp_path):
     (tmp_path / "odd.json").write_text('{"instruction": [{"timestamp": 1}], "novel": [{"a": 1}]}')
     with pytest.warns(ExplorerWarning, match=r"no place for ExtraRecord \(novel\)"):
@@ -152,6 +155,7 @@ def test_what_a_layout_cannot_hold_is_named(tmp_path):
 
 @pytest.mark.filterwarnings("ignore::explorer_db.errors.ExplorerWarning")
 @pytest.mark.parametrize("to", LAYOUTS)
+@pytest.mark.usefixtures("without_series")
 def test_the_losses_of_the_source_go_with_it(spoiled, tmp_path, to):
     with pytest.warns(ExplorerWarning, match="as incomplete as its source"):
         output = export(spoiled, tmp_path / "out", to)
@@ -178,6 +182,7 @@ def test_names_stay_inside_the_output_and_apart():
     ]
 
 
+@pytest.mark.usefixtures("without_series")
 def test_an_earlier_export_is_replaced_only_by_force(tiny, earlier, tmp_path):
     output = shutil.copytree(earlier, tmp_path / "out")
     with explorer_db.open(tiny) as profile:
@@ -190,6 +195,7 @@ def test_an_earlier_export_is_replaced_only_by_force(tiny, earlier, tmp_path):
 
 
 @pytest.mark.parametrize("was_export", [False, True])
+@pytest.mark.usefixtures("without_series")
 def test_a_folder_with_other_files_is_never_deleted(tiny, earlier, tmp_path, was_export):
     output = tmp_path / "out"
     shutil.copytree(earlier, output) if was_export else output.mkdir()
@@ -199,6 +205,7 @@ def test_a_folder_with_other_files_is_never_deleted(tiny, earlier, tmp_path, was
     assert (output / "notes.txt").read_text() == "mine"
 
 
+@pytest.mark.usefixtures("without_series")
 def test_the_source_and_stored_profiles_are_not_replaced(tiny, earlier, tmp_path):
     output = shutil.copytree(earlier, tmp_path / "out")
     with pytest.raises(UsageError, match="an input of this command"):
@@ -207,6 +214,7 @@ def test_the_source_and_stored_profiles_are_not_replaced(tiny, earlier, tmp_path
         export(tiny, explorer_db.ingest(tiny, "kept").path, "json", force=True)
 
 
+@pytest.mark.usefixtures("without_series")
 def test_a_failure_leaves_the_old_output_and_nothing_else(tiny, tmp_path, monkeypatch):
     def fill_the_disk(_, path, _recordings):
         path.write_text("{")

@@ -1,7 +1,6 @@
 """Every table of the vendor's schema goes into each kind of export, and comes back the same."""
 
 import json
-from collections import Counter
 
 import duckdb
 import pyarrow.parquet as pq
@@ -30,7 +29,7 @@ def vendor_row(table):
 
 
 def newer_rows(source):
-    return {name: found for name, found in rows(source).items() if name in NEWER_TABLES}
+    return rows(source, but=all_tables().keys() - {*NEWER_TABLES})
 
 
 @pytest.fixture(scope="module")
@@ -48,8 +47,9 @@ def raw(tmp_path_factory):
 @pytest.mark.parametrize("to", LAYOUTS)
 def test_the_newer_tables_read_back_the_same(newer, tmp_path, to):
     output = export(newer, tmp_path / "out", to)
-    assert [sum(found.values()) for found in newer_rows(newer).values()] == [1] * 10
-    assert newer_rows(output) == newer_rows(newer)
+    expected = newer_rows(newer)
+    assert [sum(found.values()) for found in expected.values()] == [1] * 10
+    assert newer_rows(output) == expected
     assert ask(output, "SELECT section FROM ExtraRecord") == losses(output) == []
     if to == "json":
         [record] = json.loads((output / "system_profile.json").read_bytes())["HbmAllocation"]
@@ -86,8 +86,9 @@ def test_a_raw_trace_reads_back_with_its_computed_tables(raw, tmp_path, to):
     assert sorted(ask(output, counts)) == sorted(ask(raw, counts))
     for table in vendor_tables():
         if table.name in (*COMPUTED, "InstructionSemaphore", "InstructionAccess", "ExecutionInfo"):
-            sql = f"SELECT to_json(t) FROM (SELECT * EXCLUDE trace_id FROM {table.name}) t"
-            assert Counter(ask(output, sql)) == Counter(ask(raw, sql)), table.name
+            own = f"SELECT * EXCLUDE trace_id FROM {table.name}"
+            sql = f"SELECT sum(hash(to_json(t))) FROM ({own}) t"
+            assert ask(output, sql) == ask(raw, sql), table.name
 
 
 @pytest.mark.real

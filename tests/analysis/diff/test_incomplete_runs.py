@@ -11,7 +11,10 @@ from explorer_db.synth.raw.capture import write_raw
 from explorer_db.synth.workload import Workload
 from tests.readers.loaded import ask
 
-pytestmark = pytest.mark.filterwarnings("ignore::explorer_db.ExplorerWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::explorer_db.ExplorerWarning"),
+    pytest.mark.usefixtures("without_series"),
+]
 
 
 @pytest.fixture(scope="module")

@@ -16,6 +16,8 @@ from tests.cli.conftest import cli, export  # noqa: F401 (fixtures)
 from tests.server.http.clients import client_of
 from tests.server.http.test_view_command import tiny, view  # noqa: F401 (fixtures)
 
+pytestmark = pytest.mark.usefixtures("without_series")
+
 # ruff: noqa: F811
 STORE = ("--ingest-only", "--display-name", "p")
 MODEL = 14382885777943380728

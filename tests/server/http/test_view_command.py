@@ -22,6 +22,8 @@ from tests.captures import CAPTURES
 from tests.cli.conftest import cli, export  # noqa: F401 (fixtures)
 from tests.server.http.clients import ENDLESS, TOTAL, ask, client_of, total
 
+pytestmark = pytest.mark.usefixtures("without_series")
+
 ANY_PORTS = ("--port", "0", "--api-server-port", "0")
 
 

@@ -29,10 +29,12 @@ def test_a_trace_alone_gives_what_it_gives_with_its_neff(path, tmp_path):
         assert not rows(alone, "FROM NeffHeader")
         assert not rows(paired, "FROM Instruction WHERE is_runtime <> (compiler_pc IS NULL)")
         for sql in (TRANSFERS, MARKS):
-            assert rows(alone, sql) == rows(paired, sql)
+            assert alone.arrow(sql).read_all().equals(paired.arrow(sql).read_all()), sql
         [exact], [stored] = (rows(each, "FROM Summary") for each in (paired, alone))
         [shown] = alone.run("summary").to_dict("records")
-        static = rows(alone, "FROM DmaPacketAggregated WHERE block_id IS NOT NULL")
+        static = rows(
+            alone, "SELECT transfer_bytes FROM DmaPacketAggregated WHERE block_id IS NOT NULL"
+        )
 
     for figures in (stored, shown):
         for name in ("mfu_estimated_percent", "mbu_estimated_percent", "hbm_read_bytes"):
