@@ -8,7 +8,7 @@ PROTOC := $(BIN)/python -m grpc_tools.protoc -Iexplorer_db/codecs/protobuf/messa
 # Modules are compiled on first import, rather than all of them at install.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-all lint wheel lowest protos docs surface bench lock
+.PHONY: demo test test-slow test-all lint wheel lowest protos docs surface bench fuzz lock
 
 demo: .venv/.base
 	$(BIN)/explorer-db demo
@@ -49,7 +49,10 @@ surface: .venv/.test
 bench: .venv/.test
 	$(BIN)/python -m benchmarks $(CASES) $(if $(SCALE),--scale $(SCALE)) $(if $(WORK),--work "$(WORK)")
 
-lock: .venv/.lint
+fuzz: .venv/.fuzz
+	$(BIN)/python -m tests.fuzz.guided $(TARGETS) $(if $(SCALE),--scale $(SCALE)) $(if $(SEED),--seed $(SEED))
+
+lock: .venv/.lint .venv/.fuzz
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
 
 # Only `lint` needs Node.
@@ -66,6 +69,10 @@ $(BIN)/python:
 .venv/.test: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[test]'
 	touch .venv/.base $@
+
+.venv/.fuzz: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[test,fuzz]'
+	touch .venv/.base .venv/.test $@
 
 .venv/.lint: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[test,lint]'

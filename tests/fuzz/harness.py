@@ -80,10 +80,12 @@ class Campaign:
         return self._target.mutate(rng, self.samples[number % len(self.samples)])
 
     def outcome(self, number):
-        mutant = self.mutant(number)
+        return self.judged(self.mutant(number), number % len(self.samples))
+
+    def judged(self, mutant, sample):
         outcome = self._judge(mutant.files)
         if mutant.must_notice and outcome.kind == "loaded":
-            before = self.unchanged(number % len(self.samples)).rows
+            before = self.unchanged(sample).rows
             if outcome.rows < before:
                 return Outcome("silent loss", detail=f"{outcome.rows} of {before} rows")
         return outcome

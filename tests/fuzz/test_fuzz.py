@@ -4,6 +4,7 @@ import pytest
 
 from tests.fuzz.harness import Campaign, targets
 from tests.fuzz.oracle import ALLOWED
+from tests.fuzz.parsers import PARSERS
 
 RUNS = [
     pytest.param(target, whole, count, id=target.name + "-whole" * whole)
@@ -22,3 +23,10 @@ def test_a_mutant_is_loaded_or_refused_clearly(target, whole, count, tmp_path):
     for number in range(count):
         outcome = campaign.outcome(number)
         assert outcome.kind in ALLOWED, f"mutant {number}: {outcome.cause}\n{outcome.detail}"
+
+
+@pytest.mark.parametrize("name", PARSERS)
+def test_the_seeds_of_the_guided_fuzzer_are_sound(name):
+    parser = PARSERS[name]
+    assert {parser.check(seed) for seed in parser.seeds()} == {"loaded"}
+    assert max(map(len, parser.seeds())) <= parser.max_bytes
