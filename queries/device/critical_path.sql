@@ -10,7 +10,7 @@
 -- @param events BIGINT = 999999999: [count] Take at most this many steps of the path, the latest.
 -- @param top BIGINT = 50: [count] How many rows to show for each trace.
 -- @column trace: The trace's name.
--- @column unit: An engine, DMA, or runtime.
+-- @column unit: An engine, DMA or runtime, or `unknown` for waits of unknown cause before these steps.
 -- @column opcode: The instructions' operation.
 -- @column tensor: The tensor of the transfers, or of those that the instructions start.
 -- @column source_line: The line of the instructions, or of those that started the transfers.
@@ -36,16 +36,16 @@ WITH segments AS (
 ),
 steps AS (
     SELECT
-        trace_id, node, min(first_ts) AS first_ts, sum(length_ns) AS whole_ns,
+        trace_id, node, kind = 'unknown' AS is_unknown, min(first_ts) AS first_ts, sum(length_ns) AS whole_ns,
         coalesce(sum(length_ns) FILTER (kind = 'work'), 0) AS work_ns,
         coalesce(sum(length_ns) FILTER (kind = 'unknown'), 0) AS unknown_ns,
         count(*) OVER (PARTITION BY trace_id) > $events AS is_cut
-    FROM segments GROUP BY trace_id, node
+    FROM segments GROUP BY trace_id, node, is_unknown
     QUALIFY row_number() OVER (PARTITION BY trace_id ORDER BY min(first_ts) DESC, node DESC) <= $events
 ),
 totals AS (
     SELECT
-        trace_id, if($each_step AND in_kernel, (first_ts, node), NULL) AS step, if(in_kernel, unit, 'runtime') AS unit,
+        trace_id, if($each_step AND in_kernel, (first_ts, node), NULL) AS step, CASE WHEN NOT in_kernel THEN 'runtime' WHEN is_unknown THEN 'unknown' ELSE unit END AS unit,
         if(in_kernel, opcode, NULL) AS opcode, tensor, if(in_kernel, source_line, NULL) AS source_line, is_cut,
         execution_index AS execution, count(*) AS steps, sum(work_ns)::BIGINT AS time_ns,
         sum(whole_ns - work_ns)::BIGINT AS wait_ns, sum(steps.unknown_ns)::BIGINT AS unknown_ns, min(first_ts) AS began_ts

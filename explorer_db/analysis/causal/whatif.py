@@ -29,6 +29,7 @@ COLUMNS = {
 """The type and unit of each."""
 _NO_INSTRUCTIONS = "It has no instructions: give the NTFF, or a full export."
 _OUTSIDE = "Its kernel does not run in that execution or window."
+_MOSTLY = 0.5
 _INCOMPLETE = "Events are missing from it."
 _NEEDS_DEBUG = "compile with XLA_IR_DEBUG=1 XLA_HLO_DEBUG=1 NKI_DEBUG_INFO=True, and give the NEFF"
 _REMEDIES = {"tensor": "give the NEFF"} | dict.fromkeys(("line", "layer", "region"), _NEEDS_DEBUG)
@@ -76,9 +77,18 @@ def predict(
     if sum(map(len, problems.values())) == len(traces):
         raise UsageError(" ".join(reasons))
     _check_found(selectors, mended, found, names, window)
+    if held := [str(row["trace"]) for row in rows if _is_held(row.get("unknown_share"))]:
+        reasons.append(
+            f"In {some(held)}, most of the path is a wait that the trace does not explain. It "
+            "stays as it was, so work before it may gain more than is predicted."
+        )
     for reason in reasons:
         warn(reason)
     return [tuple(row.get(column) for column in COLUMNS) for row in rows]
+
+
+def _is_held(unknown_share: object) -> bool:
+    return isinstance(unknown_share, float) and unknown_share >= _MOSTLY
 
 
 def _kernel(tables: TraceTables) -> tuple[Kernel | None, str]:

@@ -100,9 +100,10 @@ def _diagnose(
 
     found = Diagnoses()
     for name, tables in results.each_trace(whole):
-        if (kernel := Kernel.of(tables)) is None:
+        kernel = Kernel.of(tables)
+        if kernel is None and not results.has_window:
             found.shortfalls[name] = _NO_INSTRUCTIONS
-        elif not kernel.length_ns:
+        elif kernel is None or not kernel.length_ns:
             found.outside.append(name)
         elif shortfall := kernel.graph.shortfall:
             found.shortfalls[name] = shortfall

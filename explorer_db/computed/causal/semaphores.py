@@ -20,6 +20,7 @@ EVENTS = 1 << 12
 """Events are numbered from here, after the semaphores."""
 _EARLY_NS = 100
 """An update can take effect this long before its instruction's recorded end."""
+_REMOTE_NS = 400
 _AT_LEAST, _EQUAL, _AT_MOST, _ADD, _SET = range(5)
 _READ, _TRANSFER = 1, 2
 _OPERATIONS = f"""
@@ -96,8 +97,9 @@ class Semaphores:
         self._values, self._period = _counted(self._updates)
         self._ended_by = self._tie(times)
         self.signaller = at(self._updates.step, self._ended_by)
-        self.is_untied = self._ended_by == NONE
         self._reached = changes.reached(waits.key, waits.value, steps.time[waits.step])
+        self._remote = _from_other_core(steps, waits.step, self._reached, self._ended_by == NONE)
+        self.is_untied = (self._ended_by == NONE) & (self._remote == NONE)
 
     def edges(self, origin: int) -> Iterator[Edges]:
         """Yield an edge from each update that a wait needed, unless another edge implies it."""
@@ -116,6 +118,11 @@ class Semaphores:
             latest, waits = latest[counts], tied[counts]
             landed = np.where(latest == last[counts], self._reached[waits], NONE)
             yield self._to_waiters(updates[latest], self.waits.step[waits], landed)
+
+        remote = self._remote != NONE
+        write, waiter = self._remote[remote], self.waits.step[remote]
+        delay = self._reached[remote] - steps.end[write]
+        yield Edges.of(Kind.SEMAPHORE, write, waiter, delay=delay)
 
         waiter, landed = self.waits.step[self.is_untied], self._reached[self.is_untied]
         delay = np.where(landed == NONE, steps.time[waiter], landed) - steps.execution.start
@@ -156,6 +163,21 @@ class Semaphores:
             holds &= (step == NONE) | (self._steps.time[step] <= self._steps.time[waits.step])
             ended_by[holds] = found[holds]
         return ended_by
+
+
+def _from_other_core(steps: Steps, waiter: Integers, landed: Integers, untied: Flags) -> Integers:
+    """Return the other core's WRITE that raised each untied wait's semaphore, or NONE.
+
+    That is how cores meet at a barrier. The change is recorded about 100 ns after the WRITE.
+    """
+    found = np.full(len(waiter), NONE)
+    is_write = steps.opcode.among(["WRITE"]) & (steps.transfer == NONE)
+    for core in np.unique(steps.core[waiter[untied]]):
+        own = np.flatnonzero(untied & (steps.core[waiter] == core) & (landed != NONE))
+        writes = np.flatnonzero(is_write & (steps.core != core))
+        last = at(writes, np.searchsorted(steps.start[writes], landed[own]) - 1)
+        found[own] = np.where(landed[own] - steps.end[last] <= _REMOTE_NS, last, NONE)
+    return found
 
 
 def _operations(trace: TraceTables, steps: Steps) -> Operations:

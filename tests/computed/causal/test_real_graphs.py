@@ -82,3 +82,15 @@ def test_two_dma_engines_predict_nearly_what_all_do(path, graph, monkeypatch):
     for change in (("DMA",), ("DMA", 2), ("Tensor",)):
         margin = 0.03 * Replay(whole).kernel_ns
         assert saving(few, *change) == pytest.approx(saving(whole, *change), abs=margin)
+
+
+@each_capture("device/trn2-v6/fused_bf16_s512/*.neff")
+def test_a_core_that_waits_at_a_barrier_is_held_by_the_other(path, graph):
+    """The runtime's prologue has one. Core 1 is there first, and waits on semaphore 1."""
+    found = graph(*raw_files(path.parent))
+    steps, waits = found.steps, found.semaphores.waits
+    [waiter] = waits.step[(waits.number == 1) & (steps.core[waits.step] == 1)]
+    blocker = found.source[found.blocker[waiter]]
+    assert (steps.core[blocker], steps.opcode.names[steps.opcode.codes[blocker]]) == (0, "WRITE")
+    assert found.waiting[waiter] > 4000
+    assert found.unknown[waiter] == 0

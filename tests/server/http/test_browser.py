@@ -78,7 +78,8 @@ def test_from_an_upload_to_a_source_line_and_a_csv(viewer, tmp_path):
     report = reply.value.json()
     first = [each for each in report["findings"] if each["status"] == "fired"][:5]
     savings = [
-        f"about {format_value(each['recoverable_ns'], 'ns')} "
+        f"{'at most' if each['basis'] == 'bound' else 'about'} "
+        f"{format_value(each['recoverable_ns'], 'ns')} "
         f"({format_value(each['share'], 'fraction')})"
         for each in first
     ]

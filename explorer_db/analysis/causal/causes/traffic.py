@@ -131,13 +131,13 @@ def _is_named(kernel: Kernel) -> bool:
 
 
 def _by_tensor(steps: Steps, values: Integers | Flags, chosen: Flags) -> Integers:
-    """Give each step the total over the chosen transfers of its tensor."""
-    totals = np.bincount(steps.tensor.codes, values * chosen, len(steps.tensor.names))
-    return totals.astype(np.int64)[steps.tensor.codes]
+    """Give each step the total over the chosen transfers of its tensor, on its core."""
+    key = steps.tensor.codes * (steps.core.max() + 1) + steps.core
+    return np.bincount(key, values * chosen).astype(np.int64)[key]
 
 
 def _round_trips(steps: Steps, free: Flags) -> Flags:
-    """The transfers of scratch tensors that are both stored and loaded."""
+    """The transfers of scratch tensors that one core both stores and loads."""
     scratch = steps.flags("is_scratch") & free & (steps.tensor.codes > 0)
     stores, loads = steps.flags("is_store"), steps.flags("is_load")
     both = (_by_tensor(steps, stores, scratch) > 0) & (_by_tensor(steps, loads, scratch) > 0)

@@ -153,7 +153,10 @@ def _reshaped(kernel: Kernel, transfers: Flags, how: str, *, spread: bool = Fals
     evidence += f". The saving is for {times} times fewer." if merged[own].max() > 1 else "."
     figures = {"transfers": count, "mean_transfer_bytes": mean}
     row = {**tensor_place(kernel, own), "pattern": access_pattern(steps, own), **figures}
-    return Cause(evidence, _merged(kernel, transfers, merged, spread=spread), row)
+    # Without names, they may be of different tensors, which cannot be merged.
+    return Cause(
+        evidence, _merged(kernel, transfers, merged, spread=spread), row, is_bound=not names
+    )
 
 
 def _merge_factor(steps: Steps, transfers: Flags) -> Floats:
