@@ -175,7 +175,7 @@ class Results:
             return []  # Planning the queries that it reads would cost more than running them.
         self._prepare(query, params)
         with query_errors(query.sql, f"{query.path}: "):
-            if query.subject == RULES or len(statements := split(query.sql)) != 1:
+            if query.subject == RULES or len(statements := split(query.sql, self._cursor)) != 1:
                 return self.fetch(query.sql, values)
             # DuckDB binds a SELECT twice, and this once.
             self._run(f"CREATE OR REPLACE TEMP TABLE selected AS {statements[0]}", values)
@@ -214,7 +214,7 @@ class Results:
         if table in self._stored:
             return table
         query = self.query(name)
-        if len(statements := split(query.sql)) != 1:
+        if len(statements := split(query.sql, self._cursor)) != 1:
             raise QueryError(f"{query.path}: A query that a report reads must be one statement.")
         if self._peers and self.reads_peers(name):
             self._store_arrow(table, self._peers.table(query, params))

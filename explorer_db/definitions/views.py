@@ -109,7 +109,9 @@ def view_definition(table: Table) -> str:
 def given_rows(table: str, rows: Sequence[Mapping[str, object]]) -> str:
     """Return a query for a few rows. DuckDB parses JSON far faster than a VALUES list."""
     structure = literal(json.dumps([all_tables()[table].types]))
-    return f"SELECT unnest(from_json({literal(json.dumps(rows))}, {structure}), recursive := true)"
+    # As an argument, the text would be parsed each time that the query is bound.
+    given = f"(SELECT {literal(json.dumps(rows))} AS given)"
+    return f"SELECT unnest(from_json(given, {structure}), recursive := true) FROM {given}"
 
 
 def _with_inputs(wanted: set[str] | None) -> list[Table]:

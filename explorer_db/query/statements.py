@@ -57,10 +57,11 @@ def _parser() -> duckdb.DuckDBPyConnection:
     return duckdb.connect(config={"threads": 1})
 
 
-def split(sql: str) -> list[str]:
-    """Return each statement of a script, as DuckDB's own parser divides it."""
+def split(sql: str, cursor: duckdb.DuckDBPyConnection | None = None) -> list[str]:
+    """Return each statement of a script. A `cursor` spares starting a database for its parser."""
     try:
-        return [statement.query for statement in parse(sql)]
+        statements = cursor.extract_statements(sql) if cursor else parse(sql)
+        return [statement.query for statement in statements]
     except duckdb.Error:  # Running it will explain what is wrong.
         return [sql]
 
