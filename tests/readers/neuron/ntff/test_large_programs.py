@@ -59,3 +59,11 @@ def test_the_bytes_of_the_programs_count_as_progress(load):
     counts = []
     slots = load(counts.append)
     assert sum(counts) == 64 * len(slots)
+
+
+def test_rows_that_are_taken_do_not_refer_to_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(spooled_table, "MAX_RESIDENT_BYTES", 0)
+    column = pa.array(["a", None, "b"]).dictionary_encode()
+    taken = spooled_table.SpooledTable(pa.table({"c": column}), tmp_path).read()["c"].take([2, 1])
+    assert taken.to_pylist() == ["b", None]
+    assert taken.chunk(0).dictionary.buffers()[2].address == column.dictionary.buffers()[2].address
