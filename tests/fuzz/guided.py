@@ -43,7 +43,10 @@ class _OnBytes:
         self._parser = PARSERS[name]
         self.seeds, self.max_bytes = self._parser.seeds(), self._parser.max_bytes
 
-    def mutate(self, data, max_size, _seed):
+    def mutate(self, data, max_size, seed):
+        """The corpus drifts towards noise, where no loss can hide, so often start from a seed."""
+        if seed % 2:
+            data = self.seeds[seed // 2 % len(self.seeds)]
         return atheris.Mutate(data, max_size)
 
     def outcome(self, data):
