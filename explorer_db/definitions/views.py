@@ -9,6 +9,7 @@ import duckdb
 
 from explorer_db.common.cancellation import fetch_all
 from explorer_db.common.sql import identifier, literal, words
+from explorer_db.definitions.narrow import NarrowTable
 from explorer_db.definitions.operand_text.accesses import OPERAND_COLUMNS, operand_columns
 from explorer_db.definitions.operand_text.row_values import (
     FIRST_HASHED_ID,
@@ -104,6 +105,18 @@ def view_definition(table: Table) -> str:
     """Return the statement that makes one of the views of `schemas/`."""
     columns = ", ".join(map(identifier, table.types))
     return f"CREATE OR REPLACE VIEW {table.name} ({columns}) AS {table.query}\n"
+
+
+def table_definition(name: str, types: Mapping[str, str]) -> str:
+    """Return the statement that creates a table with these columns."""
+    columns = ", ".join(f"{identifier(column)} {type}" for column, type in types.items())
+    return f"CREATE TABLE {name} ({columns})"
+
+
+def narrow_rows(narrow: NarrowTable, prefix: str) -> str:
+    """Return a query for the narrow rows of a table, with all its columns."""
+    values = {name: identifier(name) for name in all_tables()[narrow.name].types}
+    return f"SELECT {select_list({**values, **narrow.derived})} FROM {narrow.joined(prefix)}"
 
 
 def given_rows(table: str, rows: Sequence[Mapping[str, object]]) -> str:

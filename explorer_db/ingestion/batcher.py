@@ -28,7 +28,9 @@ def batchable(items: Iterable[Item]) -> Rows | None:
         if isinstance(item, Batch) and len(item.rows):
             from explorer_db.readers.common.typed_rows import cast_batch
 
-            if item.table == SPANS or (rows := cast_batch(item)) is None:
+            if item.table == SPANS or item.shared is not None:
+                return None
+            if (rows := cast_batch(item)) is None:
                 return None
             found.append((item.table, rows))
     return found

@@ -47,7 +47,8 @@ def check(connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]) 
             severity: Severity = "error" if message == LOST_FILE else "warning"
             issue = Issue("exported_loss", severity, message or "", loses_events=message == SAMPLED)
             by_id[trace_id].report(issue)
-    for table in sorted({table for trace in traces for table in trace.tables}):
+    # Narrow rows come from a decoder, which gives every span a start and an end in order.
+    for table in sorted({table for trace in traces for table in trace.tables - {*trace.narrow}}):
         for code, severity, condition, message in _checks_for(table):
             # One condition a query lets the files' statistics rule most blocks out.
             query = f"SELECT trace_id, count(*) FROM {table} WHERE {condition} GROUP BY ALL"

@@ -27,6 +27,7 @@ class Inserter:
 
     Without `trace_id`, the rows bring their own.
     `keep` gives the condition on batches that have these columns, if there is one.
+    `columns` is SQL for what is stored of them.
     """
 
     def __init__(
@@ -35,11 +36,12 @@ class Inserter:
         table: str,
         trace_id: int | None,
         keep: Callable[[Collection[str]], str | None],
+        columns: str = "*",
     ) -> None:
         self._writer = writer
         self._keep = keep
         self._table = table
-        self._added = "" if trace_id is None else f", {trace_id} AS trace_id"
+        self._columns = columns if trace_id is None else f"{columns}, {trace_id} AS trace_id"
 
     def select(self, query: str) -> int:
         """Insert the rows of a query."""
@@ -93,6 +95,6 @@ class Inserter:
         if text_columns and self._table == "Instruction":
             given = {name: identifier(name) for name in text_columns}
             query = f"SELECT {select_list(given | row_values(given))} FROM ({query})"
-        insert = f"INSERT INTO {ALIAS}.{self._table} BY NAME SELECT *{self._added} FROM ({query})"
+        insert = f"INSERT INTO {ALIAS}.{self._table} BY NAME SELECT {self._columns} FROM ({query})"
         [(count,)] = fetch_all(self._writer, insert)
         return int(count)

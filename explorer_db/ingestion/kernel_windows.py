@@ -44,13 +44,13 @@ def write_kernel_windows(
     loaded_views(connection, traces).expose(["ExecutionInfo"])  # Without the links just copied.
 
 
-def with_kernel_windows(runs: str, schema: str) -> str:
+def with_kernel_windows(runs: str, instructions: str, schema: str) -> str:
     """Return the rows `runs` of ExecutionInfo, of a file that was stored without the windows."""
     unlinked = f"SELECT trace_id FROM {schema}.IngestIssue WHERE code = 'neff_program_unlinked'"
     ids = f"""SELECT trace_id FROM {schema}.Trace ANTI JOIN ({unlinked}) USING (trace_id)
         WHERE is_sampled IS NOT TRUE"""
     sub_row = "TRY(extra_attributes_json ->> 'sub_row')"
-    ran = f"(FROM {schema}.Instruction WHERE {sub_row} IS DISTINCT FROM '1')"
+    ran = f"(FROM {instructions} WHERE {sub_row} IS DISTINCT FROM '1')"
     windows = _windows(f"{schema}.ExecutionInfo", ran, ids, _COMPILED)
     return f"""(SELECT * EXCLUDE (nth, first_ts, last_ts) REPLACE (
         coalesce(execution_index, nth) AS execution_index,

@@ -22,6 +22,7 @@ from explorer_db.ingestion.dedupe.removal import remove_duplicates
 from explorer_db.ingestion.dedupe.superseded import Superseded
 from explorer_db.ingestion.inserter import Inserter
 from explorer_db.ingestion.loaded_trace import SPANS, LoadedTrace
+from explorer_db.ingestion.narrow_rows import insert_narrow
 from explorer_db.ingestion.plan import Plan
 from explorer_db.ingestion.progress import ProgressMeter
 from explorer_db.ingestion.read_ahead import ReaderResources, TaskReader, read_tasks
@@ -181,7 +182,10 @@ class Loader:
             columns = self._writer.sql(item.select).columns
             if kept := filtering.condition(self._filters, trace.info.kind, item.table, columns):
                 item = replace(item, select=f"SELECT * FROM ({item.select}) WHERE {kept}")
-        if isinstance(item, Batch):
+        if isinstance(item, Batch) and item.shared is not None:
+            keep = partial(filtering.condition, self._filters, trace.info.kind, item.table)
+            count = insert_narrow(self._writer, trace, item, keep)
+        elif isinstance(item, Batch):
             count = inserter.in_order(item.rows)
         elif item.in_place and self._options.for_cache:
             [(count,)] = self._writer.execute(f"SELECT EXISTS ({item.select})").fetchall()

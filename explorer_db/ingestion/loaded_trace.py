@@ -1,15 +1,16 @@
 """What the loader knows of a trace while its profile is being written."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import duckdb
 
 from explorer_db.common.issues import Issue
 from explorer_db.common.sql import identifier
+from explorer_db.definitions.narrow import NARROW_TABLES
 from explorer_db.definitions.tables import Table, all_tables
-from explorer_db.definitions.views import Link, Views, union_all
+from explorer_db.definitions.views import Link, Views, narrow_rows, union_all
 from explorer_db.readers.base import TraceInfo
 from explorer_db.readers.traits import Traits
 
@@ -34,13 +35,17 @@ EVENT_KEYS: Mapping[str, tuple[str, tuple[str, ...]]] = {
 
 @dataclass
 class LoadedTrace:
-    """A trace, the tables that it has rows in, and its issues."""
+    """A trace, the tables that it has rows in, and its issues.
+
+    `narrow` has the tables that it stores narrow, each with its first key there.
+    """
 
     id: int
     info: TraceInfo
     format: str
     traits: Traits
     tables: set[str] = field(default_factory=set)
+    narrow: dict[str, int] = field(default_factory=dict)
     links: list[Link] = field(default_factory=list)
     issues: Counter[Issue] = field(default_factory=Counter)
     epoch_offset_ns: int | None = None
@@ -62,7 +67,7 @@ class LoadedTrace:
     def rows(self, table: str) -> str:
         """Return SQL for this trace's rows of a table, as they stand."""
         where = f" WHERE trace_id = {self.id}"
-        return f"({_rows(all_tables()[table], self.links, where)})"
+        return f"({_rows(all_tables()[table], self.links, self.narrow, where)})"
 
     def store_linked(self, connection: duckdb.DuckDBPyConnection, table: str) -> None:
         """Copy in a table's rows from files that were left in place, to be changed here."""
@@ -75,10 +80,14 @@ class LoadedTrace:
 def loaded_views(connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]) -> Views:
     """Return views of the tables being written, with the rows of files that were left in place."""
     links = [link for trace in traces for link in trace.links]
-    return Views(connection, lambda table: _rows(table, links))
+    narrow = {table for trace in traces for table in trace.narrow}
+    return Views(connection, lambda table: _rows(table, links, narrow))
 
 
-def _rows(table: Table, links: Sequence[Link], where: str = "") -> str:
+def _rows(table: Table, links: Sequence[Link], narrow: Collection[str], where: str = "") -> str:
     columns = ", ".join(map(identifier, table.types))
-    linked = (link.rows(link.trace_id) for link in links if link.table == table.name)
-    return union_all([f"SELECT {columns} FROM {ALIAS}.main.{table.name}{where}", *linked])
+    selects = [f"SELECT {columns} FROM {ALIAS}.main.{table.name}{where}"]
+    if table.name in narrow:
+        selects.append(narrow_rows(NARROW_TABLES[table.name], f"{ALIAS}.main.") + where)
+    selects += (link.rows(link.trace_id) for link in links if link.table == table.name)
+    return union_all(selects)

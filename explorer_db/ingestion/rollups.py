@@ -6,6 +6,7 @@ import duckdb
 
 from explorer_db.common.issues import Issue
 from explorer_db.definitions.macros import macros_for
+from explorer_db.definitions.narrow import NARROW_TABLES
 from explorer_db.definitions.views import Views
 from explorer_db.ingestion.loaded_trace import ALIAS, LoadedTrace
 from explorer_db.readers.filters import Filters
@@ -45,7 +46,7 @@ def write_rollups(
         elif table == "DmaActiveTime":  # Files left in place should answer at once.
             ids = sorted({*ids} - {trace.id for trace in traces if trace.links})
         elif table == "EngineSummary" and ids:
-            ids = sorted({*ids} & _large_traces(connection))
+            ids = sorted({*ids} & _large_traces(connection, traces))
         if ids and postpone:
             postponed.append(table)
             continue
@@ -59,10 +60,13 @@ def write_rollups(
     return postponed
 
 
-def _large_traces(connection: duckdb.DuckDBPyConnection) -> set[int]:
+def _large_traces(connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]) -> set[int]:
     """Return the traces with many instructions, not counting files that are left in place."""
-    query = f"SELECT trace_id FROM {ALIAS}.Instruction GROUP BY ALL HAVING count(*) >= ?"
-    return {id for (id,) in connection.execute(query, [_MANY_INSTRUCTIONS]).fetchall()}
+    sources = [f"{ALIAS}.Instruction"]
+    if any("Instruction" in trace.narrow for trace in traces):
+        sources.append(NARROW_TABLES["Instruction"].joined(f"{ALIAS}."))
+    query = f"SELECT trace_id FROM {{}} GROUP BY ALL HAVING count(*) >= {_MANY_INSTRUCTIONS}"
+    return {id for rows in sources for (id,) in connection.execute(query.format(rows)).fetchall()}
 
 
 def _whole_only(traces: Sequence[LoadedTrace], ids: list[int]) -> list[int]:

@@ -49,10 +49,15 @@ class TraceInfo:
 
 @dataclass(frozen=True)
 class Batch:
-    """Rows for a table: any of its columns but `trace_id`, by name."""
+    """Rows for a table: any of its columns but `trace_id`, by name.
+
+    With `shared`, it is in the form of `definitions/narrow.py`: `rows` are the events, and `shared`
+    has the rows that they are the first to point at. Keys count from 0 in each trace and table.
+    """
 
     table: str
     rows: pa.Table
+    shared: pa.Table | None = None
 
 
 @dataclass(frozen=True)

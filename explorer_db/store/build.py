@@ -24,6 +24,7 @@ from explorer_db.io.errors import cause_of, corrupt_input
 from explorer_db.io.files import InputFile
 from explorer_db.io.temporary import staging
 from explorer_db.store import layout
+from explorer_db.store.narrow_views import write_views
 from explorer_db.store.parts import delete_parts
 from explorer_db.store.paths import MANIFEST, PARTS_SUFFIX, name_taken, writable_by_duckdb
 from explorer_db.store.publish import publish
@@ -67,10 +68,11 @@ class ProfileWriter:
         lost = losses(connection)
 
         options.progress("Writing the profile", None)
+        narrow = write_views(connection, ALIAS, described=not options.for_cache)
         manifest = layout.Manifest(
             __version__,
             datetime.now(UTC).isoformat(timespec="seconds"),
-            layout.current_columns(),
+            layout.current_columns() | narrow,
             [link for trace in traces for link in trace.links],
             postponed,
             {trace.format: trace.traits for trace in traces} if options.for_cache else {},

@@ -1,7 +1,8 @@
 """The inside of a profile's file: its tables, and the record of what it is."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,14 +10,17 @@ from pathlib import Path
 
 import duckdb
 
-from explorer_db.common.sql import identifier, literal, unsupported_in_path
+from explorer_db.common.sql import literal, unsupported_in_path
+from explorer_db.definitions.narrow import NARROW_TABLES, narrow_form
 from explorer_db.definitions.tables import Table, stored_tables
-from explorer_db.definitions.views import Link, view_definition
+from explorer_db.definitions.views import Link, table_definition, view_definition
 from explorer_db.errors import StoreError
 from explorer_db.readers.traits import Traits
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Raised when a file would be misread by the release before. Added tables and columns are not."""
+WIDE_FORMAT_VERSION = 1
+"""That of a file without narrow tables, which more releases can read."""
 
 _STORAGE_VERSION = "v1.4.0"  # The oldest DuckDB that can open the file.
 _SMALL_INPUT = 8 << 20  # Small blocks shrink a small file tenfold, and double a large one.
@@ -53,8 +57,7 @@ def definition(table: Table, alias: str) -> str:
     """Return the statement that creates a table in `alias`, or a view in the current schema."""
     if table.query:
         return view_definition(table)
-    columns = ", ".join(f"{identifier(name)} {type}" for name, type in table.types.items())
-    return f"CREATE TABLE {alias}.{table.name} ({columns})"
+    return table_definition(f"{alias}.{table.name}", table.types)
 
 
 def attach_new(
@@ -70,9 +73,11 @@ def attach_new(
 
 def seal(connection: duckdb.DuckDBPyConnection, alias: str, manifest: Manifest) -> None:
     """Record the format and write everything out."""
+    is_narrow = any(narrow_form(table, manifest.columns) for table in NARROW_TABLES)
+    version = FORMAT_VERSION if is_narrow else WIDE_FORMAT_VERSION
     connection.execute(
         f"CREATE SCHEMA {alias}.explorer_db_file; "
-        f"CREATE TABLE {alias}.explorer_db_file.info AS SELECT {FORMAT_VERSION} AS format_version, "
+        f"CREATE TABLE {alias}.explorer_db_file.info AS SELECT {version} AS format_version, "
         f"{literal(json.dumps(manifest, default=vars))} AS manifest; "
         f"CHECKPOINT {alias}; DETACH {alias}"
     )
@@ -86,32 +91,49 @@ def attach(connection: duckdb.DuckDBPyConnection, path: Path, alias: str) -> Man
 def attach_all(
     connection: duckdb.DuckDBPyConnection, paths: Mapping[str, Path]
 ) -> dict[str, Manifest]:
-    """Attach profiles by alias. No row is read until all are known to hold plain tables."""
+    """Attach profiles by alias. No table is read until it is known to be a plain one."""
     for alias, path in paths.items():
         if fault := unsupported_in_path(path):
             raise StoreError(f"{path} cannot be opened: DuckDB cannot read a path with {fault}.")
         with _open_errors(path):
             connection.execute(f"ATTACH {literal(str(path))} AS {alias} (TYPE duckdb, READ_ONLY)")
-    _refuse_stored_sql(connection, paths)
-    return {alias: _manifest(connection, path, alias) for alias, path in paths.items()}
+    stored_sql = _stored_sql(connection, paths)
+    manifests = {}
+    for alias, path in paths.items():
+        _refuse_stored_sql(path, stored_sql[alias], ["info"])
+        manifests[alias] = manifest = _manifest(connection, path, alias)
+        read = [t.name for t in stored_tables() if not narrow_form(t.name, manifest.columns)]
+        read += (name for t in NARROW_TABLES.values() for name in (t.events, t.shared, t.wide))
+        _refuse_stored_sql(path, stored_sql[alias], read)
+    return manifests
 
 
-def _refuse_stored_sql(connection: duckdb.DuckDBPyConnection, paths: Mapping[str, Path]) -> None:
-    """Reading a view or a generated column would run SQL that the file's author chose.
+def _stored_sql(
+    connection: duckdb.DuckDBPyConnection, paths: Mapping[str, Path]
+) -> dict[str, list[str]]:
+    """Return each file's views, and its tables that have a generated column.
 
     DuckDB lists all the attached files at once, so asking for each would be quadratic.
     """
-    read = {"info", *(table.name.lower() for table in stored_tables())}
     with _open_errors(", ".join(map(str, paths.values()))):
         found = connection.execute(
             "SELECT database_name, view_name FROM duckdb_views() WHERE NOT internal UNION ALL "
             "SELECT database_name, table_name FROM duckdb_tables() "
             "WHERE contains(sql, ' GENERATED ALWAYS AS')"
         ).fetchall()
+    names = defaultdict(list)
     for alias, name in found:
-        if alias in paths and name.lower() in read:
+        names[alias].append(name)
+    return names
+
+
+def _refuse_stored_sql(path: Path, computed: Iterable[str], read: Iterable[str]) -> None:
+    """Reading a view or a generated column would run SQL that the file's author chose."""
+    wanted = {name.lower() for name in read}
+    for name in computed:
+        if name.lower() in wanted:
             raise StoreError(
-                f"{paths[alias]} is not a profile of explorer-db: "
+                f"{path} is not a profile of explorer-db: "
                 f"its {name} is computed by SQL, which will not be run."
             )
 

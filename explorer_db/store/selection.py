@@ -85,7 +85,9 @@ class Selection:
         self._lock = threading.Lock()
         try:
             if isinstance(files, AttachedFile):
-                layout.attach(self.connection, files.path, files.part.alias)
+                manifest = layout.attach(self.connection, files.path, files.part.alias)
+                if manifest.columns != files.part.columns:
+                    raise StoreError(f"{files.path} has changed since it was opened.")
                 self.files, self.traces = [files], list(files.traces)
             else:
                 self._add_all(files)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 
 from explorer_db.common.sql import identifier, literal
+from explorer_db.definitions.narrow import wide_name
 from explorer_db.definitions.operand_text.row_values import row_values, runtime_mark
 from explorer_db.definitions.tables import Table, all_tables
 from explorer_db.definitions.views import select_list
@@ -17,21 +18,22 @@ _HBM_SECTION = "'device_mem_usage'"
 
 
 def stored_rows(table: Table, alias: str, columns: Mapping[str, Sequence[str]]) -> str:
-    """Return what follows FROM for a stored table, with all the columns that it has today.
+    """Return what follows FROM for a table's wide rows, with all the columns that it has today.
 
     `columns` lists those of each table of the file. The values of one that it lacks were kept
     among the unknown fields.
     """
     if extra_records.may_hold(table, columns):
         return extra_records.rows_in_extra_records(table, alias)
-    rows, stored = f"{alias}.main.{table.name}", columns[table.name]
+    rows, stored = f"{alias}.main.{wide_name(table.name, columns)}", columns[table.name]
+    instructions = f"{alias}.main.{wide_name('Instruction', columns)}"
     if added := [name for name in table.types if name not in stored]:
         values = (f"{_extra(table, name)} AS {identifier(name)}" for name in added)
         rows = f"(SELECT *, {', '.join(values)} FROM {rows})"
     if table.name == "ExecutionInfo" and "kernel_start_ts" not in stored:
-        rows = with_kernel_windows(rows, f"{alias}.main")
+        rows = with_kernel_windows(rows, instructions, f"{alias}.main")
     if table.name == "Instruction" and "static_id" in added:
-        rows = _with_row_values(table, rows, f"{alias}.main")
+        rows = _with_row_values(table, rows, instructions, f"{alias}.main")
     if "capture_type" not in columns.get("Metadata", ["capture_type"]):
         rows = _from_first_release(table, rows, f"{alias}.main")
     if table.name == "ExtraRecord":
@@ -39,9 +41,9 @@ def stored_rows(table: Table, alias: str, columns: Mapping[str, Sequence[str]]) 
     return rows if rows.endswith(table.name) else f"{rows} AS {table.name}"
 
 
-def _with_row_values(table: Table, rows: str, schema: str) -> str:
+def _with_row_values(table: Table, rows: str, instructions: str, schema: str) -> str:
     """A program that could not be lined up with its NEFF has no compiler_pc either."""
-    linked = f"""SELECT list(DISTINCT trace_id) FROM {schema}.Instruction
+    linked = f"""SELECT list(DISTINCT trace_id) FROM {instructions}
         ANTI JOIN (FROM {schema}.IngestIssue WHERE code = 'neff_program_unlinked') USING (trace_id)
         WHERE compiler_pc IS NOT NULL"""
     is_linked = f"compiler_pc IS NOT NULL OR list_contains(({linked}), trace_id)"

@@ -7,6 +7,7 @@ from itertools import groupby
 import duckdb
 
 from explorer_db.common.sql import identifier
+from explorer_db.definitions.narrow import narrow_form
 from explorer_db.definitions.tables import Table, all_tables
 from explorer_db.definitions.views import Link, Views, given_rows, no_rows, select_list, union_all
 from explorer_db.store.extra_records import may_hold
@@ -92,8 +93,15 @@ def _selects(table: Table, part: ViewSource) -> Iterable[str]:
         if part.kept is not None:
             where = f" WHERE trace_id IN ({_kept(part)})"
             where += " OR trace_id IS NULL" if table.name == "IngestIssue" else ""
-        rows = stored_rows(table, part.alias, part.columns)
-        yield f"SELECT {select_list(values)} FROM {rows}{where}"
+        narrow = narrow_form(table.name, part.columns)
+        if not narrow or narrow.wide in part.columns:
+            rows = stored_rows(table, part.alias, part.columns)
+            yield f"SELECT {select_list(values)} FROM {rows}{where}"
+        if narrow:
+            stored = part.columns[table.name]
+            values |= {n: f"NULL::{type}" for n, type in table.types.items() if n not in stored}
+            values |= narrow.derived
+            yield f"SELECT {select_list(values)} FROM {narrow.joined(f'{part.alias}.main.')}{where}"
     if table.name == "IngestIssue" and part.issues:
         yield given_rows(table.name, part.issues)
     for link in part.links:

@@ -181,7 +181,7 @@ def test_a_full_disk_leaves_the_workspace_as_it_was(stored, tmp_path, workspace,
 
 def test_a_newer_format_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(layout, "FORMAT_VERSION", layout.FORMAT_VERSION + 1)
+        patch.setattr(layout, "WIDE_FORMAT_VERSION", layout.FORMAT_VERSION + 1)
         explorer_db.ingest(saved(tmp_path / "future.json", 1))
     with pytest.raises(explorer_db.StoreError, match="Upgrade explorer-db"):
         explorer_db.open("future")

@@ -12,6 +12,7 @@ from explorer_db.ingestion.dedupe.containment import same_event
 from explorer_db.ingestion.dedupe.duplicates import Duplicate, duplicates
 from explorer_db.ingestion.dedupe.identity import id_list
 from explorer_db.ingestion.loaded_trace import ALIAS, EVENT_KEYS, SPANS, LoadedTrace, loaded_views
+from explorer_db.ingestion.narrow_rows import delete_narrow
 
 # A raw device trace has these computed from its own rows. The vendor's leave out dynamic DMA.
 _COMPUTED = (
@@ -52,6 +53,7 @@ def remove_duplicates(
             original = originals[original.id]
         _transfer_tables(connection, trace, original)
         issues += _transfer_issues(trace, original)
+        delete_narrow(connection, trace)
     for table in sorted({table for trace in removed for table in trace.tables}):
         fetch_all(
             connection, f"DELETE FROM {ALIAS}.{table} WHERE trace_id IN ({id_list(originals)})"

@@ -63,8 +63,7 @@ class Pairer:
         partners = np.arange(len(ends)) + unpaired_before[~opens]
         left = np.sort(np.delete(starts, partners))
         self._open = (key[left], time[left], data[left])
-        if len(left) + sum(map(len, self._alone)) > MAX_OPEN:
-            raise InputError(f"{self._shown} is damaged: its start and end records do not pair.")
+        check_open(len(left) + sum(map(len, self._alone)), self._shown)
         starts = starts[partners]
         order = np.sort(starts << 32 | np.arange(len(starts))) & 0xFFFFFFFF
         return Pairs(key[ends], time[starts], time[ends], data[starts], data[ends], order)
@@ -74,6 +73,17 @@ class Pairer:
             return at
         self._alone.append(time[at[dropped]])
         return np.delete(at, dropped)
+
+
+def check_open(count: int, shown: str) -> None:
+    """Refuse a file that has so many records without a partner."""
+    if count > MAX_OPEN:
+        raise InputError(f"{shown} is damaged: its start and end records do not pair.")
+
+
+def orphan_ends(key: Integers, is_start: NDArray[np.bool_]) -> Integers:
+    """Return the ends that have no start, among records that are sorted by key."""
+    return _orphans(key, _balances(key, is_start)[1])
 
 
 def group_starts(*keys: Integers) -> tuple[Integers, Integers]:

@@ -12,7 +12,7 @@ PS_PER_NS = 1000
 
 
 def picoseconds(
-    raw: NDArray[np.uint64], clocks: Sequence[Clock], which: Integers | int = 0
+    raw: NDArray[np.uint64], clocks: Sequence[Clock], which: NDArray[np.integer] | int = 0
 ) -> Integers:
     """Convert each time by the clock that `which` picks, exactly.
 

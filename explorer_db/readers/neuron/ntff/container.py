@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -24,23 +25,41 @@ _HEADER_BYTES = 128
 
 @dataclass(frozen=True)
 class Records:
-    """A slice of a stream: each record's two 32-bit words, and its time on its source's clock."""
+    """A slice of a stream: each record's first 64 bits, and its time on its source's clock."""
 
-    a: Integers
-    b: Integers
+    words: NDArray[np.uint64]
     raw_time: NDArray[np.uint64]
 
-    def __getitem__(self, which: slice | NDArray[np.bool_]) -> "Records":
-        return Records(self.a[which], self.b[which], self.raw_time[which])
+    def __getitem__(self, which: slice | NDArray[np.bool_] | Integers) -> "Records":
+        return Records(self.words[which], self.raw_time[which])
 
     def __len__(self) -> int:
-        return len(self.a)
+        return len(self.words)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Records"]) -> "Records":
+        """Put parts end to end."""
+        empty = np.empty(0, np.uint64)
+        return cls(
+            np.concatenate([empty, *(part.words for part in parts)]),
+            np.concatenate([empty, *(part.raw_time for part in parts)]),
+        )
+
+    @cached_property
+    def a(self) -> Integers:
+        """The first 32-bit word."""
+        return (self.words & 0xFFFFFFFF).view(np.int64)
+
+    @cached_property
+    def b(self) -> Integers:
+        """The second."""
+        return (self.words >> 32).view(np.int64)
 
     @property
     def blank(self) -> NDArray[np.bool_]:
         """Which are all zeros, as in a file whose space was reserved and not yet written."""
         blank: NDArray[np.bool_] = self.raw_time == 0
-        return blank & (self.a == 0) & (self.b == 0) if blank.any() else blank
+        return blank & (self.words == 0) if blank.any() else blank
 
 
 def is_ntff(file: InputFile) -> bool:
@@ -127,9 +146,14 @@ class Container:
                 yield _records(stream.records)
             for done in range(0, stream.size, step):
                 data = self._read(stream.offset + done, min(step, stream.size - done))
-                if counted and self.file.on_read:
-                    self.file.on_read(len(data))
+                if counted:
+                    self.count(len(data))
                 yield _records(data)
+
+    def count(self, size: int) -> None:
+        """Move the progress display on by so many bytes."""
+        if self.file.on_read:
+            self.file.on_read(size)
 
     def _read(self, offset: int, size: int) -> bytes:
         if not size:
@@ -141,6 +165,5 @@ class Container:
 
 
 def _records(data: bytes) -> Records:
-    words = np.frombuffer(data, "<u4").reshape(-1, 4)
-    times = np.frombuffer(data, "<u8")[1::2]
-    return Records(words[:, 0].astype(np.int64), words[:, 1].astype(np.int64), times)
+    halves = np.frombuffer(data, "<u8")
+    return Records(halves[::2], halves[1::2])

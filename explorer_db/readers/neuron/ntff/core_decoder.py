@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -26,6 +25,7 @@ from explorer_db.readers.neuron.ntff.cores import (
 )
 from explorer_db.readers.neuron.ntff.executions import Executions
 from explorer_db.readers.neuron.ntff.interval_union import IntervalUnion
+from explorer_db.readers.neuron.ntff.shared_rows import Layout
 from explorer_db.readers.neuron.ntff.slots import Slots
 from explorer_db.readers.neuron.programs import Integers
 
@@ -72,8 +72,8 @@ class CoreDecoder:
     zero: int
     totals: Totals
     filters: Filters
-    kept: dict[int, Any] = field(default_factory=dict)
-    """By kind of stream, what was decoded of one that is read several times."""
+    layout: Layout
+    threads: int
 
     def ns(self, time: Integers) -> Integers:
         """Return times as the tables have them."""
@@ -114,15 +114,16 @@ class CoreDecoder:
         streams = self.core.streams(kind)
         left = sum(stream.size + len(stream.records) for stream in streams) // RECORD_BYTES
         for records in self.container.slices(streams, counted=counted):
-            blank = records.blank
-            gaps = np.flatnonzero((records.a & (EARLIER_LOST | LATER_LOST) != 0) | blank)
+            lost = EARLIER_LOST | LATER_LOST
+            is_sound = not np.bitwise_or.reduce(records.words) & lost and records.raw_time.min()
+            gaps = [] if is_sound else np.flatnonzero((records.words & lost != 0) | records.blank)
             if len(gaps):
                 yield records[: gaps[0]]
                 what = "The hardware lost records, and those after the gap cannot be paired"
                 left -= int(gaps[0])
                 issues.append(
                     self.unwritten(kind, left)
-                    if blank[gaps[0]]
+                    if records.blank[gaps[0]]
                     else self.loss(kind, "lost_records", what, left)
                 )
                 return

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from explorer_db.codecs.json.brackets import spread
-from explorer_db.common.arrays import coded, table_of, to_numpy
+from explorer_db.common.arrays import coded, to_numpy
 from explorer_db.common.issues import Issue
 from explorer_db.readers.base import Batch
 from explorer_db.readers.neuron.ntff.begin_end import group_starts
 from explorer_db.readers.neuron.ntff.core_decoder import CoreDecoder
 from explorer_db.readers.neuron.ntff.instructions import ExecutedInstructions
+from explorer_db.readers.neuron.ntff.shared_rows import Columns, Layout, SharedRows
 from explorer_db.readers.neuron.programs import EDGE_KINDS, Integers
 
 _KINDS = (*EDGE_KINDS, "trigger", "DGE_TRIGGER")
@@ -20,18 +21,24 @@ _EDGES_A_BATCH = 1 << 18
 _REPEATED = 0  # In place of an id.
 
 
-def flow_rows(
-    in_id: Integers, out_id: Integers, out_table: str, kind: Integers, gap_ns: Integers
-) -> Batch:
-    """Make rows of Flow whose first ends are instructions."""
-    same = np.zeros(len(in_id), np.int8)
-    columns = {"in_id": in_id, "out_id": out_id, "gap_time": gap_ns}
-    names = {
-        "in_table": coded(same, ["Instruction"]),
-        "out_table": coded(same, [out_table]),
-        "dependency_type": coded(kind, _KINDS),
-    }
-    return Batch("Flow", table_of(columns | names))
+class FlowRows:
+    """Makes rows of Flow from instructions to the rows of one table."""
+
+    def __init__(self, layout: Layout, out_table: str) -> None:
+        self._out_table = out_table
+        self._rows = SharedRows(layout, "Flow", self._names)
+
+    def batch(self, in_id: Integers, out_id: Integers, kind: Integers, gap_ns: Integers) -> Batch:
+        """Return the rows of these edges."""
+        return self._rows.batch(kind, {"in_id": in_id, "out_id": out_id, "gap_time": gap_ns})
+
+    def _names(self, kind: Integers) -> Columns:
+        same = np.zeros(len(kind), np.int8)
+        return {
+            "in_table": coded(same, ["Instruction"]),
+            "out_table": coded(same, [self._out_table]),
+            "dependency_type": coded(kind, _KINDS),
+        }
 
 
 class Edges:
@@ -43,6 +50,7 @@ class Edges:
 
     def __init__(self, decoder: CoreDecoder) -> None:
         self._decoder = decoder
+        self._rows = FlowRows(decoder.layout, "Instruction")
         self._slots = len(decoder.slots)
         edges = [np.empty((3, 0), np.int64)]
         for part in decoder.slots.parts.values():
@@ -94,4 +102,4 @@ class Edges:
             found = keys[before] == wanted
             before, after, edge = before[found], after[found], edge[found]
             gaps = span["start_ts"][after] - span["end_ts"][before]
-            yield flow_rows(ran.id[before], ran.id[after], "Instruction", self._kind[edge], gaps)
+            yield self._rows.batch(ran.id[before], ran.id[after], self._kind[edge], gaps)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer_db.common.arrays import gathered, table_of, to_arrow, to_numpy
+from explorer_db.common.arrays import gathered, to_arrow, to_numpy
 from explorer_db.common.issues import Issue
 from explorer_db.readers.base import Batch
 from explorer_db.readers.neuron.ntff.begin_end import Pairer, Pairs
@@ -15,6 +16,7 @@ from explorer_db.readers.neuron.ntff.container import Container, Records
 from explorer_db.readers.neuron.ntff.core_decoder import CoreDecoder
 from explorer_db.readers.neuron.ntff.cores import CHIPS, INSTRUCTIONS, PhysicalCore
 from explorer_db.readers.neuron.ntff.executions import FOREVER
+from explorer_db.readers.neuron.ntff.shared_rows import Columns, SharedRows
 from explorer_db.readers.neuron.ntff.slots import (
     ADDRESS_BITS,
     END_MARKER,
@@ -58,6 +60,7 @@ def instructions(
     """Yield the instructions within executions, their operands, and what could not be decoded."""
     slots, executions = decoder.slots, decoder.executions
     pairer = Pairer(decoder.container.file.shown, executions.period)
+    rows = SharedRows(decoder.layout, "Instruction", partial(_slot_columns, decoder))
     issues: list[Issue] = []
     finished = np.zeros(len(executions), bool)
     has_run = np.zeros(len(slots), bool)
@@ -81,7 +84,8 @@ def instructions(
         )
         has_run[ran.slot] = True
         if len(ran):
-            yield ran, _rows(decoder, ran, pairs.start_data[kept], pairs.end_data[kept])
+            columns = _run_columns(decoder, ran, pairs.start_data[kept], pairs.end_data[kept])
+            yield ran, rows.batch(ran.slot, columns)
 
     yield from _program_rows(slots, has_run)
     alone = pairer.unpaired_times
@@ -138,18 +142,24 @@ def _paired(records: Records, core: PhysicalCore, pairer: Pairer) -> Pairs:
     return pairer.feed(key, kind & 3 == _START, time, (records.a >> 20 & 0xF) << 32 | records.b)
 
 
-def _rows(
+def _run_columns(
     decoder: CoreDecoder, ran: ExecutedInstructions, start_data: Integers, end_data: Integers
-) -> Batch:
+) -> Columns:
     columns = decoder.span(ran.start, ran.end) | {
         "id": ran.id,
-        "static_id": decoder.slots.static_id[ran.slot],
         "execution_index": ran.execution.astype(np.int32),
-        "engine_instance_idx": np.zeros(len(ran), np.int64),
-        "pcore_idx": np.full(len(ran), decoder.core.pcore_idx),
         "crc_in": end_data & 0xFFFF,
         "crc_out": end_data >> 16 & 0xFFFF,
     }
     cycles, chip = start_data >> 16 & 0xFFFF, CHIPS[decoder.container.root.arch]
     columns["evt_wait_time_ns"] = cycles * 10 // round(chip.base_ghz * 10)
-    return Batch("Instruction", table_of(columns | gathered(decoder.slots.columns, ran.slot)))
+    return columns
+
+
+def _slot_columns(decoder: CoreDecoder, slot: Integers) -> Columns:
+    return {
+        "static_id": decoder.slots.static_id[slot],
+        "engine_instance_idx": np.zeros(len(slot), np.int64),
+        "pcore_idx": np.full(len(slot), decoder.core.pcore_idx),
+        **gathered(decoder.slots.columns, slot),
+    }

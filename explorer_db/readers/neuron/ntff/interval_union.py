@@ -50,11 +50,24 @@ class IntervalUnion:
     def add(self, label: Label, start: Integers, end: Integers) -> None:
         """Take more intervals."""
         if len(start):
-            start, end = merge(start, end)
-            offset = self._file.seek(0, 2)
-            self._file.write(np.column_stack([start, end]).data)
-            samples = start[::_SAMPLE_STEP].copy()
-            self._runs[label].append(_Run(offset, len(start), samples, int(start[-1])))
+            self.add_merged(label, *merge(start, end))
+
+    def add_merged(self, label: Label, start: Integers, end: Integers) -> None:
+        """Take some intervals that `merge` gave."""
+        self._runs[label].append(self._written(start, end))
+
+    def _written(self, start: Integers, end: Integers) -> _Run:
+        offset = self._file.seek(0, 2)
+        self._file.write(np.column_stack([start, end]).data)
+        return _Run(offset, len(start), start[::_SAMPLE_STEP].copy(), int(start[-1]))
+
+    def compacted(self, label: Label) -> Iterator[tuple[Integers, Integers]]:
+        """Yield the union of one label, and keep that in its place, so later unions merge less."""
+        runs = []
+        for start, end in self.union(label.__eq__):
+            runs += [self._written(start, end)] if len(start) else []
+            yield start, end
+        self._runs[label] = runs
 
     def length(self, wanted: Callable[[Label], bool]) -> int:
         """Return the length of the union of all the wanted labels."""

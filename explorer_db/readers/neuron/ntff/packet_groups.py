@@ -1,7 +1,12 @@
 """Gives each packet to an expected transfer, and keeps the transfers that add up."""
 
-import numpy as np
+from collections.abc import Iterator
 
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer_db.io.prefetch import prefetch
+from explorer_db.readers.neuron.ntff.begin_end import group_starts
 from explorer_db.readers.neuron.ntff.core_decoder import CoreDecoder
 from explorer_db.readers.neuron.ntff.executions import FOREVER
 from explorer_db.readers.neuron.ntff.expected_transfers import (
@@ -10,13 +15,34 @@ from explorer_db.readers.neuron.ntff.expected_transfers import (
     NeffTransfers,
 )
 from explorer_db.readers.neuron.ntff.instructions import ExecutedInstructions
-from explorer_db.readers.neuron.ntff.packets import LaneCounter, Packets, packets
-from explorer_db.readers.neuron.ntff.queues import Queues
+from explorer_db.readers.neuron.ntff.packets import Packets, PacketStream
+from explorer_db.readers.neuron.ntff.queues import LANES
 from explorer_db.readers.neuron.ntff.slots import NOT_FOUND
+from explorer_db.readers.neuron.ntff.spill import Place
 from explorer_db.readers.neuron.programs import Integers
 
 _SIGNAL_CRC = 0x75E5
 _WORD_BYTES = 8
+
+
+class _LaneCounter:
+    """Running totals for each lane, across slices, that start anew with each execution."""
+
+    def __init__(self) -> None:
+        self._execution = np.full(LANES, -1)
+        self._total = np.zeros(LANES, np.int64)
+
+    def before(self, found: Packets, amount: Integers) -> Integers:
+        """Return the total up to each packet, without its own amount."""
+        lane, ends = found.lane, np.cumsum(found.length)
+        totals = np.cumsum(amount)
+        totals -= amount
+        carried = np.where(self._execution[lane] == found.execution, self._total[lane], 0)
+        totals += found.each(carried - totals[ends - found.length])
+        last = np.cumsum(group_starts(lane)[1]) - 1
+        self._execution[lane[last]] = found.execution[last]
+        self._total[lane[last]] = totals[ends[last] - 1] + amount[ends[last] - 1]
+        return totals
 
 
 class PacketGroups:
@@ -26,48 +52,62 @@ class PacketGroups:
     its own bytes are those of its instruction or of the NEFF.
     """
 
-    def __init__(self, decoder: CoreDecoder, queues: Queues, plan: ExpectedTransfers) -> None:
+    def __init__(self, decoder: CoreDecoder, stream: PacketStream, plan: ExpectedTransfers) -> None:
         self.plan = plan
-        self._is_dynamic = queues.is_dynamic
+        self._stream = stream
+        self._placed: list[Place] = []
         self.size = np.zeros(len(plan) + 1, np.int64)
         self.start = np.full(len(plan) + 1, FOREVER)
         self.end = np.full(len(plan) + 1, -FOREVER)
         self.passed = np.zeros(len(plan) + 1, bool)
         if len(plan):
-            self._check(decoder, queues)
+            self._check(decoder)
 
-    def transfers(self, found: Packets, counter: LaneCounter) -> Integers:
-        """Return each packet's transfer, or NOT_FOUND. `counter` lasts for one pass."""
+    def transfers(self, index: int, count: int) -> Integers:
+        """Return the transfer, passed or not, of each of a slice's packets, or NOT_FOUND."""
         if not len(self.plan):
-            return np.full(len(found.lane), NOT_FOUND)
-        transfer = self._place(found, counter)[0]
-        return np.where(self.passed[transfer], transfer, NOT_FOUND)
+            return np.full(count, NOT_FOUND)
+        return self._stream.spill.read(self._placed[index])[0].astype(np.int64)
 
-    def _place(self, found: Packets, counter: LaneCounter) -> tuple[Integers, Integers, Integers]:
-        """Return each packet's transfer and group, or NOT_FOUND, and what it adds to the count."""
-        plan, dynamic = self.plan, self._is_dynamic[found.queue]
-        signals = (found.size == SIGNAL_BYTES) & (found.crc == _SIGNAL_CRC)
-        # A static queue may send its signal with the last data, which mostly fills whole words.
-        ends_share = found.size % _WORD_BYTES == SIGNAL_BYTES
-        is_counted = np.where(plan.by_signals[found.queue], ends_share, signals | ~dynamic)
-        amount = np.where(plan.by_bytes[found.queue], found.size, is_counted)
-        turn = counter.before(found.lane, found.execution, amount)
-        static = np.flatnonzero(~dynamic)
-        turn[static] = plan.static_turn(found.queue[static], found.lane[static], turn[static])
-        group = plan.group_of(found.queue, found.execution)
-        fits = (group != NOT_FOUND) & (turn != NOT_FOUND) & (turn < plan.group_size[group])
-        return np.where(fits, plan.group_first[group] + turn, NOT_FOUND), group, amount
+    def _place(self) -> Iterator[tuple[Packets, Integers, Integers, Integers]]:
+        """Yield packets, their transfers, what they add to the count, and the groups of runs."""
+        plan, counter = self.plan, _LaneCounter()
+        for found in map(self._stream.read, self._stream.slices()):
+            dynamic = self._stream.queues.is_dynamic[found.queue]
+            amount = self._amounts(found, found.each(~dynamic))
+            turn = counter.before(found, amount)
+            group = plan.group_of(found.queue, found.execution)
+            static = ~dynamic & (group != NOT_FOUND)
+            at = np.flatnonzero(found.each(static))
+            queue, lane = (np.repeat(x, found.length * static) for x in (found.queue, found.lane))
+            turn[at] = plan.static_turn(queue, lane, turn[at])
+            turns = np.where(group == NOT_FOUND, 0, plan.group_size[group])
+            misfits = (turn == NOT_FOUND) | (turn >= found.each(turns))
+            turn += found.each(plan.group_first[group])
+            turn[misfits] = NOT_FOUND
+            yield found, turn, amount, group
 
-    def _check(self, decoder: CoreDecoder, queues: Queues) -> None:
+    def _amounts(self, found: Packets, is_static: NDArray[np.bool_]) -> Integers:
+        amount = (found.size == SIGNAL_BYTES) & (found.crc == _SIGNAL_CRC) | is_static
+        if (by_signals := self.plan.by_signals[found.queue]).any():
+            # A static queue may send its signal with the last data, which mostly fills whole words.
+            ends_share = found.size % _WORD_BYTES == SIGNAL_BYTES
+            amount = np.where(found.each(by_signals), ends_share, amount)
+        if (by_bytes := self.plan.by_bytes[found.queue]).any():
+            amount = np.where(found.each(by_bytes), found.size, amount)
+        return np.asarray(amount, np.int64)
+
+    def _check(self, decoder: CoreDecoder) -> None:
         plan, expected = self.plan, self.plan.expected
         amounts = np.zeros(len(plan) + 1, np.int64)
         spoiled = np.zeros(len(plan.group_first) + 1, bool)
-        counter = LaneCounter()
-        for found in packets(decoder, queues, [], counted=False):
-            transfer, group, amount = self._place(found, counter)
-            spoiled[group[transfer == NOT_FOUND]] = True
+        placed = prefetch(self._place()) if decoder.threads > 1 else self._place()
+        for found, transfer, amount, group in placed:
+            self._placed.append(self._stream.spill.write(transfer.astype(np.int32)))
+            firsts = np.cumsum(found.length) - found.length
+            spoiled[group[np.minimum.reduceat(transfer, firsts) == NOT_FOUND]] = True
             np.add.at(amounts, transfer, amount)
-            np.add.at(self.size, transfer, found.size)
+            np.add.at(self.size, transfer, found.size.astype(np.int64))
             np.minimum.at(self.start, transfer, found.start)
             np.maximum.at(self.end, transfer, found.end)
         size = self.size[:-1]
@@ -79,7 +119,7 @@ class PacketGroups:
 
 def group_packets(
     decoder: CoreDecoder,
-    queues: Queues,
+    stream: PacketStream,
     descriptions: NeffTransfers,
     triggers: ExecutedInstructions,
 ) -> PacketGroups:
@@ -87,8 +127,9 @@ def group_packets(
 
     Without the NEFF those are not known, so it is cut at its signals.
     """
+    queues = stream.queues
     first = PacketGroups(
-        decoder, queues, ExpectedTransfers(decoder, queues, descriptions, triggers)
+        decoder, stream, ExpectedTransfers(decoder, queues, descriptions, triggers)
     )
     queue, sized = first.plan.queue, first.plan.expected.size != NOT_FOUND
     failed = set(np.unique(queue[~queues.is_dynamic[queue]]).tolist())
@@ -97,4 +138,4 @@ def group_packets(
         return first
     unsized = failed.intersection(np.unique(queue[~sized]).tolist())
     plan = ExpectedTransfers(decoder, queues, descriptions, triggers, failed - unsized, unsized)
-    return PacketGroups(decoder, queues, plan)
+    return PacketGroups(decoder, stream, plan)

@@ -1,119 +1,151 @@
-"""Decodes a core's DMA stream into packets."""
+"""Decodes a core's DMA stream into packets, once, for the passes that follow."""
 
+import threading
 from collections.abc import Iterator
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from explorer_db.common.issues import Issue
-from explorer_db.readers.neuron.ntff.begin_end import Pairer, group_starts
+from explorer_db.readers.neuron.ntff.begin_end import group_starts
 from explorer_db.readers.neuron.ntff.clocks import picoseconds
+from explorer_db.readers.neuron.ntff.container import RECORD_BYTES
 from explorer_db.readers.neuron.ntff.core_decoder import CoreDecoder
 from explorer_db.readers.neuron.ntff.cores import DMA
+from explorer_db.readers.neuron.ntff.lane_pairs import LanePairer, LanePairs, lanes_of
 from explorer_db.readers.neuron.ntff.queues import LANES, Queues
+from explorer_db.readers.neuron.ntff.spill import Place, Spill
 from explorer_db.readers.neuron.programs import Integers
 
-MAX_KEPT_BYTES = 64 << 20
-"""Of a stream whose packets are kept in memory, where they take about one and a half times that."""
-_READ_BEGAN, _WRITE_ENDED = 1, 5
+SIZE_BITS = 24
 
 
 @dataclass(frozen=True)
 class Packets:
-    """Packets within executions, by lane and then in order. `order` sorts them as they started.
+    """Packets within executions, by lane and then in order.
 
-    `number` counts from the lane's first packet in the stream.
+    The first four arrays are by *run*: `length` packets in a row of one lane and execution.
+    The others are by packet.
     """
 
     lane: Integers
     queue: Integers
     execution: Integers
-    number: Integers
+    length: Integers
     start: Integers
     end: Integers
-    size: Integers
-    crc: Integers
-    order: Integers
+    size: NDArray[np.int32]
+    crc: NDArray[np.uint16]
+
+    def each(self, by_run: NDArray[Any]) -> NDArray[Any]:
+        """Give each packet its run's value."""
+        return np.repeat(by_run, self.length)
 
 
-class LaneCounter:
-    """Running totals for each lane, across slices, that start anew with each execution."""
+@dataclass(frozen=True)
+class PacketSlice:
+    """Where the spill has the packets of a slice of the stream, and what only their rows need.
 
-    def __init__(self) -> None:
-        self._execution = np.full(LANES, -1)
-        self._total = np.zeros(LANES, np.int64)
-
-    def before(self, lane: Integers, execution: Integers, amount: Integers) -> Integers:
-        """Return the total up to each packet, without its own amount."""
-        if not len(lane):
-            return amount
-        first, lengths = group_starts(lane, execution)
-        earlier = np.cumsum(amount) - amount
-        goes_on = self._execution[lane[first]] == execution[first]
-        carried = np.where(goes_on, self._total[lane[first]], 0)
-        totals: Integers = earlier + np.repeat(carried - earlier[first], lengths)
-        last = np.cumsum(group_starts(lane)[1]) - 1
-        self._execution[lane[last]] = execution[last]
-        self._total[lane[last]] = totals[last] + amount[last]
-        return totals
-
-
-def packets(
-    decoder: CoreDecoder, queues: Queues, issues: list[Issue], *, counted: bool
-) -> Iterator[Packets]:
-    """Yield the packets, and add what could not be decoded to `issues`.
-
-    Only the last reading is `counted`. A short stream is decoded once, and kept until then.
+    `numbering` has each packet's number, from its lane's first in the stream, and then the indexes
+    that sort the packets as they started.
     """
-    size = sum(stream.size + len(stream.records) for stream in decoder.core.streams(DMA))
-    if size > MAX_KEPT_BYTES:
-        yield from _decoded(decoder, queues, issues, counted)
-        return
-    if DMA not in decoder.kept:
-        lost: list[Issue] = []
-        decoder.kept[DMA] = list(_decoded(decoder, queues, lost, True)), lost
-    found, lost = decoder.kept.pop(DMA) if counted else decoder.kept[DMA]
-    yield from found
-    issues += lost
+
+    packets: Place
+    numbering: Place
+    stream_bytes: int
 
 
-def _decoded(
-    decoder: CoreDecoder, queues: Queues, issues: list[Issue], counted: bool
-) -> Iterator[Packets]:
-    executions, clocks = decoder.executions, decoder.core.clocks.dma
-    pairer = Pairer(decoder.container.file.shown)
-    numbers = LaneCounter()
-    outside = reversed_ = 0
-    for records in decoder.until_loss(DMA, issues, counted=counted):
-        kind = records.b & 0xF
-        records = records[(kind == _READ_BEGAN) | (kind == _WRITE_ENDED)]
-        engine = records.a >> 24 & 0x1F
-        pairs = pairer.feed(
-            engine << 4 | records.b >> 4 & 0xF,
-            records.b & 0xF == _READ_BEGAN,
-            picoseconds(records.raw_time, clocks, engine % max(len(clocks), 1)),
-            records.b >> 16 << 24 | records.a & 0xFFFFFF,
-        )
-        number = numbers.before(pairs.key, np.zeros_like(pairs.key), np.ones_like(pairs.key))
-        execution = executions.holding(pairs.start, pairs.end)
-        kept = (execution >= 0) & (pairs.end >= pairs.start)
-        outside += int(np.count_nonzero(execution < 0))
-        reversed_ += int(np.count_nonzero((execution >= 0) & ~kept))
-        lane, execution, data = pairs.key[kept], execution[kept], pairs.end_data[kept]
-        if len(lane):
-            yield Packets(
-                lane,
-                queues.find(executions.model[execution], lane),
-                execution,
-                number[kept],
-                pairs.start[kept],
-                pairs.end[kept],
-                data & 0xFFFFFF,
-                data >> 24,
-                (np.cumsum(kept) - 1)[pairs.order[kept[pairs.order]]],
-            )
-    alone = pairer.unpaired_times
-    unpaired = int(np.count_nonzero(executions.holding(alone, alone) >= 0))
-    what = "The records that begin and end packets do not pair"
-    issues.append(decoder.loss(DMA, "unpaired_records", what, unpaired + reversed_))
-    issues.append(decoder.outside(DMA, outside + len(alone) - unpaired))
+class PacketStream:
+    """A core's packets. `issues` says what could not be decoded, once `slices` has returned."""
+
+    def __init__(self, decoder: CoreDecoder, spill: Spill) -> None:
+        self.queues = Queues(decoder.core)
+        self.spill = spill
+        self.issues: list[Issue] = []
+        self._decoder = decoder
+        self._slices: list[PacketSlice] | None = None
+        self._future: Future[list[PacketSlice]] | None = None
+        self._stopped = threading.Event()
+
+    def start(self, pool: Executor) -> None:
+        """Begin to decode on another thread."""
+        self._future = pool.submit(lambda: list(self._decoded()))
+
+    def stop(self) -> None:
+        """Have that thread end early."""
+        self._stopped.set()
+
+    def slices(self) -> list[PacketSlice]:
+        """Return the slices that have packets."""
+        if self._slices is None:
+            self._slices = self._future.result() if self._future else list(self._decoded())
+        return self._slices
+
+    def read(self, part: PacketSlice) -> Packets:
+        """Return the packets of a slice."""
+        return Packets(*self.spill.read(part.packets))
+
+    def _decoded(self) -> Iterator[PacketSlice]:
+        decoder, executions = self._decoder, self._decoder.executions
+        pairer = LanePairer(decoder.container.file.shown)
+        seen = np.zeros(LANES, np.int64)
+        outside = reversed_ = stream_bytes = 0
+        for records in decoder.until_loss(DMA, self.issues, counted=False):
+            if self._stopped.is_set():
+                return
+            stream_bytes += len(records) * RECORD_BYTES
+            pairs = pairer.feed(records)
+            lane = np.repeat(np.arange(LANES), pairs.counts)
+            seen += pairs.counts
+            number = np.arange(len(lane)) + np.repeat(seen - np.cumsum(pairs.counts), pairs.counts)
+            start = self._times(pairs.records.raw_time.take(pairs.starts), lane)
+            end = self._times(pairs.records.raw_time.take(pairs.ends), lane)
+            execution = executions.holding(start, end)
+            inside = execution >= 0
+            kept = inside & (end >= start)
+            outside += len(lane) - int(np.count_nonzero(inside))
+            reversed_ += int(np.count_nonzero(inside & ~kept))
+            if kept.any():
+                found = self._packets(pairs, kept, lane[kept], execution[kept], start, end)
+                numbering = number[kept].astype(np.uint32), _order(pairs, kept)
+                places = self.spill.write(*vars(found).values()), self.spill.write(*numbering)
+                yield PacketSlice(*places, stream_bytes)
+                stream_bytes = 0
+        alone = self._times(pairer.unpaired.raw_time, lanes_of(pairer.unpaired))
+        unpaired = int(np.count_nonzero(executions.holding(alone, alone) >= 0))
+        what = "The records that begin and end packets do not pair"
+        self.issues.append(decoder.loss(DMA, "unpaired_records", what, unpaired + reversed_))
+        self.issues.append(decoder.outside(DMA, outside + len(alone) - unpaired))
+
+    def _times(self, raw: NDArray[np.uint64], lane: Integers) -> Integers:
+        clocks = self._decoder.core.clocks.dma
+        by_lane = (np.arange(LANES) >> 4) % max(len(clocks), 1)
+        return picoseconds(raw, clocks, by_lane.astype(np.uint8).take(lane))
+
+    def _packets(
+        self,
+        pairs: LanePairs,
+        kept: NDArray[np.bool_],
+        lane: Integers,
+        execution: Integers,
+        start: Integers,
+        end: Integers,
+    ) -> Packets:
+        first, length = group_starts(lane, execution)
+        lane, execution = lane[first], execution[first]
+        queue = self.queues.find(self._decoder.executions.model[execution], lane)
+        words = pairs.records.words.take(pairs.ends[kept])
+        size = words.astype(np.int32) & (1 << SIZE_BITS) - 1
+        crc = (words >> 48).astype(np.uint16)
+        return Packets(lane, queue, execution, length, start[kept], end[kept], size, crc)
+
+
+def _order(pairs: LanePairs, kept: NDArray[np.bool_]) -> NDArray[np.int32]:
+    """Sort the kept pairs by where they start. Those places are distinct, so none is compared."""
+    starts = pairs.starts[kept]
+    by_place = np.full(len(pairs.records), -1, np.int32)
+    by_place[starts] = np.arange(len(starts), dtype=np.int32)
+    return by_place.compress(by_place >= 0)

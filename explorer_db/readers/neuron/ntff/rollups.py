@@ -23,7 +23,7 @@ def keyed(totals: Totals, name: str) -> dict[tuple[Any, ...], int]:
 def active_time(totals: Totals, zero: int) -> Iterator[Batch]:
     """Yield ActiveTime and DmaActiveTime."""
     for label in totals.intervals.labels:
-        for start, end in totals.intervals.union(label.__eq__) if label[0] != "opcode" else ():
+        for start, end in totals.intervals.compacted(label) if label[0] != "opcode" else ():
             count = len(start)
             columns = {
                 "start_ts": (start - zero) // PS_PER_NS,

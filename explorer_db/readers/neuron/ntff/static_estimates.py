@@ -10,11 +10,14 @@ from explorer_db.readers.neuron.ntff.core_decoder import CoreDecoder
 from explorer_db.readers.neuron.ntff.expected_transfers import NeffTransfers
 from explorer_db.readers.neuron.ntff.instructions import ExecutedInstructions
 from explorer_db.readers.neuron.ntff.packet_groups import group_packets
-from explorer_db.readers.neuron.ntff.queues import Queues, QueueSet
+from explorer_db.readers.neuron.ntff.packets import PacketStream
+from explorer_db.readers.neuron.ntff.queues import QueueSet
 from explorer_db.readers.neuron.programs import ENGINES
 
 
-def estimate_static(decoder: CoreDecoder, descriptions: NeffTransfers) -> Iterator[Issue]:
+def estimate_static(
+    decoder: CoreDecoder, stream: PacketStream, descriptions: NeffTransfers
+) -> Iterator[Issue]:
     """Give each trigger whose bytes are unknown those that its transfer was seen to move.
 
     The trace has no addresses for these, so each is taken to have one end in HBM. This reads the
@@ -24,11 +27,10 @@ def estimate_static(decoder: CoreDecoder, descriptions: NeffTransfers) -> Iterat
     unsized = np.append(slots.awaits_estimate, False)
     if not unsized.any() or not decoder.filters.wants(*DMA_TABLES):
         return
-    queues = Queues(decoder.core)
-    groups = group_packets(decoder, queues, descriptions, ExecutedInstructions.joined([]))
+    groups = group_packets(decoder, stream, descriptions, ExecutedInstructions.joined([]))
     slot = descriptions.slot[groups.plan.expected.row]
     found = np.flatnonzero(groups.passed[:-1] & unsized[slot])
-    stores = np.array([_stores(queue) for queue in queues.sets])[groups.plan.queue[found]]
+    stores = np.array([_stores(queue) for queue in stream.queues.sets])[groups.plan.queue[found]]
     slots.estimate_hbm(slot[found], groups.size[found], stores)
     message = (
         "Without the NEFF, the HBM bytes of static DMA are estimated from its packets, and whether "

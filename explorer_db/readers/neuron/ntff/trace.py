@@ -2,6 +2,8 @@
 
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from explorer_db.common.arrays import coded, table_of, to_arrow
 from explorer_db.common.issues import Issue
 from explorer_db.common.lru import LruCache
+from explorer_db.definitions.narrow import NARROW_TABLES
 from explorer_db.errors import InputError
 from explorer_db.readers.base import Batch, Context, Item
 from explorer_db.readers.common.typed_rows import rows_from_records
@@ -40,10 +43,18 @@ from explorer_db.readers.neuron.ntff.instructions import (
 )
 from explorer_db.readers.neuron.ntff.interval_union import IntervalUnion
 from explorer_db.readers.neuron.ntff.kernel_spans import KernelSpans
+from explorer_db.readers.neuron.ntff.packets import PacketStream
+from explorer_db.readers.neuron.ntff.shared_rows import Layout
 from explorer_db.readers.neuron.ntff.slot_totals import SlotTotals
 from explorer_db.readers.neuron.ntff.slots import NOT_FOUND, Slots
+from explorer_db.readers.neuron.ntff.spill import Spill
 from explorer_db.readers.neuron.ntff.static_estimates import estimate_static
 from explorer_db.readers.neuron.ntff.summary import summary
+
+MIN_NARROW_BYTES = 32 << 20
+"""A trace with fewer bytes of records is stored wide, which is quicker to bind."""
+MIN_RUNS_PER_SLOT = 4
+"""Instructions that repeat less have too little to share."""
 
 _SPOOLED_BYTES = 4 << 20
 
@@ -66,16 +77,26 @@ def decode(
     used = {model: part.neff for s in slots for model, part in s.parts.items() if part.neff}
     spans = KernelSpans(len(runs[0]), used)
     rows = partial(rows_from_records, shown=file.shown, context=context)
-    with tempfile.SpooledTemporaryFile(_SPOOLED_BYTES, dir=str(context.scratch)) as spill:
-        totals = Totals(IntervalUnion(spill), last_time=zero)
-        slot_totals = [
-            SlotTotals(CoreDecoder(container, *own, zero, totals, context.filters))
+    layout = _layout(cores, slots)
+    with ExitStack() as stack:
+        spooled = partial(tempfile.SpooledTemporaryFile, _SPOOLED_BYTES, dir=str(context.scratch))
+        totals = Totals(IntervalUnion(stack.enter_context(spooled())), last_time=zero)
+        decoders = [
+            CoreDecoder(container, *own, zero, totals, context.filters, layout, context.threads)
             for own in zip(cores, slots, runs, strict=True)
         ]
-        for tally in slot_totals:
+        slot_totals = list(map(SlotTotals, decoders))
+        spill = Spill(stack.enter_context(spooled()))
+        streams = [PacketStream(decoder, spill) for decoder in decoders]
+        if context.threads > 1 and context.filters.wants(*DMA_TABLES):
+            pool = stack.enter_context(ThreadPoolExecutor(context.threads - 1))
+            for stream in streams:
+                stack.callback(stream.stop)
+                stream.start(pool)
+        for tally, stream in zip(slot_totals, streams, strict=True):
             # Transfers are found by the instructions, as is the end of a trace that lists none.
             if context.filters.wants(*INSTRUCTION_TABLES, *DMA_TABLES) or not listed:
-                yield from _work(tally, spans)
+                yield from _work(tally, stream, spans)
             else:
                 totals.incomplete.add(INSTRUCTIONS)
             if context.filters.wants("SemaphoreUpdate"):
@@ -114,10 +135,19 @@ def _slots(
     return slots, issues
 
 
-def _work(tally: SlotTotals, spans: KernelSpans) -> Iterator[Item]:
+def _layout(cores: Sequence[PhysicalCore], slots: Sequence[Slots]) -> Layout:
+    streams = [stream for core in cores for stream in core.all_streams]
+    if sum(stream.size for stream in streams) < MIN_NARROW_BYTES:
+        return Layout(frozenset())
+    runs = sum(s.size for core in cores for s in core.streams(INSTRUCTIONS)) // (2 * RECORD_BYTES)
+    repeats = runs >= MIN_RUNS_PER_SLOT * sum(map(len, slots))
+    return Layout(frozenset(name for name in NARROW_TABLES if repeats or name != "Instruction"))
+
+
+def _work(tally: SlotTotals, stream: PacketStream, spans: KernelSpans) -> Iterator[Item]:
     decoder = tally.decoder
     edges, descriptions = Edges(decoder), NeffTransfers(decoder.slots)
-    yield from estimate_static(decoder, descriptions)
+    yield from estimate_static(decoder, stream, descriptions)
     starts_dma = decoder.slots.is_dma | (descriptions.by_slot[:-1] != NOT_FOUND)
     triggers, filters = [], decoder.filters
     add_to_spans = spans.on_core(decoder.slots)
@@ -135,7 +165,8 @@ def _work(tally: SlotTotals, spans: KernelSpans) -> Iterator[Item]:
             yield from edges.add(ran)
     yield from edges.finish()
     if filters.wants(*DMA_TABLES):
-        yield from Dma(decoder, descriptions, ExecutedInstructions.joined(triggers)).tables()
+        ran = ExecutedInstructions.joined(triggers)
+        yield from Dma(decoder, stream, descriptions, ran).tables()
 
 
 def _marked(container: Container, core: PhysicalCore, slots: Slots) -> Executions:

@@ -21,7 +21,7 @@ both_ways = pytest.mark.parametrize(
 def saved(request, tmp_path, monkeypatch):
     monkeypatch.setattr(container, "SLICE_RECORDS", getattr(request, "param", 3))
     if not hasattr(request, "param"):
-        monkeypatch.setattr("explorer_db.readers.neuron.ntff.packets.MAX_KEPT_BYTES", 0)
+        monkeypatch.setattr("explorer_db.readers.neuron.ntff.trace._SPOOLED_BYTES", 1)
 
     def save(*args, **kwargs):
         path = tmp_path / "profile.ntff"
