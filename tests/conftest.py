@@ -27,6 +27,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 SLOW_FILES = {
+    "test_narrow",
     "test_browser",
     "test_captures",
     "test_chosen_execution",
