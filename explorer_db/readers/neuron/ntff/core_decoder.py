@@ -116,7 +116,7 @@ class CoreDecoder:
         for records in self.container.slices(streams, counted=counted):
             lost = EARLIER_LOST | LATER_LOST
             is_sound = not np.bitwise_or.reduce(records.words) & lost and records.raw_time.min()
-            gaps = [] if is_sound else np.flatnonzero((records.words & lost != 0) | records.blank)
+            gaps = () if is_sound else np.flatnonzero((records.words & lost != 0) | records.blank)
             if len(gaps):
                 yield records[: gaps[0]]
                 what = "The hardware lost records, and those after the gap cannot be paired"
