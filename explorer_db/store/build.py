@@ -28,7 +28,7 @@ from explorer_db.store.narrow_views import write_views
 from explorer_db.store.parts import delete_parts
 from explorer_db.store.paths import MANIFEST, PARTS_SUFFIX, name_taken, writable_by_duckdb
 from explorer_db.store.publish import publish
-from explorer_db.store.template import create_described
+from explorer_db.store.template import create_described, create_plain
 from explorer_db.version import __version__
 
 POSTPONED_FROM_BYTES = 8 << 20
@@ -51,7 +51,7 @@ class ProfileWriter:
 
     def load(self) -> tuple[list[LoadedTrace], list[Issue]]:
         """Create the file and load the plan. Return the traces, and the issues of no trace."""
-        create = layout.create if self._options.for_cache else create_described
+        create = create_plain if self._options.for_cache else create_described
         create(self._connection, self._path, ALIAS, self._size)
         loader = Loader(self._connection, self._path.parent, self._budget.threads, self._options)
         loader.load(self._plan)

@@ -1,18 +1,19 @@
-"""Gives a new profile its views, comments and SchemaFields, for people who use stock DuckDB.
+"""Gives a new file its tables and, for stock DuckDB's users, views, comments and SchemaFields.
 
-Each comment takes a statement, and together they cost more than a small ingest. So they are
-written once, to a template that is kept in the cache and copied from.
+Each takes a statement, and together they cost more than a small ingest. So they are written
+once, to a template that is kept in the cache and copied from.
 """
 
 import hashlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 import duckdb
 
 from explorer_db.common.sql import identifier, literal
-from explorer_db.definitions.tables import all_tables
+from explorer_db.definitions.tables import all_tables, stored_tables
 from explorer_db.io.temporary import staging
 from explorer_db.store import layout
 from explorer_db.store.paths import cache_folder
@@ -21,23 +22,44 @@ from explorer_db.store.views import schema_fields
 _ALIAS = "_template"
 
 
+def create_plain(
+    connection: duckdb.DuckDBPyConnection, path: Path, alias: str, input_bytes: int
+) -> None:
+    """Attach a new file whose tables are empty."""
+    with _template(connection, path, ""):
+        _copy_tables(connection, path, alias, input_bytes)
+
+
 def create_described(
     connection: duckdb.DuckDBPyConnection, path: Path, alias: str, input_bytes: int
 ) -> None:
     """Attach a new file whose tables are empty and described."""
-    template = path.with_name("template")
-    if not _copy_from_cache(template):
-        layout.create(connection, template, _ALIAS, 0)
-        with connection.cursor() as cursor:
-            cursor.execute(_script())
-        connection.execute(f"CHECKPOINT {_ALIAS}; DETACH {_ALIAS}")
-        _save_to_cache(template)
+    with _template(connection, path, _script()):
+        _copy_tables(connection, path, alias, input_bytes)
+        connection.execute(f"INSERT INTO {alias}.SchemaFields FROM {_ALIAS}.SchemaFields")
+
+
+def _copy_tables(
+    connection: duckdb.DuckDBPyConnection, path: Path, alias: str, input_bytes: int
+) -> None:
     layout.attach_new(connection, path, alias, input_bytes)
-    connection.execute(
-        f"ATTACH {literal(str(template))} AS {_ALIAS} (TYPE duckdb, READ_ONLY); "
-        f"COPY FROM DATABASE {_ALIAS} TO {alias} (SCHEMA); "
-        f"INSERT INTO {alias}.SchemaFields FROM {_ALIAS}.SchemaFields; DETACH {_ALIAS}"
-    )
+    connection.execute(f"COPY FROM DATABASE {_ALIAS} TO {alias} (SCHEMA)")
+
+
+@contextmanager
+def _template(connection: duckdb.DuckDBPyConnection, beside: Path, script: str) -> Iterator[None]:
+    """Attach, for the block, a file of the empty tables on which `script` has been run."""
+    template, kept = beside.with_name("template"), _cache_path(script)
+    if not _copy_from_cache(kept, template):
+        layout.create(connection, template, _ALIAS, 0)
+        if script:
+            with connection.cursor() as cursor:
+                cursor.execute(script)
+        connection.execute(f"CHECKPOINT {_ALIAS}; DETACH {_ALIAS}")
+        _save_to_cache(kept, template)
+    connection.execute(f"ATTACH {literal(str(template))} AS {_ALIAS} (TYPE duckdb, READ_ONLY)")
+    yield
+    connection.execute(f"DETACH {_ALIAS}")
 
 
 @cache
@@ -55,16 +77,17 @@ def _script() -> str:
     return "; ".join([*statements, f"INSERT INTO SchemaFields BY NAME {schema_fields()}", "COMMIT"])
 
 
-def _cache_path() -> Path:
-    """The script names every column and its type, so any change of the schema changes the name."""
-    key = hashlib.sha256(f"{duckdb.__version__} {_script()}".encode()).hexdigest()[:32]
+def _cache_path(script: str) -> Path:
+    """Any change of the schema changes the name."""
+    tables = [layout.definition(table, _ALIAS) for table in stored_tables()]
+    key = hashlib.sha256(f"{duckdb.__version__} {tables} {script}".encode()).hexdigest()[:32]
     return cache_folder() / f"{key}.template"
 
 
-def _copy_from_cache(template: Path) -> bool:
+def _copy_from_cache(kept: Path, template: Path) -> bool:
     """Copy the template from the cache, if it is there and matches the digest before it."""
     try:
-        digest, _, content = _cache_path().read_bytes().partition(b"\n")
+        digest, _, content = kept.read_bytes().partition(b"\n")
     except OSError:
         return False
     if digest != _digest(content):
@@ -73,8 +96,8 @@ def _copy_from_cache(template: Path) -> bool:
     return True
 
 
-def _save_to_cache(template: Path) -> None:
-    kept, content = _cache_path(), template.read_bytes()
+def _save_to_cache(kept: Path, template: Path) -> None:
+    content = template.read_bytes()
     # An ingest does not need the cache, which may be full or read-only.
     with suppress(OSError), staging(kept.parent) as scratch:
         (scratch / kept.name).write_bytes(b"\n".join([_digest(content), content]))

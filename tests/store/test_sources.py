@@ -75,13 +75,13 @@ def test_a_capture_is_read_once_until_it_changes(tmp_path, cache, workspace, mon
         patch.delattr(build, "ingest")
         assert ask_afresh(path, TOTAL) == [(1,)]
     assert ask_afresh(saved(path, 2), TOTAL) == [(2,)]
-    assert (len(list(cache.glob("[!.]*"))), list(workspace.iterdir())) == (2, [])
+    assert (len(list(cache.glob("*.duckdb"))), list(workspace.iterdir())) == (2, [])
 
 
 def test_a_damaged_entry_is_made_again(tmp_path, cache):
     path = saved(tmp_path / "ntff.json", 1)
     ask_afresh(path, TOTAL)
-    [entry] = cache.glob("[!.]*")
+    [entry] = cache.glob("*.duckdb")
     entry.chmod(0o644)
     entry.write_bytes(b"rubbish")
     assert ask_afresh(path, TOTAL) == [(1,)]
@@ -95,5 +95,5 @@ def test_the_cache_is_bounded_and_spares_what_is_in_use_or_not_its_own(
     paths = [saved(tmp_path / f"{ns}.json", ns) for ns in (1, 2, 4)]
     assert ask_afresh(paths[:2], TOTAL) == [(3,)]
     assert ask_afresh(paths[2], TOTAL) == [(4,)]
-    assert len(list(cache.glob("[!.]*"))) == 2
+    assert len(list(cache.glob("*.duckdb"))) == 2
     assert (cache / "mine.duckdb").exists()
