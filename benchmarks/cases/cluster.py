@@ -12,7 +12,7 @@ from benchmarks.repeated_trace import real_capture
 from benchmarks.table import Row, times_as_fast
 
 _RANKS, _MIN_RANKS = 64, 16
-_MEGABYTES = 512
+_MEGABYTES = 60  # One execution for each rank.
 _PRELOADED = ("explorer_db.cluster.part", "explorer_db.readers.neuron.ntff.reader", "pandas")
 
 

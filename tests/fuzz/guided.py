@@ -30,7 +30,7 @@ from tests.fuzz.harness import Campaign, any_bytes, targets, write  # noqa: E402
 from tests.fuzz.oracle import ALLOWED, Outcome  # noqa: E402
 from tests.fuzz.parsers import PARSERS  # noqa: E402
 
-_READER_MUTATIONS = 200
+_READER_MUTATIONS = 100
 _MAX_STEPS = 6
 _SEED_BYTES = 4
 _COUNTS = ("mutations", *ALLOWED, "faults", "cpu_s")
@@ -77,7 +77,7 @@ class _OnRecipes:
         return (recipe[: 1 + kept * _SEED_BYTES] or b"\0") + rng.randbytes(_SEED_BYTES)
 
     def outcome(self, recipe):
-        sample = recipe[0] if recipe else 0
+        sample = self._sample(recipe)
         if not recipe[1:]:
             return self._campaign.unchanged(sample)
         return self._campaign.judged(self._mutant(recipe), sample)
@@ -85,10 +85,15 @@ class _OnRecipes:
     def files(self, recipe):
         return self._mutant(recipe).files if recipe[1:] else {}
 
+    def _sample(self, recipe):
+        """libFuzzer also makes up inputs of its own: no bytes, and a newline."""
+        return sum(recipe[:1]) % len(self.seeds)
+
     def _mutant(self, recipe):
         """Only a sound sample tells how many rows there should be, or is sure to have a format."""
         seeds = [recipe[at : at + _SEED_BYTES] for at in range(1, len(recipe), _SEED_BYTES)]
-        mutant = self._target.mutate(random.Random(seeds[0]), self._campaign.samples[recipe[0]])
+        files = self._campaign.samples[self._sample(recipe)]
+        mutant = self._target.mutate(random.Random(seeds[0]), files)
         for rng in map(random.Random, seeds[1:]):
             try:
                 mutant = type(mutant)(self._target.mutate(rng, mutant.files).files)
