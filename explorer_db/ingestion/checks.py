@@ -48,7 +48,7 @@ def check(connection: duckdb.DuckDBPyConnection, traces: Sequence[LoadedTrace]) 
             issue = Issue("exported_loss", severity, message or "", loses_events=message == SAMPLED)
             by_id[trace_id].report(issue)
     # Narrow rows come from a decoder, which gives every span a start and an end in order.
-    for table in sorted({table for trace in traces for table in trace.tables - {*trace.narrow}}):
+    for table in sorted({table for trace in traces for table in trace.tables - trace.narrow}):
         for code, severity, condition, message in _checks_for(table):
             # One condition a query lets the files' statistics rule most blocks out.
             query = f"SELECT trace_id, count(*) FROM {table} WHERE {condition} GROUP BY ALL"

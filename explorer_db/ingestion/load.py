@@ -22,7 +22,7 @@ from explorer_db.ingestion.dedupe.removal import remove_duplicates
 from explorer_db.ingestion.dedupe.superseded import Superseded
 from explorer_db.ingestion.inserter import Inserter
 from explorer_db.ingestion.loaded_trace import SPANS, LoadedTrace
-from explorer_db.ingestion.narrow_rows import insert_narrow
+from explorer_db.ingestion.narrow_rows import NarrowWriter
 from explorer_db.ingestion.plan import Plan
 from explorer_db.ingestion.progress import ProgressMeter
 from explorer_db.ingestion.read_ahead import ReaderResources, TaskReader, read_tasks
@@ -143,6 +143,7 @@ class Loader:
     def _read(self, reader: TaskReader) -> list[LoadedTrace]:
         traces: list[LoadedTrace] = []
         spans: SpanStage | None = None
+        narrow: dict[tuple[int, str], NarrowWriter] = {}
         with ExitStack() as stack:
             for item in reader:
                 if isinstance(item, TraceInfo) and not self._filters.keeps(item):
@@ -157,8 +158,14 @@ class Loader:
                 elif item.table == SPANS:
                     spans = spans or stack.enter_context(closing(_span_stage(self._writer)))
                     spans.add(item)
+                elif isinstance(item, Batch) and item.shared is not None:
+                    if (key := (traces[-1].id, item.table)) not in narrow:
+                        narrow[key] = self._narrow_writer(traces[-1], item.table)
+                    narrow[key].add(item.rows, item.shared)
                 else:
                     self._store(traces[-1], item)
+            for writer in narrow.values():
+                writer.finish()
             self._store_spans(spans, traces)
         return traces
 
@@ -176,16 +183,16 @@ class Loader:
         keep = partial(filtering.condition, self._filters, trace.info.kind, table)
         return Inserter(self._writer, table, trace.id, keep)
 
+    def _narrow_writer(self, trace: LoadedTrace, table: str) -> NarrowWriter:
+        return NarrowWriter(self._writer, trace, table, self._filters, self._shared.threads)
+
     def _store(self, trace: LoadedTrace, item: Batch | Scan) -> None:
         inserter = self._inserter(trace, item.table)
         if isinstance(item, Scan) and self._filters:
             columns = self._writer.sql(item.select).columns
             if kept := filtering.condition(self._filters, trace.info.kind, item.table, columns):
                 item = replace(item, select=f"SELECT * FROM ({item.select}) WHERE {kept}")
-        if isinstance(item, Batch) and item.shared is not None:
-            keep = partial(filtering.condition, self._filters, trace.info.kind, item.table)
-            count = insert_narrow(self._writer, trace, item, keep)
-        elif isinstance(item, Batch):
+        if isinstance(item, Batch):
             count = inserter.in_order(item.rows)
         elif item.in_place and self._options.for_cache:
             [(count,)] = self._writer.execute(f"SELECT EXISTS ({item.select})").fetchall()

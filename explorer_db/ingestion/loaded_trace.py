@@ -35,17 +35,14 @@ EVENT_KEYS: Mapping[str, tuple[str, tuple[str, ...]]] = {
 
 @dataclass
 class LoadedTrace:
-    """A trace, the tables that it has rows in, and its issues.
-
-    `narrow` has the tables that it stores narrow, each with its first key there.
-    """
+    """A trace, the tables that it has rows in, those that it stores narrow, and its issues."""
 
     id: int
     info: TraceInfo
     format: str
     traits: Traits
     tables: set[str] = field(default_factory=set)
-    narrow: dict[str, int] = field(default_factory=dict)
+    narrow: set[str] = field(default_factory=set)
     links: list[Link] = field(default_factory=list)
     issues: Counter[Issue] = field(default_factory=Counter)
     epoch_offset_ns: int | None = None

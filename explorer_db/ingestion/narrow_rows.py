@@ -1,34 +1,76 @@
 """Writes and deletes the narrow rows of the profile that is being written."""
 
-from collections.abc import Callable, Collection
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
 
 import duckdb
 
 from explorer_db.common.cancellation import fetch_all
 from explorer_db.definitions.narrow import KEY, NARROW_TABLES
 from explorer_db.definitions.views import table_definition
+from explorer_db.ingestion.filters import condition
 from explorer_db.ingestion.inserter import Inserter
 from explorer_db.ingestion.loaded_trace import ALIAS, LoadedTrace
-from explorer_db.readers.base import Batch
+from explorer_db.readers.filters import Filters
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+ROW_GROUP = 122_880
+"""The rows in one of DuckDB's row groups."""
 
 
-def insert_narrow(
-    writer: duckdb.DuckDBPyConnection,
-    trace: LoadedTrace,
-    batch: Batch,
-    keep: Callable[[Collection[str]], str | None],
-) -> int:
-    """Store a batch that has shared rows. Return how many of its events `keep` let through."""
-    narrow = NARROW_TABLES[batch.table]
-    if narrow.name not in trace.narrow:
+class NarrowWriter:
+    """Stores one trace's narrow rows of a table, within the writer's transaction.
+
+    Events wait until there is a whole row group for each thread to compress. DuckDB would write a
+    part of one, and then write it again to merge it with the next.
+    """
+
+    def __init__(
+        self,
+        writer: duckdb.DuckDBPyConnection,
+        trace: LoadedTrace,
+        table: str,
+        filters: Filters,
+        threads: int,
+    ) -> None:
+        narrow = NARROW_TABLES[table]
         for name, types in narrow.stored_types.items():
             writer.execute(table_definition(f"IF NOT EXISTS {ALIAS}.{name}", types))
         query = f"SELECT coalesce(max({KEY}) + 1, 0) FROM {ALIAS}.{narrow.shared}"
-        [(trace.narrow[narrow.name],)] = writer.execute(query).fetchall()
-    columns = f"* REPLACE ({KEY} + {trace.narrow[narrow.name]} AS {KEY})"
-    if batch.shared:
-        Inserter(writer, narrow.shared, trace.id, lambda _: None, columns).in_order(batch.shared)
-    return Inserter(writer, narrow.events, None, keep, columns).in_order(batch.rows)
+        [(first_key,)] = writer.execute(query).fetchall()
+        columns = f"* REPLACE ({KEY} + {first_key} AS {KEY})"
+        keep = partial(condition, filters, trace.info.kind, table)
+        self._events = Inserter(writer, narrow.events, None, keep, columns)
+        self._shared = Inserter(writer, narrow.shared, trace.id, lambda _: None, columns)
+        self._trace = trace
+        self._table = table
+        self._step = ROW_GROUP * threads
+        self._waiting: list[pa.Table] = []
+        trace.narrow.add(table)
+
+    def add(self, events: pa.Table, shared: pa.Table) -> None:
+        """Take the two halves of a batch."""
+        self._shared.in_order(shared)
+        self._waiting.append(events)
+        if (count := sum(map(len, self._waiting))) >= self._step:
+            self._insert(count - count % ROW_GROUP)
+
+    def finish(self) -> None:
+        """Insert the events that are left."""
+        self._insert(sum(map(len, self._waiting)))
+
+    def _insert(self, count: int) -> None:
+        import pyarrow as pa
+
+        rows = pa.concat_tables(self._waiting)
+        self._waiting = [rows.slice(count)]
+        rows = rows.slice(0, count).combine_chunks()
+        if self._events.in_order(pa.Table.from_batches(rows.to_batches(ROW_GROUP), rows.schema)):
+            self._trace.tables.add(self._table)
 
 
 def delete_narrow(writer: duckdb.DuckDBPyConnection, trace: LoadedTrace) -> None:

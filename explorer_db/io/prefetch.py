@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -25,6 +26,29 @@ def prefetch(items: Iterator[T]) -> Generator[T, None, None]:
         # After a second Ctrl-C the thread may still be in it.
         if isinstance(items, Generator) and not getattr(items, "gi_running", False):
             items.close()
+
+
+def prefetch_several(
+    items: Generator[T, None, None], size: Callable[[T], int], enough: int
+) -> Generator[T, None, None]:
+    """Prefetch items until their sizes are `enough`, so that uneven ones keep both threads busy."""
+
+    def groups() -> Iterator[deque[T]]:
+        with closing(items):
+            group: deque[T] = deque()
+            total = 0
+            for item in items:
+                group.append(item)
+                total += size(item)
+                if total >= enough:
+                    yield group
+                    group, total = deque(), 0
+            yield group
+
+    with closing(prefetch(groups())) as prefetched:
+        for group in prefetched:
+            while group:
+                yield group.popleft()
 
 
 def parallel_map(work: Callable[[T], R], items: Iterable[T], threads: int) -> Generator[R]:

@@ -9,6 +9,7 @@ import pytest
 import explorer_db
 from explorer_db.common import memory
 from explorer_db.definitions.narrow import NARROW_TABLES
+from explorer_db.ingestion import narrow_rows
 from explorer_db.readers.neuron.ntff import container, trace
 from explorer_db.synth.raw.neff import write_neff
 from explorer_db.synth.raw.ntff import write_ntff
@@ -30,6 +31,7 @@ def ingest(captures, workspace, name, narrow_from=0, cores=2, **options):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(trace, "MIN_NARROW_BYTES", narrow_from)
         patch.setattr(container, "SLICE_RECORDS", 4096)
+        patch.setattr(narrow_rows, "ROW_GROUP", 500)
         patch.setattr(memory, "_cores", lambda: cores)
         return explorer_db.ingest(captures, name, workspace=workspace, **options).path
 

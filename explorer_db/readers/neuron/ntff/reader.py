@@ -7,8 +7,8 @@ from explorer_db.common.issues import Issue, Severity
 from explorer_db.errors import InputError
 from explorer_db.io.errors import input_errors
 from explorer_db.io.files import InputFile
-from explorer_db.io.prefetch import prefetch
-from explorer_db.readers.base import Context, Format, Item, Recording
+from explorer_db.io.prefetch import prefetch_several
+from explorer_db.readers.base import Batch, Context, Format, Item, Recording
 from explorer_db.readers.common.trace_info import trace_of
 from explorer_db.readers.common.typed_rows import rows_from_records
 from explorer_db.readers.neuron.neff.model import Neff, load_neff, shared_neff
@@ -19,6 +19,9 @@ from explorer_db.readers.neuron.ntff.cores import CHECKED_CHIPS, has_collectives
 from explorer_db.readers.neuron.ntff.metadata import model_names
 from explorer_db.readers.neuron.ntff.trace import decode
 from explorer_db.readers.traits import Traits
+
+MAX_PREFETCHED_BYTES = 8 << 20
+_PREFETCHED_SHARE = 16
 
 
 def _recognises(file: InputFile) -> bool:
@@ -75,7 +78,12 @@ def _trace(recording: Recording, context: Context) -> Iterator[Item]:
             severity: Severity = "warning" if unmatched else "info"
             yield Issue("missing_neff", severity, unmatched + message, location=name)
     items = decode(container, neffs, names, context)
-    yield from prefetch(items) if context.threads > 1 else items
+    enough = min(recording[0].size // _PREFETCHED_SHARE, MAX_PREFETCHED_BYTES)
+    yield from prefetch_several(items, _bytes, enough) if context.threads > 1 else items
+
+
+def _bytes(item: Item) -> int:
+    return int(item.rows.get_total_buffer_size()) if isinstance(item, Batch) else 0
 
 
 def _is_fullest(recording: Recording) -> bool:

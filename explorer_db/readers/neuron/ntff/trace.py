@@ -1,7 +1,7 @@
 """Decodes one NTFF, with the NEFFs of its models where they are at hand."""
 
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -61,7 +61,7 @@ _SPOOLED_BYTES = 4 << 20
 
 def decode(
     container: Container, neffs: Mapping[int, Neff], names: Sequence[str], context: Context
-) -> Iterator[Item]:
+) -> Generator[Item]:
     """Yield the tables of a trace. `neffs` is by the index of the model."""
     root, file = container.root, container.file
     if root.arch not in CHIPS:
