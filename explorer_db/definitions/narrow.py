@@ -71,10 +71,13 @@ NARROW_TABLES = {
         ),
         NarrowTable("DmaPacket", (*_SPAN, "id", "packet_aggregation_id", "packed"), _PACKET),
         NarrowTable("Flow", ("in_id", "out_id", "gap_time")),
-        NarrowTable("SemaphoreUpdate", ("timestamp", "value")),
     )
 }
-"""A change to what is stored or derived needs a new `FORMAT_VERSION`."""
+"""A change to what is stored or derived needs a new `FORMAT_VERSION`.
+
+A join keeps no order. So SemaphoreUpdate stays wide: only their order tells which of two updates in
+one nanosecond came first.
+"""
 
 
 def narrow_form(table: str, stored: Collection[str]) -> NarrowTable | None:

@@ -20,7 +20,7 @@ from tests.readers.neuron.ntff import built as b
 
 DIGESTS = " UNION ALL ".join(
     f"SELECT '{name}', count(*), sum(hash(*COLUMNS(* EXCLUDE trace_id))) FROM {name}"
-    for name in (*NARROW_TABLES, "DmaActiveTime", "Summary")
+    for name in (*NARROW_TABLES, "SemaphoreUpdate", "DmaActiveTime", "Summary")
 )
 DIGESTS += " ORDER BY 1"
 COLUMNS = """SELECT table_name, column_name, data_type, comment FROM duckdb_columns()
@@ -149,6 +149,13 @@ def changed(path, folder, sql):
     with duckdb.connect(copy) as file:
         file.execute(sql)
     return copy
+
+
+def test_a_newer_format_is_named_before_its_views_are_judged(narrow, tmp_path):
+    sql = """UPDATE explorer_db_file.info SET format_version = 99;
+        DROP TABLE Throttle; CREATE VIEW Throttle AS SELECT error('ran')"""
+    with pytest.raises(explorer_db.StoreError, match=r"format 99.*Upgrade"):
+        explorer_db.open(changed(narrow, tmp_path, sql))
 
 
 def test_the_views_in_the_file_are_not_read(wide, narrow, tmp_path):
