@@ -114,10 +114,7 @@ class CoreDecoder:
         streams = self.core.streams(kind)
         left = sum(stream.size + len(stream.records) for stream in streams) // RECORD_BYTES
         for records in self.container.slices(streams, counted=counted):
-            lost = EARLIER_LOST | LATER_LOST
-            is_sound = not np.bitwise_or.reduce(records.words) & lost and records.raw_time.min()
-            gaps = () if is_sound else np.flatnonzero((records.words & lost != 0) | records.blank)
-            if len(gaps):
+            if len(gaps := _gaps(records)):
                 yield records[: gaps[0]]
                 what = "The hardware lost records, and those after the gap cannot be paired"
                 left -= int(gaps[0])
@@ -134,3 +131,11 @@ class CoreDecoder:
                 (s.block, s.kind, s.size) == (size.block, size.kind, size.bytes) for s in streams
             ):
                 issues.append(self.loss(kind, "lost_records", "The capture's buffer filled up", 1))
+
+
+def _gaps(records: Records) -> Integers:
+    """Return the records that are blank or tell of a loss. Most slices have none."""
+    lost = EARLIER_LOST | LATER_LOST
+    if not np.bitwise_or.reduce(records.words) & lost and records.raw_time.min():
+        return np.empty(0, np.int64)
+    return np.flatnonzero((records.words & lost != 0) | records.blank)
