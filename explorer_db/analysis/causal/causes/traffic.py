@@ -133,7 +133,8 @@ def _is_named(kernel: Kernel) -> bool:
 def _by_tensor(steps: Steps, values: Integers | Flags, chosen: Flags) -> Integers:
     """Give each step the total over the chosen transfers of its tensor, on its core."""
     key = steps.tensor.codes * (steps.core.max() + 1) + steps.core
-    return np.bincount(key, values * chosen).astype(np.int64)[key]
+    totals: Integers = np.bincount(key, values * chosen).astype(np.int64)[key]
+    return totals
 
 
 def _round_trips(steps: Steps, free: Flags) -> Flags:
