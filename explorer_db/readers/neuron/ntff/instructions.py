@@ -27,6 +27,8 @@ from explorer_db.readers.neuron.ntff.slots import (
 from explorer_db.readers.neuron.programs import ENGINES, Integers
 
 _START, _END = range(2)
+_MAX_WIDE_ROWS = 1 << 15
+"""A row with its text takes 700 bytes, and several batches are in flight."""
 
 
 @dataclass(frozen=True)
@@ -83,9 +85,11 @@ def instructions(
             ids, begun_in[kept], slot[kept], pairs.start[kept], pairs.end[kept]
         )
         has_run[ran.slot] = True
-        if len(ran):
-            columns = _run_columns(decoder, ran, pairs.start_data[kept], pairs.end_data[kept])
-            yield ran, rows.batch(ran.slot, columns)
+        step = max(len(ran), 1) if rows.is_narrow else _MAX_WIDE_ROWS
+        for at in range(0, len(ran), step):
+            own, paired = ran[at : at + step], kept[at : at + step]
+            columns = _run_columns(decoder, own, pairs.start_data[paired], pairs.end_data[paired])
+            yield own, rows.batch(own.slot, columns)
 
     yield from _program_rows(slots, has_run)
     alone = pairer.unpaired_times

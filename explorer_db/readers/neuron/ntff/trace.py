@@ -10,7 +10,6 @@ import numpy as np
 
 from explorer_db.common.arrays import coded, table_of, to_arrow
 from explorer_db.common.issues import Issue
-from explorer_db.common.lru import LruCache
 from explorer_db.definitions.narrow import NARROW_TABLES
 from explorer_db.errors import InputError
 from explorer_db.readers.base import Batch, Context, Item
@@ -67,7 +66,7 @@ def decode(
     if root.arch not in CHIPS:
         raise InputError(f"{file.shown} is of an unknown chip ({root.arch}). {export_advice(file)}")
     cores = physical_cores(root, file.shown)
-    slots, mismatches = _slots(container, cores, neffs, context.cache)
+    slots, mismatches = _slots(container, cores, neffs, context)
     listed, issues = listed_executions(root)
     yield from [*issues, *_doubts(container), *mismatches]
     runs = [listed or _marked(container, *pair) for pair in zip(cores, slots, strict=True)]
@@ -123,15 +122,15 @@ def decode(
 
 
 def _slots(
-    container: Container, cores: Sequence[PhysicalCore], neffs: Mapping[int, Neff], memo: LruCache
+    container: Container, cores: Sequence[PhysicalCore], neffs: Mapping[int, Neff], context: Context
 ) -> tuple[list[Slots], list[Issue]]:
     """A NEFF that one core did not run is used for none: an idle core fits any model's."""
-    slots = [Slots(container, core, neffs, memo) for core in cores]
+    slots = [Slots(container, core, neffs, context.cache, context.scratch) for core in cores]
     issues = [issue for each in slots for issue in each.issues]
     if issues:
         wrong = {model for each in slots for model, part in each.parts.items() if not part.neff}
         right = {model: neff for model, neff in neffs.items() if model not in wrong}
-        slots = [Slots(container, core, right, memo) for core in cores]
+        slots = [Slots(container, core, right, context.cache, context.scratch) for core in cores]
     return slots, issues
 
 
