@@ -8,7 +8,7 @@ PROTOC := $(BIN)/python -m grpc_tools.protoc -Iexplorer_db/codecs/protobuf/messa
 # Modules are compiled on first import, rather than all of them at install.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-all lint wheel lowest protos docs surface bench fuzz lock
+.PHONY: demo test test-slow lint wheel lowest protos docs surface bench fuzz lock
 
 demo: .venv/.base
 	$(BIN)/explorer-db demo
@@ -18,10 +18,6 @@ test: .venv/.test
 
 test-slow: .venv/.test
 	$(PYTEST) -m slow
-
-# One run collects the tests, and ingests each real capture, only once.
-test-all: .venv/.test
-	$(PYTEST)
 
 lint: .venv/.lint node_modules/.package-lock.json
 	$(BIN)/ruff check .

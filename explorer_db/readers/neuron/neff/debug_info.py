@@ -46,7 +46,10 @@ class Level:
     def column(self, name: str) -> pa.Array:
         """Return a column in one piece."""
         chunks = self.records[name]
-        return chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
+        if chunks.num_chunks == 1:
+            return chunks.chunk(0)
+        # Without chunks, `combine_chunks` would import pandas.
+        return pa.concat_arrays([pa.nulls(0, chunks.type), *chunks.chunks])
 
     @property
     def ids(self) -> Integers:
