@@ -93,7 +93,8 @@ def _followed(used: Integers, last: Integers, share: float) -> int:
 def _of_core(rows: pa.Table, steps: Steps, core: int) -> list[Integers]:
     run = steps.execution
     ids, start, end, engine = (to_numpy(column, missing=0) for column in rows.columns)
-    order = np.argsort(engine * (run.end - run.start) + (start - run.start), kind="stable")
+    # Rows come in no fixed order, so ties go by the transfer.
+    order = np.lexsort((ids, engine * (run.end - run.start) + (start - run.start)))
     ids, engine = ids[order], engine[order]
     if not len(ids):
         return [ids] * 4
