@@ -55,6 +55,7 @@ SLOW_FILES = {
     "test_operand_text",
     "test_operand_text_real",
     "test_outputs_spare_inputs",
+    "test_partial_load",
     "test_path_captures",
     "test_planted",
     "test_planted_job",

@@ -12,6 +12,9 @@ from explorer_db.api.locations import Location, Locations, as_list, as_paths
 from explorer_db.api.profile import Profile
 from explorer_db.common.memory import query_bytes
 from explorer_db.common.progress import Progress, silent
+from explorer_db.definitions.folders import QUERIES
+from explorer_db.definitions.saved import find_files
+from explorer_db.definitions.window import Window, given
 from explorer_db.errors import UsageError
 from explorer_db.query.limits import Limits
 from explorer_db.query.session import Session
@@ -84,6 +87,41 @@ def open(
         selection.close()
         raise
     return Profile(Session(selection, progress, folders), progress, origin, options, distributed)
+
+
+def open_window(
+    source: str,
+    window: Window,
+    *,
+    trace: Sequence[str] = (),
+    workspace: Location | None = None,
+    memory_limit: str | int | None = None,
+    queries: Locations = (),
+    progress: Progress = silent,
+) -> Profile:
+    """Open a source for `report` or `whatif` on a window of times or an execution, and no more.
+
+    A large raw trace is then decoded in part, so its row ids and its totals are not the whole's.
+    """
+    folders = as_paths(queries)
+    selection = open_source(
+        source,
+        trace=trace,
+        workspace=workspace,
+        memory_limit=memory_limit,
+        progress=progress,
+        window=None if _reads_user_sql(folders) else given(window),
+    )
+    origin = Origin(source, workspace, folders, list(trace))
+    return Profile(Session(selection, progress, folders), progress, origin, {"source": [source]})
+
+
+def _reads_user_sql(folders: Sequence[Path]) -> bool:
+    """Tell whether a report has rules of the user's, or queries in place of built-in ones."""
+    rules = find_files(folders, rules=True).values()
+    return any(not files[-1][0].is_relative_to(QUERIES) for files in rules) or any(
+        len(files) > 1 for files in find_files(folders).values()
+    )
 
 
 def diff(

@@ -37,6 +37,33 @@ class Context:
             progress=self.terminal.progress,
         )
 
+    def open_window(
+        self,
+        source: str,
+        trace: Sequence[str] | None = None,
+        queries: Sequence[Path] | None = None,
+        *,
+        start_ts: int | None = None,
+        end_ts: int | None = None,
+        execution: int | None = None,
+        region: str | None = None,
+    ) -> "explorer_db.Profile":
+        """Open a source for `report` or `whatif` on this window, which may spare a whole load."""
+        from explorer_db.api.open import open_window
+
+        window = {"start_ts": start_ts, "end_ts": end_ts, "execution": execution}
+        if self.scheduler or region is not None or set(window.values()) == {None}:
+            return self.open(source, trace, queries)
+        return open_window(
+            source,
+            window,
+            trace=trace or (),
+            workspace=self.workspace,
+            memory_limit=self.memory_limit,
+            queries=queries or (),
+            progress=self.terminal.progress,
+        )
+
     def ingest(
         self,
         paths: Sequence[Path],

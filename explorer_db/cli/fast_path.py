@@ -44,7 +44,7 @@ def try_fast_path(arguments: Sequence[str]) -> bool:
         context = Context(terminal, workspace)
         if command == "report":
             format = choose_document_format(terminal.stdout, format)
-            with context.open(source) as profile:
+            with context.open_window(source, execution=execution) as profile:
                 report = profile.report(execution=execution, charts=format == "html")
             report.write(terminal.stdout, format)
         else:

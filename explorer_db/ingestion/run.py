@@ -7,17 +7,21 @@ from typing import Protocol
 
 from explorer_db.common.issues import Issue
 from explorer_db.common.progress import Progress
+from explorer_db.definitions.window import Window
 from explorer_db.errors import InputError, warn
 from explorer_db.ingestion.loaded_trace import LoadedTrace
 from explorer_db.ingestion.losses import summarised, with_path
-from explorer_db.ingestion.plan import Plan, make_plan
+from explorer_db.ingestion.plan import Plan, make_plan, partial_plan
 from explorer_db.io.files import InputFile
 from explorer_db.readers.filters import NO_FILTERS, Filters
 
 
 @dataclass(frozen=True)
 class Options:
-    """How to ingest. An entry `for_cache` has no comments, and leaves files in place if it can."""
+    """How to ingest. An entry `for_cache` has no comments, and leaves files in place if it can.
+
+    With a `window`, it holds only what a report on that needs.
+    """
 
     name: str
     memory_limit: str | int | None
@@ -28,6 +32,7 @@ class Options:
     may_postpone: bool = False
     monitor_start_ns: int | None = None
     filters: Filters = NO_FILTERS
+    window: Window | None = None
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,8 @@ class Executor(Protocol):
 def run(shown: str, files: Sequence[InputFile], executor: Executor, options: Options) -> list[str]:
     """Ingest the files of the captures that are `shown` so in messages, and return the losses."""
     options.progress("Looking at the files", None)
-    plan = make_plan(files, executor.scratch)
+    window = options.window
+    plan = partial_plan(files, window) if window else make_plan(files, executor.scratch)
     result = executor.execute(plan) if plan.tasks else Result([], plan.issues, [])
     if not result.traces:
         raise _nothing_loaded(shown, [issue.message for issue in result.issues])

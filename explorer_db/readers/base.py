@@ -11,6 +11,7 @@ import duckdb
 
 from explorer_db.common.issues import Issue
 from explorer_db.common.lru import LruCache
+from explorer_db.definitions.window import Window
 from explorer_db.io.files import InputFile
 from explorer_db.readers.filters import NO_FILTERS, Filters
 from explorer_db.readers.traits import Traits
@@ -95,6 +96,10 @@ Recording = Sequence[InputFile]
 """Files that are read together, and stored or refused together."""
 
 
+class PartialReadError(Exception):
+    """A part of a capture might not give the answers of the whole, which must be read instead."""
+
+
 def each_alone(files: Sequence[InputFile]) -> list[Recording]:
     """Group files of a format in which one file is one recording."""
     return [[file] for file in files]
@@ -118,6 +123,7 @@ class Format:
     `supersedes` names the files beside a recording that are left unread once it has loaded.
     With `kind`, a recording is one such trace, and is read no further once filters turn it down.
     `settings` is SQL to run first, if every recording of an ingest is in this format.
+    `read_window` yields enough for a report on a window, or raises `PartialReadError`.
 
     Two fields say which existing files an output may replace. `export_pattern` matches the start
     or end of an export of ours. `is_query_result` tells our query results from captures, given
@@ -136,3 +142,4 @@ class Format:
     settings: str | None = None
     export_pattern: bytes | None = None
     is_query_result: Callable[[InputFile, bool], bool] | None = None
+    read_window: Callable[[Recording, Context, Window], Iterator[Item]] | None = None

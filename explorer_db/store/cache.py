@@ -15,6 +15,7 @@ import duckdb
 from explorer_db.common.memory import parse_size
 from explorer_db.common.progress import Progress
 from explorer_db.definitions.folders import QUERIES, SCHEMAS
+from explorer_db.definitions.window import Window
 from explorer_db.errors import StoreError
 from explorer_db.io.files import InputFile
 from explorer_db.io.source import FileSource
@@ -40,36 +41,50 @@ def cached_profile(
     *,
     whole: bool = False,
     skip_check: bool = False,
+    window: Window | None = None,
 ) -> Path:
     """Return the profile of a capture as it is now, ingesting it if need be.
 
     Unless `whole`, it may lack roll-ups, which its manifest then lists. `skip_check` skips
     the check that an existing entry opens, for a caller that will find out by opening it.
+    With a `window`, it may lack the events outside that, unless all are in the cache already.
     """
     folder = cache_folder()
     files = [file for file in capture_files(captures) if folder not in file.path.parents]
     entry = folder / f"{_key(files, filters, whole)}{SUFFIX}"
-    if entry.is_dir():
-        shutil.rmtree(entry, ignore_errors=True)
-    if entry.is_file() and (skip_check or _can_open(entry)):
-        with suppress(OSError):
-            os.utime(entry)
-        return entry
+    part = folder / f"{_key(files, filters, whole, window)}{SUFFIX}" if window else None
+    for path in filter(None, (entry, part)):
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        if path.is_file() and (skip_check or _can_open(path)):
+            with suppress(OSError):
+                os.utime(path)
+            return path
 
     from explorer_db.ingestion.run import Options
+    from explorer_db.readers.base import PartialReadError
     from explorer_db.store.build import ingest
 
     _max_bytes()  # A bad size is refused before the work.
     options = Options(
         name_for(captures[0]), memory_limit, progress, replace=True, for_cache=True, filters=filters
     )
-    ingest(", ".join(map(str, captures)), files, entry, replace(options, may_postpone=not whole))
+    shown = ", ".join(map(str, captures))
+    if part and not entry.is_file():  # A damaged entry is made again in its place.
+        with suppress(PartialReadError):
+            ingest(shown, files, part, replace(options, window=window))
+            evict([*in_use, part])
+            return part
+    ingest(shown, files, entry, replace(options, may_postpone=not whole))
     evict([*in_use, entry])
     return entry
 
 
-def _key(files: Sequence[InputFile], filters: Filters, whole: bool) -> str:
-    facts = (code_version(), filters.arguments(), whole, [file.cache_key() for file in files])
+def _key(
+    files: Sequence[InputFile], filters: Filters, whole: bool, window: Window | None = None
+) -> str:
+    keys = [file.cache_key() for file in files]
+    facts = (code_version(), filters.arguments(), whole, window, keys)
     return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:32]
 
 

@@ -15,6 +15,7 @@ import duckdb
 from explorer_db.common.memory import Budget, budget_for, query_limit
 from explorer_db.common.names import numbered
 from explorer_db.common.progress import Progress, silent
+from explorer_db.definitions.window import Window
 from explorer_db.errors import NotFoundError, StoreError, UsageError, did_you_mean, warn
 from explorer_db.ingestion.losses import losses, warn_of
 from explorer_db.readers.filters import NO_FILTERS, Filters
@@ -47,8 +48,12 @@ def open_source(
     workspace: PathLike | None = None,
     memory_limit: str | int | None = None,
     progress: Progress = silent,
+    window: Window | None = None,
 ) -> Selection:
-    """Open names, globs, lists, profile files and captures; a capture goes through the cache."""
+    """Open names, globs, lists, profile files and captures; a capture goes through the cache.
+
+    With a `window`, a capture that is the only source may lack the events outside it.
+    """
     budget = budget_for(memory_limit, query_limit())
     folder = workspace_folder(workspace)
     given = [source] if isinstance(source, str | os.PathLike) else source
@@ -61,8 +66,9 @@ def open_source(
         raise UsageError(f"Filters apply to a capture as it is read, and {made[0]} is stored.")
 
     patterns = [trace] if isinstance(trace, str) else trace or []
-    select = partial(_select, budget, memory_limit, progress, filters)
     sources = _by_recording(sources)
+    window = window if len(sources) == 1 else None
+    select = partial(_select, budget, memory_limit, progress, filters, window)
     selection = None
     if sum(one.is_capture for one in sources) > 1:
         with _closed_on_error(select(sources, [])) as selection:
@@ -112,6 +118,7 @@ def _select(
     memory_limit: str | int | None,
     progress: Progress,
     filters: Filters,
+    window: Window | None,
     sources: Sequence[_Source],
     patterns: Sequence[str],
 ) -> Selection:
@@ -124,8 +131,8 @@ def _select(
 
             paths = [one.path, *one.more]
             entry = partial(cached_profile, paths, memory_limit, progress, in_use, filters)
-            entries.append(entry)
-            path = entry(skip_check=True)
+            entries.append(partial(entry, window=window))
+            path = entry(skip_check=True, window=window)
             files.append(ProfileFile(name, path, cached=True, whole=partial(entry, whole=True)))
         else:
             files.append(ProfileFile(name, one.path))
@@ -135,8 +142,9 @@ def _select(
     except StoreError:
         if not entries:
             raise
-        for entry in entries:  # One that is damaged is made again, in the same place.
-            entry()
+        # One that is damaged is made again. Only with a window can that be in another place.
+        paths_made = (entry() for entry in entries)
+        files = [replace(file, path=next(paths_made)) if file.cached else file for file in files]
         return _opened(files, patterns, budget)
 
 

@@ -37,7 +37,9 @@ def report(
     params = options.parse_params(param)
     target = context.output(output, source, source_root, *queries or ())
     format = choose_document_format(target, format)
-    with context.open(source, trace, queries) as profile:
+    with context.open_window(
+        source, trace, queries, start_ts=start, end_ts=end, execution=execution, region=region
+    ) as profile:
         result = profile.report(
             params,
             start_ts=start,

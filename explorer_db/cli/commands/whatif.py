@@ -49,7 +49,9 @@ def whatif(
     context = options.get_context(ctx, workspace, memory_limit)
     target = context.output(output, source)
     format = choose_format(target, format)
-    with context.open(source, trace) as profile:
+    with context.open_window(
+        source, trace, start_ts=start, end_ts=end, execution=execution
+    ) as profile:
         profile.write_whatif(
             remove or (),
             speed_up or (),

@@ -11,6 +11,11 @@ from explorer_db.readers.neuron.programs import Integers
 PS_PER_NS = 1000
 
 
+def count_picoseconds(clocks: Sequence[Clock]) -> bool:
+    """Tell whether raw times need no conversion, as from Trn2 on."""
+    return all(not clock.origin and clock.actual == clock.expected for clock in clocks)
+
+
 def picoseconds(
     raw: NDArray[np.uint64], clocks: Sequence[Clock], which: NDArray[np.integer] | int = 0
 ) -> Integers:
@@ -18,7 +23,7 @@ def picoseconds(
 
     On Trn1 and Inf2 the product overflows 64 bits, so the quotient and remainder go separately.
     """
-    if all(not clock.origin and clock.actual == clock.expected for clock in clocks):
+    if count_picoseconds(clocks):
         return raw.astype(np.int64)
     origin = np.array([clock.origin for clock in clocks], np.uint64)[which]
     actual = np.array([clock.actual or 1 for clock in clocks], np.int64)[which]

@@ -1,6 +1,6 @@
 """The layout of an NTFF: a version, a protobuf message, and the runs of bytes that it points at."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -110,6 +110,9 @@ def export_advice(file: InputFile) -> str:
 class Container:
     """An NTFF whose runs are known to lie within it. It is read by slices, never mapped whole."""
 
+    skipped: Integers = np.empty(0, np.int64)
+    """The indexes of the executions whose records the slices leave out."""
+
     def __init__(self, file: InputFile, scratch: Path) -> None:
         self.file = file
         self.version, self.root, self._data_start = read_metadata(file)
@@ -145,10 +148,18 @@ class Container:
             if stream.records:
                 yield _records(stream.records)
             for done in range(0, stream.size, step):
-                data = self._read(stream.offset + done, min(step, stream.size - done))
+                records = self.records(stream.offset + done, min(step, stream.size - done))
                 if counted:
-                    self.count(len(data))
-                yield _records(data)
+                    self.count(len(records) * RECORD_BYTES)
+                yield records
+
+    def records(self, offset: int, size: int) -> Records:
+        """Return the records in a range of the data area."""
+        return _records(self._read(offset, size))
+
+    def size(self, streams: Iterable[Stream]) -> int:
+        """Return the bytes that `slices` reads for some streams."""
+        return sum(stream.size for stream in streams)
 
     def count(self, size: int) -> None:
         """Move the progress display on by so many bytes."""

@@ -65,6 +65,7 @@ def instructions(
     rows = SharedRows(decoder.layout, "Instruction", partial(_slot_columns, decoder))
     issues: list[Issue] = []
     finished = np.zeros(len(executions), bool)
+    finished[decoder.container.skipped] = True
     has_run = np.zeros(len(slots), bool)
     outside = unknown = 0
     for records in decoder.until_loss(INSTRUCTIONS, issues, counted=True):

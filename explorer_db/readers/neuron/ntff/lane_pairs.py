@@ -64,6 +64,12 @@ def lanes_of(records: Records) -> Integers:
     return _keys(records).astype(np.int64) % LANES
 
 
+def lane_balances(records: Records) -> Integers:
+    """Return how many more starts than ends each lane has."""
+    counts = np.bincount(_keys(records), minlength=_OTHER)
+    return counts[:LANES] - counts[LANES:_OTHER]
+
+
 @cache
 def _key_table() -> NDArray[np.uint32]:
     """By a record's bytes 3 and 4: a start's lane, LANES more for an end, or else _OTHER."""

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer_db.io.prefetch import prefetch
+from explorer_db.readers.base import PartialReadError
 from explorer_db.readers.neuron.ntff.begin_end import group_starts
 from explorer_db.readers.neuron.ntff.core_decoder import CoreDecoder
 from explorer_db.readers.neuron.ntff.executions import FOREVER
@@ -132,10 +133,14 @@ def group_packets(
         decoder, stream, ExpectedTransfers(decoder, queues, descriptions, triggers)
     )
     queue, sized = first.plan.queue, first.plan.expected.size != NOT_FOUND
-    failed = set(np.unique(queue[~queues.is_dynamic[queue]]).tolist())
+    skipped = decoder.container.skipped
+    is_read = ~np.isin(first.plan.expected.execution, skipped)
+    failed = set(np.unique(queue[is_read & ~queues.is_dynamic[queue]]).tolist())
     failed -= set(np.unique(queue[first.passed[:-1]]).tolist())
     if not failed:
         return first
+    if len(skipped):
+        raise PartialReadError("How a static queue is grouped depends on all executions.")
     unsized = failed.intersection(np.unique(queue[~sized]).tolist())
     plan = ExpectedTransfers(decoder, queues, descriptions, triggers, failed - unsized, unsized)
     return PacketGroups(decoder, stream, plan)

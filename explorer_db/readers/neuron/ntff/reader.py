@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from explorer_db.common.issues import Issue, Severity
+from explorer_db.definitions.window import Window
 from explorer_db.errors import InputError
 from explorer_db.io.errors import input_errors
 from explorer_db.io.files import InputFile
@@ -17,6 +18,7 @@ from explorer_db.readers.neuron.ntff import neff_lookup
 from explorer_db.readers.neuron.ntff.container import Container, is_ntff, read_metadata
 from explorer_db.readers.neuron.ntff.cores import CHECKED_CHIPS, has_collectives, models
 from explorer_db.readers.neuron.ntff.metadata import model_names
+from explorer_db.readers.neuron.ntff.partial import PartialContainer
 from explorer_db.readers.neuron.ntff.trace import decode
 from explorer_db.readers.traits import Traits
 
@@ -28,7 +30,7 @@ def _recognises(file: InputFile) -> bool:
     return is_ntff(file) or neff_lookup.is_model(file)
 
 
-def _read(recording: Recording, context: Context) -> Iterator[Item]:
+def _read(recording: Recording, context: Context, window: Window | None = None) -> Iterator[Item]:
     file = recording[0]
     if neff_lookup.is_model(file):
         yield from _model_alone(file, context)
@@ -36,7 +38,7 @@ def _read(recording: Recording, context: Context) -> Iterator[Item]:
         message = f"{file.shown} is empty, as the trace of a core that ran nothing is."
         yield Issue("idle_core", "info", message, path=file.shown)
     else:
-        yield from _trace(recording, context)
+        yield from _trace(recording, context, window)
 
 
 def _model_alone(file: InputFile, context: Context) -> Iterator[Item]:
@@ -48,7 +50,7 @@ def _model_alone(file: InputFile, context: Context) -> Iterator[Item]:
     yield from rows_from_records("Metadata", [about], file.shown, context)
 
 
-def _trace(recording: Recording, context: Context) -> Iterator[Item]:
+def _trace(recording: Recording, context: Context, window: Window | None) -> Iterator[Item]:
     root, trace = read_metadata(recording[0])[1], trace_of(recording[0], "device")
     # The file knows better than its folder: a replay is often saved beside the run that it repeats.
     yield replace(
@@ -56,7 +58,8 @@ def _trace(recording: Recording, context: Context) -> Iterator[Item]:
         instance_id=root.instance_id or trace.instance_id,
         process_id=root.pid % 2**63 or trace.process_id,
     )
-    container = Container(recording[0], context.scratch)
+    partial = PartialContainer(recording[0], context.scratch, window) if window else None
+    container = partial or Container(recording[0], context.scratch)
     files = neff_lookup.neffs_by_model(root, recording)
     neffs: dict[int, Neff] = {}
     for model, file in files.items():
@@ -78,6 +81,8 @@ def _trace(recording: Recording, context: Context) -> Iterator[Item]:
             severity: Severity = "warning" if unmatched else "info"
             yield Issue("missing_neff", severity, unmatched + message, location=name)
     items = decode(container, neffs, names, context)
+    if partial:
+        items = partial.checked(items)
     enough = min(recording[0].size // _PREFETCHED_SHARE, MAX_PREFETCHED_BYTES)
     yield from prefetch_several(items, _bytes, enough) if context.threads > 1 else items
 
@@ -105,5 +110,6 @@ FORMAT = Format(
     group=neff_lookup.group,
     is_fullest=_is_fullest,
     kind="device",
+    read_window=_read,
     traits=Traits(is_native=True, is_batched=True),
 )

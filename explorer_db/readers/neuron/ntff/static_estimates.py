@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from explorer_db.common.issues import Issue
+from explorer_db.readers.base import PartialReadError
 from explorer_db.readers.filters import DMA_TABLES
 from explorer_db.readers.neuron.ntff.core_decoder import CoreDecoder
 from explorer_db.readers.neuron.ntff.expected_transfers import NeffTransfers
@@ -27,6 +28,8 @@ def estimate_static(
     unsized = np.append(slots.awaits_estimate, False)
     if not unsized.any() or not decoder.filters.wants(*DMA_TABLES):
         return
+    if len(decoder.container.skipped):
+        raise PartialReadError("The estimates depend on all executions.")
     groups = group_packets(decoder, stream, descriptions, ExecutedInstructions.joined([]))
     slot = descriptions.slot[groups.plan.expected.row]
     found = np.flatnonzero(groups.passed[:-1] & unsized[slot])

@@ -76,7 +76,7 @@ def decode(
     used = {model: part.neff for s in slots for model, part in s.parts.items() if part.neff}
     spans = KernelSpans(len(runs[0]), used)
     rows = partial(rows_from_records, shown=file.shown, context=context)
-    layout = _layout(cores, slots)
+    layout = _layout(container, cores, slots)
     with ExitStack() as stack:
         spooled = partial(tempfile.SpooledTemporaryFile, _SPOOLED_BYTES, dir=str(context.scratch))
         totals = Totals(IntervalUnion(stack.enter_context(spooled())), last_time=zero)
@@ -134,11 +134,11 @@ def _slots(
     return slots, issues
 
 
-def _layout(cores: Sequence[PhysicalCore], slots: Sequence[Slots]) -> Layout:
+def _layout(container: Container, cores: Sequence[PhysicalCore], slots: Sequence[Slots]) -> Layout:
     streams = [stream for core in cores for stream in core.all_streams]
-    if sum(stream.size for stream in streams) < MIN_NARROW_BYTES:
+    if container.size(streams) < MIN_NARROW_BYTES:
         return Layout(frozenset())
-    runs = sum(s.size for core in cores for s in core.streams(INSTRUCTIONS)) // (2 * RECORD_BYTES)
+    runs = container.size(s for c in cores for s in c.streams(INSTRUCTIONS)) // (2 * RECORD_BYTES)
     repeats = runs >= MIN_RUNS_PER_SLOT * sum(map(len, slots))
     return Layout(frozenset(name for name in NARROW_TABLES if repeats or name != "Instruction"))
 
