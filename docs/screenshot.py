@@ -1,5 +1,6 @@
 """Make the README's picture of the viewer. Run `python docs/screenshot.py` after a change."""
 
+import os
 import shutil
 import sys
 import tempfile
@@ -41,8 +42,9 @@ def main() -> None:
     """Write the picture."""
     chromium = shutil.which("chromium") or sys.exit("This needs chromium on PATH.")
     with tempfile.TemporaryDirectory() as scratch, listen("127.0.0.1", 0) as listening:
-        settings = Settings(workspace=ingest_demo(Path(scratch)))
-        with serving(settings, [listening]):
+        # As a setting, this path would show in the commands on the page.
+        os.environ["EXPLORER_DB_WORKSPACE"] = str(ingest_demo(Path(scratch)))
+        with serving(Settings(), [listening]):
             picture = photograph(url_of(listening), chromium)
     if len(picture) > MAX_BYTES:
         sys.exit(f"The picture has {len(picture):,} bytes, and may have {MAX_BYTES:,}.")

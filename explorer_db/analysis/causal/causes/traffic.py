@@ -55,7 +55,7 @@ def spills(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
         f"{removal.evidence} Removing only the transfers gains {duration(removed_ns)}, as one "
         "loop stores all of it before another loads it. The saving is for fusing those loops."
     )
-    return replace(removal, evidence=evidence, change=fusion, options=(), is_bound=True)
+    return replace(removal, evidence=evidence, change=fusion, options=())
 
 
 def round_trips(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
