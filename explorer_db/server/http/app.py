@@ -63,7 +63,7 @@ def create_app(services: Services) -> Starlette:
     app = Starlette(
         routes=[*ROUTES, *(_static_routes() if services.settings.has_page else ())],
         middleware=[
-            Middleware(Guard, token=services.settings.token),
+            Middleware(Guard, settings=services.settings),
             Middleware(ProfileVersions, registry=services.registry),
             Middleware(GZipMiddleware, minimum_size=_MIN_GZIP_BYTES, compresslevel=2),
         ],

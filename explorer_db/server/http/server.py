@@ -46,9 +46,25 @@ def listen(host: str, port: int, flag: str = "--port") -> socket.socket:
     return listener
 
 
-def url_of(listener: socket.socket, token: str | None = None) -> str:
-    """Return the address to give a browser."""
-    return url_at(*listener.getsockname()[:2]) + (f"?token={token}" if token else "")
+def checked_base_path(path: str) -> str:
+    """Return a path prefix with one slash before it and none after, or "" for none."""
+    parts = [part for part in path.split("/") if part]
+    if not all(re.fullmatch(r"[\w.~@+-]+", part) and part.strip(".") for part in parts):
+        raise UsageError(f"--base-path takes the path of a URL, such as /viewer/, not {path}.")
+    return "".join(f"/{part}" for part in parts)
+
+
+def url_of(listener: socket.socket) -> str:
+    """Return the address of the server that has this socket."""
+    return url_at(*listener.getsockname()[:2])
+
+
+def page_url(listener: socket.socket, settings: Settings) -> str:
+    """Return the address to give a browser, with its secret."""
+    if settings.embedding:
+        return url_of(listener) + settings.embedding.path
+    query = f"?token={settings.token}" if settings.token else ""
+    return f"{url_of(listener).removesuffix('/')}{settings.base_path}/{query}"
 
 
 def url_at(host: str, port: int) -> str:

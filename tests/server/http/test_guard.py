@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from explorer_db.errors import UsageError
-from explorer_db.server.http.server import serving, token_for
+from explorer_db.server.http.embedding import Embedding
+from explorer_db.server.http.server import checked_base_path, serving, token_for
 from explorer_db.server.http.settings import Settings
 from tests.server.http.clients import assert_refused, client_of
 
@@ -75,3 +76,64 @@ def test_any_address_but_loopback_gets_a_token(monkeypatch):
     monkeypatch.setenv("EXPLORER_DB_TOKEN", "short")
     with pytest.raises(UsageError, match="16 or more"):
         token_for("127.0.0.1")
+
+
+def test_a_proxy_may_rewrite_the_host(client):
+    headers = {"Origin": "https://tunnel.invalid", "Sec-Fetch-Site": "same-origin"}
+    assert client.get("/api/session", headers=headers).status_code == 200
+
+
+def test_a_base_path_may_be_left_on_or_stripped():
+    with client_of(token=TOKEN, base_path=checked_base_path("user/viewer/")) as client:
+        page = client.get(f"/user/viewer?token={TOKEN}")
+        assert (page.status_code, page.url.raw_path) == (200, b"/user/viewer/")
+        for path in ("/user/viewer/api/session", "/user/viewer/lib/api.js", "/api/session"):
+            assert client.get(path).status_code == 200
+        assert client.get("/user/viewer/profile/a").url.path == "/user/viewer/"
+        assert_refused(client.get("/user/viewers/api/session"), 404, "no route")
+
+
+@pytest.mark.parametrize("path", ["http://host/viewer", "/a/../b", "/a b", "/a?b"])
+def test_a_base_path_is_only_a_path(path):
+    with pytest.raises(UsageError, match="--base-path"):
+        checked_base_path(path)
+
+
+def ancestors_of(reply):
+    return reply.headers["content-security-policy"].partition("frame-ancestors ")[2]
+
+
+def test_nothing_may_frame_an_ordinary_viewer(client):
+    assert ancestors_of(client.get("/?ancestors=http://localhost:8888")) == "'none'"
+
+
+def test_an_embedded_viewer_answers_only_at_its_secret_path():
+    embedding = Embedding()
+    with client_of(embedding=embedding) as client:
+        for path in ("/", "/api/session", "/app.js", f"/{Embedding().path}", "/embed/é/"):
+            assert_refused(client.get(path), 401, "an editor or a notebook")
+        for prefix in ("/", "/proxy/absolute/41234/", "/user/embed/proxy/41234/"):
+            reply = client.get(f"{prefix}{embedding.path}api/session", headers={"Host": "hub.test"})
+            assert reply.status_code == 200
+        for headers in ({"Origin": "http://localhost:8888"}, {"Sec-Fetch-Site": "same-site"}):
+            reply = client.get(f"/{embedding.path}api/session", headers=headers)
+            assert_refused(reply, 403, "another site")
+        assert not client.cookies
+
+
+def test_only_the_first_page_to_frame_it_ever_may():
+    embedding = Embedding()
+    editor = "vscode-webview://1a2b vscode-file://vscode-app"
+    with client_of(embedding=embedding) as client:
+
+        def frame(ancestors, path=embedding.path):
+            headers = {"Sec-Fetch-Site": "cross-site"}
+            return client.get(f"/{path}", params={"ancestors": ancestors}, headers=headers)
+
+        assert_refused(frame("http://site.invalid", path=""), 401, "an editor")
+        for wider in ("*", "https:", "http://*.invalid", "null", "", "http://a; script-src *"):
+            assert_refused(frame(wider), 400, "must be origins")
+        assert ancestors_of(frame(editor)) == ancestors_of(frame(editor)) == editor
+        other = frame(f"{editor} http://site.invalid")
+        assert_refused(other, 403, "another page")
+        assert ancestors_of(other) == ancestors_of(client.get(f"/{embedding.path}")) == "'none'"

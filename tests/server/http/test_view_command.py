@@ -74,6 +74,21 @@ def test_it_serves_on_both_ports_until_ctrl_c(tiny, workspace):
     assert list(workspace.iterdir()) == []
 
 
+def test_an_embedded_server_ends_with_its_standard_input(view):
+    command = [sys.executable, "-m", "explorer_db", "view", "--embed"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        try:
+            page = process.stdout.readline().decode().strip()
+            assert page.startswith("http://127.0.0.1:")
+            assert httpx2.get(f"{page}api/profiles", trust_env=False).json() == []
+            assert httpx2.get(page.partition("embed")[0], trust_env=False).status_code == 401
+            process.stdin.close()
+            assert process.wait(timeout=30) == 0
+        finally:
+            process.kill()
+    assert "one port of loopback" in view("--embed").err
+
+
 def test_a_port_in_use(view, monkeypatch):
     with listen("127.0.0.1", 0) as taken, ExitStack() as stack:
         port = taken.getsockname()[1]

@@ -23,13 +23,32 @@ def view(
         typer.Argument(metavar="[SOURCE]", help="What to open first; without it, the workspace."),
     ] = None,
     port: Annotated[
-        int,
-        typer.Option("--port", "-p", metavar="PORT", min=0, max=65535, help="0 for any free one."),
-    ] = vendor.PAGE_PORT,
+        int | None,
+        typer.Option(
+            *("--port", "-p"),
+            metavar="PORT",
+            min=0,
+            max=65535,
+            help=f"0 for any free one. By default {vendor.PAGE_PORT}, or 0 with --embed.",
+        ),
+    ] = None,
     host: Annotated[
         str, typer.Option("--host", metavar="ADDRESS", help="Any but loopback needs a token.")
     ] = "127.0.0.1",
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Open no browser.")] = False,
+    base_path: Annotated[
+        str,
+        typer.Option(
+            "--base-path", metavar="PATH", help="The prefix that a proxy leaves on paths."
+        ),
+    ] = "",
+    embed: Annotated[
+        bool,
+        typer.Option(
+            "--embed",
+            help="Serve an editor or a notebook, at a secret address, until standard input closes.",
+        ),
+    ] = False,
     source_roots: Annotated[
         list[Path] | None,
         typer.Option(
@@ -89,6 +108,8 @@ def view(
     from explorer_db.api.source_code import check_source_roots
     from explorer_db.api.vendor_output import VendorOutput
     from explorer_db.cli.commands.view import load, serve
+    from explorer_db.server.http.embedding import Embedding
+    from explorer_db.server.http.server import checked_base_path
     from explorer_db.server.http.settings import Settings
 
     context = options.get_context(ctx, workspace, memory_limit)
@@ -127,6 +148,9 @@ def view(
         ignore_instruction_trace=ignore_instruction_trace,
     )
     options.check_time_limit(time_limit)
+    base_path = checked_base_path(base_path)
+    if port is None:
+        port = 0 if embed else vendor.PAGE_PORT
     max_upload_bytes = parse_size(max_upload, "--max-upload")
     roots = [root.expanduser() for root in source_roots or ()]
     # Refuse now what would fail every request, and before the load, which may take long.
@@ -150,7 +174,11 @@ def view(
     )
     with ExitStack() as stack:
         ports = (None if disable_ui else port, api_port)
-        sockets = serve.listening(stack, context.terminal, host, *ports) if serves else []
+        sockets = (
+            serve.listening(stack, context.terminal, host, *ports, is_embedded=embed)
+            if serves
+            else []
+        )
         with load.status_file_writer(status_file, display_name, request.output.inputs):
             given = load.prepare(stack, context, request)
         if not serves:
@@ -168,6 +196,8 @@ def view(
             secondary_group=secondary_group,
             time_limit=time_limit,
             max_upload_bytes=max_upload_bytes,
+            embedding=Embedding() if embed else None,
+            base_path=base_path,
             has_page=not disable_ui,
             model=model,
         )

@@ -17,19 +17,27 @@ from explorer_db.cli.context import Context
 from explorer_db.cli.terminal.console import Terminal
 from explorer_db.errors import ExplorerError, UsageError
 from explorer_db.server.http.guard import is_loopback
-from explorer_db.server.http.server import listen, serving, token_for, url_at, url_of
+from explorer_db.server.http.server import listen, page_url, serving, token_for, url_at, url_of
 from explorer_db.server.http.settings import Settings
 
 API_PORT = 3002
 
 
 def listening(
-    stack: ExitStack, terminal: Terminal, host: str, page_port: int | None, api_port: int | None
+    stack: ExitStack,
+    terminal: Terminal,
+    host: str,
+    page_port: int | None,
+    api_port: int | None,
+    *,
+    is_embedded: bool = False,
 ) -> list[socket.socket]:
     """Listen on the page's port, then on the API's. The API's default port is skipped if taken."""
+    if is_embedded and (page_port is None or api_port is not None or not is_loopback(host)):
+        raise UsageError("--embed serves the page on one port of loopback. Give it only --port.")
     sockets = [] if page_port is None else [stack.enter_context(listen(host, page_port))]
     port = API_PORT if api_port is None else api_port
-    if port == 0 or port != page_port:
+    if not is_embedded and (port == 0 or port != page_port):
         try:
             sockets.append(stack.enter_context(listen(host, port, "--api-server-port")))
         except UsageError:
@@ -45,10 +53,14 @@ def serve(
     """Serve until Ctrl-C. The address is the one line of standard output."""
     host = sockets[0].getsockname()[0]
     token = token_for(host)
-    address = url_of(sockets[0], token)
+    settings = replace(settings, token=token)
+    address = page_url(sockets[0], settings)
     terminal.hide_progress()
-    with suppress(KeyboardInterrupt), serving(replace(settings, token=token), sockets) as thread:
+    with suppress(KeyboardInterrupt), serving(settings, sockets) as thread:
         terminal.stdout.write(f"{address}\n")
+        if settings.embedding:
+            sys.stdin.buffer.read()  # It ends with the parent, however that ends.
+            return
         for other in sockets[1:]:
             terminal.log(f"The API is also at {url_of(other)}")
         if not is_loopback(host):
