@@ -20,12 +20,20 @@ from explorer_db.common.tags import Where
 from explorer_db.errors import StoreError, UsageError, collected_warnings
 from explorer_db.render import comparison_blocks
 from explorer_db.render.comparison import Comparison, choose_format
+from explorer_db.render.comparison_blocks import note as comparison_note
 
 if TYPE_CHECKING:
     from explorer_db.api.served_profiles import Registry
     from explorer_db.api.sources import NamedSource
 
-__all__ = ["choose_format", "compare", "comparison_with_charts", "served_sources", "varied_tags"]
+__all__ = [
+    "choose_format",
+    "compare",
+    "comparison_note",
+    "comparison_with_charts",
+    "served_sources",
+    "varied_tags",
+]
 
 
 def compare(
@@ -120,6 +128,6 @@ def comparison_with_charts(comparison: Comparison, source: str) -> dict[str, Any
     comparison = replace(comparison, source=source)
     return comparison.to_dict() | {
         "table": asdict(comparison_blocks.table(comparison)),
-        "note": comparison_blocks.note(comparison),
+        "note": comparison_note(comparison),
         "charts": [vars(chart) for chart in sweep_charts(comparison)],
     }

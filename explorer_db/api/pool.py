@@ -14,6 +14,7 @@ from explorer_db.api.served_profiles import Registry
 from explorer_db.api.sources import NamedSource
 from explorer_db.api.worker import WorkerProcess
 from explorer_db.common.memory import MIN_MEMORY_LIMIT, query_bytes
+from explorer_db.common.progress import Progress, silent
 from explorer_db.common.tags import Where, checked_where
 from explorer_db.errors import collected_warnings
 from explorer_db.query.limits import Limits
@@ -85,15 +86,29 @@ class Pool:
         """Use it in a worker process that no other request is using."""
         return self._acquire(name, trace, where, is_worker=True)
 
+    def load(self, name: str, progress: Progress) -> None:
+        """Open the profile for later requests. `progress` stops an ingest by raising an error."""
+        listeners = [progress]  # The open profile keeps its callback, and must not call this one.
+        try:
+            with self._acquire(name, None, None, False, lambda *news: listeners[-1](*news)):
+                pass
+        finally:
+            listeners.append(silent)
+
     @contextmanager
     def _acquire(
-        self, name: str, trace: str | None, where: Where | None, *, is_worker: bool
+        self,
+        name: str,
+        trace: str | None,
+        where: Where | None,
+        is_worker: bool,
+        progress: Progress = silent,
     ) -> Iterator[Any]:
         source, version = self._registry.find(name)
         entry = self._check_out(_Entry(name, trace, checked_where(where), is_worker, version))
         try:
             with entry.lock:
-                entry.profile = entry.profile or self._open(source, entry, version)
+                entry.profile = entry.profile or self._open(source, entry, version, progress)
             yield entry.profile
         finally:
             with self._lock:
@@ -140,7 +155,7 @@ class Pool:
                 entry.profile.close()
 
     def _open(
-        self, source: NamedSource, entry: _Entry, version: Hashable
+        self, source: NamedSource, entry: _Entry, version: Hashable, progress: Progress
     ) -> Profile | WorkerProcess:
         options: dict[str, Any] = {
             "source": source.locations,
@@ -156,7 +171,7 @@ class Pool:
                 key = entry.name, entry.scope, version
                 return WorkerProcess(**options, pages=self._pages, key=key, memory_limit=share)
         with collected_warnings():  # The capture's losses belong to the report, not to a query.
-            return open(**options, memory_limit=self._memory)
+            return open(**options, memory_limit=self._memory, progress=progress)
 
 
 def _resident_bytes() -> int:

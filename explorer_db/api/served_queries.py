@@ -5,12 +5,24 @@ from dataclasses import replace
 from typing import TextIO
 
 from explorer_db.api.pool import Pool
+from explorer_db.api.profile import Profile
 from explorer_db.api.window import span_of
 from explorer_db.common.tags import Where
+from explorer_db.errors import warn
+from explorer_db.ingestion.losses import losses, warn_of
 from explorer_db.query.pages import Page
 from explorer_db.query.sort import Sort, sorted_sql
 
-__all__ = ["ServedQuery", "Sort", "sorted_sql"]
+__all__ = ["ServedQuery", "Sort", "sorted_sql", "warn_of_doubts"]
+
+
+def warn_of_doubts(profile: Profile) -> None:
+    """Warn of the capture's losses, as a command does when it opens one, and if it is synthetic."""
+    sql = "SELECT 1 FROM Trace WHERE is_synthetic LIMIT 1"
+    with profile._session.ad_hoc(sql, None) as rows:
+        if rows.relation.fetchall():
+            warn("The profile is synthetic: it was simulated, and says nothing of real hardware.")
+        warn_of(losses(rows.cursor))
 
 
 class ServedQuery:

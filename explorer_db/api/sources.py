@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from explorer_db.api.open import open
 from explorer_db.api.workspace import ingest
 from explorer_db.common.names import numbered
 from explorer_db.common.progress import Progress
@@ -21,6 +20,7 @@ from explorer_db.store.paths import (
     stored_profiles,
     workspace_folder,
 )
+from explorer_db.store.sources import check_source
 
 
 @dataclass(frozen=True)
@@ -47,18 +47,15 @@ def unique_name(name: str, taken: Sequence[str]) -> str:
     return numbered([*taken, name])[-1]
 
 
-def name_sources(
-    sources: Sequence[str], workspace: Path | None, memory_limit: str | None, progress: Progress
-) -> list[NamedSource]:
-    """Name each source that is not a stored profile. A path on disk is not loaded, for speed."""
+def name_sources(sources: Sequence[str], workspace: Path | None) -> list[NamedSource]:
+    """Name each source that is not a stored profile. None is loaded, for speed."""
     stored = stored_names(workspace)
     named: list[NamedSource] = []
     for source in dict.fromkeys(sources):
         if not os.path.exists(os.path.expanduser(source)):  # noqa: PTH110, PTH111 (neither raises)
             if source in stored:
                 continue
-            # A glob, a list, a path in S3 or a mistake.
-            open(source, workspace=workspace, memory_limit=memory_limit, progress=progress).close()
+            check_source(source, workspace)  # A glob, a list, a path in S3 or a mistake.
         name = unique_name(default_name(as_path(source)), [*stored, *(each.name for each in named)])
         named.append(NamedSource(name, [source]))
     return named

@@ -89,6 +89,12 @@ def open_source(
     return selection
 
 
+def check_source(source: str, workspace: PathLike | None) -> None:
+    """Refuse a source that names nothing, without loading it."""
+    folder = workspace_folder(workspace)
+    list(_resolve(source, stored_profiles(folder), folder))
+
+
 def _by_recording(sources: list[_Source]) -> list[_Source]:
     """Make one source of files that are read together, such as a trace and its model."""
     if len(sources) < 2:

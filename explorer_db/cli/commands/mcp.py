@@ -38,13 +38,10 @@ def mcp(
     check_memory_limit(context.memory_limit)
     check_query_folders(settings.queries)
     # Clients give a server little time to start, so a capture is loaded on first use.
-    given = name_sources(
-        sources or (), context.workspace, context.memory_limit, context.terminal.progress
-    )
+    given = name_sources(sources or (), context.workspace)
 
     from explorer_db.server.mcp.server import serve
 
-    context.terminal.hide_progress()
     if sys.stdin.isatty():
         context.terminal.log("This command is for an agent's client to start. Ctrl-C stops it.")
     with suppress(KeyboardInterrupt):

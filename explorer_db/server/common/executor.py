@@ -23,9 +23,17 @@ class WorkQueue(Enum):
     SQL = auto()
     LONG = auto()
     MODEL = auto()  # It has no time limit here, as a model has its own.
+    LOAD = auto()  # Nor has this, as a capture may be of any size.
 
 
-_AT_ONCE = {WorkQueue.SAVED: 12, WorkQueue.SQL: MAX_WORKERS, WorkQueue.LONG: 4, WorkQueue.MODEL: 4}
+_AT_ONCE = {
+    WorkQueue.SAVED: 12,
+    WorkQueue.SQL: MAX_WORKERS,
+    WorkQueue.LONG: 4,
+    WorkQueue.MODEL: 4,
+    WorkQueue.LOAD: 12,
+}
+_UNLIMITED = (WorkQueue.MODEL, WorkQueue.LOAD)
 _CHECK_SECONDS = 0.25
 
 
@@ -53,7 +61,7 @@ class Executor:
         """
         is_long = is_long or queue == WorkQueue.LONG
         seconds = self._settings.long_time_limit if is_long else self._settings.time_limit
-        cancellation = Cancellation(None if queue == WorkQueue.MODEL else seconds)
+        cancellation = Cancellation(None if queue in _UNLIMITED else seconds)
         future: Future[T] = Future()
         future.set_running_or_notify_cancel()
         thread = threading.Thread(

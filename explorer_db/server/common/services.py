@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
+import explorer_db
 from explorer_db.api.pool import Pool
 from explorer_db.api.served_profiles import Registry
 from explorer_db.api.sources import NamedSource
+from explorer_db.errors import collected_warnings
 from explorer_db.server.common.executor import Executor
 from explorer_db.server.common.settings import BaseSettings
+from explorer_db.server.common.validation import Where
 
 SHUTDOWN_SECONDS = 5.0
 
@@ -27,6 +30,22 @@ class BaseServices:
             time_limit=settings.long_time_limit,
         )
         self.executor = Executor(settings)
+
+    def open_together(
+        self, sources: Sequence[NamedSource], where: Where | None, trace: str | None = None
+    ) -> explorer_db.Profile:
+        """Open several profiles as one, confined and outside the pool, for a comparison."""
+        with collected_warnings():  # The comparison has the losses among its own.
+            return explorer_db.open(
+                [location for source in sources for location in source.locations],
+                trace=trace,
+                where=where,
+                filters=explorer_db.Filters() if sources[1:] else sources[0].filters,
+                workspace=self.settings.workspace,
+                memory_limit=self.settings.memory_limit,
+                queries=self.settings.queries,
+                confined=explorer_db.Limits(time_limit=self.settings.long_time_limit),
+            )
 
     def close(self) -> None:
         """Cancel the running requests, and close every profile."""

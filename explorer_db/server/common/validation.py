@@ -38,6 +38,7 @@ def _from_digits(value: object) -> object:
 Text = Annotated[
     str, Field(pattern=r"^[^\x00]*$"), must_be("text"), WithJsonSchema({"type": "string"})
 ]
+Texts = Annotated[list[Text], must_be("a list of text")]
 Flag = Annotated[bool, must_be("true or false")]
 Integer = Annotated[
     int,

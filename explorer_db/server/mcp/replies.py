@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
+from explorer_db.api.sql import Page
 from explorer_db.errors import QueryError
 from explorer_db.server.common.json_values import exact
 
@@ -57,6 +58,11 @@ class Reply:
             return kept | dict.fromkeys(marks)
         return [*map(self.shorten, value[:MAX_ITEMS]), *marks]
 
+    def records(self, page: Page) -> list[dict[str, Any]]:
+        """Return the rows of a page as objects, shortened."""
+        names = [column.name for column in page.columns]
+        return [dict(zip(names, map(self.shorten, row), strict=True)) for row in page.rows]
+
     def text(self, warnings: Sequence[str] = ()) -> str:
         """Return the JSON. What qualifies the figures comes before them."""
         notes = {"warnings": first_warnings(warnings), "cut": list(dict.fromkeys(self.cut))}
@@ -80,11 +86,21 @@ class Reply:
         return _json({name: lines for name, lines in notes.items() if lines} | fields)
 
 
+def units_of(page: Page) -> dict[str, str]:
+    """Return the units that the columns' names do not give."""
+    return {c.name: c.unit for c in page.columns if c.unit and not c.name.endswith(f"_{c.unit}")}
+
+
 def truncate(text: str, length: int) -> str:
     """Return the start of a text, and how much is left out."""
     if len(text) <= length:
         return text
     return f"{text[:length]}[cut: {len(text) - length:,} more characters]"
+
+
+def encodable(text: str) -> str:
+    """Replace what UTF-8 cannot hold. A file's name need not be valid text."""
+    return text.encode(errors="replace").decode()
 
 
 def first_warnings(warnings: Sequence[str]) -> list[str]:
@@ -113,4 +129,4 @@ def _too_large() -> QueryError:
 
 def _json(value: object) -> str:
     text = json.dumps(exact(value), separators=(",", ":"), ensure_ascii=False, default=str)
-    return text.encode(errors="replace").decode()  # A file's name need not be valid text.
+    return encodable(text)

@@ -12,6 +12,7 @@ from explorer_db.api.sources import NamedSource
 from explorer_db.errors import UsageError
 from explorer_db.server.common.settings import BaseSettings
 from explorer_db.server.mcp.dispatch import INSTRUCTIONS, TOOLS, Dispatcher
+from explorer_db.server.mcp.progress import notifying
 
 try:
     import mcp_types as types
@@ -50,19 +51,27 @@ def serve(settings: BaseSettings, given: Sequence[NamedSource]) -> None:
         future.result()
 
 
-async def _serve_stdio(dispatcher: Dispatcher) -> None:
-    async def call_tool(context: object, request: Any) -> Any:
-        text, is_error = await dispatcher.call(request.name, request.arguments or {})
+def make_server(dispatcher: Dispatcher) -> Any:
+    """Return the SDK's server for these tools."""
+
+    async def call_tool(context: Any, request: Any) -> Any:
+        # The SDK sends nothing unless the request has a progress token.
+        async with notifying(context.session.report_progress) as status:
+            text, is_error = await dispatcher.call(request.name, request.arguments or {}, status)
         content = [types.TextContent(type="text", text=text)]
         return types.CallToolResult(content=content, is_error=is_error)
 
-    server = Server(
+    return Server(
         "explorer-db",
         version=__version__,
         instructions=INSTRUCTIONS,
         on_list_tools=_list_tools,
         on_call_tool=call_tool,
     )
+
+
+async def _serve_stdio(dispatcher: Dispatcher) -> None:
+    server = make_server(dispatcher)
     # While this is open, whatever else is written to standard output goes to standard error.
     async with stdio_server() as (reader, writer):
         await server.run(reader, writer, server.create_initialization_options())

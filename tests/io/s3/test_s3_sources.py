@@ -16,7 +16,6 @@ import pytest
 import explorer_db
 from explorer_db.api.served_profiles import Registry
 from explorer_db.api.sources import name_sources
-from explorer_db.common.progress import silent
 from explorer_db.io.paths import as_path, matches_of
 from explorer_db.io.s3.objects import find_object
 from explorer_db.readers.companions import capture_files
@@ -271,7 +270,7 @@ def test_what_is_missing_is_named(bucket, cli, monkeypatch):
 
 def test_a_server_reads_only_what_it_was_started_with(bucket, server, tiny, workspace):
     given, other = bucket.put("given.json", tiny), bucket.put("other.json", tiny)
-    registry = Registry(workspace, name_sources([given], workspace, None, silent))
+    registry = Registry(workspace, name_sources([given], workspace))
     assert registry.find("given")[0].locations == [given]
     assert registry.describe()[0]["size_bytes"] == tiny.stat().st_size
     server.requests.clear()

@@ -20,8 +20,14 @@ class Agent:
     def __init__(self, portal, client, process):
         self.portal, self.client, self.process = portal, client, process
 
-    def begin(self, tool, **arguments):
-        return self.portal.start_task_soon(partial(self.client.call_tool, tool, arguments))
+    def begin(self, tool, notes=None, **arguments):
+        """With `notes`, the call has a progress token, and its notifications are added there."""
+
+        async def note(*fields):
+            notes.append(fields)
+
+        call = partial(self.client.call_tool, progress_callback=None if notes is None else note)
+        return self.portal.start_task_soon(call, tool, arguments)
 
     def text(self, tool, is_error, **arguments):
         result = self.begin(tool, **arguments).result(TIMEOUT_SECONDS)

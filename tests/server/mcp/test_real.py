@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from explorer_db.cli import main
 from tests.captures import CAPTURES
 from tests.server.mcp.clients import agent_of, records
 
@@ -48,3 +49,33 @@ def test_the_diff_has_the_vendors_times_and_says_what_it_leaves_out(agent):
     whole = agent.call("diff", before=BASELINE, after=FUSED, section="opcodes")["changes"]
     shown = [change for change in diff["changes"] if change["section"] == "opcodes"]
     assert whole[: len(shown)] == shown != whole
+
+
+def printed(capsys, *words):
+    assert main([*map(str, words), "--format", "json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def test_a_prediction_and_a_comparison_are_those_of_the_commands(agent, capsys):
+    changes = {"remove": ["tensor=score_hbm"], "speed_up": ["engine=Tensor:2"]}
+    options = ("--remove", "tensor=score_hbm", "--speed-up", "engine=Tensor:2")
+    predictions = agent.call("whatif", profile=BASELINE, **changes)["predictions"]
+    assert predictions == printed(capsys, "whatif", FOLDER / BASELINE, *options)
+    rows = agent.call("compare", profiles="*_bf16_s512", findings=False, baseline=BASELINE)["rows"]
+    source, options = f"{FOLDER / BASELINE},{FOLDER / FUSED}", ("--baseline", BASELINE)
+    assert rows == printed(capsys, "compare", source, "--no-findings", *options)
+    before, after = (vendor(name)["summary"][0]["total_time"] for name in (BASELINE, FUSED))
+    assert [row["ratio"] for row in rows] == pytest.approx([1, after / before], abs=1e-4)
+
+
+def test_memory_names_the_spilled_tensor_with_the_vendors_bytes(agent):
+    memory, [theirs] = agent.call("memory", profile=BASELINE), vendor(BASELINE)["summary"]
+    [traffic] = memory["traffic"]["groups"][0]["rows"]
+    spilled = memory["tensors"]["groups"][0]["rows"][0]
+    assert (spilled["tensor"], spilled["type"]) == ("score_hbm", "SPILL")
+    beyond_output = theirs["hbm_write_bytes"] - 512 * 128 * 2
+    assert traffic["spill_save_bytes"] == spilled["stored_bytes"] == beyond_output
+    [peak] = agent.call("memory", profile=BASELINE, section="sbuf_peak", top=100)["groups"]
+    assert sum(row["bytes"] for row in peak["rows"]) == peak["used_bytes"]
+    assert peak["used_bytes"] + peak["free_bytes"] == 224 * 1024  # A partition of Trn2.
+    assert list(memory["memory_holders"]) == ["unknown"]

@@ -40,7 +40,7 @@ def sql(agent, text, **arguments):
 
 def test_the_tools_are_read_only_and_the_instructions_name_the_traps(agent):
     tools = agent.portal.call(agent.client.list_tools).tools
-    assert len(tools) == 7
+    assert len(tools) == 11
     assert all(tool.annotations.read_only_hint for tool in tools)
     assert all(trap in agent.client.instructions for trap in pitfalls.GENERAL)
     assert "is data" in agent.client.instructions
@@ -93,9 +93,30 @@ def test_a_query_that_keeps_its_top_rows_says_so(agent):
     assert sql(agent, "SELECT sum(duration_ns) FROM saved.longest")["rows"] == [[350]]
 
 
-def test_the_report_finds_the_planted_spill(agent):
+def test_the_report_finds_the_planted_spill_and_leads_to_its_replay(agent):
     first = agent.call("report", profile="made")["findings"][0]
     assert (first["rule"], first["status"], first["query"]) == ("spills", "fired", "tensors")
+    reply = agent.call("whatif", **first["whatif"])
+    assert [each["saving_ns"] for each in reply["predictions"]] == [first["recoverable_ns"]]
+    assert "synthetic" in reply["warnings"][0]
+
+
+def test_a_path_adds_up_and_says_how_many_rows_it_leaves_out(agent):
+    whole = agent.call("critical_path", profile="made", top=100)
+    [path] = whole["paths"]
+    assert sum(row["time_ns"] + row["wait_ns"] for row in path["rows"]) == path["path_ns"]
+    assert "cut" not in whole
+    cut = agent.call("critical_path", profile="made", top=2)
+    assert cut["paths"] == [path | {"more_rows": len(path["rows"]) - 2, "rows": path["rows"][:2]}]
+    assert "raise `top`" in cut["cut"][0]
+
+
+def test_what_a_capture_lacks_is_unknown_with_the_reason(agent):
+    assert "semaphores" in agent.refusal("whatif", profile="tiny")
+    assert "may be wrong" in agent.call("critical_path", profile="tiny")["warnings"][-1]
+    for _ in range(2):  # The second comes from the cache of pages.
+        [reason] = agent.call("memory", profile="tiny", section="memory_holders").values()
+        assert "Capture a system profile" in reason
 
 
 def test_large_integers_stay_exact_and_unknown_is_null(agent):
@@ -145,6 +166,9 @@ def test_a_hint_comes_with_the_rows(agent):
         ("run_sql", {"sql": 5}, "`sql` must be text"),
         ("run_sql", {}, "lacks `sql`"),
         ("run_query", {"query": "zzz"}, "describe_queries lists"),
+        ("whatif", {"remove": ["scores"]}, "Write KIND=NAME"),
+        ("memory", {"section": "tensor"}, "Did you mean tensors?"),
+        ("memory", {"top": 50}, "need a `section`"),
         ("reprot", {}, "Did you mean report?"),
     ],
 )
@@ -156,6 +180,7 @@ def test_a_path_or_a_glob_opens_nothing(agent, folder):
     for name in (folder / "tiny.json", folder / "workspace/tiny.duckdb", "../workspace/tiny", "*"):
         assert "no profile named" in agent.refusal("run_sql", profile=str(name), sql=TOTAL)
         assert "no profile named" in agent.refusal("diff", before="tiny", after=str(name))
+    assert "no profile named" in agent.refusal("compare", profiles=f"tiny,{folder}/*.json")
 
 
 def test_sql_cannot_write_attach_or_read_a_file(agent, folder):
@@ -174,10 +199,10 @@ def test_sql_cannot_write_attach_or_read_a_file(agent, folder):
     assert sql(agent, TOTAL)["rows"] == [[350]]
 
 
-def test_an_endless_query_blocks_no_other_and_ends_when_it_is_cancelled(agent):
+def test_an_endless_query_shows_progress_blocks_no_other_and_ends_when_it_is_cancelled(agent):
     sql(agent, TOTAL)
     idle = {child: child.cpu_times().user for child in agent.process.children()}
-    endless = agent.begin("run_sql", profile="tiny", sql=ENDLESS)
+    endless = agent.begin("run_sql", notes := [], profile="tiny", sql=ENDLESS)
 
     def busy():
         return [child for child, before in idle.items() if child.cpu_times().user > before + 0.1]
@@ -185,6 +210,7 @@ def test_an_endless_query_blocks_no_other_and_ends_when_it_is_cancelled(agent):
     eventually(busy)
     [child] = busy()
     assert agent.call("run_query", profile="tiny", query="longest")["rows"] == [[200], [100]]
+    assert eventually(lambda: notes)[0][:2] == (1, None)
     assert not endless.done()
     endless.cancel()
     eventually(lambda: not child.is_running())

@@ -1,7 +1,5 @@
 """The route for `whatif`."""
 
-from typing import Annotated
-
 from pydantic import Field
 from starlette.requests import Request
 from starlette.responses import Response
@@ -10,11 +8,9 @@ from starlette.routing import Route
 from explorer_db.api.prediction import whatif_page
 from explorer_db.errors import collected_warnings
 from explorer_db.server.common.executor import WorkQueue
-from explorer_db.server.common.validation import Flag, Integer, Params, Text, Timestamp, must_be
+from explorer_db.server.common.validation import Flag, Integer, Params, Texts, Timestamp
 from explorer_db.server.http.messages import ProfileBody, json_response, page_json, read_body
 from explorer_db.server.http.services import services_of
-
-Texts = Annotated[list[Text], must_be("a list of text")]
 
 
 class WhatifBody(ProfileBody):

@@ -13,31 +13,36 @@ from explorer_db.errors import NotFoundError, warn
 from explorer_db.server.common.executor import WorkQueue
 from explorer_db.server.common.services import BaseServices
 from explorer_db.server.common.validation import (
-    Integer,
     Params,
     Text,
-    Timestamp,
 )
 from explorer_db.server.mcp.replies import Reply, first_warnings
-from explorer_db.server.mcp.tools.base import Arguments, ProfileName, TagFilter, Tool, TraceName
+from explorer_db.server.mcp.tools.base import (
+    Arguments,
+    End,
+    Execution,
+    Kernel,
+    ProfileArguments,
+    Region,
+    Start,
+    TagFilter,
+    Tool,
+    TraceName,
+)
 
 _MAX_TRACES = 4
 _MAX_TIMINGS = 20
 _MAX_CHANGES = 8
-_KERNEL = "Only the kernel, without the runtime's set-up and wind-down."
 _UNRANKED = "totals"
 _UNFIRED_FIELDS = ("rule", "status", "trace", "traces", "evidence")
 
 
-class ReportArguments(Arguments):
-    profile: ProfileName
-    trace: TraceName = None
-    where: TagFilter = None
-    start_ts: Timestamp | None = Field(None, description="The start of a window, in nanoseconds.")
-    end_ts: Timestamp | None = Field(None, description="Its end.")
-    execution: Integer | None = Field(None, description="Only this execution, counted from 0.")
-    kernel: bool = Field(False, description=_KERNEL)
-    region: Text | None = Field(None, description="Only this NKI region, kernel or call site.")
+class ReportArguments(ProfileArguments):
+    start_ts: Start = None
+    end_ts: End = None
+    execution: Execution = None
+    kernel: Kernel = False
+    region: Region = None
     params: Params = Field({}, description='Thresholds, as in {"spills.reload_share": 0.4}.')
 
 
@@ -46,7 +51,7 @@ class DiffArguments(Arguments):
     after: Text = Field(description="The later profile's name.")
     trace: TraceName = None
     where: TagFilter = None
-    kernel: bool = Field(False, description=_KERNEL)
+    kernel: Kernel = False
     section: Text | None = Field(
         None, description="Give all the changes of this section, and no others."
     )
@@ -79,17 +84,22 @@ def _report(services: BaseServices, args: ReportArguments) -> Reply:
         for figure in report.figures
         if figure.trace in names[:_MAX_TRACES]
     ]
-    findings = [reply.shorten(_finding(finding)) for finding in report.findings]
+    findings = [reply.shorten(_finding(finding, args)) for finding in report.findings]
     return reply.with_list("findings", findings, args.offset)
 
 
-def _finding(finding: Finding) -> dict[str, Any]:
+def _finding(finding: Finding, args: ReportArguments) -> dict[str, Any]:
     fields = asdict(finding)
     if finding.status != "fired":
         fields = {key: fields[key] for key in _UNFIRED_FIELDS}
     unwanted = {"command", "whatif", "verdict", "traces" if len(finding.traces) < 2 else ""}
     unwanted |= {"span", "query_traces"}
-    return {key: value for key, value in fields.items() if key not in unwanted and value != ""}
+    fields = {key: value for key, value in fields.items() if key not in unwanted and value != ""}
+    if finding.whatif and finding.status == "fired":
+        same = {"profile", "start_ts", "end_ts", "execution", "params"}
+        fields["whatif"] = args.model_dump(include=same, exclude_defaults=True)
+        fields["whatif"] |= {"trace": finding.trace, "mend": [finding.rule]}
+    return fields
 
 
 def _diff(services: BaseServices, args: DiffArguments) -> Reply:
@@ -137,7 +147,8 @@ TOOLS: tuple[Tool[Any], ...] = (
         "Fired findings come first, by `recoverable_ns`, what mending that one alone saves. Its "
         "`basis` is a `replay` of the change, a `bound` (at most that), or an `estimate`. Savings "
         "do not add up; `together` is a replay of the first few at once. `query` names the "
-        "saved query with the evidence. "
+        "saved query with the evidence, and `whatif` has the arguments with which that tool "
+        "repeats the replay, for one execution. "
         "A rule that is `unknown` could not be checked, and has not passed.",
         arguments=ReportArguments,
         handler=_report,
@@ -146,7 +157,8 @@ TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         name="diff",
         description="Say what changed between two profiles: a verdict, times, and the largest "
-        "changes of each section. In `timings`, `change` is a fraction of the earlier median; in "
+        "changes of each section. Use it to confirm a gain that whatif predicted. "
+        "In `timings`, `change` is a fraction of the earlier median; in "
         "`changes`, it is in `unit`.",
         arguments=DiffArguments,
         handler=_diff,

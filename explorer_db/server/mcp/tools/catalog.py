@@ -1,14 +1,16 @@
 """Tools that list profiles, tables and saved queries."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from fnmatch import fnmatchcase
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 import explorer_db
 from explorer_db.api.assist import pitfalls
 from explorer_db.api.catalog import SavedQuery, Table, search_queries
+from explorer_db.api.served_profiles import Registry
 from explorer_db.api.sql import row_counts_sql
 from explorer_db.errors import ExplorerError, StoppedError, warn
 from explorer_db.server.common.services import BaseServices
@@ -28,6 +30,22 @@ _COUNTS = """SELECT (SELECT count(*) FROM Trace),
 
 class ProfilesArguments(Arguments):
     name: Text = Field("*", description="Only this name or glob.")
+    _problems: dict[str, dict[str, str]] = PrivateAttr()
+
+    def matching(self, registry: Registry) -> list[dict[str, Any]]:
+        return [
+            {"name": each["name"], "created": each["created"]}
+            for each in registry.describe()
+            if each["name"] == self.name or fnmatchcase(each["name"], self.name)
+        ]
+
+    def to_load(self, registry: Registry) -> list[str]:
+        """Stored profiles come first, so that a large capture does not hold them up."""
+        names = [each["name"] for each in self.matching(registry)[self.offset :][:_MAX_OPENED]]
+        return sorted(names, key=lambda name: not registry.is_stored(name))
+
+    def accept(self, errors: Mapping[str, ExplorerError]) -> None:
+        self._problems = {name: {"problem": str(error)} for name, error in errors.items()}
 
 
 class TablesArguments(Arguments):
@@ -43,19 +61,14 @@ class QueriesArguments(Arguments):
 
 
 def _profiles(services: BaseServices, args: ProfilesArguments) -> Reply:
-    reply, pattern, offset = Reply(), args.name, args.offset
-    profiles = services.registry.describe()
-    found = [
-        {"name": each["name"], "created": each["created"]}
-        for each in profiles
-        if each["name"] == pattern or fnmatchcase(each["name"], pattern)
-    ]
-    if not profiles:
-        warn("There are no profiles. The user can store one with `explorer-db ingest PATH`.")
+    reply, offset, found = Reply(), args.offset, args.matching(services.registry)
+    if not found and services.registry.describe():
+        warn(f"No profile's name matches {args.name}.")
     elif not found:
-        warn(f"No profile's name matches {pattern}.")
+        warn("There are no profiles. The user can store one with `explorer-db ingest PATH`.")
     for each in found[offset : offset + _MAX_OPENED]:
-        each |= _contents(services, each["name"], reply)
+        problem = reply.shorten(args._problems.get(each["name"]))
+        each |= problem or _contents(services, each["name"], reply)
     if found[offset + _MAX_OPENED :]:
         reply.cut.append(
             f"Only the first {_MAX_OPENED} profiles show their traces. For another, give `name`."
@@ -77,9 +90,8 @@ def _contents(services: BaseServices, name: str, reply: Reply) -> dict[str, Any]
         reply.cut.append(f"A profile shows {_MAX_TRACES} traces. run_sql has all: FROM Trace.")
     if issues:
         warn(f"Some of {name} was lost or is in doubt. Read IngestIssue before trusting a total.")
-    names = [column.name for column in page.columns]
-    traces = [dict(zip(names, row, strict=True)) for row in page.rows]
-    for trace in (trace for trace in traces if tags[trace["name"]]):
+    traces = reply.records(page)
+    for trace in (trace for trace in traces if tags.get(trace["name"])):
         trace["tags"] = tags[trace["name"]]
     return {"trace_count": count, "traces": reply.shorten(traces)}
 

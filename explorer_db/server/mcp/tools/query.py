@@ -17,7 +17,7 @@ from explorer_db.server.common.validation import (
     must_be,
 )
 from explorer_db.server.mcp.replies import DEFAULT_ROWS, MAX_ROWS, Reply
-from explorer_db.server.mcp.tools.base import Arguments, ProfileName, TagFilter, Tool, TraceName
+from explorer_db.server.mcp.tools.base import ProfileArguments, Tool
 
 Limit = Annotated[
     Integer,
@@ -26,13 +26,10 @@ Limit = Annotated[
 ]
 
 
-class RowsArguments(Arguments):
-    profile: ProfileName
+class RowsArguments(ProfileArguments):
     params: Params = Field(
         {}, description="By name. Give an integer beyond 2^53 as a string; SQL must cast it."
     )
-    trace: TraceName = None
-    where: TagFilter = None
     limit: Limit = Field(
         DEFAULT_ROWS, description=f"Rows to return: {DEFAULT_ROWS} by default, up to {MAX_ROWS}."
     )
