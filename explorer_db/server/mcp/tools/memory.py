@@ -140,7 +140,8 @@ TOOLS: tuple[Tool[Any], ...] = (
         "PyTorch memory. Each section is named for its saved query, whose columns "
         "describe_queries explains. A section that the capture lacks the data for has only "
         "`unknown`, with the reason. For what a spill or reload costs, ask whatif to remove the "
-        "tensor. On a capture of hundreds of executions, `execution` makes this far quicker.",
+        "tensor. On a very large capture, on_chip_memory and sbuf_peak can take a minute the "
+        "first time. The other sections are quick.",
         arguments=MemoryArguments,
         handler=_memory,
         queue=WorkQueue.LONG,
