@@ -42,12 +42,13 @@ def rules(*, queries: Locations = ()) -> list[Rule]:
 def search_queries(
     question: str | None, folders: Locations = (), workspace: Location | None = None
 ) -> list[SavedQuery]:
-    """Return the saved queries nearest to a question, or all, without the viewer's own."""
+    """Return the saved queries nearest to a question, or all but the viewer's own."""
     from explorer_db.assist.query_search import VIEWER_SUBJECT, match
 
     every = queries(queries=folders, workspace=workspace)
-    found = [query for query in every if query.subject != VIEWER_SUBJECT]
-    return list(match(question, found).nearest) if question else found
+    if question:
+        return list(match(question, every).nearest)
+    return [query for query in every if query.subject != VIEWER_SUBJECT]
 
 
 def check_query_folders(folders: Locations) -> None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import duckdb
 
+from explorer_db.assist.intents import COMMANDS
 from explorer_db.common.escape import printable
 from explorer_db.definitions.queryfile import SavedQuery
 from explorer_db.errors import UsageError, collected_warnings
@@ -31,6 +32,7 @@ class Answer:
 
     `nearest` are the saved queries most like the question, and `unmatched` its words that the
     chosen one has nothing on. `repairs` counts the times that an error went back to the model.
+    `command` names the one that the question is for, such as `whatif`, if no query is.
     """
 
     question: str
@@ -40,6 +42,7 @@ class Answer:
     sql: str | None = None
     model: str | None = None
     repairs: int = 0
+    command: str | None = None
     _table: pyarrow.Table | None = None
     _units: Mapping[str, str] = field(default_factory=dict)
     _inputs: Inputs = NO_INPUTS
@@ -63,6 +66,9 @@ class Answer:
             )
         if self.model is not None:
             return f"Nothing was run: {self.model} says that the tables cannot answer this."
+        if self.command is not None:
+            does = COMMANDS[self.command]
+            return f"Nothing was run: this is for `explorer-db {self.command}`, which {does}."
         fit = "clearly answers" if self.nearest else "is about"
         return f"Nothing was run: no saved query {fit} this."
 

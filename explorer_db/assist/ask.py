@@ -34,7 +34,9 @@ def interpret(
     found = match(question, queries, filled)
     if model is None:
         name = found.winner.name if found.winner else None
-        return Answer(question, found.nearest, query=name, unmatched=found.missed)
+        return Answer(
+            question, found.nearest, query=name, unmatched=found.missed, command=found.command
+        )
     names = frozenset(query.name for query in queries)
     sql, repairs = _generate_sql(model, build_prompt(question, found.nearest, filled), names, bind)
     return Answer(question, found.nearest, sql=sql, model=str(model), repairs=repairs)

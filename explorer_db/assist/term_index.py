@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
+from explorer_db.assist.synonyms import ENGINES
 from explorer_db.assist.terms import stem, terms_of, words_of
 
 Description = Iterable[tuple[str, float]]
@@ -15,10 +16,15 @@ Description = Iterable[tuple[str, float]]
 
 _HYPHENATED = re.compile(r"(\w+)-(\w+)")
 _PAIR_WEIGHT = 0.5
+_EXACT_FACTOR = 1.5  # For a question that has just the terms of one weighty text.
+_MIN_EXACT_WEIGHT = 0.75
 _MIN_TYPO_LETTERS = 5
 # What any question about a profile may say, whichever query answers it.
 _GENERAL = frozenset(terms_of("capture expensive cost kernel model profile run spend spent trace"))
-_MAX_GENERAL_IDF = 0.7
+_ENGINES = frozenset(terms_of(ENGINES))
+# However rare it is, "big" says less of the query that is wanted than the noun that it goes with.
+_SIZES = terms_of("big large largest small slow long high fast")
+_MAX_IDF = dict.fromkeys(_GENERAL | _ENGINES, 0.7) | dict.fromkeys(_SIZES, 1.5)
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,10 @@ class Index:
     def __init__(self, documents: Mapping[str, Description]) -> None:
         described = {name: list(texts) for name, texts in documents.items()}
         self._weights = {name: _weights(texts) for name, texts in described.items()}
+        self._phrases = {
+            name: {_gist(terms_of(t)) for t, w in texts if w >= _MIN_EXACT_WEIGHT}
+            for name, texts in described.items()
+        }
         self._document_frequency = Counter(
             term for weights in self._weights.values() for term in weights
         )
@@ -50,7 +60,7 @@ class Index:
         }
         idf = {term: self._idf(term) for term in terms.values()}
         pairs = {pair: self._idf(pair) for pair in map(" ".join, pairwise(terms.values()))}
-        ranks = []
+        gist, ranks = _gist(idf), []
         for name, weights in self._weights.items():
             score = sum(weights.get(term, 0) * value for term, value in idf.items())
             if not score:
@@ -59,12 +69,14 @@ class Index:
             covered = sum(value for term, value in idf.items() if term in weights)
             missed = [word for word, term in terms.items() if term not in weights]
             missed = [word for word in missed if terms[word] not in _GENERAL]
+            if not missed and gist and gist in self._phrases[name]:
+                score *= _EXACT_FACTOR
             ranks.append(Rank(name, score, covered / sum(idf.values()), tuple(missed)))
         return sorted(ranks, key=lambda rank: (-rank.score, rank.name))
 
     def _idf(self, term: str) -> float:
         idf = math.log(1 + len(self._weights) / max(self._document_frequency[term], 1))
-        return min(idf, _MAX_GENERAL_IDF) if term in _GENERAL else idf
+        return min(idf, _MAX_IDF.get(term, idf))
 
     def _term(self, word: str) -> str:
         """Return a word's term, or that of the known word that it is a typo of."""
@@ -72,6 +84,11 @@ class Index:
             return stem(word)
         alike = [known for known in self._words if known[0] == word[0]]
         return stem(next(iter(difflib.get_close_matches(word, alike, n=1, cutoff=0.86)), word))
+
+
+def _gist(terms: Iterable[str]) -> frozenset[str]:
+    """Return the terms that say what is asked, whichever engine it is asked of."""
+    return frozenset(terms) - _GENERAL - _ENGINES
 
 
 def _joined(words: list[str], known: Mapping[str, float]) -> list[str]:

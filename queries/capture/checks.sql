@@ -4,8 +4,9 @@
 -- `warning` that figures are in doubt, and `info` that some questions cannot be answered. The checks
 -- are of the whole capture. `agreement` compares our figures with the vendor's.
 --
--- @keywords valid, complete, incomplete, dropped events, lost, missing, truncated, corrupt, reliable, sanity,
---     data quality, warning, error, problem, wrong with the profile
+-- @keywords valid, complete, incomplete, dropped events, dropped notifications, profile buffer overflow, lost,
+--     missing, truncated, corrupt, reliable, sanity, data quality, warning, error, problem, wrong with the
+--     profile
 -- @column trace: The trace's name; NULL for a file that gave none.
 -- @column code: The check, or the code of an IngestIssue.
 -- @column severity: error, warning or info. The worst comes first.

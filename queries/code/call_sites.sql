@@ -3,7 +3,7 @@
 -- A row is one place in the graph from which a kernel is called, over all executions. Kernels can run side
 -- by side, so the times do not add up.
 --
--- @keywords call site, kernel invocation, per NKI kernel, custom call
+-- @keywords call site, kernel invocation, slowest call, per NKI kernel, custom call
 -- @window
 -- @param top BIGINT = 50: [count] How many to show for each trace, the longest first.
 -- @column trace: The trace's name.

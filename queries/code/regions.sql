@@ -5,7 +5,7 @@
 -- has only the time of starting it. The passes of a loop are one call. Only the vendor's export has
 -- the labels, so a raw trace gives no rows.
 --
--- @keywords profiler region, annotated section, phase of the kernel, annotation label
+-- @keywords profiler region, named scope, annotated section, phase of the kernel, annotation label
 -- @window
 -- @param top BIGINT = 50: [count] How many to show for each trace, the longest first.
 -- @column trace: The trace's name.

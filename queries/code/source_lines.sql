@@ -8,7 +8,8 @@
 --
 -- The last row of a trace, without a line, is what has no location, such as the runtime's set-up.
 --
--- @keywords slowest lines, py, line of code, kernel code, file, Python, NKI, script, per line, attribution
+-- @keywords slowest lines, py, kernel code, file, Python, NKI, script, per line, line-level, data moved by a
+--     line, attribution
 -- @window
 -- @param file VARCHAR = NULL: Only files that match this glob, whole or from any `/` on, such as
 --     `attention.py` or `my_kernels/*`. Shares are still of the whole trace.

@@ -5,8 +5,9 @@
 -- sample outside 0 to 1 is on a scale that is not known, and its figures are NULL. `sbuf_peak` says what
 -- the data is.
 --
--- @keywords on-chip, SRAM, state buffer, scratchpad, occupancy, usage, utilisation, pressure, capacity,
---     headroom, room, accumulator
+-- @keywords on-chip, occupancy, percent occupied, peak SBUF usage, peak PSUM usage, SBUF usage, SBUF used, PSUM
+--     usage, PSUM used, utilisation, memory pressure, capacity, headroom, room, PSUM banks in use, running out
+--     of space, overflow
 -- @window
 -- @column trace: The trace's name.
 -- @column memory: SBUF, the working memory, or PSUM, the matmul accumulator.

@@ -5,8 +5,9 @@
 -- read. The compiler may hold addresses for longer and keeps some for itself, so the room is an
 -- upper bound.
 --
--- @keywords SBUF contents, live tiles, buffers, allocations, resident, high-water mark, free space, headroom,
---     fragmentation, fit a larger tile, memory viewer
+-- @keywords in SBUF, SBUF contents, live tiles, buffers, allocations, resident, holds, fills, fullest, free
+--     space, headroom, fragmentation, largest contiguous free block, free bytes per partition, fit a larger
+--     tile, memory viewer
 -- @window
 -- @param top BIGINT = 20: [count] Rows for each core; the largest come first.
 -- @column trace: The trace's name.

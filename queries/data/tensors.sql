@@ -4,8 +4,9 @@
 -- rows are lower bounds, and a tensor with no transfer has NULL. Names lose the compiler's suffixes,
 -- so the copies of a spilled tensor are one row. Copies within SBUF are left out.
 --
--- @keywords reload, re-read, refetch, fetched more than once, loaded twice, again, repeatedly, multiple times, spill, weights,
---     inputs, buffers, arrays, redundant loads
+-- @keywords spills, spilled tensors, spilled from SBUF, spilled to HBM, input reloading, intermediate data,
+--     activations, operands, weights, inputs, variables, arrays, again, repeatedly, redundant loads, temporal
+--     locality, data reuse, tensor viewer, largest tensors, big weights, loaded how often
 -- @window
 -- @param top BIGINT = 100: [count] Rows for each trace; those that move most come first.
 -- @column trace: The trace's name.

@@ -3,8 +3,8 @@
 -- A spill is data that goes out to scratch space in HBM and comes back; each reload counts. Raw traces
 -- and the vendor's tools 2.28 count one partition of what compute instructions read and write in SBUF.
 --
--- @keywords HBM bytes, total bytes, read, written, data movement, necessary, minimum, excess, wasted,
---     redundant, volume, spill bytes
+-- @keywords HBM bytes, HBM traffic, DMA traffic, peak DMA bandwidth, total bytes, read, written, data movement,
+--     necessary, minimum, excess, wasted, redundant, volume, spill bytes, spill save, spill reload
 -- @window
 -- @column trace: The trace's name.
 -- @column time_ns: [ns] The time of the executions.

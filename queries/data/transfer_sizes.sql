@@ -4,7 +4,8 @@
 -- speed from about 4 KiB for each SBUF partition. The query `traffic` says what share of the data the
 -- listed transfers cover.
 --
--- @keywords small, tiny, big, DMA size, histogram, distribution, granularity, chunk, fragmented, descriptor
+-- @keywords small, tiny, big, DMA size, average DMA size, histogram, distribution, granularity, chunk,
+--     descriptor size, payload, DMA bytes per partition, inefficient DMA, efficient, saturate
 -- @window
 -- @param thin_bytes BIGINT = 4096: [bytes] A transfer with less than this for each partition is thin.
 -- @param small_bytes BIGINT = 32768: [bytes] A transfer of less than this is small.

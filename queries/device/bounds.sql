@@ -4,8 +4,8 @@
 -- not slow movement of data. Gaps of the memory family and of the compute family do not add up, and none
 -- is a promised saving.
 --
--- @keywords lower bound, speed of light, theoretical, theory, bottleneck, ideal, best case, headroom, speedup, how much faster,
---     potential, limit
+-- @keywords lower bound, speed of light, theoretical, theory, bottleneck, ideal, best case, headroom, speedup,
+--     how much faster, potential, limit
 -- @window
 -- @column trace: The trace's name.
 -- @column time_ns: [ns] The time of the executions.

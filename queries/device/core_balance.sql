@@ -3,7 +3,7 @@
 -- Only traces of a pair of cores (LNC2) have a row. A core is busy while its Tensor, Vector, Scalar
 -- or GpSimd engine is active, so even one with no part in the kernel shows a little set-up.
 --
--- @keywords LNC2, logical core, pcore, two cores, second core, balanced, imbalance, even, split, sharded
+-- @keywords LNC, two cores, second core, balanced, imbalance, even, evenly, split, sharded, SPMD
 -- @window
 -- @column trace: The trace's name.
 -- @column time_ns: [ns] The time of the executions.

@@ -4,7 +4,7 @@
 -- each product once, against the BF16 peak, so matmuls in fp32 reach a quarter at most: a slower type does not
 -- pass for better use, as it does in the weighted figures of `roofline`.
 --
--- @keywords per core, each core, MFU, utilisation, kernel alone
+-- @keywords per core, each core, MFU per core, FLOPs per core, kernel alone
 -- @window
 -- @column trace: The trace's name.
 -- @column pcore_idx: The physical core.

@@ -4,7 +4,8 @@
 -- those in the window. Shortening anything else gains nothing. Its times and waits add up to its length,
 -- within the window. All that precedes the kernel is one row, the runtime's.
 --
--- @keywords longest chain, dependency chain, dependencies, serial, end-to-end latency
+-- @keywords longest chain, dependency chain, dependencies, serial, end-to-end latency, long pole, determines
+--     the time, chain of instructions, source lines on the critical path
 -- @window
 -- @param each_step BOOLEAN = false: List the steps in order of time, and do not add like ones up.
 -- @param events BIGINT = 999999999: [count] Take at most this many steps of the path, the latest.

@@ -4,7 +4,8 @@
 -- their active times do not add up. A queue of type `instruction` fetches code, not tensors.
 -- Copies between host and device, and the queues of collectives, are not the kernel's and are left out.
 --
--- @keywords queue bandwidth, throughput, GB/s, per queue, packets, DGE, static, dynamic
+-- @keywords queue bandwidth, DMA throughput, per queue, packets, software DGE, hardware DGE, static DMA,
+--     dynamic DMA
 -- @window
 -- @column trace: The trace's name.
 -- @column pcore_idx: The physical core, where the trace says.

@@ -4,8 +4,8 @@
 -- have their own engines: active_ns is the time when either was active, as in the vendor's summary,
 -- and can look full while one core idles. A trace that is only a summary shows its stored figures.
 --
--- @keywords engine utilisation, active time, idle, busiest, underused, per engine, Tensor, Vector, Scalar, GpSimd,
---     Sync, PE, DVE
+-- @keywords engine utilisation, utilisation, busy Tensor, active time, how long active, percent of the time,
+--     idle, busy engine, busiest, busier, kept busy, underused, saturated, used, per engine
 -- @window
 -- @column trace: The trace's name.
 -- @column engine: Tensor, Vector, Scalar, GpSimd or Sync. The busiest comes first.

@@ -4,7 +4,7 @@
 -- window. Its cause is the blocker of the instruction that ends it. Engines wait in parallel, and one that has
 -- nothing left to do waits too, so a gap is lost time only where `slack_ns` is small.
 --
--- @keywords stall, bubble, blocked, starved, semaphore, wait, pause, why idle, sitting
+-- @keywords bubble, stalls, semaphore wait condition, stall reason, cause, why idle, pause, sitting
 -- @window
 -- @param engine VARCHAR = NULL: Tensor, Vector, Scalar, GpSimd or Sync. By default each trace's busiest compute engine.
 -- @param pcore_idx BIGINT = NULL: The physical core. By default the one on which that engine is busier.

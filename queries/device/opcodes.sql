@@ -4,8 +4,9 @@
 -- exceed the length of the trace, and the rows' active times do not add up. Semaphore waits are
 -- idle time and come last.
 --
--- @keywords instruction type, kind of instruction, instruction mix, instruction count, ISA, MATMUL,
---     LDWEIGHTS, ACTIVATE
+-- @keywords instruction type, kind of instruction, instruction mix, slowest instructions, instruction count,
+--     instructions that keep an engine busy, cycles, ISA, MATMUL, LDWEIGHTS, ACTIVATE, TENSOR_TENSOR,
+--     TENSOR_SCALAR, TENSOR_REDUCE, COPY, CAST, MEMSET
 -- @window
 -- @column trace: The trace's name.
 -- @column engine: Tensor, Vector, Scalar, GpSimd or Sync.

@@ -4,7 +4,9 @@
 -- runtime's own instructions are left out where the trace marks them. Matmuls that are narrower than fp32 are
 -- there for comparison.
 --
--- @keywords fp32 matmuls, activation table loads, ACT_TABLE_LOAD, GpSimd address arithmetic
+-- @keywords time in fp32 matmuls, activation table loads, activation table reloads, ACT_TABLE_LOAD, GpSimd
+--     address arithmetic, address calculation, indirect DMA, generating DMA descriptors, descriptor generation,
+--     software DGE
 -- @window
 -- @column trace: The trace's name.
 -- @column work: `transposes`, `fp32 matmuls`, `narrower matmuls`, `activation tables`, or GpSimd's `addresses` or `descriptors`.

@@ -4,8 +4,8 @@
 -- of code. The lead-in of an execution lasts until its first instruction that is not set-up, a DMA
 -- trigger or a table load.
 --
--- @keywords hidden, hide, exposed DMA, behind, concurrent, parallel, same time, pipelining, double buffering,
---     prefetch, completely idle
+-- @keywords hidden, hide, exposed DMA, behind, concurrent, parallel, same time, software pipelining, double
+--     buffering, prefetch, data loading with computation, completely idle
 -- @window
 -- @column trace: The trace's name.
 -- @column executions: [count] Executions that reach into the window.

@@ -4,8 +4,8 @@
 -- that would take as long, so they are the ones to compare with time. The peak is that of all the
 -- physical cores. The roofline knows only Tensor and HBM, so see also which engine is busiest.
 --
--- @keywords MFU, HFU, MBU, compute bound, memory bound, bandwidth bound, arithmetic intensity, ridge, FLOPs
---     utilisation, TFLOPS, achieved, efficiency
+-- @keywords MFU, HFU, MBU, compute bound, memory bound, bandwidth bound, arithmetic intensity, ridge point,
+--     peak HBM bandwidth, FLOPs, FLOPs utilisation, achieved, efficiency
 -- @window
 -- @column trace: The trace's name.
 -- @column time_ns: [ns] The time of the executions.

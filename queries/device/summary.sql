@@ -5,7 +5,7 @@
 -- NULL. A trace that is only a summary shows its stored figures, unless a window is given.
 --
 -- @keywords overview, key metrics, top-level, high-level, stats, total time, kernel latency, how long did it
---     run, total FLOPs
+--     run, how long did the kernel take, total FLOPs
 -- @window
 -- @column trace: The trace's name.
 -- @column basis: Where the figures and total_time come from, and whether they are lower bounds.

@@ -3,7 +3,7 @@
 -- Pipelining can hide that time, except for the part in an execution's lead-in: there the engines
 -- only set up and trigger the first loads. An engine works when it does on either physical core.
 --
--- @keywords take turns, alternate, serialised, ping-pong, one after another, between engines
+-- @keywords take turns, alternate, serialised, ping-pong, one after another, between engines, engine pipelining
 -- @window
 -- @column trace: The trace's name.
 -- @column busiest_engine: The compute engine that was active longest.

@@ -3,7 +3,7 @@
 -- `diff` recognises a line that has moved by these. A line's waits and loads of activation tables, which
 -- the compiler puts where it needs them, are a row without an engine or an opcode.
 --
--- @keywords moved lines, instructions of a line
+-- @keywords instructions of a line
 -- @column trace: The trace's name.
 -- @column source_line: `file:line`, as in `source_lines`.
 -- @column engine: The instructions' engine.

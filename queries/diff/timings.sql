@@ -10,7 +10,7 @@
 --
 -- With `kernel`, a device trace's time is that of its kernel, or NULL where that is unknown.
 --
--- @keywords variance, jitter, spread, quartiles, noise, repeatable
+-- @keywords variance, run-to-run variation, latency jitter, spread, quartiles, noise, repeatable
 -- @window kernel
 -- @column trace: The trace's name.
 -- @column nc_idx: The logical core, in a system trace.

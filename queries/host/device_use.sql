@@ -4,8 +4,7 @@
 -- system trace is linked to has a row for each device, over the time of `device_time`, and its executions
 -- are kernels and copies. A device that only copies, beside others that compute, is left out.
 --
--- @keywords NeuronCore utilisation, duty cycle, occupancy, busy, occupied, accelerator, idle cores, percent
---     of the run
+-- @keywords NeuronCore utilisation, occupancy, busy, occupied, accelerator, idle cores, percent of the run
 -- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
 -- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
 -- @column trace: The trace's name.

@@ -6,8 +6,8 @@
 -- already holds its categories, of which `profiler_buffers` exists only while profiling. Empty
 -- categories are left out.
 --
--- @keywords HBM usage, RAM, footprint, high-water mark, maximum, OOM, out of memory, allocated, consumption,
---     weights, scratchpad
+-- @keywords HBM usage, peak memory, run out of memory, RAM, DRAM, footprint, maximum, OOM, out of memory,
+--     allocated, consumption, usage type, weights, scratchpad, DMA rings
 -- @param start_ts BIGINT = NULL: [ns] Where the window starts, in time since the Unix epoch.
 -- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
 -- @column trace: The trace's name.

@@ -5,7 +5,7 @@
 -- quarter holds the warm-up, so growth is measured from the second. A trace with fewer than three
 -- executions or steps is taken whole. `hbm` is all the stacks of a host together.
 --
--- @keywords leak, creep, increase, rise, climb, grow
+-- @keywords memory leak, creep, increase, rise, climb, growing usage, host memory, HBM
 -- @param start_ts BIGINT = NULL: [ns] Where the window starts, on each trace's own clock.
 -- @param end_ts BIGINT = NULL: [ns] Where it ends; this instant is outside it.
 -- @column trace: The trace's name.

@@ -5,7 +5,8 @@
 -- location has its own peak. `Not traced` is what the runtime's totals hold beyond the recorded
 -- allocations: mostly memory from before the trace began.
 --
--- @keywords live tensors, snapshot, caching allocator, call stack, largest allocation, OOM, holds
+-- @keywords live allocations, snapshot, PyTorch caching allocator, Python call stack, largest allocation, holds
+--     HBM, OOM, memory by source line, who allocated HBM
 -- @column trace: The trace's name.
 -- @column memory: hbm or allocator.
 -- @column location: The HBM stack, or PyTorch's rank and device.

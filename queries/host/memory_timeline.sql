@@ -5,7 +5,8 @@
 -- stacks of a host together. `sbuf` and `psum` are means over partitions and banks, for the traces that
 -- have them in Counter.
 --
--- @keywords HBM over time, RAM over time, plot, curve, time series, spike, across the run
+-- @keywords HBM over time, RAM over time, SBUF usage over time, PSUM usage over time, plot, graph, chart,
+--     curve, time series, spike, across the run
 -- @window
 -- @param bins BIGINT = 240: [count] How many bins, up to 10,000.
 -- @param trace VARCHAR = NULL: Only the trace of this name.

@@ -5,7 +5,8 @@
 -- with many allocations, the last of them late in the run. What the runtime allocated before its
 -- trace began is not seen.
 --
--- @keywords unfreed, unreleased, still allocated, retained, kept alive, snapshot, caching allocator
+-- @keywords unfreed, unreleased, still allocated, retained, kept alive, long-lived, snapshot, caching
+--     allocator, line that leaks HBM
 -- @column trace: The trace's name.
 -- @column memory: hbm or allocator.
 -- @column location: The HBM stack, or PyTorch's rank and device.

@@ -6,7 +6,7 @@
 -- the first execution or collective to the last. A row is one device or core. A device's barriers are left
 -- out. Where a trace has a summary of its collectives and no rows of them, the summary's figures are given.
 --
--- @keywords exposed communication, comms, not overlapped, blocking, communication overhead, hidden
+-- @keywords exposed communication, not overlapped, communication overhead, hidden
 -- @window
 -- @column trace: The trace's name.
 -- @column rank: Its rank in the job, if known.

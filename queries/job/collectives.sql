@@ -8,8 +8,8 @@
 -- ReduceScatter and AllToAll, and 1 for SendRecv and Permute. A collective belongs whole to the window
 -- that holds its start.
 --
--- @keywords all-reduce, all-gather, reduce-scatter, all-to-all, NCCL, communication, comms, bus bandwidth,
---     busbw, algbw
+-- @keywords all-reduce, all-gather, reduce-scatter, all-to-all, communication, bus bandwidth, busbw, algbw,
+--     network, NeuronLink, EFA
 -- @window
 -- @column trace: The trace's name.
 -- @column rank: Its rank in the job, if known.

@@ -4,8 +4,8 @@
 -- it. Its throughput falls in proportion to the fill. A small N costs little down to about 64. The shape is
 -- that of InstructionAccess, and is NULL where that does not give it. An FP32 matmul runs as two.
 --
--- @keywords tiling, tile size, matrix multiply, GEMM, dimensions, systolic array, PE array, 128x128, padding,
---     stationary, moving
+-- @keywords tiling, tile size, dimensions, contraction dimension, partition dimension, free dimension, 128x128,
+--     128 partitions, padding, full PE array, stationary, moving
 -- @window
 -- @param top BIGINT = 100: [count] Rows for each trace; the commonest come first.
 -- @column trace: The trace's name.

@@ -3,7 +3,7 @@
 -- A transpose is a matmul that only rearranges data. FLOPs are raw, as recorded. Transposes by DMA
 -- or by the Vector engine are not here. A trace that does not say which matmuls are transposes has no rows.
 --
--- @keywords layout, rearrange, permute, wasted FLOPs, overhead
+-- @keywords layout, rearrange, permute, wasted FLOPs, overhead, transpose time
 -- @window
 -- @param top BIGINT = 20: [count] How many rows to show for each trace.
 -- @column trace: The trace's name.

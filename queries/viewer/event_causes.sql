@@ -3,6 +3,7 @@
 -- An event's blocker is what it waited for last, as in CausalNode. Without an `id`, the event is the last of the
 -- critical path.
 --
+-- @keywords blocker, delayed this instruction, slack of an instruction or transfer, late
 -- @param trace VARCHAR = NULL: Only the trace of this name.
 -- @param kind VARCHAR = instruction: `instruction` or `transfer`.
 -- @param id BIGINT = NULL: The event's id.

@@ -1,5 +1,6 @@
 -- Which events does one event of the timeline depend on, or lead to?
 --
+-- @keywords predecessor, successor, dependencies of an instruction, producer, consumer, flow, anti-dependency
 -- @param trace VARCHAR = NULL: Only the trace of this name.
 -- @param kind VARCHAR = instruction: The event's kind, as in `timeline_events`.
 -- @param id BIGINT = NULL: Its id.

@@ -39,6 +39,12 @@ def test_without_a_model_a_clear_winner_is_run_and_named(profile):
     assert all(text in repr(answer) for text in ("saved query engines", "tuesday", "300 ns"))
 
 
+def test_a_question_for_a_command_names_it_and_runs_nothing(profile):
+    answer = profile.ask("what if the Tensor engine were twice as fast?")
+    assert (answer.command, answer.rows) == ("whatif", None)
+    assert "`explorer-db whatif`" in answer.notice
+
+
 def test_without_a_winner_nothing_is_run(stored, profile, capsys, tmp_path):
     assert profile.ask("what time is it in Oslo").rows is None
     assert main(["ask", str(stored), "memory", "-o", str(tmp_path / "rows.csv")]) == 2

@@ -1,4 +1,4 @@
-"""The matcher, on model-labelled questions. Tune it on tuning.tsv alone."""
+"""The matcher, on model-labelled questions. Never tune it on those that are held out."""
 
 import csv
 from pathlib import Path
@@ -14,29 +14,70 @@ def queries():
     return explorer_db.queries()
 
 
-def labelled(half):
-    with (Path(__file__).with_name("questions") / f"{half}.tsv").open(encoding="utf-8") as file:
+def labelled(name):
+    with (Path(__file__).with_name("questions") / f"{name}.tsv").open(encoding="utf-8") as file:
         rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
         return {row["question"]: set(filter(None, (row["query"] or "").split("|"))) for row in rows}
 
 
-@pytest.mark.parametrize("half", ["tuning", "held_out"])
-def test_the_right_query_is_among_the_first_three_for_85_percent(queries, half):
-    asked = {question: right for question, right in labelled(half).items() if right}
-    found = [
-        question
-        for question, right in asked.items()
-        if right & {query.name for query in match(question, queries).nearest[:3]}
-    ]
-    assert len(asked) == 30
-    assert len(found) >= 0.85 * len(asked)
+def chosen(question, queries):
+    found = match(question, queries)
+    return found.winner.name if found.winner else found.command
 
 
-@pytest.mark.parametrize("half", ["tuning", "held_out"])
-def test_a_question_that_is_off_topic_runs_nothing(queries, half):
-    off_topic = [question for question, right in labelled(half).items() if not right]
-    assert len(off_topic) == 10
-    assert [question for question in off_topic if match(question, queries).winner] == []
+@pytest.mark.parametrize(
+    ("name", "min_right", "max_wrong"),
+    [
+        ("tuning", 0.85, 0),
+        ("guides_tuning", 0.85, 0),
+        ("held_out", 0.65, 1),
+        ("guides_held_out", 0.75, 1),
+        ("hard_held_out", 0.33, 4),
+    ],
+)
+def test_most_questions_are_answered_and_few_wrongly(queries, name, min_right, max_wrong):
+    asked = labelled(name)
+    answers = {question: chosen(question, queries) for question in asked}
+    right = [question for question, answer in answers.items() if answer in asked[question]]
+    wrong = {q: answer for q, answer in answers.items() if answer and answer not in asked[q]}
+    answerable = sum(map(bool, asked.values()))
+    print(f"\n{name}: {len(right)} right of {answerable}, {len(wrong)} wrong of {len(asked)}")
+    assert len(right) >= min_right * answerable
+    assert len(wrong) <= max_wrong, wrong
+
+
+@pytest.mark.parametrize(
+    ("question", "name"),
+    [
+        ("which tensors were evicted from SBUF?", "tensors"),
+        ("tensors swapped out of the state buffer", "tensors"),
+        ("partial sum buffer usage", "on_chip_memory"),
+        ("SBUF fragmentation", "sbuf_peak"),
+        ("how busy is the Pool engine", "engines"),
+        ("when is the PE array busy", "timeline"),
+        ("why does the DVE stall", "idle_gaps"),
+        ("largest tensors", "tensors"),
+        ("what is the MFU", "roofline"),
+        ("what would removing the spills save", "whatif"),
+        ("how can I speed up my attention kernel", "report"),
+        # These only look like questions for a command.
+        ("could you help me find spills", "tensors"),
+        ("I would like to know if any tensors were reloaded", "tensors"),
+        ("which rank runs late", "stragglers"),
+        # The nearest query has another memory, the opposite order, or no such filter.
+        ("HBM fragmentation", None),
+        ("smallest tensors", None),
+        ("idle gaps longer than 5 us", None),
+        ("what is PSUM", None),
+    ],
+)
+def test_the_words_of_the_guides_and_the_form_of_the_question_decide(queries, question, name):
+    assert chosen(question, queries) == name
+
+
+def test_a_query_about_one_event_is_offered_but_not_run_without_its_id(queries):
+    found = match("what held up this instruction?", queries)
+    assert (found.nearest[0].name, found.winner) == ("event_causes", None)
 
 
 def test_each_query_wins_its_own_question(queries):

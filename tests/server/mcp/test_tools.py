@@ -79,6 +79,8 @@ def test_saved_queries_are_found_described_and_run(agent):
     assert "longest" in [each["name"] for each in agent.call("describe_queries")["queries"]]
     nearest = agent.call("describe_queries", question="which tensors are reloaded?")["queries"]
     assert nearest[0]["name"] == "tensors"
+    advice = agent.call("describe_queries", question="what if DMA were faster?")["warnings"]
+    assert "the tool whatif" in advice[0]
     [top] = agent.call("describe_queries", query="longest")["parameters"]
     assert (top["name"], top["default"]) == ("top", 2)
     engines = records(agent.call("run_query", profile="tiny", query="engines"))

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field, PrivateAttr
 
 import explorer_db
-from explorer_db.api.assist import pitfalls
+from explorer_db.api.assist import command_for, pitfalls
 from explorer_db.api.catalog import SavedQuery, Table, search_queries
 from explorer_db.api.served_profiles import Registry
 from explorer_db.api.sql import row_counts_sql
@@ -138,7 +138,9 @@ def _queries(services: BaseServices, args: QueriesArguments) -> Reply:
         )
         return reply.with_list("columns", [asdict(each) for each in query.columns], args.offset)
     found = search_queries(args.question, folders, workspace)
-    if args.question and not found:
+    if tool := command_for(args.question or ""):
+        warn(f"That is a question for the tool {tool}.")
+    elif args.question and not found:
         warn("No saved query is near that question. Without `question`, all are listed.")
     return Reply().with_list("queries", [_outline(query) for query in found], args.offset)
 
