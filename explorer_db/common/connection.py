@@ -1,5 +1,6 @@
 """A private DuckDB instance that keeps within a memory budget."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import duckdb
@@ -27,4 +28,18 @@ def connect(budget: Budget, spill: Path) -> duckdb.DuckDBPyConnection:
 
 def quiet(cursor: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     """Turn off DuckDB's progress bar, which writes to standard output."""
-    return cursor.execute("SET enable_progress_bar = false")
+    return _set_progress(cursor, "SET enable_progress_bar = false")
+
+
+def track_progress(cursor: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+    """Have `query_progress` tell how far a query is, where DuckDB allows that."""
+    return _set_progress(
+        cursor, "SET enable_progress_bar_print = false; SET enable_progress_bar = true"
+    )
+
+
+def _set_progress(cursor: duckdb.DuckDBPyConnection, sql: str) -> duckdb.DuckDBPyConnection:
+    """In a Jupyter kernel without ipywidgets, DuckDB keeps the bar off and refuses any change."""
+    with suppress(duckdb.InvalidInputException):
+        cursor.execute(sql)
+    return cursor

@@ -12,6 +12,7 @@ from typing import Any
 import duckdb
 
 from explorer_db.common.cancellation import CancellableCall
+from explorer_db.common.connection import track_progress
 from explorer_db.common.progress import Progress, silent
 from explorer_db.common.sql import words
 from explorer_db.computed.base import TraceTables
@@ -295,9 +296,7 @@ class Session:
         cursor = self._selection.connection.cursor()
         # Otherwise a mistyped table name could resolve to one of our own Python variables.
         cursor.execute("SET python_enable_replacements = false")
-        if self._progress is not silent:
-            cursor.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
-        return cursor
+        return cursor if self._progress is silent else track_progress(cursor)
 
     @contextmanager
     def _reporting_progress(self, cursor: Cursor) -> Iterator[None]:

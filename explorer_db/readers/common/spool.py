@@ -6,6 +6,7 @@ import duckdb
 import pyarrow as pa
 
 from explorer_db.common.cancellation import CancellableCall
+from explorer_db.common.connection import quiet
 from explorer_db.readers.base import Context
 
 CHUNK_ROWS = 1 << 16
@@ -45,7 +46,7 @@ class Spool:
         if self._schema is None:
             return
         with self._connection.cursor() as cursor:
-            cursor.execute("SET enable_progress_bar = false")
+            quiet(cursor)
             for spool in (self, *others):
                 spool.register(cursor)
             for rows in CancellableCall(

@@ -12,6 +12,7 @@ import pyarrow as pa
 from explorer_db.codecs.json.stream import Chunk, JsonReader, Value
 from explorer_db.common.arrays import table_of, texts
 from explorer_db.common.cancellation import CancellableCall
+from explorer_db.common.connection import quiet
 from explorer_db.errors import InputError
 from explorer_db.io.files import InputFile
 from explorer_db.io.prefetch import parallel_map, prefetch
@@ -84,7 +85,7 @@ def _stage_events(
         if isinstance(part, Value):
             return part
         with context.cursor.cursor() as cursor:
-            return parse(part, cursor.execute("SET enable_progress_bar = false"))
+            return parse(part, quiet(cursor))
 
     properties = {}
     with file.open_utf8() as stream:
