@@ -5,11 +5,23 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import takewhile
 from types import FrameType
 
 
 class ExplorerError(Exception):
     """The base of every error. Its message names the cause and, where there is one, the remedy."""
+
+    def _render_traceback_(self) -> list[str]:
+        """Have IPython show the message and the caller's own lines, and none of this package's."""
+        import traceback
+
+        calls = takewhile(
+            lambda call: _package(call[0]) != __package__, traceback.walk_tb(self.__traceback__)
+        )
+        own = traceback.StackSummary.extract(c for c in calls if _package(c[0]) != "IPython")
+        lines = [f"  in line {call.lineno}: {call.line}" for call in own]
+        return [f"{type(self).__name__}: {self}", *lines]
 
 
 class UsageError(ExplorerError):
@@ -79,9 +91,13 @@ def warn(message: str) -> None:
 
     frame: FrameType | None = inspect.currentframe()
     level = 1
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "explorer_db":
+    while frame and _package(frame) == __package__:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, ExplorerWarning, stacklevel=level)
+
+
+def _package(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__", "")).partition(".")[0]
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -63,6 +63,7 @@ SLOW_FILES = {
     "test_inspect",
     "test_kernel_and_regions",
     "test_kernel_window",
+    "test_lab",
     "test_known_causes",
     "test_live_data",
     "test_missing_rows",
@@ -104,6 +105,7 @@ LONG_FILES = {
     "test_cluster",
     "test_examples",
     "test_export",
+    "test_lab",
     "test_real",
     "test_tools",
 }

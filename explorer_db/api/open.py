@@ -17,6 +17,7 @@ from explorer_db.definitions.folders import QUERIES
 from explorer_db.definitions.saved import find_files
 from explorer_db.definitions.window import Window, given
 from explorer_db.errors import UsageError
+from explorer_db.notebook.progress import or_in_cell
 from explorer_db.query.limits import Limits
 from explorer_db.query.session import Session
 from explorer_db.readers.filters import NO_FILTERS, Filters
@@ -52,6 +53,7 @@ def open(
     """
     if confined and scheduler is not None:
         raise UsageError("A confined profile cannot use a scheduler.")
+    progress = or_in_cell(progress)
     selection = open_source(
         source,
         trace=trace,

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from explorer_db.analysis.origin import Origin
-from explorer_db.api.locations import Location
+from explorer_db.api.locations import Location, as_paths
 from explorer_db.assist.recommend import BUDGET
 from explorer_db.common.progress import Progress
 from explorer_db.definitions.saved import SavedQuery, find_query
@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from explorer_db.assist.recommend.recommendations import Recommendations
     from explorer_db.cluster.query import DistributedQueries
     from explorer_db.notebook.plots import Plots
+    from explorer_db.notebook.viewer import Viewer
     from explorer_db.query.limits import Limits
     from explorer_db.render.report import Report
     from explorer_db.store.selection import AttachedFile
@@ -156,12 +157,17 @@ class Profile:
         Work is named as in `remove="tensor=scores"` and `speed_up={"engine=DMA": 2}`. `mend`
         names rules, whose findings' changes are made too, under the thresholds `params`.
         """
+        from explorer_db.analysis.causal.selectors import listed, parse_selectors
         from explorer_db.api.whatif import whatif_rows
+        from explorer_db.notebook.prediction import Prediction
 
+        remove, mend = listed(remove), listed(mend)  # They may be iterators, and are read twice.
+        speed_up = speed_up if isinstance(speed_up, Mapping) else listed(speed_up)
         window = {"start_ts": start_ts, "end_ts": end_ts, "execution": execution}
-        return _frame(
+        rows = _frame(
             whatif_rows(self._session, remove, speed_up, mend, params or {}, window, self._progress)
         )
+        return Prediction.of(rows, parse_selectors(remove, speed_up), mend, window)
 
     def ask(
         self,
@@ -215,6 +221,23 @@ class Profile:
         from explorer_db.notebook.plots import Plots
 
         return Plots(self._session.traces, self._results)
+
+    def view(
+        self,
+        page: str | None = None,
+        *,
+        source_root: Location | Sequence[Location] = (),
+        height: int = 720,
+        port: int = 0,
+    ) -> Viewer:
+        """Show the viewer in a notebook's cell, at a `page` such as "timeline".
+
+        Its server lasts as long as the kernel, and listens on `port` of loopback or any free one.
+        """
+        from explorer_db.notebook.viewer import viewer_of
+
+        traces, roots = self._session.traces, as_paths(source_root)
+        return viewer_of(self._opening, traces, page, roots, height, port, self._progress)
 
     def tables(self) -> pandas.DataFrame:
         """Return each table's `name`, `kind` and `rows`, which is NULL if computed on demand."""

@@ -11,6 +11,7 @@ from explorer_db.api.locations import Location, Locations, as_list
 from explorer_db.common.progress import Progress, silent
 from explorer_db.common.tags import Where, checked_key, checked_tags, checked_where
 from explorer_db.errors import UsageError
+from explorer_db.notebook.progress import or_in_cell
 from explorer_db.readers.filters import NO_FILTERS, Filters
 from explorer_db.store.workspace import ProfileInfo, create_profile, list_profiles, remove_profile
 
@@ -59,7 +60,7 @@ def ingest(
         filters=filters,
         workspace=workspace,
         memory_limit=memory_limit,
-        progress=progress,
+        progress=or_in_cell(progress),
         open_executor=open_executor,
     )
 

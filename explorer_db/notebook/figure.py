@@ -6,10 +6,9 @@ from dataclasses import replace
 import plotly.graph_objects
 
 from explorer_db.render.charts.gallery import Chart
-from explorer_db.render.html.page import framed
+from explorer_db.render.html.frame import framed
 from explorer_db.render.html.report import chart_page
 
-_CAPTION_PIXELS = 130
 _PLOTLY_PIXELS = 450  # The height of a figure that sets none.
 
 
@@ -27,8 +26,9 @@ class Figure(plotly.graph_objects.Figure):  # type: ignore[misc]
 
     def _repr_html_(self) -> str:
         spec = json.loads(self.to_json())
-        height = spec["layout"].setdefault("height", _PLOTLY_PIXELS)
-        return framed(chart_page(replace(self._chart, figure=spec)), height + _CAPTION_PIXELS)
+        spec["layout"].setdefault("height", _PLOTLY_PIXELS)
+        plain = f"{self._chart.title}: to see the chart, trust the notebook or run the cell again."
+        return framed(chart_page(replace(self._chart, figure=spec)), plain)
 
     def _ipython_display_(self) -> None:
         from IPython.display import display

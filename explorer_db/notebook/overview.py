@@ -10,6 +10,7 @@ from explorer_db.query.errors import query_errors
 from explorer_db.query.listings import row_counts_sql
 from explorer_db.query.session import Session
 from explorer_db.render.blocks import Block, Grid, Heading, Paragraph
+from explorer_db.render.html.frame import CLASSES
 from explorer_db.render.html.page import markup, text
 
 _MAX_TRACES = 20
@@ -24,9 +25,11 @@ _NEXT = (
     ("Trace", "report()", "the verdict, and findings ranked by the time at stake"),
     ("Summary", 'run("engines")', "how busy each engine was"),
     ("Instruction", "plot.engine_timeline()", "when each was busy"),
+    ("Instruction", "whatif()", "what limits the kernel, and what a change would gain"),
     ("SystemProfileEvents", 'run("overview")', "steps, executions and memory"),
     ("SystemProfileEvents", "plot.timeline()", "what the host did"),
     ("CounterSample", 'run("monitor")', "what neuron-monitor saw"),
+    ("Trace", "view()", "the whole viewer, in a cell"),
     ("Trace", 'sql("FROM Trace")', "any SQL, as a DataFrame"),
 )
 
@@ -47,8 +50,7 @@ def overview(session: Session) -> str | None:
         if table in filled
     )
     body = markup([Heading(f"Profile {names}", 3), *_blocks(traces, tables, losses)])
-    # Without these classes, a notebook would read the dollar signs in a name as TeX.
-    return f'<div class="tex2jax_ignore mathjax_ignore">{body}<ul>{calls}</ul></div>'
+    return f'<div class="{CLASSES}">{body}<ul>{calls}</ul></div>'
 
 
 def _blocks(

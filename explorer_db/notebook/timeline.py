@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import cycle
 from pathlib import Path
@@ -22,6 +23,8 @@ _NOTE = (
 _WIDTH_IN_CHARACTERS = 130
 _MIN_LABEL_LENGTH = 6
 _STEP_NUMBER = re.compile(r"#\d+$")
+_PROCESS = re.compile(r"^(?:.*?process \S+ (?:\(.*?\) )?(?=thread |core ))?")
+_THREAD_TWICE = re.compile(r"thread (\S+) \((thread \1 .*)\)")  # As PyTorch names its threads.
 
 
 def timeline_chart(results: Results, traces: Sequence[Row]) -> Chart | None:
@@ -86,12 +89,18 @@ def _figure(rows: Sequence[Row], lanes: dict[tuple[str, str, int], int]) -> Spec
 
 
 def _lane_names(lanes: Sequence[tuple[str, str, int]], traces: Sequence[Row]) -> list[str]:
-    """Name a track at its first lane, and its rank or trace too if there are several."""
+    """Name a track at its first lane, and its rank or trace too if there are several.
+
+    The process is left out where a trace has only one.
+    """
+    processes = {(trace, *_PROCESS.findall(track)) for trace, track, _ in lanes}
+    counts = Counter(trace for trace, process in processes if process)
     ranks = {each["name"]: f"rank {each['rank']}" for each in traces if each["rank"] is not None}
     is_named = len({trace for trace, *_ in lanes}) > 1
     names, last = [], None
     for trace, track, _ in lanes:
-        name = label(track, 44)
+        short = _PROCESS.sub("", track) if counts[trace] == 1 else track
+        name = label(_THREAD_TWICE.sub(r"\2", short), 44)
         if is_named:
             name = f"{label(ranks.get(trace, trace), 28)}: {name}"
         names.append("" if (trace, track) == last else name)

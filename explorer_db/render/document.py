@@ -86,9 +86,9 @@ class Document(ABC):
         return self.render()
 
     def _repr_html_(self) -> str:
-        from explorer_db.render.html.page import framed
+        from explorer_db.render.html.frame import framed
 
-        return framed(self.render(DocumentFormat.HTML))
+        return framed(self.render(DocumentFormat.HTML), self.render())
 
 
 def _finite(value: Any) -> Any:

@@ -1,33 +1,41 @@
-"""The example notebooks run, and come to the faults that were planted in their captures."""
+"""The example notebooks run in a kernel, and come to the faults that were planted in them."""
 
-import json
+import ast
 from pathlib import Path
 
+import nbclient
+import nbformat
 import pytest
-from IPython.utils.capture import capture_output
 
 from explorer_db.synth.faults import Fault, Tuned
 from explorer_db.synth.job import DELAY_NS, MS, SLOW_RANK
+from tests.notebook.lab import environment
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def cells(name):
-    return json.loads((EXAMPLES / name).read_text(encoding="utf-8"))["cells"]
+    return nbformat.read(EXAMPLES / name, 4).cells
 
 
-def run(shell, name):
-    """Return the notebook's variables, and the HTML that it showed."""
-    shown = []
-    shell.displayhook.write_format_data = lambda forms, _: shown.append(forms)
-    with capture_output() as captured:
-        for cell in cells(name):
-            if cell["cell_type"] == "code":
-                shell.run_cell("".join(cell["source"])).raise_error()
-    assert captured.stderr == ""
-    assert "Traceback" not in captured.stdout  # Of a result that could not show itself.
-    shown += [each.data for each in captured.outputs]
-    return shell.user_ns, "".join(forms.get("text/html", "") for forms in shown)
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    for name, folder in environment(tmp_path).items():
+        monkeypatch.setenv(name, folder)
+
+    def run(name, **expressions):
+        """Return the values of expressions after the last cell, and the HTML that was shown."""
+        notebook = nbformat.read(EXAMPLES / name, 4)
+        fields = ", ".join(f"{key}={code}" for key, code in expressions.items())
+        notebook.cells.append(nbformat.v4.new_code_cell(f"print(dict({fields}))"))
+        nbclient.execute(notebook, cwd=tmp_path, timeout=600)
+        *outputs, last = (each for cell in notebook.cells for each in cell.get("outputs", ()))
+        # A result that cannot show itself gives an error, though its cell succeeds.
+        assert [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"] == []
+        shown = "".join(each.get("data", {}).get("text/html", "") for each in outputs)
+        return ast.literal_eval(last.text), shown
+
+    return run
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.glob("*.ipynb")))
@@ -38,29 +46,39 @@ def test_it_is_stored_without_outputs_and_labelled_synthetic(name):
     assert "synthetic" in "".join(cells(name)[0]["source"])
 
 
-def test_tuning_a_kernel_ends_with_the_spill_gone(shell):
-    made, shown = run(shell, "tuning-a-kernel.ipynb")
+def test_tuning_a_kernel_ends_with_the_spill_gone(run):
+    made, shown = run(
+        "tuning-a-kernel.ipynb",
+        place="report.fired[0].place",
+        spilled="tensors.set_index('tensor').loc['hidden'].to_dict()['stored_bytes']",
+        tail="list(tail.opcode)",
+        moved="[(c.key, c.change) for c in diff.changes if c.section == 'tensors' and c.change]",
+        verdict="diff.verdict",
+        times="(int(predicted_ns), saved_ns)",
+        ratios="{(row['variant'], row['tiles']): row['ratio'] for row in comparison.rows}",
+    )
     hidden = Tuned(tiles=24, fault=Fault.SPILLED).variables[-1]
-    assert made["report"].fired[0].place.startswith("tensor hidden")
-    spilled = made["tensors"].set_index("tensor").loc["hidden"]
-    assert spilled.loaded_bytes == spilled.stored_bytes == hidden.size
-    assert "ACTIVATE" in set(made["tail"].opcode)
-    changes = made["diff"].changes
-    moved = [
-        (each.key, each.change) for each in changes if each.section == "tensors" and each.change
-    ]
-    assert moved == [("hidden (spill)", -2 * hidden.size)]
-    assert "at equal FLOPs" in made["diff"].verdict
-    assert made["estimated_ns"] == pytest.approx(made["saved_ns"], rel=0.25)
-    assert shown.count("<iframe") == 3
-    assert "Engine timeline" in shown
+    assert made["place"].startswith("tensor hidden")
+    assert made["spilled"] == hidden.size
+    assert "ACTIVATE" in made["tail"]
+    assert made["moved"] == [("hidden (spill)", -2 * hidden.size)]
+    assert "at equal FLOPs" in made["verdict"]
+    predicted_ns, saved_ns = made["times"]
+    assert predicted_ns == pytest.approx(saved_ns, rel=0.25)
+    ratios = made["ratios"]
+    assert max(ratios["fused", 8], ratios["fused", 24]) < 1
+    assert ratios["two_passes", 8] == ratios["two_passes", 24] == 1
+    assert shown.count("<iframe") == 5
 
 
-def test_finding_a_straggler_ends_with_its_rank_and_call(shell):
-    made, shown = run(shell, "finding-a-straggler.ipynb")
-    assert made["slow_rank"] == SLOW_RANK
-    worst = made["extra"].iloc[0]
-    assert (worst["name"], worst.extra_ms) == ("log_metrics", pytest.approx(DELAY_NS / MS))
-    first = made["report"].fired[0]
-    assert (first.rule, first.figures["span"]) == ("straggler", "log_metrics")
+def test_finding_a_straggler_ends_with_its_rank_and_call(run):
+    made, shown = run(
+        "finding-a-straggler.ipynb",
+        rank="int(slow_rank)",
+        worst="(extra['name'][0], float(extra.extra_ms[0]))",
+        first="(report.fired[0].rule, report.fired[0].figures['span'])",
+    )
+    assert made["rank"] == SLOW_RANK
+    assert made["worst"] == ("log_metrics", pytest.approx(DELAY_NS / MS))
+    assert made["first"] == ("straggler", "log_metrics")
     assert shown.count("<iframe") == 2

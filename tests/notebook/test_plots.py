@@ -1,11 +1,14 @@
 """Plots and the overview of a profile, on traces small enough to work out by hand."""
 
+import base64
+import gzip
 import html
 import json
 import re
 from pathlib import Path
 
 import plotly.graph_objects
+import plotly.offline
 import pytest
 
 import explorer_db
@@ -53,6 +56,23 @@ def test_hosts_share_an_exact_clock_and_spans_nest(profile):
     assert figure.data[0].text[1] == html.escape(MARKUP)
 
 
+@pytest.mark.parametrize(
+    ("pid", "names"),
+    [
+        (1, ("thread 7 (python)", "thread 8")),
+        (2, ("process 1 thread 7 (python)", "process 2 thread 8")),
+    ],
+)
+def test_a_lane_names_its_thread_once_and_its_process_if_there_are_several(tmp_path, pid, names):
+    span = {"ph": "X", "name": "step", "ts": 0, "dur": 1}
+    title = {"ph": "M", "name": "thread_name", "args": {"name": "thread 7 (python)"}}
+    first = {"pid": 1, "tid": 7}
+    events = [span | first, title | first, span | {"pid": pid, "tid": 8}]
+    (tmp_path / "host.json").write_text(json.dumps({"traceEvents": events}))
+    with explorer_db.open(tmp_path / "host.json") as host:
+        assert host.plot.timeline().layout.yaxis.ticktext == names
+
+
 def test_events_within_a_pixel_are_one_bar(profile):
     [drawn] = profile.plot.timeline(trace=MARKUP).data
     assert len(drawn.x) == 1000
@@ -71,8 +91,14 @@ def test_a_figure_shows_its_changes_and_asks_nothing_of_any_host(profile):
     page = html.unescape(figure._repr_html_())
     assert '"height":333' in page
     assert "default-src 'none'" in page
-    assert "plotly.js v" in page
     assert not re.search(r"<script [^>]*src=", page)
+    assert len(page) < 600_000
+
+
+def test_a_figure_with_a_kind_of_trace_that_we_never_draw_carries_all_of_plotly(profile):
+    figure = profile.plot.timeline(trace="a").add_heatmap(z=[[1]])
+    packed = re.search('id="plotly" value="(.*?)"', html.unescape(figure._repr_html_()))[1]
+    assert gzip.decompress(base64.b64decode(packed)).decode() == plotly.offline.get_plotlyjs()
 
 
 @pytest.mark.parametrize(

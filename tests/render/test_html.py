@@ -1,6 +1,7 @@
 """The report's page, and the figure specifications in it."""
 
 import base64
+import gzip
 import hashlib
 import json
 import re
@@ -37,6 +38,8 @@ class Page(HTMLParser):
         self.links += [attrs[name] for name in ("src", "href") if name in attrs]
         if "data-figure" in attrs:
             self.figures.append(json.loads(attrs["data-figure"]))
+        if tag == "data":
+            self.plotly = gzip.decompress(base64.b64decode(attrs["value"])).decode()
         if "http-equiv" in attrs:
             self.policy = attrs["content"]
 
@@ -105,18 +108,16 @@ def page():
 def test_the_page_loads_nothing_and_allows_only_its_own_scripts(page):
     assert page.links == ["data:,"]
     assert page.policy.startswith("default-src 'none';")
-    digests = [hashlib.sha256(script.encode()).digest() for script in page.scripts]
+    digests = [hashlib.sha256(script.encode()).digest() for script in (*page.scripts, page.plotly)]
     assert re.findall("'sha256-(.*?)'", page.policy) == [
         base64.b64encode(digest).decode() for digest in digests
     ]
-    assert "plotly.js v" in page.scripts[0][:100]
-    # After this, a browser may not take the next end tag as the script's end.
-    assert "<!--" not in page.scripts[0]
+    assert "plotly.js (basic" in page.plotly[:100]
 
 
 def test_names_stay_text_in_the_page_and_in_plotly(page):
     assert "a" not in page.tags
-    assert page.tags.count("script") == 2
+    assert page.tags.count("script") == 1
     assert len(page.figures) == 12
     drawn = json.dumps(page.figures, ensure_ascii=False)
     assert "&lt;/script&gt;&lt;a href='x'&gt;&#37;{y}&#36;&amp;lt;" in drawn

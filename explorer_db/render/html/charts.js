@@ -21,5 +21,18 @@ function draw() {
   }
 }
 
-draw();
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+// The page's policy has the hash of the text that this unpacks.
+async function loadPlotly() {
+  const packed = Uint8Array.from(atob(document.getElementById("plotly").value), (letter) =>
+    letter.charCodeAt(0),
+  );
+  const unpacked = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const script = document.createElement("script");
+  script.textContent = await new Response(unpacked).text();
+  document.head.append(script);
+}
+
+loadPlotly().then(() => {
+  draw();
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+});

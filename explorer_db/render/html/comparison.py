@@ -4,7 +4,7 @@ from explorer_db.analysis.compare.data import ComparisonData
 from explorer_db.render import comparison_blocks as blocks
 from explorer_db.render.charts.sweep import sweep_charts
 from explorer_db.render.html.page import document, markup
-from explorer_db.render.html.report import chart_card, chart_scripts
+from explorer_db.render.html.report import chart_card
 
 
 def comparison_page(comparison: ComparisonData) -> str:
@@ -16,4 +16,4 @@ def comparison_page(comparison: ComparisonData) -> str:
         *(chart_card(chart, is_named=False) for chart in drawn),
         markup([blocks.table(comparison), *blocks.closing(comparison)]),
     ]
-    return document(blocks.title(comparison), "\n".join(parts), chart_scripts() if drawn else [])
+    return document(blocks.title(comparison), "\n".join(parts), [each.figure for each in drawn])

@@ -17,6 +17,8 @@ from explorer_db.render.blocks import (
     ListingRow,
     Paragraph,
 )
+from explorer_db.render.charts.style import Spec
+from explorer_db.render.html.plotly_script import plotly_script
 
 
 def page(title: str, blocks: Iterable[Block]) -> str:
@@ -24,11 +26,18 @@ def page(title: str, blocks: Iterable[Block]) -> str:
     return document(title, markup(blocks))
 
 
-def document(title: str, body: str, scripts: Sequence[str] = ()) -> str:
-    """Return a page around finished markup. The browser is told to run no other scripts."""
-    hashes = " ".join(f"'sha256-{_digest(script)}'" for script in scripts)
+def document(title: str, body: str, figures: Sequence[Spec] = ()) -> str:
+    """Return a page around finished markup, with the scripts that draw its figures, if any.
+
+    The browser is told to run no others.
+    """
     policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data: blob:"
-    policy += f"; script-src {hashes}" if scripts else ""
+    script = ""
+    if figures:
+        plotly, packed = plotly_script(figures)
+        ours = asset("charts.js")
+        policy += f"; script-src 'sha256-{_digest(ours)}' 'sha256-{_digest(plotly)}'"
+        script = f'<data id="plotly" value="{packed}"></data>\n<script>{ours}</script>\n'
     lines = [
         "<!DOCTYPE html>",
         '<html lang="en">',
@@ -42,18 +51,10 @@ def document(title: str, body: str, scripts: Sequence[str] = ()) -> str:
         "</head>",
         "<body>",
         f"<main>\n{body}\n</main>",
-        *(f"<script>{script}</script>" for script in scripts),
-        "</body>",
+        f"{script}</body>",
         "</html>",
     ]
     return "\n".join(lines) + "\n"
-
-
-def framed(html: str, height: int = 720) -> str:
-    """Return a page inside a frame, so that it and a notebook cannot affect each other."""
-    style = f"width: 100%; height: {height}px; border: 0; resize: vertical"
-    sandbox = "allow-scripts allow-downloads"
-    return f'<iframe sandbox="{sandbox}" style="{style}" srcdoc="{escape(html)}"></iframe>'
 
 
 def markup(blocks: Iterable[Block]) -> str:

@@ -3,13 +3,12 @@
 import json
 from collections.abc import Iterator, Sequence
 from html import escape
-from importlib.resources import files
 from itertools import groupby
 
 from explorer_db.analysis.report.data import ReportData, worst_first
 from explorer_db.render import report_blocks
 from explorer_db.render.charts.gallery import Chart, charts
-from explorer_db.render.html.page import asset, document, markup, text
+from explorer_db.render.html.page import document, markup, text
 from explorer_db.render.source_blocks import listings
 
 
@@ -21,15 +20,13 @@ def report_page(report: ReportData) -> str:
         *_gallery(drawn, report),
         markup([*listings(report.code), *report_blocks.closing(report)]),
     ]
-    scripts = chart_scripts() if drawn else []
-    return document(f"{report.source}: explorer-db report", "\n".join(parts), scripts)
+    figures = [chart.figure for chart in drawn]
+    return document(f"{report.source}: explorer-db report", "\n".join(parts), figures)
 
 
 def chart_page(chart: Chart) -> str:
     """Return a page that one chart fills."""
-    body = "<style>main { max-width: none; padding: 0 12px }</style>"
-    body += chart_card(chart, is_named=bool(chart.traces))
-    return document(chart.title, body, chart_scripts())
+    return document(chart.title, chart_card(chart, is_named=bool(chart.traces)), [chart.figure])
 
 
 def _gallery(drawn: Sequence[Chart], report: ReportData) -> Iterator[str]:
@@ -48,7 +45,7 @@ def _gallery(drawn: Sequence[Chart], report: ReportData) -> Iterator[str]:
 
 
 def chart_card(chart: Chart, *, is_named: bool) -> str:
-    """Return a chart's element, which `chart_scripts` draw."""
+    """Return a chart's element, which `document` draws."""
     whose = chart.traces[0] if len(chart.traces) == 1 else f"{len(chart.traces):,} traces"
     title = text(chart.title) + (f" <small>{text(whose)}</small>" if is_named else "")
     note = text(chart.note) + (f" Query: <code>{text(chart.query)}</code>" if chart.query else "")
@@ -59,9 +56,3 @@ def chart_card(chart: Chart, *, is_named: bool) -> str:
         f'<figure class="card chart"><h3>{title}</h3>'
         f"<div data-figure='{figure}'></div><figcaption>{note}</figcaption></figure>"
     )
-
-
-def chart_scripts() -> list[str]:
-    """Return Plotly's script, and ours that calls it."""
-    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
-    return [plotly, asset("charts.js")]

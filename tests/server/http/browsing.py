@@ -97,18 +97,26 @@ class Viewer:
 
 
 @contextmanager
-def viewer_of(workspace, **settings):
-    chromium = shutil.which("chromium") or pytest.skip(
+def chromium():
+    program = shutil.which("chromium") or pytest.skip(
         "needs a browser: there is no `chromium` on PATH (apt-get install chromium)"
     )
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=TIMEOUT_MS)
     with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=program, args=_FLAGS) as browser,
+    ):
+        yield browser
+
+
+@contextmanager
+def viewer_of(workspace, **settings):
+    with (
+        chromium() as browser,
         listen("127.0.0.1", 0) as listening,
         serving(Settings(workspace=workspace, **settings), [listening]),
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium, args=_FLAGS) as browser,
     ):
         size = {"width": 1100, "height": 640}
         page = browser.new_page(viewport=size, color_scheme="light", reduced_motion="reduce")
