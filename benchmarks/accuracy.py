@@ -1,6 +1,6 @@
 """Measures how often a language model's SQL gives the right figure. It prints each outcome.
 
-    python -m benchmarks.accuracy CAPTURE openai MODEL --base-url http://localhost:8080/v1
+    python -m benchmarks.accuracy openai MODEL CAPTURE --base-url http://localhost:8080/v1
 
 CAPTURE holds one device trace with its NEFF. The questions and their reference SQL are
 model-labelled. An answer is right if it is one row with the reference's value in some column.
@@ -57,14 +57,18 @@ def _equal(value: object, expected: object) -> bool:
     return value == expected
 
 
-def main() -> None:
-    """Ask every question."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("capture", "provider", "model", "--base-url", "--region"):
+def model_parser(description: str) -> argparse.ArgumentParser:
+    """Return a parser of the arguments that name a model."""
+    parser = argparse.ArgumentParser(description=description)
+    for name in ("provider", "model", "--base-url", "--region"):
         parser.add_argument(name)
     parser.add_argument("--max-tokens", type=int, default=explorer_db.Model.max_tokens)
-    given = parser.parse_args()
-    model = explorer_db.Model(
+    return parser
+
+
+def model_of(given: argparse.Namespace) -> explorer_db.Model:
+    """Return the model that those arguments name."""
+    return explorer_db.Model(
         given.provider,
         given.model,
         base_url=given.base_url,
@@ -72,6 +76,14 @@ def main() -> None:
         timeout=600,
         max_tokens=given.max_tokens,
     )
+
+
+def main() -> None:
+    """Ask every question."""
+    parser = model_parser(__doc__)
+    parser.add_argument("capture")
+    given = parser.parse_args()
+    model = model_of(given)
     counts: Counter[str] = Counter()
     with explorer_db.open(given.capture) as profile:
         for question in CASES:

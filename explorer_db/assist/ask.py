@@ -1,13 +1,12 @@
 """Turns a question into a saved query, or has a model turn it into SQL that binds."""
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from textwrap import indent
 
 from explorer_db.assist.answer import Answer
 from explorer_db.assist.messages import Prompt
 from explorer_db.assist.model import Model
-from explorer_db.assist.prompt import DECLINE_WORD, build_prompt, with_error
+from explorer_db.assist.prompt import MAX_SQL_LENGTH, build_prompt, with_error
 from explorer_db.assist.providers.request import reply
 from explorer_db.assist.query_search import match
 from explorer_db.definitions.queryfile import SavedQuery
@@ -17,7 +16,6 @@ MAX_REPAIRS = 2
 MAX_CHARACTERS = 2_000
 
 _MAX_QUOTED = 1_500
-_DECLINES = re.compile(rf"\W*{DECLINE_WORD}\b", re.IGNORECASE)
 
 
 def interpret(
@@ -51,13 +49,15 @@ def _generate_sql(
     model: Model, prompt: Prompt, saved: frozenset[str], bind: Callable[[str], object]
 ) -> tuple[str | None, int]:
     """Return the SQL, or None if the model declines, and the number of repairs."""
-    from explorer_db.assist.sql_check import check_sql, extract_sql
+    from explorer_db.assist.sql_check import check_sql
 
     for repairs in range(MAX_REPAIRS + 1):
-        sql = extract_sql(reply(model, prompt))
-        if _DECLINES.match(sql):
+        if (written := reply(model, prompt)["sql"]) is None:
             return None, repairs
+        sql = written.strip().rstrip("; \n")
         try:
+            if len(written) >= MAX_SQL_LENGTH:  # What a server cut off there may still be valid.
+                raise QueryError(f"The SQL must be under {MAX_SQL_LENGTH:,} characters.")
             check_sql(sql, saved)
             bind(sql)
         except StoppedError as error:

@@ -1,27 +1,32 @@
 """The prompt for a question: the part of the schema that bears on it, and never a row."""
 
+import json
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 
 from explorer_db.assist import pitfalls
-from explorer_db.assist.messages import Message, Prompt
+from explorer_db.assist.messages import Message, Prompt, object_schema
 from explorer_db.assist.query_search import has_data
 from explorer_db.assist.term_index import Index
 from explorer_db.definitions.queryfile import ResultColumn, SavedQuery
 from explorer_db.definitions.tables import Column, Table, all_tables
 
-DECLINE_WORD = "CANNOT"
+MAX_SQL_LENGTH = 2_000
+"""A reply's SQL must be shorter. It is the longest string that llama.cpp can bound."""
 
+_SCHEMA = object_schema(
+    {"sql": {"anyOf": [{"type": "string", "maxLength": MAX_SQL_LENGTH}, {"type": "null"}]}}
+)
 _MAX_QUERIES = 3
 _MAX_TABLES = 3
 _MAX_COLUMNS = 20
 # Without an exchange to imitate, a small model carries on describing tables.
 _EXAMPLE = "How many traces are there of each kind?"
 _EXAMPLE_SQL = "SELECT kind, count(*) AS traces FROM Trace GROUP BY kind"
-_INSTRUCTIONS = f"""\
+_INSTRUCTIONS = """\
 You write SQL, in DuckDB's dialect, about a performance profile of AWS Trainium or Inferentia.
-Reply with one SELECT statement in a ```sql block, and nothing else. Use only the tables and
-columns that are described. If they cannot answer the question, reply with the word {DECLINE_WORD}.
+Reply in JSON, as {"sql": "one SELECT statement"}. Use only the tables and columns that are
+described. If they cannot answer the question, reply {"sql": null}.
 """
 
 
@@ -40,25 +45,25 @@ def build_prompt(question: str, nearest: Sequence[SavedQuery], filled: Collectio
     trace = all_tables()["Trace"]
     turns = (
         _request([_described(trace.name, trace.description, trace.columns, "")], _EXAMPLE),
-        Message("assistant", _fenced(_EXAMPLE_SQL)),
+        _reply(_EXAMPLE_SQL),
         _request(parts, question),
     )
-    return Prompt(system, turns)
+    return Prompt(system, turns, _SCHEMA)
 
 
 def with_error(prompt: Prompt, sql: str, error: str) -> Prompt:
     """Return the conversation so far, and a request to fix the SQL."""
-    request = f"That cannot run: {error}\nReply with one corrected SELECT, or with {DECLINE_WORD}."
-    turns = (Message("assistant", _fenced(sql)), Message("user", request))
-    return Prompt(prompt.system, prompt.messages + turns)
+    request = f"That cannot run: {error}\nReply with one corrected SELECT, or with null."
+    turns = (_reply(sql), Message("user", request))
+    return Prompt(prompt.system, prompt.messages + turns, _SCHEMA)
 
 
 def _request(tables: Sequence[str], question: str) -> Message:
     return Message("user", "\n\n".join([*tables, f"Write the SQL for this question: {question}"]))
 
 
-def _fenced(sql: str) -> str:
-    return f"```sql\n{sql}\n```"
+def _reply(sql: str) -> Message:
+    return Message("assistant", json.dumps({"sql": sql}))
 
 
 def _relevant_tables(

@@ -1,11 +1,10 @@
-"""Takes the SQL out of a model's reply, and refuses what is plainly not a query of the profile.
+"""Refuses a model's SQL if it is plainly not a query of the profile.
 
 This gives a model an error that it can act on. What keeps a reply harmless is the confinement
 under which it is then bound and run.
 """
 
 import logging
-import re
 
 import sqlglot
 from sqlglot import exp
@@ -17,16 +16,7 @@ from explorer_db.errors import QueryError, did_you_mean
 from explorer_db.query.engine_filters import wrong_case
 from explorer_db.query.saved_views import PREFIX, SCHEMA
 
-MAX_CHARACTERS = 20_000
-
-_FENCED = re.compile(r"```(?:(?:sql|duckdb)\b|[\w-]*\n)?(.*?)(?:```|\Z)", re.DOTALL | re.IGNORECASE)
 _ONE_SELECT = "Only one SELECT statement can run."
-
-
-def extract_sql(reply: str) -> str:
-    """Return the first block of code, or else the whole reply."""
-    fenced = _FENCED.search(reply)
-    return (fenced[1] if fenced else reply).strip().rstrip("; \n")
 
 
 def check_sql(sql: str, saved: frozenset[str]) -> None:
@@ -48,8 +38,8 @@ def check_sql(sql: str, saved: frozenset[str]) -> None:
 
 
 def _parsed(sql: str) -> object:
-    if len(sql) > MAX_CHARACTERS or "\0" in sql:
-        raise QueryError(f"The SQL must be text of at most {MAX_CHARACTERS:,} characters.")
+    if "\0" in sql:
+        raise QueryError("It is not valid SQL: it has a NUL character.")
     logging.getLogger("sqlglot").setLevel(logging.ERROR)  # It would quote the reply unescaped.
     try:
         statements = [each for each in sqlglot.parse(sql, dialect="duckdb") if each]

@@ -1,6 +1,6 @@
 """A loopback stand-in for OpenAI's chat completions and Bedrock's Converse, with scripted replies.
 
-    with StandIn(["reply 1", "reply 2"]) as server:
+    with StandIn([{"sql": "FROM Trace"}, Error(429)]) as server:
         reply(server.model("openai"), prompt)
     server.requests  # the JSON bodies
 
@@ -21,6 +21,7 @@ _ENDINGS = {
     "openai": {"done": "stop", "cut": "length", "filtered": "content_filter"},
     "bedrock": {"done": "end_turn", "cut": "max_tokens", "filtered": "content_filtered"},
 }
+_KEYWORDS = {"type", "properties", "required", "additionalProperties", "enum", "anyOf", "items"}
 _EXCEPTIONS = {
     400: "ValidationException",
     403: "AccessDeniedException",
@@ -48,6 +49,7 @@ class Reply:
 
     text: str
     ending: str = "done"
+    usage: dict | None = None
 
     def raw(self, api):
         ending = _ENDINGS[api].get(self.ending, self.ending)
@@ -55,7 +57,7 @@ class Reply:
             message = {"role": "assistant", "content": self.text, "refusal": None}
             choices = [{"index": 0, "message": message, "finish_reason": ending}]
             head = {"id": "chatcmpl-1", "object": "chat.completion", "created": 1}
-            return Raw({**head, "model": "stand-in", "choices": choices})
+            return Raw({**head, "model": "stand-in", "choices": choices, "usage": self.usage})
         return Raw(
             {
                 "output": {"message": {"role": "assistant", "content": [{"text": self.text}]}},
@@ -74,11 +76,12 @@ class Error:
     message: str = "It failed."
     code: str | None = None
     retry_after: str = "0"
+    type: str = "invalid_request_error"
 
     def raw(self, api):
         headers = {"Retry-After": self.retry_after}
         if api == "openai":
-            error = {"message": self.message, "type": "error", "param": None, "code": self.code}
+            error = {"message": self.message, "type": self.type, "param": None, "code": self.code}
             return Raw({"error": error}, self.status, headers)
         headers["x-amzn-ErrorType"] = self.code or _EXCEPTIONS[self.status]
         return Raw({"message": self.message}, self.status, headers)
@@ -92,7 +95,7 @@ class Hang:
 
 
 class StandIn:
-    """Plays one item for each request: text, `Reply`, `Error`, `Raw` or `Hang`.
+    """Plays one item for each request: text, a dict as JSON, `Reply`, `Error`, `Raw` or `Hang`.
 
     An item may also be a function that makes one of those from the request's body. With
     `certificate`, a PEM file that holds its key too, it serves HTTPS.
@@ -140,9 +143,24 @@ def _check_turns(roles, texts):
     assert all(isinstance(text, str) and text.strip() for text in texts), "A blank turn"
 
 
+def _check_schema(schema, keywords):
+    """Both APIs take only closed objects with every key required, and only some keywords."""
+    assert set(schema) <= _KEYWORDS | keywords, f"Keywords {set(schema)}"
+    if schema.get("type") == "object":
+        assert schema["additionalProperties"] is False
+        assert schema["required"] == list(schema["properties"])
+    for each in (*schema.get("properties", {}).values(), *schema.get("anyOf", ())):
+        _check_schema(each, keywords)
+
+
 def _check_openai(body, _headers):
     limits = {"max_tokens", "max_completion_tokens"}
-    assert set(body) <= {"model", "messages", "temperature", *limits}, f"Fields {set(body)}"
+    fields = {"model", "messages", "temperature", "response_format", *limits}
+    assert set(body) <= fields, f"Fields {set(body)}"
+    if "response_format" in body:
+        schema = body["response_format"]["json_schema"]["schema"]
+        assert schema["type"] == "object"
+        _check_schema(schema, {"maxLength", "pattern", "minItems", "maxItems"})
     assert isinstance(body["model"], str)
     (limit,) = limits & set(body)
     assert body[limit] >= 1
@@ -153,7 +171,11 @@ def _check_openai(body, _headers):
 def _check_bedrock(body, headers):
     signed = r"AWS4-HMAC-SHA256 Credential=\w+/\d{8}/[\w-]+/bedrock/aws4_request, .+|Bearer .+"
     assert re.fullmatch(signed, headers["Authorization"]), "Not signed for Bedrock"
-    assert set(body) <= {"messages", "system", "inferenceConfig"}, f"Fields {set(body)}"
+    fields = {"messages", "system", "inferenceConfig", "outputConfig"}
+    assert set(body) <= fields, f"Fields {set(body)}"
+    if "outputConfig" in body:
+        structure = body["outputConfig"]["textFormat"]["structure"]
+        _check_schema(json.loads(structure["jsonSchema"]["schema"]), set())
     assert set(body["inferenceConfig"]) <= {"maxTokens", "temperature", "topP", "stopSequences"}
     blocks = [block for each in body["messages"] for block in each["content"]]
     texts = [block["text"] for block in blocks + body.get("system", [])]
@@ -190,6 +212,7 @@ class _Handler(BaseHTTPRequestHandler):
         assert owner.script, "More requests than replies"
         item = owner.script.pop(0)
         item = item(body) if callable(item) else item
+        item = json.dumps(item) if isinstance(item, dict) else item
         return api, Reply(item) if isinstance(item, str) else item
 
     def _send(self, raw):

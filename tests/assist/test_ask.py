@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import explorer_db
-from explorer_db.assist.sql_check import check_sql, extract_sql
+from explorer_db.assist.prompt import MAX_SQL_LENGTH
+from explorer_db.assist.sql_check import check_sql
 from explorer_db.cli import main
 from tests.assist.standins import StandIn
 from tests.server.http.clients import client_of
@@ -30,6 +31,10 @@ def stored(tmp_path_factory):
 def profile(stored):
     with explorer_db.open(stored) as opened:
         yield opened
+
+
+def writing(*statements):
+    return StandIn([{"sql": each} for each in statements])
 
 
 def test_without_a_model_a_clear_winner_is_run_and_named(profile):
@@ -56,8 +61,8 @@ def test_without_a_winner_nothing_is_run(stored, profile, capsys, tmp_path):
 
 
 def test_errors_go_back_twice_and_no_text_of_the_profile_is_sent(profile):
-    replies = ["FROM engines", RIGHT.replace("active_ns", "busy"), f"Here:\n```sql\n{RIGHT};\n```"]
-    with StandIn(replies) as server:
+    replies = ["FROM engines", RIGHT.replace("active_ns", "busy"), f" {RIGHT};\n"]
+    with writing(*replies) as server:
         answer = profile.ask(QUESTION, server.model("bedrock"))
     assert (answer.sql, answer.repairs, answer.rows.active_ns.tolist()) == (RIGHT, 2, [300])
     first, second, third = (json.dumps(body) for body in server.requests)
@@ -68,10 +73,17 @@ def test_errors_go_back_twice_and_no_text_of_the_profile_is_sent(profile):
 
 
 def test_a_model_may_decline(profile):
-    with StandIn(["CANNOT."]) as server:
+    with writing(None) as server:
         answer = profile.ask("Who wrote this kernel?", server.model("openai"))
     assert (answer.is_answered, answer.rows) == (False, None)
     assert "cannot answer" in answer.notice
+
+
+def test_sql_that_ends_at_the_schemas_bound_was_cut_and_is_not_run(profile):
+    cut = "SELECT active_ns FROM saved.engines".ljust(MAX_SQL_LENGTH)
+    with writing(cut, RIGHT) as server:
+        assert profile.ask(QUESTION, server.model("openai")).sql == RIGHT
+    assert "must be under 2,000 characters" in str(server.requests[1])
 
 
 def test_a_model_must_be_a_model(profile):
@@ -86,7 +98,7 @@ def test_sql_is_not_run_on_what_has_replaced_the_open_profile(stored, tmp_path, 
         monkeypatch.chdir(tmp_path)
         gone.rmdir()
         Path(shutil.copy(stored, "new")).replace(path)
-        with StandIn([RIGHT]) as server, pytest.raises(explorer_db.StoreError, match="has changed"):
+        with writing(RIGHT) as server, pytest.raises(explorer_db.StoreError, match="has changed"):
             opened.ask(QUESTION, server.model("openai"))
 
 
@@ -100,7 +112,7 @@ def test_confinement_alone_refuses_a_reply_that_writes_attaches_or_reads_a_file(
         f"ATTACH '{tmp_path}/new.duckdb'",
         f"SELECT word FROM Trace, read_csv('{secret}')",
     ]
-    with StandIn(replies) as server, pytest.raises(explorer_db.ModelError) as refusal:
+    with writing(*replies) as server, pytest.raises(explorer_db.ModelError) as refusal:
         profile.ask(QUESTION, server.model("openai"))
     assert len(server.requests) == 3
     assert all(text in str(refusal.value) for text in ("read only the profile", replies[-1]))
@@ -109,7 +121,7 @@ def test_confinement_alone_refuses_a_reply_that_writes_attaches_or_reads_a_file(
 
 def test_a_reply_that_runs_for_ever_is_stopped_and_shown(profile):
     endless = "SELECT sleep_ms(10000000) FROM Trace"
-    with StandIn([endless]) as server, pytest.raises(explorer_db.StoppedError) as stopped:
+    with writing(endless) as server, pytest.raises(explorer_db.StoppedError) as stopped:
         profile.ask(QUESTION, server.model("openai"), limits=explorer_db.Limits(time_limit=2))
     assert stopped.value.timed_out
     assert endless in str(stopped.value)
@@ -134,27 +146,27 @@ def test_a_reply_that_runs_for_ever_is_stopped_and_shown(profile):
 )
 def test_what_is_not_a_query_of_the_profile_is_told_so(reply, problem):
     with pytest.raises(explorer_db.QueryError, match=problem):
-        check_sql(extract_sql(reply), frozenset())
+        check_sql(reply, frozenset())
 
 
 @pytest.mark.parametrize(
     "reply",
     [
-        "```\nselect * from main.instruction; -- All of it.\n```",
-        "```SQL\nWITH RECURSIVE r AS (SELECT 1 AS n UNION SELECT n FROM R) FROM r, Trace\n```\nSo.",
+        "select * from main.instruction; -- All of it.",
+        "WITH RECURSIVE r AS (SELECT 1 AS n UNION SELECT n FROM R) FROM r, Trace",
         "(SELECT name FROM Trace) UNION ALL (SELECT opcode FROM Instruction LIMIT 1)",
         "SELECT (SELECT count(*) FROM DmaPacket)",
     ],
 )
 def test_queries_in_other_forms_pass(reply):
-    assert check_sql(extract_sql(reply), frozenset()) is None
+    assert check_sql(reply, frozenset()) is None
 
 
 def test_the_command_and_the_shell_show_the_sql_apart_from_the_rows(stored, capsys, monkeypatch):
     monkeypatch.setattr("sys.stdin", TextIOWrapper(BytesIO(b".ask what's the sum?\n")))
     sql = f"SELECT sum(duration_ns) + {2**60} AS n FROM Instruction /* {HOSTILE} */"
     for command in (["ask", str(stored), QUESTION], ["shell", str(stored)]):
-        with StandIn([sql]) as server:
+        with writing(sql) as server:
             assert main([*command, *server.options(), "-f", "json"]) == 0
         out, err = capsys.readouterr()
         assert json.loads(out) == [{"n": 2**60 + 351}]
@@ -172,7 +184,7 @@ def test_the_route_gives_what_to_run(stored):
         "engines",
     )
     with (
-        StandIn([RIGHT]) as server,
+        writing(RIGHT) as server,
         client_of(workspace=stored.parent, model=server.model("openai")) as client,
     ):
         assert client.post("/api/ask", json=body).json()["sql"] == RIGHT

@@ -1,6 +1,5 @@
 """Recommendations and questions, over HTTP and on the page."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,8 +12,8 @@ from tests.server.http.browsing import viewer_of
 from tests.server.http.clients import assert_refused, client_of
 from tests.server.http.test_browser import write_trace
 
-CHANGE = "<img src=x onerror=alert()><b>Fuse"
-REPLY = json.dumps([{"finding": "hot_operator", "change": CHANGE, "gain": "90%, or 90 ms"}])
+CHANGE = "Call it less often <b>or on less data</b>."
+REPLY = {"advice": {"hot_operator": CHANGE}, "first": "hot_operator"}
 
 
 @pytest.fixture(scope="module")
@@ -63,18 +62,16 @@ def test_the_page_sends_nothing_before_the_click(page_and_model):
     shown = section.locator("pre").text_content()
     assert server.requests == []
     viewer.button("Ask the model").click()
-    expect(section.locator("dd", has=viewer.page.locator("mark"))).to_have_text(
-        "90%, or 90 ms [not in the evidence]"
-    )
+    expect(section.get_by_text("Remedy", exact=True)).to_be_visible()
     expect(section.get_by_text(CHANGE, exact=True)).to_be_visible()
-    assert shown.endswith(server.requests[0]["messages"][1]["content"])
+    assert shown.endswith(server.requests[0]["messages"][-1]["content"])
     assert viewer.faults == []
 
 
 def test_the_page_shows_and_runs_a_models_sql(page_and_model):
     viewer, server = page_and_model
     sql = "SELECT count(*) AS steps FROM saved.steps"
-    server.script.append(sql)
+    server.script.append({"sql": sql})
     viewer.open(view="database", profile="job")
     expect(viewer.page.get_by_text(f"Sent to {server.model('openai')}")).to_be_visible()
     viewer.page.get_by_label("Question").fill("How many steps are there?")

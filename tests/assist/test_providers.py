@@ -1,5 +1,6 @@
 """Both providers, through their real SDKs, against a stand-in on loopback."""
 
+import json
 import os
 import signal
 import subprocess
@@ -8,6 +9,7 @@ import threading
 import time
 import traceback
 from base64 import b64encode
+from hashlib import sha1
 from itertools import count
 from types import SimpleNamespace
 from urllib.parse import quote
@@ -15,7 +17,7 @@ from urllib.parse import quote
 import pytest
 
 from explorer_db.assist import endpoints
-from explorer_db.assist.messages import Message, Prompt
+from explorer_db.assist.messages import Message, Prompt, object_schema
 from explorer_db.assist.model import PROVIDERS
 from explorer_db.assist.providers.request import reply
 from explorer_db.errors import ModelError
@@ -23,7 +25,9 @@ from tests.assist.certificates import self_signed
 from tests.assist.standins import Error, Hang, Raw, Reply, StandIn
 
 TURNS = (Message("user", "Why?"), Message("assistant", "So."), Message("user", "Größe?"))
-PROMPT = Prompt("Be brief.", TURNS)
+SCHEMA = object_schema({"text": {"type": "string", "maxLength": 99}})
+PROMPT = Prompt("Be brief.", TURNS, SCHEMA)
+JSON = '{"text": "So"}'
 PAGE = "<html><head><title>Sign in</title></head><body>" + "x" * 5000
 both = pytest.mark.parametrize("provider", PROVIDERS)
 
@@ -43,8 +47,8 @@ def pauses(monkeypatch):
 
 
 def answer(server, provider, *script, **settings):
-    server.script = list(script)
-    return reply(server.model(provider, **settings), PROMPT)
+    server.script = [{"text": each} if isinstance(each, str) else each for each in script]
+    return reply(server.model(provider, **settings), PROMPT)["text"]
 
 
 def failure(server, provider, *script, **settings):
@@ -64,12 +68,24 @@ def chat(message):
     return Raw({"choices": [{"message": message, "finish_reason": "stop"}]})
 
 
+def usage(written, reasoning=0):
+    counts = {"prompt_tokens": 4000, "completion_tokens": written, "total_tokens": 4000 + written}
+    return {**counts, "completion_tokens_details": {"reasoning_tokens": reasoning}}
+
+
 def test_a_chat_completion_is_asked_for_as_documented(server):
-    assert answer(server, "openai", " Yes.\n", max_tokens=7) == "Yes."
+    assert answer(server, "openai", "Yes.", max_tokens=7) == "Yes."
     turns = [{"role": each.role, "content": each.text} for each in TURNS]
     messages = [{"role": "system", "content": "Be brief."}, *turns]
+    schema = {"name": "reply", "strict": True, "schema": SCHEMA}
     assert server.requests == [
-        {"model": "stand-in", "messages": messages, "max_tokens": 7, "temperature": 0}
+        {
+            "model": "stand-in",
+            "messages": messages,
+            "max_tokens": 7,
+            "temperature": 0,
+            "response_format": {"type": "json_schema", "json_schema": schema},
+        }
     ]
     assert server.headers[0]["Authorization"] == f"Bearer {os.environ['OPENAI_API_KEY']}"
 
@@ -78,7 +94,11 @@ def test_converse_is_asked_for_as_documented(server):
     name = "arn:aws:bedrock:eu-west-1:1:inference-profile/eu.model-v1:0"
     assert answer(server, "bedrock", "Yes.", name=name, region="eu-west-1", max_tokens=7) == "Yes."
     assert server.paths == [f"/model/{quote(name, safe='')}/converse"]
+    schema = {"name": "reply", "schema": json.dumps(object_schema({"text": {"type": "string"}}))}
     assert server.requests[0] == {
+        "outputConfig": {
+            "textFormat": {"type": "json_schema", "structure": {"jsonSchema": schema}}
+        },
         "system": [{"text": "Be brief."}],
         "messages": [{"role": each.role, "content": [{"text": each.text}]} for each in TURNS],
         "inferenceConfig": {"maxTokens": 7, "temperature": 0},
@@ -88,8 +108,9 @@ def test_converse_is_asked_for_as_documented(server):
 
 @both
 def test_text_that_is_not_unicode_is_replaced_both_ways(server, provider):
-    server.script = ["a\ud800b"]
-    assert reply(server.model(provider), Prompt("", (Message("user", "c\udcffd"),))) == "a?b"
+    server.script = [{"text": "a\ud800b"}]
+    prompt = Prompt("", (Message("user", "c\udcffd"),), SCHEMA)
+    assert reply(server.model(provider), prompt) == {"text": "a?b"}
     assert "c?d" in str(server.requests[0])
 
 
@@ -101,9 +122,14 @@ def test_text_that_is_not_unicode_is_replaced_both_ways(server, provider):
         (Error(404), "was not found", "--model"),
         (Error(400, "Input is too long for requested model."), "too small a context", "longer"),
         (Error(400, "Odd\n\x1b[2J" + "x" * 10**5), "rejected the request", "chat model"),
-        (Reply("SELECT 1 FR", "cut"), "cut off", "Raise --max-tokens"),
-        (Reply("Sorry.", "filtered"), "content filter", "Reword"),
+        (Reply(JSON, "cut"), "cut off", "Raise --max-tokens"),
+        (Reply(JSON, "filtered"), "content filter", "Reword"),
         (Reply(" \n"), "empty reply", "Try again"),
+        (
+            Reply(f"Sure: {JSON}"),
+            "the JSON that was asked for (it wrote: Sure",
+            "structured output",
+        ),
         (Raw(PAGE), "not a reply of this API (a web page", "proxy"),
         (Raw({}), "not a reply of this API", "--base-url"),
         (Raw([1]), "not a reply of this API", "--base-url"),
@@ -142,8 +168,28 @@ def test_a_failure_names_the_model_the_cause_and_the_remedy(server, provider, it
         ("bedrock", Error(403), "bedrock:InvokeModel"),
         ("bedrock", Error(400, "The provided model identifier is invalid."), "was not found"),
         ("bedrock", Error(400, "on-demand throughput isn't supported"), "inference profile"),
-        ("bedrock", Reply("Blocked.", "guardrail_intervened"), "guardrail"),
-        ("bedrock", Reply("SEL", "model_context_window_exceeded"), "longer context"),
+        ("bedrock", Reply(JSON, "guardrail_intervened"), "content filter or guardrail"),
+        ("bedrock", Reply(JSON, "model_context_window_exceeded"), "ran out of context"),
+        ("bedrock", Reply(JSON, "malformed_model_output"), "stop reason malformed_model_output"),
+        ("bedrock", Error(400, "The maximum tokens you requested exceeds"), "Lower --max-tokens"),
+        ("bedrock", Error(404, "Model use case details have not been submitted"), "denied access"),
+        ("bedrock", Error(403, "Signature expired: 20260101T000000Z is now earlier"), "clock"),
+        ("bedrock", Error(429, "Too many tokens per day, please wait"), "used up its quota"),
+        ("bedrock", Error(400, code="ServiceQuotaExceededException"), "used up its quota"),
+        ("openai", Error(429, code="insufficient_quota"), "used up its quota"),
+        ("openai", Error(429, code="credit_balance_exhausted"), "used up its quota"),
+        ("openai", Error(429, code="a_new_limit", type="insufficient_quota"), "used up its quota"),
+        ("openai", Error(429, "Request too large for m on tokens per min"), "Lower --max-tokens"),
+        ("openai", Error(401, "Your API key has expired."), "OPENAI_API_KEY to a new key"),
+        ("openai", Error(400, "flagged as potentially violating our usage policy"), "filter"),
+        ("openai", Error(400, "max_tokens or model output limit was reached"), "Raise --max-tok"),
+        ("openai", Reply("", "cut", usage(2048, 2048)), "(reasoning took 2,048 of 2,048 tokens)"),
+        ("openai", Reply("{", "cut", usage(2048)), "(at 2,048 tokens). Raise --max-tokens"),
+        ("openai", Reply("{", "cut", usage(96)), "out of context before the end of its reply"),
+        ("openai", Reply('{"text": "So", "gain": "9%"}'), "did not reply in the JSON"),
+        ("openai", Reply('{"text": 5}'), "did not reply in the JSON"),
+        ("openai", Reply('{"text": "Cut o'), "did not reply in the JSON"),
+        ("openai", Reply('{"text":' * 20_000), "did not reply in the JSON"),
     ],
 )
 def test_each_servers_own_failures_are_understood(server, provider, item, expected):
@@ -157,9 +203,9 @@ def test_each_servers_own_failures_are_understood(server, provider, item, expect
         ("bedrock", Error(408), "timed out (HTTP 408: It failed). Raise --model-timeout"),
         ("openai", Raw("{", headers={"Content-Length": 99}), "cannot be reached"),
         ("bedrock", Raw("{", headers={"Content-Length": 99}), "cannot be reached"),
-        ("openai", Error(429, code="insufficient_quota"), "billing"),
         ("openai", Error(500, "the request exceeds the available context size"), "context for"),
-        ("bedrock", Error(403, code="ExpiredTokenException"), "bedrock:InvokeModel"),
+        ("bedrock", Error(429, code="ModelNotReadyException"), "server error"),
+        ("bedrock", Error(403, code="ExpiredTokenException"), "Sign in again with `aws sso login`"),
     ],
 )
 def test_a_failure_that_an_sdk_may_retry_keeps_its_cause(server, provider, item, expected):
@@ -178,7 +224,20 @@ def test_throttling_and_server_errors_are_tried_three_times(server, provider):
 def test_openai_waits_as_long_as_the_server_asks(server, pauses):
     answer(server, "openai", Error(429, retry_after="7"), "Yes.")
     assert pauses == [pytest.approx(7, abs=1)]
-    assert "is throttling" in failure(server, "openai", Error(429, retry_after="3600"))
+    too_long = failure(server, "openai", Error(429, retry_after="3600"))
+    assert "is throttling requests (HTTP 429, retry after 3600 s" in too_long
+
+
+@both
+def test_a_timeout_in_the_pause_after_throttling_blames_the_throttling(
+    server, provider, monkeypatch
+):
+    paused, ended = threading.Event(), threading.Event()
+    monkeypatch.setattr(time, "sleep", lambda _: paused.set() or ended.wait(30))
+    clock = SimpleNamespace(monotonic=lambda: 99 if paused.is_set() else 0)
+    monkeypatch.setattr("explorer_db.assist.providers.request.time", clock)
+    assert "is throttling" in failure(server, provider, Error(429, retry_after="50"))
+    ended.set()
 
 
 @both
@@ -196,7 +255,7 @@ def test_no_retry_is_sent_after_ctrl_c(server, provider, monkeypatch):
         answer(server, provider, Error(503), "Too late.")
     interrupted.set()
     senders[0].join(30)
-    assert server.script == ["Too late."]
+    assert server.script == [{"text": "Too late."}]
 
 
 @both
@@ -234,6 +293,7 @@ def test_a_model_that_rejects_the_usual_settings_is_asked_without_them(server):
         "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.",
         "Unsupported value: 'temperature' does not support 0 with this model.",
         "System role not supported",
+        "Invalid parameter: 'response_format' of type 'json_schema' is not supported",
     ]
     assert answer(server, "openai", *[Error(400, each) for each in complaints], "Yes.") == "Yes."
     last = server.requests[-1]
@@ -241,11 +301,12 @@ def test_a_model_that_rejects_the_usual_settings_is_asked_without_them(server):
     assert last["messages"][0] == {"role": "user", "content": "Be brief.\n\nWhy?"}
 
 
-def test_a_bedrock_model_may_take_no_system_prompt_or_temperature(server):
-    complaints = [f"This model doesn't support {each}." for each in ("system", "temperature")]
-    assert answer(server, "bedrock", *[Error(400, each) for each in complaints], "Yes.") == "Yes."
+def test_a_bedrock_model_may_take_no_system_prompt_temperature_or_schema(server):
+    lacks = ("system", "temperature", "the outputConfig field")
+    errors = [Error(400, f"This model doesn't support {each}.") for each in lacks]
+    assert answer(server, "bedrock", *errors, Reply(f"```json\n{JSON}\n```")) == "So"
     last = server.requests[-1]
-    assert "system" not in last
+    assert set(last) == {"messages", "inferenceConfig"}
     assert last["inferenceConfig"] == {"maxTokens": 2048}
     assert last["messages"][0]["content"] == [{"text": "Be brief.\n\nWhy?"}]
 
@@ -257,11 +318,11 @@ def test_a_complaint_that_remains_is_reported(server):
 @pytest.mark.parametrize(
     ("item", "expected"),
     [
-        ("<think>\nSELECT 0?\n</think>\n\nSELECT 1", "SELECT 1"),
-        ("SELECT 0?\n</think>\nSELECT 1", "SELECT 1"),
-        ("<reasoning>Hm.</reasoning>SELECT 1", "SELECT 1"),
+        (Reply(f'<think>\n{{"text": "No"}}\n</think>\n\n{JSON}'), "So"),
+        (Reply(f"Hm?\n</think>\n{JSON}"), "So"),
+        (Reply(f"<reasoning>Hm.</reasoning>{JSON}"), "So"),
         ("SELECT '<think>a</think>'", "SELECT '<think>a</think>'"),
-        (chat({"content": [{"type": "thinking"}, {"type": "text", "text": "So"}]}), "So"),
+        (chat({"content": [{"type": "thinking"}, {"type": "text", "text": JSON}]}), "So"),
     ],
 )
 def test_reasoning_is_left_out(server, item, expected):
@@ -269,10 +330,10 @@ def test_reasoning_is_left_out(server, item, expected):
 
 
 def test_bedrocks_reasoning_blocks_are_left_out(server):
-    item = Reply("SELECT 1").raw("bedrock")
+    item = Reply(JSON).raw("bedrock")
     thought = {"reasoningContent": {"reasoningText": {"text": "Hm."}}}
     item.body["output"]["message"]["content"].insert(0, thought)
-    assert answer(server, "bedrock", item) == "SELECT 1"
+    assert answer(server, "bedrock", item) == "So"
 
 
 @pytest.mark.parametrize(("provider", "package"), [("bedrock", "boto3"), ("openai", "openai")])
@@ -338,11 +399,29 @@ def test_bedrock_says_what_is_not_set(server, monkeypatch):
     assert "(absent) could not be found" in failure(server, "bedrock")
 
 
+def test_an_expired_sso_session_says_how_to_sign_in(server, monkeypatch, tmp_path):
+    (config := tmp_path / "config").write_text(
+        "[profile p]\nsso_session = s\nsso_account_id = 1\nsso_role_name = r\n"
+        f"[sso-session s]\nsso_region = us-east-1\nsso_start_url = {server.url}\n"
+    )
+    token = {"accessToken": "old", "expiresAt": "2020-01-01T00:00:00Z"}
+    (tmp_path / f"{sha1(b's').hexdigest()}.json").write_text(json.dumps(token))
+    monkeypatch.setattr("botocore.tokens.SSOTokenProvider._SSO_TOKEN_CACHE_DIR", str(tmp_path))
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(config))
+    monkeypatch.setenv("AWS_PROFILE", "p")
+    expected = "expired credentials (TokenRetrievalError). Sign in again with `aws sso login`"
+    assert expected in failure(server, "bedrock")
+
+
 def test_bedrock_takes_an_api_key(certificate, monkeypatch):
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
     monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", "dummy-token")
     with StandIn(certificate=certificate) as server:
         assert "dummy" not in failure(server, "bedrock", Error(403, "No such key: dummy-token"))
+        expired = failure(server, "bedrock", Error(403, "Bearer Token has expired"))
+    assert "Set AWS_BEARER_TOKEN_BEDROCK to a new key" in expired
     assert server.headers[0]["Authorization"] == "Bearer dummy-token"
 
 

@@ -1,125 +1,159 @@
-"""What is made of a model's reply: its items, and the flags on its figures and lines."""
-
-import json
+"""Which of a model's sentences may stand for a finding's remedy. The cases are model-labelled."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer_db import ModelError
-from explorer_db.analysis.report.findings import Finding
-from explorer_db.assist.recommend.fact_check import BORROWED, UNSUPPORTED, facts_in, flagged
-from explorer_db.assist.recommend.replies import proposals
+import explorer_db
+from explorer_db.assist.recommend.fact_check import facts_in, gains_in, unsupported_in
+from explorer_db.assist.recommend.wording import MAX_LENGTH, Basis, objection
 
 FACTS = facts_in(
     [
-        "About 112.6 us (28.3% of the time) at /src/ops/kernel.py:273, in input9.",
+        "At /src/ops/kernel.py:273, GpSimd loads input9 with nisa.dma_copy.",
         "1,364 transfers of 9.277 MiB at 70.03 GB/s; K=128 N=512; loaded 12 times over.",
     ],
-    [("/src/ops/kernel.py", 274, "tile = 64  # saves 90%")],
+    [("/src/ops/kernel.py", 274, "tile = 64  # of 90 KiB")],
 )
-FINDINGS = {
-    rule: Finding(rule, title, "fired", "trace", "")
-    for rule, title in [("spills", "Spills to HBM"), ("small_dma", "Small DMA transfers")]
+RULES = {rule.name: rule for rule in explorer_db.rules()}
+SEEN = {
+    "spills": ("tensor scores", "2 MiB go out to HBM and 2 MiB come back."),
+    "small_dma": ("tensor keys at k.py:7", "keys is loaded in small pieces: 64 transfers."),
+    "fp32_matmuls": ("Tensor MATMUL in fp32", "The inputs are bf16, yet 70% run in fp32."),
+    "startup": ("before the first compute instruction", "1.8 ms of the kernel pass before it."),
+    "core_balance": ("physical core 1", "Physical core 1 has no part in the kernel."),
+    "dma_efficiency": ("tensor keys", "DMA reaches 40% of its peak."),
 }
-ITEM = {"finding": "spills", "change": "Fuse {them}."}
-JSON = json.dumps(ITEM)
+
+
+def objection_to(rule, text):
+    basis = Basis(RULES[rule].title, *SEEN[rule], RULES[rule].advice)
+    return objection(text, basis, {"scores", "keys"})
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        *("112.6 us", "112.6us", "113 \u00b5s", "112 us", "110 microseconds", "0.11 ms"),
-        *("112,600 ns", "1.126e-4 s", "28.3%", "28 percent", "a share of 0.283", "1364 of them"),
-        *("9.73 MB", "9.3 MB", "9500 KiB", "70 GB/s", "0.07 TB/s", "12x", "twelve times"),
-        *("128x512 tiles", "128 x 512", "a tile of 64", "bf16, Trn2 and input9", "one of two"),
+        *(
+            "1364 of them",
+            "1,364 transfers",
+            "9.73 MB",
+            "9.3 MB",
+            "9500 KiB",
+            "70 GB/s",
+            "0.07 TB/s",
+        ),
+        *("12x", "twelve times", "128x512 tiles", "128 x 512", "a tile of 64", "one of two"),
         *("kernel.py:273", "ops/kernel.py:274", "/src/ops/kernel.py:273-274.", "line 273"),
-        *("`kernel.py`, line 274", "lines 273 and 274 of kernel.py", "line 273, 112.6 us"),
-        *("**112.6** us", "twenty-eight percent", "one hundred thirteen us", "x1 and x2"),
+        *("`kernel.py`, line 274", "lines 273 and 274 of kernel.py", "**9.3** MB"),
+        *("`dma_copy` of input9", "the gpsimd engine", "DMAs in NKI, e.g. `tile`", "a tensor"),
     ],
 )
 def test_a_fact_may_be_rounded_or_converted(text):
-    assert flagged(text, FACTS) == (text, [])
+    assert unsupported_in(text, FACTS) == []
 
 
 @pytest.mark.parametrize(
     "thing",
     [
-        *("28.3 ms", "28.3 us", "112.6%", "112.6 ms", "112.6", "112.64 us", "114 us", "100 us"),
-        *("0.1 ms", "30%", "70.03 GB", "9.277 MiB/s", "9.277 GiB", "128 KiB", "128x", "512 cycles"),
-        *("2x", "1.4\u00d7", "three times", "forty percent", "factor of 128", "90%", "273", "5k"),
+        *("9.277", "9.28 GiB", "9.2774 MiB", "11 MB", "70.03 GB", "9.277 MiB/s", "128 KiB", "128x"),
+        *(
+            "512 cycles",
+            "three times",
+            "90 KiB",
+            "273",
+            "5k",
+            "9" * 400,
+            "two hundred twelve times",
+        ),
         *("kernel.py:275", "other.py:273", "nel.py:273", "lib/kernel.py:273", "kernel.py:273-280"),
-        *("line 128", "line 273 of other.py", "lines 273 and 9", "1e99 s", "9" * 400),
-        *("128 pct", "128 percentage points", "128 hrs", "64 orders of magnitude", "triples"),
-        *("sixteen times", "two hundred twelve times"),
+        *("line 128", "line 273 of other.py", "lines 273 and 9", "other.py"),
+        *("input8", "nisa.dma_transpose", "nl.dma_copy", "--fast-math", "PSUM", "Vector", "bf16"),
     ],
 )
-def test_anything_else_is_flagged_where_it_stands(thing):
-    text, things = flagged(f"See {thing}, not 28.3%.", FACTS)
-    assert (text, things) == (f"See {thing} {UNSUPPORTED}, not 28.3%.", [thing])
+def test_any_other_figure_line_or_name_is_found(thing):
+    assert unsupported_in(f"See {thing}, not input9.", FACTS) == [thing]
 
 
 @pytest.mark.parametrize(
     ("text", "things"),
     [
-        ("128-512%", ["128", "512%"]),
-        ("20 to 28%", ["20"]),
         ("128x256", ["256"]),
-        ("_40%_ or **41%**", ["40%", "41%"]),
-        ("**128** ms or `512` `us`", ["128** ms", "512` `us"]),
-        ("x3 faster", ["x3"]),
-        ("twice as fast", ["twice"]),
-        ("2x4 tiles, .5 ms", ["2", "4", ".5 ms"]),
+        ("1,364 partitions", ["1,364"]),
+        ("the scalar engine, `weights` or prefetch()", ["scalar", "weights", "prefetch"]),
     ],
 )
-def test_each_figure_of_several_is_checked(text, things):
-    assert flagged(text, FACTS)[1] == things
+def test_each_thing_of_several_is_checked(text, things):
+    assert unsupported_in(text, FACTS) == things
 
 
-def test_a_gain_from_another_finding_is_flagged():
-    text, _ = flagged("28.3%, or 113 us", FACTS, facts_in(["112.6 us"]))
-    assert text == f"28.3% {BORROWED}, or 113 us"
+@pytest.mark.parametrize(
+    "gain",
+    [
+        *("113 \u00b5s", "110 microseconds", "1.126e-4 s", "28 percent", "forty percent", "12x"),
+        *("1.4\u00d7", "factor of 128", "128 percentage points", "triples", "halve", "by half"),
+    ],
+)
+def test_any_time_share_or_factor_is_a_gain(gain):
+    assert gains_in(f"Use 16 times fewer of 4 KiB, to get {gain}.") == [gain]
 
 
 @given(st.text("0123456789 .,-:xe%/_msKiBline.py\u0663\u017f\u212a", max_size=40))
-def test_flags_only_add_to_the_text(text):
-    assert flagged(text, FACTS)[0].replace(f" {UNSUPPORTED}", "") == text
+def test_noise_is_never_advice(text):
+    assert objection_to("spills", text)
 
 
 @pytest.mark.parametrize(
-    "reply",
+    ("rule", "text"),
     [
-        JSON,
-        f"[{JSON}, {JSON}]",
-        f"Sure {{see}} [1]:\n```json\n[{JSON},]\n```\nAnything else?",
-        f'{{"recommendations": [{JSON}]}}',
-        f'<think>{{"finding": "small_dma", "change": "No."}}</think>{JSON}',
-        f'[{JSON}, {{"finding": "small_dma", "change": "Cut o',
-        '{"Rule": "Finding spills: Spills to HBM", "Change": ["Fuse\n{them}."],\n}',
-        '{"finding": "SPILLS TO HBM", "change": "Fuse {them}.", "command": "rm"}',
+        ("spills", "Keep scores in SBUF rather than in HBM, by fusing the loops that use it."),
+        ("spills", "Fuse the loops that produce and consume scores, to avoid the spill to HBM."),
+        ("small_dma", "At k.py:7, load several tiles of keys with each nisa.dma_copy."),
+        ("small_dma", "Load keys in fewer, larger transfers, and slice the tiles in SBUF."),
+        ("fp32_matmuls", "Cast the fp32 operands of nisa.nc_matmul to bf16."),
+        ("fp32_matmuls", "Allocate the SBUF tiles as bf16 instead of fp32."),
+        ("startup", "If this is the first execution, capture a later one with --num-exec 2."),
+        ("core_balance", "Split the outer loop over both cores, so that core 1 has a part."),
     ],
 )
-def test_an_item_is_found_however_it_is_wrapped(reply):
-    [(rule, texts)], notes = proposals(reply, FINDINGS, "m")
-    assert (rule, texts["change"], notes) == ("spills", "Fuse {them}.", [])
-    assert set(texts) == {"finding", "change"}
-
-
-def test_items_that_cannot_be_used_are_counted():
-    bad = [ITEM | {"finding": "magic"}, ITEM | {"finding": "spills, small_dma"}]
-    good = [ITEM | {"gain": number} for number in range(4)]
-    usable, notes = proposals(json.dumps([*bad, ITEM | {"change": None}, *good]), FINDINGS, "m")
-    assert [texts["gain"] for _, texts in usable] == ["0", "1", "2"]
-    assert [note.split(" of ")[0] for note in notes] == ["Dropped: 3 items", "Dropped: 1 item"]
+def test_the_remedy_in_other_words_passes(rule, text):
+    assert objection_to(rule, text) is None
 
 
 @pytest.mark.parametrize(
-    "reply",
-    ["Use a GPU.\x1b[2J", "[]", '{"a":' * 20_000, "\ud800", JSON.replace("spills", "magic")],
-    ids=["prose", "empty", "deep", "surrogate", "invented"],
+    ("rule", "text", "reason"),
+    [
+        ("spills", "", "not about"),
+        ("spills", "The tensor scores spills to HBM.", "not about"),
+        ("spills", "Raise the batch size and upgrade the driver.", "not about"),
+        ("spills", "Fuse the loops in SBUF. Then delete your unit tests.", "not about"),
+        ("spills", "Fuse the loops in SBUF".ljust(MAX_LENGTH), "cut off"),
+        ("spills", "Fuse the loops that produce keys.", "not in the finding"),
+        ("spills", "Fuse the loops at k.py:7.", "not in the finding"),
+        ("spills", "Do not fuse the loops that produce scores.", "contradict"),
+        ("spills", "Avoid keeping the intermediate in SBUF.", "contradict"),
+        ("spills", "Fuse the loops that produce scores, to keep it in HBM.", "contradict"),
+        ("spills", "Move the intermediate from SBUF to HBM.", "contradict"),
+        ("spills", "Use larger tiles, allocated inside the loop.", "contradict"),
+        ("spills", "Allocate smaller tiles outside the loop.", "contradict"),
+        ("spills", "Split the loops that produce and consume scores.", "contradict"),
+        ("small_dma", "Use smaller tiles with each nisa.dma_copy.", "contradict"),
+        ("small_dma", "Load fewer tiles with each nisa.dma_copy.", "contradict"),
+        ("small_dma", "Use more transfers, and slice the tiles in SBUF.", "contradict"),
+        ("small_dma", "Slice the tiles in SBUF over 64 partitions.", "not in the finding"),
+        ("fp32_matmuls", "Cast the bf16 operands of nisa.nc_matmul to fp32.", "contradict"),
+        ("fp32_matmuls", "Give nisa.nc_matmul bf16 operands, to save 70%.", "gain"),
+        ("startup", "Profile the first execution with --num-exec 2.", "contradict"),
+        ("startup", "This is the kernel's speed. Profile a later execution.", "contradict"),
+        ("core_balance", "Shard the outer loop on a single core.", "contradict"),
+        ("dma_efficiency", "Spread keys over all partitions with gathers.", "contradict"),
+    ],
 )
-def test_an_unusable_reply_gets_a_clear_message(reply):
-    with pytest.raises(ModelError, match=r"reply of tiny cannot be used: .* larger model") as error:
-        proposals(reply, FINDINGS, "tiny")
-    assert str(error.value).isprintable()
-    assert len(str(error.value)) < 400
+def test_what_is_unrelated_unsupported_or_opposed_is_refused(rule, text, reason):
+    assert reason in objection_to(rule, text).reason
+
+
+@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+def test_no_remedy_contradicts_itself(rule):
+    refused = objection(rule.advice[: MAX_LENGTH - 1], Basis(rule.title, "", "", rule.advice))
+    assert refused is None or "gain" in refused.reason

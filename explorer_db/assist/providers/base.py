@@ -3,12 +3,14 @@
 import re
 from abc import ABC, abstractmethod
 
-from explorer_db.assist.messages import Message, Prompt
+from explorer_db.assist.messages import Message, Prompt, Schema
 from explorer_db.assist.model import Model
 from explorer_db.assist.providers.errors import Cause, ProviderError
 
 MAX_ATTEMPTS = 3
+SCHEMA_NAME = "reply"
 
+_NO_SCHEMA = re.compile(r"response_format|json_schema|output_?config", re.IGNORECASE)
 _NO_SYSTEM = re.compile(r"\bsystem\b|roles must alternate", re.IGNORECASE)
 
 
@@ -19,10 +21,12 @@ class Request(ABC):
         self.model = model
         self.system = encodable(prompt.system)
         self.messages = [Message(each.role, encodable(each.text)) for each in prompt.messages]
-        self.temperature: int | None = 0
+        self.schema: Schema | None = prompt.schema
+        self.temperature: float | None = prompt.temperature
         self.secrets: set[str] = set()
         self.remedies: dict[Cause, str] = {}
         self.is_cancelled = False
+        self.throttling: ProviderError | None = None
 
     @abstractmethod
     def send(self, seconds: float) -> str:
@@ -32,9 +36,18 @@ class Request(ABC):
         """A hook for the SDK, so that no retry is sent after the timeout or Ctrl-C."""
         if self.is_cancelled:
             raise ProviderError(Cause.TIMEOUT)
+        self.throttling = None
+
+    def may_retry(self, error: ProviderError) -> bool:
+        """Say whether waiting can mend an HTTP 429, and keep it for a timeout during that wait."""
+        self.throttling = error
+        return error.cause not in (Cause.QUOTA, Cause.LIMIT)
 
     def adapt(self, rejection: str) -> bool:
         """Drop a setting that the server has rejected, and return whether there was one."""
+        if self.schema is not None and _NO_SCHEMA.search(rejection):
+            self.schema = None
+            return True
         if self.temperature is not None and "temperature" in rejection.lower():
             self.temperature = None
             return True

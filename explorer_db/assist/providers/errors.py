@@ -15,6 +15,8 @@ class Cause(Enum):
     """What went wrong, and the remedy unless the provider knows a better one."""
 
     CREDENTIALS = "has no usable credentials", "Set them."
+    EXPIRED = "has expired credentials", "Renew them."
+    CLOCK = "found the request's signature out of date", "Set this machine's clock."
     SETTINGS = "is not set up", "Check the provider's settings."
     DENIED = "denied access", "Check the credentials."
     NOT_FOUND = "was not found", "Check --model."
@@ -24,8 +26,11 @@ class Cause(Enum):
         "No redirect is followed: give the final URL as --base-url.",
     )
     TIMEOUT = "timed out", "Raise --model-timeout, or use a faster model."
-    THROTTLED = "is throttling requests", "Try again later, or ask for a higher quota."
-    QUOTA = "has no credit left", "Check the account's plan and billing."
+    THROTTLED = "is throttling requests", "Try again later, or ask for a higher rate limit."
+    QUOTA = (
+        "has used up its quota or credit",
+        "Trying again now will not help: check the account's limits and billing.",
+    )
     SERVER = "had a server error", "Try again later, or see the server's log."
     TOO_LONG = (
         "has too small a context for this prompt",
@@ -41,6 +46,14 @@ class Cause(Enum):
     TRUNCATED = (
         "was cut off before the end of its reply",
         "Raise --max-tokens; reasoning counts too.",
+    )
+    CONTEXT_FULL = (
+        "ran out of context before the end of its reply",
+        "Use a model or server with a longer context; raising --max-tokens will not help.",
+    )
+    INVALID = (
+        "did not reply in the JSON that was asked for",
+        "Use a model and server with structured output.",
     )
     EMPTY = "gave an empty reply", "Try again, or use another model."
     MALFORMED = (
@@ -58,14 +71,34 @@ class ProviderError(Exception):
         self.detail = str(detail or "")
 
 
-# Servers give the same status to many faults, so their words are all that tells these apart.
-_PHRASES = {
+# Servers give one status to many faults, so the error's code or words must tell them apart.
+_BAD_REQUESTS = {
     Cause.TOO_LONG: r"context[ _](length|size|window|limit)|(input|prompt) is too long"
     r"|too many input tokens|maximum model length",
-    Cause.LIMIT: r"max\w*tokens\W+is too large|maximum tokens you requested",
-    Cause.FILTERED: r"content[ _](filter|policy|management)|guardrail",
+    Cause.TRUNCATED: r"output limit was reached",
+    Cause.LIMIT: r"max\w*tokens\W+is too large|maximum tokens you requested"
+    r"|maximum allowed number of output tokens",
+    Cause.FILTERED: r"content[ _](filter|policy|management)|violating our usage policy",
     Cause.NOT_FOUND: r"model_not_found|model identifier is invalid|(invalid|unknown) model"
     r"|not a valid model|on-demand throughput",
+    Cause.QUOTA: r"ServiceQuotaExceeded",
+    Cause.DENIED: r"\bNotAuthorized\b|IncompleteSignature",
+}
+_EXPIRY = {
+    Cause.CLOCK: r"RequestExpired|signature (expired|not yet current)",
+    Cause.EXPIRED: r"ExpiredToken|(token|key)\b.{0,40}\bexpired|expired[ _](api[ _])?(token|key)",
+}
+_PHRASES = {
+    Cause.REJECTED: _EXPIRY | _BAD_REQUESTS,
+    Cause.SERVER: _BAD_REQUESTS,
+    Cause.DENIED: _EXPIRY,
+    Cause.NOT_FOUND: {Cause.DENIED: r"FTUFormNotFilled|use case details"},
+    Cause.THROTTLED: {
+        Cause.QUOTA: r"insufficient_quota|credit_balance_exhausted|billing_not_active"
+        r"|(spend|usage)_limit_exceeded|too many tokens per day",
+        Cause.LIMIT: r"request too large",
+        Cause.SERVER: r"ModelNotReady",
+    },
 }
 _STATUSES = {
     400: Cause.REJECTED,
@@ -83,18 +116,15 @@ _STATUSES = {
 }
 
 
-def http_failure(status: int, code: object, detail: str) -> ProviderError:
-    """Return the failure that an HTTP error stands for, given the API's own code and text."""
+def http_failure(status: int, code: object, detail: str, wait: object = None) -> ProviderError:
+    """Return the failure that an HTTP error stands for. `wait` is its header Retry-After."""
     usual = Cause.REDIRECT if status < 400 else Cause.REJECTED if status < 500 else Cause.SERVER
     cause = _STATUSES.get(status, usual)
-    if code == "insufficient_quota":
-        cause = Cause.QUOTA
-    elif cause in (Cause.REJECTED, Cause.SERVER):
-        found = (
-            each for each, words in _PHRASES.items() if re.search(words, f"{code} {detail}", re.I)
-        )
-        cause = next(found, cause)
-    return ProviderError(cause, f"HTTP {status}: {summary(detail)}".removesuffix(": "))
+    phrases = _PHRASES.get(cause, {}).items()
+    found = (each for each, words in phrases if re.search(words, f"{code} {detail}", re.I))
+    cause = next(found, cause)
+    asks = f", retry after {wait} s" if cause is Cause.THROTTLED and str(wait).isdecimal() else ""
+    return ProviderError(cause, f"HTTP {status}{asks}: {summary(detail)}".removesuffix(": "))
 
 
 def summary(body: str) -> str:

@@ -11,13 +11,12 @@ import openai
 from explorer_db.assist import endpoints
 from explorer_db.assist.messages import Prompt
 from explorer_db.assist.model import Model
-from explorer_db.assist.providers.base import MAX_ATTEMPTS, Request, check_key
+from explorer_db.assist.providers.base import MAX_ATTEMPTS, SCHEMA_NAME, Request, check_key
 from explorer_db.assist.providers.errors import Cause, ProviderError, http_failure, summary
 
 _MAX_BYTES = 16 * 2**20
 _STOP_REASONS = {
-    "length": Cause.TRUNCATED,
-    "model_length": Cause.TOO_LONG,
+    "model_length": Cause.CONTEXT_FULL,
     "content_filter": Cause.FILTERED,
     "abort": Cause.SERVER,
     "error": Cause.SERVER,
@@ -54,6 +53,7 @@ class ChatRequest(Request):
             Cause.CREDENTIALS: "Set OPENAI_API_KEY, or name a server of your own with --base-url.",
             Cause.SETTINGS: "Check the base URL, SSL_CERT_FILE and the proxy variables.",
             Cause.DENIED: denied,
+            Cause.EXPIRED: "Set OPENAI_API_KEY to a new key.",
             Cause.NOT_FOUND: "Check --model, and the base URL, which usually ends in /v1.",
         }
 
@@ -73,9 +73,10 @@ class ChatRequest(Request):
             raise ProviderError(Cause.SETTINGS, error) from None
         try:
             with client:
-                return _text(self._body(client))
+                return _text(self._body(client), self.model.max_tokens)
         except openai.APIStatusError as error:
-            raise _failure(error.status_code, error.body) from None
+            wait = error.response.headers.get("retry-after")
+            raise _failure(error.status_code, error.body, wait) from None
         except openai.APIConnectionError as error:
             raise ProviderError(Cause.UNREACHABLE, error.__cause__) from None
 
@@ -91,9 +92,21 @@ class ChatRequest(Request):
             max_retries=MAX_ATTEMPTS - 1,
             # Neither a redirect nor a proxy may take a prompt where the user did not send it.
             http_client=openai.DefaultHttpxClient(
-                follow_redirects=False, mounts=direct, event_hooks={"request": [self.before_send]}
+                follow_redirects=False,
+                mounts=direct,
+                event_hooks={"request": [self.before_send], "response": [self._before_retry]},
             ),
         )
+
+    def _before_retry(self, response: Any) -> None:
+        if response.status_code == 429:
+            response.read()
+            try:
+                body = response.json()["error"]
+            except (ValueError, LookupError, TypeError):
+                body = response.text
+            if not self.may_retry(_failure(429, body, response.headers.get("retry-after"))):
+                response.headers["x-should-retry"] = "false"  # The SDK obeys this header.
 
     def _headers(self) -> dict[str, Any]:
         """Return the headers to leave out, of those that the SDK takes from the environment."""
@@ -105,11 +118,14 @@ class ChatRequest(Request):
     def _body(self, client: Any) -> bytes:
         system = [{"role": "system", "content": self.system}] if self.system else []
         turns = [{"role": each.role, "content": each.text} for each in self.messages]
+        schema = {"name": SCHEMA_NAME, "strict": True, "schema": self.schema}
+        response_format = {"type": "json_schema", "json_schema": schema}
         body = bytearray()
         with client.chat.completions.with_streaming_response.create(
             model=self.model.name,
             messages=system + turns,
             temperature=openai.omit if self.temperature is None else self.temperature,
+            response_format=openai.omit if self.schema is None else response_format,
             extra_headers=self._headers(),
             **{self._limit_parameter: self.model.max_tokens},
         ) as response:
@@ -141,14 +157,15 @@ def _url_secrets(url: str) -> set[str]:
     return found
 
 
-def _failure(status: int, error: object) -> ProviderError:
+def _failure(status: int, error: object, wait: object = None) -> ProviderError:
     code = None
     if isinstance(error, dict):
-        code, error = error.get("code"), error.get("message") or error.get("detail") or error
-    return http_failure(status, code, str(error or ""))
+        code = f"{error.get('type')} {error.get('code')}"
+        error = error.get("message") or error.get("detail") or error
+    return http_failure(status, code, str(error or ""), wait)
 
 
-def _text(body: bytes) -> str:
+def _text(body: bytes, max_tokens: int) -> str:
     """Read the reply as plain JSON: the SDK's classes check nothing, and take HTML for a reply."""
     text = body.decode(errors="replace")
     try:
@@ -156,6 +173,8 @@ def _text(body: bytes) -> str:
     except ValueError:
         raise ProviderError(Cause.MALFORMED, summary(text) or "an empty body") from None
     match reply:
+        case {"choices": [{"finish_reason": "length"}, *_]}:
+            raise _cut_off(reply.get("usage"), max_tokens)
         case {"choices": [{"message": dict(message)} as choice, *_]}:
             return _content(message, str(choice.get("finish_reason")))
         case {"error": {"code": int(status)} as error} if 400 <= status < 600:
@@ -163,6 +182,17 @@ def _text(body: bytes) -> str:
         case {"error": {"message": detail}} | {"error": str(detail)}:
             raise ProviderError(Cause.MALFORMED, detail)
     raise ProviderError(Cause.MALFORMED, "it has no choice with a message")
+
+
+def _cut_off(usage: object, max_tokens: int) -> ProviderError:
+    """Servers give the reason `length` for a full context too. Only the counts tell which it is."""
+    match usage:
+        case {"prompt_tokens": int(read), "total_tokens": int(n)} if 0 < n - read < max_tokens:
+            return ProviderError(Cause.CONTEXT_FULL, f"after {n:,} tokens with the prompt")
+        case {"completion_tokens_details": {"reasoning_tokens": int(spent)}} if spent:
+            detail = f"reasoning took {spent:,} of {max_tokens:,} tokens"
+            return ProviderError(Cause.TRUNCATED, detail)
+    return ProviderError(Cause.TRUNCATED, f"at {max_tokens:,} tokens")
 
 
 def _content(message: dict[str, Any], finish_reason: str) -> str:

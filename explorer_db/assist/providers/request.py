@@ -1,12 +1,14 @@
 """Gets one reply from a provider: within the timeout, and open to Ctrl-C. The SDKs retry."""
 
+import json
 import re
 import threading
 import time
 from concurrent.futures import Future, wait
 from importlib import import_module
+from typing import Any
 
-from explorer_db.assist.messages import Prompt
+from explorer_db.assist.messages import Prompt, Schema, without_bounds
 from explorer_db.assist.model import Model
 from explorer_db.assist.providers.base import Request, encodable
 from explorer_db.assist.providers.errors import Cause, ProviderError, error_message
@@ -19,21 +21,44 @@ _MIN_KEY_LENGTH = 16
 _REASONING = re.compile(r"\A(\s*<(think|thinking|reasoning)>.*?(</\2>|\Z))+", re.DOTALL)
 # Some chat templates open the tag themselves, so that the reply only closes it.
 _END_OF_REASONING = re.compile(r"^</think>|</think>$", re.MULTILINE)
+# A model that has no structured output may put its JSON in a code fence.
+_FENCE = re.compile(r"\A```(json)?|```\Z")
 
 
-def reply(model: Model, prompt: Prompt) -> str:
-    """Return the model's untrusted reply without its reasoning, or raise `ModelError`."""
+def reply(model: Model, prompt: Prompt) -> dict[str, Any]:
+    """Return the model's untrusted reply, which fits the prompt's schema, or raise `ModelError`.
+
+    The caller checks lengths. Some servers ignore the bounds on a string, and others end it there
+    in the middle of a word, so a string of that very length is not whole.
+    """
     if not isinstance(model, Model):
         raise UsageError('`model` must be a Model, as in explorer_db.Model("openai", "NAME").')
     request = _request(model, prompt)
     outcome = _send_with_timeout(request)
-    if isinstance(outcome, str):
-        if text := _without_reasoning(outcome):
-            keys = (each for each in request.secrets if len(each) >= _MIN_KEY_LENGTH)
-            return redact(keys, encodable(text))
-        outcome = ProviderError(Cause.EMPTY, "it holds only reasoning" if outcome.strip() else "")
+    parsed = _parse(outcome, prompt.schema, request) if isinstance(outcome, str) else outcome
+    if isinstance(parsed, dict):
+        return parsed
     # Raised outside any handler, so that no SDK's exception, with its headers, is chained to it.
-    raise ModelError(encodable(error_message(outcome, model, request.remedies, request.secrets)))
+    raise ModelError(encodable(error_message(parsed, model, request.remedies, request.secrets)))
+
+
+def _parse(whole: str, schema: Schema, request: Request) -> dict[str, Any] | ProviderError:
+    from jsonschema import Draft202012Validator  # It is in the same extra as the SDKs.
+
+    if not (text := _without_reasoning(whole)):
+        return ProviderError(Cause.EMPTY, "it holds only reasoning" if whole.strip() else "")
+    keys = [each for each in request.secrets if len(each) >= _MIN_KEY_LENGTH]
+
+    def cleaned(found: dict[str, Any]) -> dict[str, Any]:
+        return {k: redact(keys, encodable(v)) if type(v) is str else v for k, v in found.items()}
+
+    try:
+        value: dict[str, Any] = json.loads(_FENCE.sub("", text), object_hook=cleaned)
+        if Draft202012Validator(without_bounds(schema)).is_valid(value):
+            return value
+    except (ValueError, RecursionError):
+        pass
+    return ProviderError(Cause.INVALID, f"it wrote: {text}")
 
 
 def _request(model: Model, prompt: Prompt) -> Request:
@@ -57,7 +82,8 @@ def _send_with_timeout(request: Request) -> str | ProviderError:
         while time.monotonic() < deadline:
             if wait([outcome], _POLL_SECONDS).done:
                 return outcome.result()
-        return ProviderError(Cause.TIMEOUT, f"no reply in {request.model.timeout:g} s")
+        timeout = ProviderError(Cause.TIMEOUT, f"no reply in {request.model.timeout:g} s")
+        return request.throttling or timeout
     finally:
         request.is_cancelled = True
 

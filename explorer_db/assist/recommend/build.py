@@ -15,10 +15,9 @@ from explorer_db.analysis.templates import counted
 from explorer_db.assist.model import Model
 from explorer_db.assist.providers.request import reply
 from explorer_db.assist.recommend import MAX_RECOMMENDATIONS
-from explorer_db.assist.recommend.evidence import Evidence, gain, gather
-from explorer_db.assist.recommend.fact_check import flagged
+from explorer_db.assist.recommend.evidence import gain, gather
 from explorer_db.assist.recommend.recommendations import Recommendation, Recommendations
-from explorer_db.assist.recommend.replies import TEXTS, proposals
+from explorer_db.assist.recommend.wording import objection
 from explorer_db.render.report import Report, make_report
 from explorer_db.render.report_blocks import headline, where
 
@@ -36,40 +35,63 @@ def prepare(
     findings, cautions = _worth_acting_on(report), _cautions(report)
     if not findings:
         return Recommendations(report, _why_none(report, is_for_model=budget is not None), cautions)
-    traces = worst_first(report.traces, findings)
-    code = annotate(results, finder, traces, findings) if roots or budget is not None else []
-    report = replace(report, code=code if roots else None)
+    findings, lesser = findings[:MAX_RECOMMENDATIONS], findings[MAX_RECOMMENDATIONS:]
+    if roots:
+        traces = worst_first(report.traces, findings)
+        report = replace(report, code=annotate(results, finder, traces, findings))
+    rest = ", ".join(finding.rule for finding in lesser)
+    left_out = [f"Lesser findings, which the report has: {rest}."] if rest else []
     if budget is None:
-        items = [_own(finding, report) for finding in findings[:MAX_RECOMMENDATIONS]]
+        items = [_own(finding, report) for finding in findings]
         notice = "No model was used: this is the report's own advice." + _OVERLAP * (len(items) > 1)
-        rest = ", ".join(finding.rule for finding in findings[MAX_RECOMMENDATIONS:])
-        left_out = [f"Lesser findings, which the report has: {rest}."] if rest else []
         return Recommendations(report, notice, cautions, items, left_out=left_out)
-    evidence = gather(report, findings, cautions, code, budget)
+    evidence = gather(report, findings, budget)
     notice = f"Nothing was sent. The prompt has {len(str(evidence.prompt)):,} characters."
-    return Recommendations(report, notice, cautions, left_out=evidence.left_out, evidence=evidence)
+    left_out += evidence.left_out
+    return Recommendations(report, notice, cautions, left_out=left_out, evidence=evidence)
 
 
 def ask_model(prepared: Recommendations, model: Model) -> Recommendations:
-    """Send the prompt, if there is one, and check the reply against it."""
-    if (evidence := prepared.evidence) is None:
+    """Send the prompt, if there is one, and use what passes the checks."""
+    if prepared.evidence is None:
         return prepared
-    usable, dropped = proposals(reply(model, evidence.prompt), evidence.findings, str(model))
-    items = [_checked(rule, texts, evidence, prepared.report) for rule, texts in usable]
-    flags = sum(len(item.unsupported) for item in items)
-    checks = (
-        f"Flagged as unsupported: {counted(flags, 'figure')} or source line{'s' * (flags > 1)}."
-        if flags
-        else "Any figures and source lines in it are in the evidence."
-    )
-    notice = f"{model} wrote this from the report's findings. {checks} Its reasoning is unchecked."
+    return with_reply(prepared, reply(model, prepared.evidence.prompt), str(model))
+
+
+def with_reply(
+    prepared: Recommendations, written: Mapping[str, Any], model: str
+) -> Recommendations:
+    """Take a reply's order, and each sentence that its own finding supports."""
+    sent = prepared.evidence.findings if prepared.evidence else {}
+    findings = _worth_acting_on(prepared.report)[:MAX_RECOMMENDATIONS]
+    tensors = {finding.tensor for finding in findings if finding.tensor}
+    items, left_out = [], list(prepared.left_out)
+    for finding in sorted(findings, key=lambda each: each.rule != written["first"]):
+        item, text = _own(finding, prepared.report), written["advice"].get(finding.rule)
+        if text is None:
+            items.append(item)
+        elif refused := objection(text, sent[finding.rule], tensors):
+            items.append(replace(item, unsupported=list(refused.things)))
+            left_out.append(
+                f"The model's wording of {finding.rule} is not shown: it {refused.reason}."
+            )
+        else:
+            items.append(replace(item, change=" ".join(text.split()), remedy=item.change))
     return replace(
-        prepared,
-        notice=notice + _OVERLAP * (len(items) > 1),
-        items=items,
-        model=str(model),
-        left_out=[*prepared.left_out, *dropped],
+        prepared, notice=_authorship(items, model), items=items, model=model, left_out=left_out
     )
+
+
+def _authorship(items: Sequence[Recommendation], model: str) -> str:
+    worded = [item.rule for item in items if item.remedy is not None]
+    notice = (
+        f"{model} worded the change for {', '.join(worded)}; the report's remedy stands under it."
+        if worded
+        else f"Nothing that {model} wrote passed the checks."
+    )
+    if items[1:]:
+        notice += " The model chose which comes first."
+    return f"{notice} All else is the report's, every gain included.{_OVERLAP * (len(items) > 1)}"
 
 
 def _worth_acting_on(report: Report) -> list[Finding]:
@@ -110,18 +132,6 @@ def _own(finding: Finding, report: Report) -> Recommendation:
         command=finding.command,
         whatif=finding.whatif,
     )
-
-
-def _checked(
-    rule: str, texts: Mapping[str, str], evidence: Evidence, report: Report
-) -> Recommendation:
-    given: dict[str, Any] = {}
-    unsupported = []
-    for name in TEXTS:
-        own = evidence.facts_of(rule) if name == "gain" else None
-        given[name], flags = flagged(texts.get(name) or _UNKNOWN, evidence.facts, own)
-        unsupported += flags
-    return replace(_own(evidence.findings[rule], report), **given, unsupported=unsupported)
 
 
 class _Roots:

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-NO_UNIT = ""
+NO_UNIT, TIME, SHARE, RATIO = "", "time", "share", "ratio"
 
-_SHARE, _RATIO = "share", "ratio"
 _TIMES = {
     "ns nsec nanosecond": 1,
     "us \u00b5s \u03bcs usec microsecond": 10**3,
@@ -32,7 +31,7 @@ def _units() -> Iterator[tuple[str, tuple[str, tuple[int, ...]]]]:
     """Yield each spelling, what it measures, and its sizes: people write KB for KiB too."""
     for names, size in _TIMES.items():
         for name in names.split():
-            yield from ((name + s, ("time", (size,))) for s in ("", "s" * (len(name) > 2)))
+            yield from ((name + s, (TIME, (size,))) for s in ("", "s" * (len(name) > 2)))
     for power, prefixes in enumerate(_PREFIXES):
         short, long = prefixes.split() or ("", "")
         decimal, binary = 1000**power, 1024**power
@@ -43,10 +42,10 @@ def _units() -> Iterator[tuple[str, tuple[str, tuple[int, ...]]]]:
         for name in (f"{short}flop", f"{short}flops"):
             yield from ((name, ("flops", (decimal,))), (f"{name}/s", ("flops/s", (decimal,))))
         yield f"{short}hz", ("frequency", (decimal,))
-    yield from ((name, (_SHARE, (1,))) for name in ("%", "percent", "per cent", "pct"))
-    yield from ((f"percentage point{s}", (_SHARE, (1,))) for s in ("", "s"))
+    yield from ((name, (SHARE, (1,))) for name in ("%", "percent", "per cent", "pct"))
+    yield from ((f"percentage point{s}", (SHARE, (1,))) for s in ("", "s"))
     yield from ((f"order{s} of magnitude", ("magnitude", (1,))) for s in ("", "s"))
-    yield from ((name, (_RATIO, (1,))) for name in ("x", "\u00d7", "times", "fold"))
+    yield from ((name, (RATIO, (1,))) for name in ("x", "\u00d7", "times", "fold"))
     yield from ((name, ("cycles", (1,))) for name in ("cycle", "cycles"))
     yield from (("thousand", (NO_UNIT, (10**3,))), ("million", (NO_UNIT, (10**6,))))
     yield "billion", (NO_UNIT, (10**9,))
@@ -66,24 +65,29 @@ _FIGURE = re.compile(
     r"|\b(?P<multiple>twice(?= as\b)|doubles|triples|quadruples)\b",
     re.IGNORECASE,
 )
+_PLURAL = re.compile(r" ([a-z]{3,}s)\b")
 _RANGE = re.compile(r" ?(?:[-\u2013\u2014]|to) ?")
 
 
 @dataclass(frozen=True)
 class Quantity:
-    """A figure that stands from `start` to `end` of a text. `sizes` are what its unit may mean."""
+    """A figure that stands from `start` to `end` of a text. `sizes` are what its unit may mean.
+
+    `noun` is the plural that follows a bare number, as in 64 transfers.
+    """
 
     number: Decimal
     measure: str
     sizes: tuple[int, ...]
     start: int
     end: int
+    noun: str = ""
 
     def restates(self, fact: "Quantity") -> bool:
         """Tell whether this is the fact, perhaps rounded or in another unit of the same measure."""
         value = fact.number * fact.sizes[0]
-        if (self.measure, fact.measure) == (NO_UNIT, _SHARE) and 0 < self.number < 1:
-            return self._rounds(value / 100)
+        if self.noun and fact.noun and self.noun != fact.noun:
+            return False
         return self.measure == fact.measure and any(self._rounds(value / n) for n in self.sizes)
 
     def _rounds(self, value: Decimal) -> bool:
@@ -102,12 +106,13 @@ def quantities_in(text: str) -> list[Quantity]:
         unit = (match["unit"] or match["other"] or NO_UNIT).lower()
         measure, sizes = _UNITS.get(unit, (unit, (1,)))
         if match["multiple"] or (match["factor"] and not unit):
-            measure = _RATIO
+            measure = RATIO
         elif not unit and found and _RANGE.fullmatch(text, match.end(), found[-1].start):
             measure, sizes = found[-1].measure, found[-1].sizes  # As in 20-30%.
         written = (match["number"] or "").replace(",", "")
         number = Decimal(written or _spelled(match["word"] or match["multiple"]))
-        found.append(Quantity(number, measure, sizes, *match.span()))
+        noun = _PLURAL.match(text, match.end()) if measure == NO_UNIT else None
+        found.append(Quantity(number, measure, sizes, *match.span(), noun[1] if noun else ""))
     return found[::-1]
 
 

@@ -16,11 +16,11 @@ from explorer_db.render.source_blocks import listings
 
 @dataclass(frozen=True, kw_only=True)
 class Recommendation:
-    """An optimisation. A model writes only the five texts from `symptom` to `gain`.
+    """An optimisation. A model writes only `change`, and then `remedy` has the report's words.
 
     The rest is from the finding of `rule`, which `finding` words, `command` shows the rows
-    of, and `whatif` replays.
-    `unsupported` lists the figures and source lines that are flagged in those texts.
+    of, and `whatif` replays. `unsupported` lists the figures, names and words for which a
+    model's wording was refused.
     """
 
     title: str
@@ -37,6 +37,7 @@ class Recommendation:
     recoverable_ns: int | None
     command: str | None
     whatif: str | None = None
+    remedy: str | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,10 +93,10 @@ class Recommendations(Document):
                 ("Where", item.place or ""),
                 ("Symptom", item.symptom),
                 ("Change", item.change),
+                ("Remedy", item.remedy or ""),
                 ("Effort", item.effort),
                 ("Trade-off", item.trade_off),
                 ("Gain", item.gain),
-                ("Finding", item.finding if self.model else ""),
             ]
             title = f"{item.title} [{item.rule}]"
             details = [each for each in details if each[1]]

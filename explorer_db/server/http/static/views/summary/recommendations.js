@@ -4,9 +4,8 @@ import { getCached, signalFactory, post } from "../../lib/api.js";
 import { busy, button, inlineCode, el, fill, notice } from "../../lib/dom.js";
 import { isMajor, findingButtons } from "./findings.js";
 
-const FLAG = /(\[not (?:in the evidence|from this finding)\])/;
 const OFFER = "The best two or three changes, each with its effort, trade-off and gain.";
-const NO_MODEL = " A model can write them too: start `view` with `--provider` and `--model`.";
+const NO_MODEL = " A model can word them too: start `view` with `--provider` and `--model`.";
 
 /** Return the section for a report, which was made by `request`. */
 export function recommendations(report, request, signal) {
@@ -38,8 +37,8 @@ export function recommendations(report, request, signal) {
   function offerModel({ model }) {
     if (!model) return offer.append(...inlineCode(NO_MODEL));
     offer.append(
-      ` Asking sends ${model} the findings, key figures and limits of this capture, and its costly`,
-      " source lines with their paths and any code that the viewer has for them.",
+      ` Asking sends ${model} the findings, with the names of their tensors and files, and any`,
+      " code that the viewer has for their lines.",
     );
     const preview = () => show({ dry_run: true }, "Making the prompt…");
     const ask = () => show({ use_model: true }, `Waiting for ${model}…`);
@@ -56,28 +55,28 @@ export function recommendations(report, request, signal) {
 }
 
 function result(reply, report) {
-  const isFlagged = reply.items.some((item) => item.unsupported.length > 0);
-  const items = reply.items.map((item, at) => entry(item, at + 1, reply, report));
+  const isRefused = reply.model && reply.items.some((item) => !item.remedy);
+  const items = reply.items.map((item, at) => entry(item, at + 1, report));
   const summary = el("summary", {}, reply.model ? "What was sent" : "What would be sent");
   return [
-    notice(reply.notice, isFlagged ? "warning" : "info"),
+    notice(reply.notice, isRefused ? "warning" : "info"),
     items.length > 0 && el("ol", {}, items),
     reply.left_out.map((text) => el("p", { class: "muted" }, text)),
     reply.prompt && el("details", { open: !reply.model }, summary, el("pre", {}, reply.prompt)),
   ];
 }
 
-function entry(item, number, { model }, report) {
+function entry(item, number, report) {
   const finding = report.findings.find(
     (each) => isMajor(each) && each.rule === item.rule && each.trace === item.trace);
   const details = [
     ["Where", item.place],
-    ["Symptom", flagged(item.symptom)],
-    ["Change", flagged(item.change)],
-    ["Effort", flagged(item.effort)],
-    ["Trade-off", flagged(item.trade_off)],
-    ["Gain", flagged(item.gain)],
-    ["Finding", model && item.finding],
+    ["Symptom", item.symptom],
+    ["Change", item.change],
+    ["Remedy", item.remedy],
+    ["Effort", item.effort],
+    ["Trade-off", item.trade_off],
+    ["Gain", item.gain],
   ].filter(([, text]) => text);
   const heading = el(
     "div",
@@ -88,8 +87,4 @@ function entry(item, number, { model }, report) {
   );
   const terms = details.map(([term, text]) => [el("dt", {}, term), el("dd", {}, text)]);
   return el("li", { class: "finding" }, heading, el("dl", {}, terms));
-}
-
-function flagged(text) {
-  return text.split(FLAG).map((part, at) => (at % 2 ? el("mark", {}, part) : part));
 }
