@@ -12,8 +12,22 @@ import nbformat
 
 from tests.server.http.browsing import TIMEOUT_MS
 
+_UNUSED = (
+    "cell-toolbar celltags completer console csvviewer debugger documentsearch extensionmanager "
+    "fileeditor help inspector launcher logconsole lsp mathjax metadataform running "
+    "settingeditor terminal toc tooltip"
+)
 _SETTINGS = {
-    "labconfig/page_config.json": {"buildAvailable": False, "buildCheck": False},
+    "labconfig/page_config.json": {
+        "buildAvailable": False,
+        "buildCheck": False,
+        # These only cost time. Without plotly's, the charts are seen to need no extension.
+        "disabledExtensions": {
+            "jupyterlab-plotly": True,
+            "@jupyterlab/apputils-extension:splash": True,
+            **{f"@jupyterlab/{name}-extension": True for name in _UNUSED.split()},
+        },
+    },
     "lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings": {
         "fetchNews": "false"
     },
@@ -98,6 +112,12 @@ class Notebook:
         self.start(name)
         self.page.evaluate("async () => void (await window.running)")
         return self.output(name)
+
+    def clear(self, *names):
+        """Clear the outputs of cells."""
+        clear = "at => jupyterapp.shell.currentWidget.model.cells.get(at).clearExecution()"
+        for name in names:
+            self.page.evaluate(clear, self.names.index(name))
 
     def output(self, name):
         cell = f'.jp-CodeCell[data-windowed-list-index="{self.names.index(name)}"]'

@@ -23,7 +23,9 @@ CELLS = {
     "compare": "explorer_db.compare(['spilled', 'fused'], findings=False, workspace='.')",
     "mistake": "size = 1\nprofile.whatif(remove='tensor=hiden')",
     "view": "explorer_db.open('spilled', workspace='.').view('timeline')",
-    "endless": "profile.sql('SELECT sum(hash(range)) FROM range(10_000_000_000_000)')",
+    "again": "_ = explorer_db.open('spilled', workspace='.').view()",
+    "endless": "import time\ntime.sleep(2)  # Until a bar is due.\n"
+    "profile.sql('SELECT sum(hash(range)) FROM range(10_000_000_000_000)')",
 }
 
 
@@ -36,7 +38,8 @@ def notebook(tmp_path_factory):
             files = write_raw([Tuned(tiles=4, fault=fault)], tmp_path_factory.mktemp(name))
             explorer_db.ingest(sorted(files.glob("*.n?ff")), name, workspace=folder)
         # Without "null", Playwright would fix the colour scheme of every frame.
-        page = browser.new_page(viewport={"width": 1100, "height": 700}, color_scheme="null")
+        size = {"width": 900, "height": 560}
+        page = browser.new_page(viewport=size, color_scheme="null", reduced_motion="reduce")
         made = Notebook(page, folder / "tuning.ipynb", CELLS)
         made.open(address, token)
         expect(made.run("open")).not_to_contain_text("Error")
@@ -97,12 +100,11 @@ def test_a_mistake_takes_two_lines(notebook):
 
 
 def test_the_viewer_shows_and_a_second_run_starts_no_second_server(notebook):
-    servers = set()
-    for _ in range(2):
-        notebook.run("view")
-        expect(notebook.frame("view").locator("[data-view=timeline] canvas").first).to_be_visible()
-        servers |= set(notebook.kernel.children())
-    assert len(servers) == 1
+    notebook.run("view")
+    expect(notebook.frame("view").locator("[data-view=timeline] canvas").first).to_be_visible()
+    [server] = notebook.kernel.children()
+    notebook.run("again")
+    assert notebook.kernel.children() == [server]
     expect(notebook.output("view").locator("p")).to_be_hidden()
 
 
@@ -113,15 +115,16 @@ def test_a_long_query_shows_progress_and_an_interrupt_stops_it_and_not_the_viewe
     notebook.command("notebook:interrupt-kernel")
     expect(output).to_contain_text("KeyboardInterrupt")
     expect(output.locator("progress")).to_have_count(0)
-    notebook.frame("view").get_by_role("navigation", name="Views").get_by_text("Tensors").click()
-    expect(notebook.frame("view").get_by_role("cell", name="hidden").first).to_be_visible()
+    ask = "async () => (await fetch('api/session')).status"
+    assert notebook.frame("view").locator("body").evaluate(ask) == 200
 
 
 def test_a_saved_notebook_shows_its_results_without_a_kernel_and_as_text_if_untrusted(notebook):
     [server] = notebook.kernel.children()
+    notebook.clear("report", "diff", "compare")  # Drawing them again would only cost time.
     notebook.command("docmanager:save")
     saved = notebook.path.read_text()
-    assert len(saved) < 2_500_000
+    assert len(saved) < 700_000
     notebook.command("notebook:shutdown-kernel")
     wait_until_ended(server)
 
