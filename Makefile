@@ -4,11 +4,12 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder -q
 PROTOC := $(BIN)/python -m grpc_tools.protoc -Iexplorer_db/codecs/protobuf/messages=schemas/protos
+EXTENSION := editors/vscode
 
 # Modules are compiled on first import, rather than all of them at install.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint wheel lowest protos codemirror docs surface bench fuzz lock
+.PHONY: demo test test-slow lint wheel vsix lowest protos codemirror docs surface bench fuzz lock
 
 demo: .venv/.base
 	$(BIN)/explorer-db demo
@@ -19,16 +20,19 @@ test: .venv/.test
 test-slow: .venv/.test
 	$(PYTEST) -m slow
 
-lint: .venv/.lint node_modules/.package-lock.json
+lint: .venv/.lint node_modules/.package-lock.json $(EXTENSION)/node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npm run --silent lint
+	npm run --silent --prefix $(EXTENSION) lint
 	node .ci/bundle-codemirror.js --check
 
 wheel: .venv/.lint
 	.ci/check-wheel
+
+vsix: dist/explorer-db.vsix
 
 lowest:
 	.ci/check-lowest
@@ -56,9 +60,17 @@ fuzz: .venv/.fuzz
 lock: .venv/.lint .venv/.fuzz
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
 
-# Only `lint` and `codemirror` need Node.
+# Only `lint`, `codemirror` and `vsix` need Node.
 node_modules/.package-lock.json: package.json package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund
+
+$(EXTENSION)/node_modules/.package-lock.json: $(EXTENSION)/package.json $(EXTENSION)/package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund --prefix $(EXTENSION)
+
+dist/explorer-db.vsix: $(EXTENSION)/node_modules/.package-lock.json $(EXTENSION)/README.md \
+		$(wildcard $(EXTENSION)/src/* $(EXTENSION)/media/*) explorer_db/server/http/static/lib/format.js
+	mkdir -p dist
+	npm run --silent --prefix $(EXTENSION) package -- --out ../../$@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -94,6 +94,7 @@ SLOW_FILES = {
     "test_vendor_rows",
     "test_view_command",
     "test_viewer_figures",
+    "test_vscode",
     "test_whatif",
     "test_whatif_real",
     "test_whatif_route",
@@ -108,6 +109,7 @@ LONG_FILES = {
     "test_lab",
     "test_real",
     "test_tools",
+    "test_vscode",
 }
 """These go first, so that no worker ends the run alone on one of them."""
 

@@ -1,6 +1,7 @@
 """The profiles that a server offers. A request gives a name, and only this turns it into a path."""
 
 import hashlib
+import math
 import os
 import re
 import shutil
@@ -8,11 +9,12 @@ import threading
 import time
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from explorer_db.api.sources import NamedSource, profile_name
+from explorer_db.api.sources import NamedSource, profile_name, unique_name
 from explorer_db.api.workspace import profiles, remove, tag
 from explorer_db.common.tags import Where
 from explorer_db.errors import ExplorerError, NotFoundError, StoreError, UsageError, did_you_mean
@@ -92,6 +94,36 @@ class Registry:
             return hashlib.sha256(repr(recordings).encode()).hexdigest()[:8]
         except NotFoundError:
             return None
+
+    def recorded_by(self, name: str) -> float:
+        """Return a Unix time at which the whole recording existed, or infinity if none is known."""
+        files = [pair for pair in self.find(name)[1] if isinstance(pair[0], Path) and pair[1]]
+        recordings: list[Any] = [_recording(*pair) for pair in files]
+        times = [
+            datetime.fromisoformat(each).timestamp() if isinstance(each, str) else each[1] / 1e9
+            for each in recordings
+        ]
+        return max(times, default=math.inf)
+
+    def add(self, location: str) -> str:
+        """Offer the capture at a path too, without loading it, and return its name."""
+        if not (path := Path(location)).is_absolute() or not os.path.exists(path):  # noqa: PTH110
+            raise NotFoundError(f"{location} is not the whole path of a file or a folder.")
+        with self._lock:
+            for source in self._given.values():
+                if source.locations == [str(path)]:
+                    return source.name
+            stored = stored_profiles(self.workspace)
+            name = unique_name(profile_name(None, path), [*stored, *self._external(stored)])
+            # Other threads read the old one.
+            self._given = self._given | {name: NamedSource(name, [str(path)])}
+        return name
+
+    def forget(self, name: str) -> None:
+        """Stop offering a capture. Its files stay."""
+        with self._lock:
+            self._given = {key: source for key, source in self._given.items() if key != name}
+            self._scanned.pop(name, None)
 
     def describe(self) -> list[dict[str, Any]]:
         """List every profile. One that is not stored is not opened for this, so little is known."""

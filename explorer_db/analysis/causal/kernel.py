@@ -15,6 +15,8 @@ from explorer_db.computed.causal.replay import Change, Floats, Replay
 from explorer_db.computed.causal.steps import Flags, Integers, Labels
 from explorer_db.definitions.window import given
 
+Place = dict[str, str | tuple[str, ...] | None]
+
 _MOST_OF_IT, _MAX_LINES = 0.8, 3
 
 
@@ -119,7 +121,7 @@ class Kernel:
         order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
         return [name for at in order if (name := labels.names[at]) is not None]
 
-    def place(self, what: str | None, chosen: Flags) -> dict[str, str | None]:
+    def place(self, what: str | None, chosen: Flags) -> Place:
         """Say where some steps are: on the few lines that have most of their time, if known."""
         steps = self.steps
         lines: list[str] = []
@@ -134,6 +136,7 @@ class Kernel:
         return {
             "place": " at ".join(filter(None, [what, shown])) or None,
             "source_line": next(iter(lines), None),
+            "other_lines": tuple(lines[1:]),
             "layer": layer if layer and len(steps.layer.names) > 2 else None,
             "engine": next(iter(self.longest(steps.unit, chosen)), None),
             "opcode": next(iter(self.longest(steps.opcode, chosen)), None),

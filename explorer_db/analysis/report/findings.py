@@ -82,6 +82,12 @@ class Finding:
     window: Mapping[str, int | str] = field(default_factory=dict)
     span: tuple[int, int] | None = None
     query_traces: tuple[str, ...] = ()
+    other_lines: tuple[str, ...] = ()
+
+    @property
+    def source_lines(self) -> tuple[str, ...]:
+        """`source_line`, and the `other_lines` that its place names."""
+        return (self.source_line, *self.other_lines) if self.source_line else ()
 
     @property
     def precision(self) -> str:

@@ -16,7 +16,7 @@ from explorer_db.definitions.window import given
 if TYPE_CHECKING:
     from explorer_db.analysis.causal.summary import Diagnosis
 
-_PLACE = ("place", "source_line", "tensor", "layer", "engine", "opcode", "pattern")
+_PLACE = ("place", "source_line", "other_lines", "tensor", "layer", "engine", "opcode", "pattern")
 _OUTSIDE = "The kernel does not run in that window."
 _PATH_QUERY = "critical_path"
 _OWN_QUERIES = {"tensors", "tiles", "throttling", "transposes", "overheads"}
@@ -95,7 +95,7 @@ def _finding(rule: Rule, trace: str, diagnosis: "Diagnosis") -> Finding:
     )
     if outcome.saving_ns is None:
         return finding
-    row: dict[str, Any] = defaultdict(lambda: None, cause.row)
+    row: dict[str, Any] = defaultdict(lambda: None, {"other_lines": (), **cause.row})
     each = format_value(outcome.saving_ns, "ns")
     return replace(
         finding,

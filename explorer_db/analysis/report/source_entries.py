@@ -24,13 +24,14 @@ def list_entries(root: Path) -> Generator[Entry]:
     """Yield every entry. An archive is recognised by its magic number."""
     if root.is_dir():
         return _folder(root)
-    magic = _read_head(root, 2) if root.is_file() else b""
+    magic = read_head(root, 2) if root.is_file() else b""
     if magic not in (_GZIP, _ZIP):
         raise UsageError(f"The source root {root} is not a folder, .tar.gz or .zip.")
     return _tar(root) if magic == _GZIP else _zip(root)
 
 
-def _read_head(path: Path, size: int = MAX_FILE_BYTES + 1) -> bytes:
+def read_head(path: Path, size: int = MAX_FILE_BYTES + 1) -> bytes:
+    """Return the start of a file."""
     with path.open("rb") as file:
         return file.read(size)
 
@@ -47,7 +48,7 @@ def _folder(root: Path) -> Generator[Entry]:
                     if entry.is_dir(follow_symlinks=False) and entry.name != ".git":
                         pending.append(f"{name}/")
                     is_regular = entry.is_file(follow_symlinks=False)
-                    yield name, partial(_read_head, Path(entry.path)) if is_regular else None
+                    yield name, partial(read_head, Path(entry.path)) if is_regular else None
         except PermissionError:
             if not folder:
                 raise

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Protocol
 
 from explorer_db.analysis.report.findings import Finding
@@ -53,6 +52,12 @@ class Finder(Protocol):
         """Return the file for each path of a trace."""
 
 
+def split_location(source_line: str | None) -> tuple[str, int] | None:
+    """Return the file and the number of `file:line`."""
+    found = _LOCATION.fullmatch(source_line or "")
+    return (found[1], int(found[2])) if found else None
+
+
 def annotate(
     results: Results, root: Finder, traces: Sequence[Row], findings: Sequence[Finding]
 ) -> list[Excerpt]:
@@ -60,8 +65,8 @@ def annotate(
     costs: dict[str, dict[tuple[str, int], Row]] = defaultdict(dict)
     if results.has("device"):
         for row in results.select(results.query("source_lines"), {"top": _ALL_LINES}):
-            if found := _LOCATION.fullmatch(row["source_line"] or ""):
-                costs[row["trace"]].setdefault((found[1], int(found[2])), row)
+            if found := split_location(row["source_line"]):
+                costs[row["trace"]].setdefault(found, row)
     # The ranks of a job run the same lines, and one of them represents all.
     distinct: dict[frozenset[tuple[str, int]], str] = {}
     for trace in traces:
@@ -84,21 +89,21 @@ def _excerpts(
     frames: Sequence[Row],
     findings: Sequence[Finding],
 ) -> Iterator[Excerpt]:
-    places = [(f.rule, f" {f.place} ") for f in findings if trace in f.traces and not f.is_minor]
+    major = [each for each in findings if trace in each.traces and not each.is_minor]
     known: dict[str, dict[int, Row]] = defaultdict(dict)
     chosen: dict[str, list[int]] = defaultdict(list)
     for rank, ((path, number), row) in enumerate(costs.items()):
-        # A place gives the whole path of its first line, and only the file's name of the others.
-        spellings = (f" {row['source_line']} ", f" and {PurePosixPath(row['source_line']).name} ")
-        rules = {rule: None for rule, place in places if any(s in place for s in spellings)}
+        # A user's rule may give its line only in the text of its place.
+        line = row["source_line"]
+        rules = {
+            f.rule: None for f in major if line in f.source_lines or f" {line} " in f" {f.place} "
+        }
         known[path][number] = {name: row[name] for name in _COSTS} | {"rules": tuple(rules)}
         is_costly = rank < _MAX_COSTLY and (row["share"] or 0) >= _MIN_SHARE
         if rules or is_costly or not rank:
             chosen[path].append(number)
     for path, numbers in chosen.items():
-        ran = [
-            row["function"] for row in frames if (row["trace"], row["file_path"]) == (trace, path)
-        ]
+        ran = [row for row in frames if (row["trace"], row["file_path"]) == (trace, path)]
         yield _excerpt(
             trace, path, verify_source(files[path], known[path], ran), numbers, known[path]
         )

@@ -71,6 +71,16 @@ def test_a_library_file_does_not_borrow_the_text_of_its_namesake(tmp_path):
     assert "fits /u/a/k.py" in found["/lib/nki/k.py"].problem
 
 
+def test_a_file_that_is_where_it_was_captured_is_found_in_a_vast_root(tmp_path, monkeypatch):
+    root = folder(tmp_path / "home", {"a/k.py": b"ran", "b/a/k.py": b"a copy", "c.py": b""})
+    outside = folder(tmp_path / "other", {"secret.py": b"secret"})
+    (root / "link").symlink_to(outside)
+    monkeypatch.setattr(source_files, "MAX_ENTRIES", 1)
+    others = [f"{root}/link/secret.py", f"{root}/../other/secret.py", f"{outside}/secret.py"]
+    found = SourceRoot(root).find([f"{root}/a/k.py", *others])
+    assert [file.lines for file in found.values()] == [["ran"], (), (), ()]
+
+
 def test_nothing_outside_the_root_is_read(tmp_path):
     outside = folder(tmp_path / "outside", {"other.py": b"private"}) / "other.py"
     root = folder(tmp_path / "root", TREE)
@@ -181,16 +191,21 @@ def test_a_trace_without_locations_says_how_to_get_them(report):
 @pytest.mark.parametrize(
     ("numbers", "functions", "sign"),
     [
-        ([0, 1, 4], ["__main__.kernel", "lib.wrapped", "<module>"], None),
-        ([4, 5], [], "has 4 lines and the trace names line 5"),
-        ([2], [], "has no code on line 2"),
-        ([3], [], "has no code on line 3"),
-        ([4], ["__main__.attention"], "lacks the function attention"),
+        ([0, 2, 5], {"__main__.kernel": 1, "lib.wrapped": 9, "<module>": 1}, None),
+        ([5], {"kernel": 2}, None),
+        ([5], {"kernel": None}, None),
+        ([5, 6], {}, "has 5 lines and the trace names line 6"),
+        ([3], {}, "has no code on line 3"),
+        ([4], {}, "has no code on line 4"),
+        ([5], {"__main__.attention": 1}, "lacks the function attention"),
+        ([5], {"__main__.kernel": 3}, "does not have kernel on line 3"),
     ],
 )
 def test_a_file_that_cannot_be_what_ran_gives_no_text(numbers, functions, sign):
-    file = source_files.SourceFile("k.py", ["def kernel():", "", "    # Why.", "    work()"])
-    found = source_files.verify_source(file, numbers, functions)
+    lines = ["@nki.jit", "def kernel():", "", "    # Why.", "    work()"]
+    file = source_files.SourceFile("k.py", lines)
+    frames = [{"function": name, "line": line} for name, line in functions.items()]
+    found = source_files.verify_source(file, numbers, frames)
     assert found == file if sign is None else sign in found.problem and not found.lines
 
 

@@ -10,7 +10,7 @@ from explorer_db.analysis.causal.causes.base import (
     percent,
     size,
 )
-from explorer_db.analysis.causal.kernel import Kernel
+from explorer_db.analysis.causal.kernel import Kernel, Place
 from explorer_db.analysis.templates import counted, format_value
 from explorer_db.computed.causal.engines import ADDRESS_OPCODES
 from explorer_db.computed.causal.replay import Change, Floats
@@ -37,7 +37,7 @@ def access_pattern(steps: Steps, transfers: Flags) -> str | None:
     return text + (f", in runs of {size(run)} in HBM" if 0 < run < moved else "")
 
 
-def tensor_place(kernel: Kernel, transfers: Flags) -> dict[str, str | None]:
+def tensor_place(kernel: Kernel, transfers: Flags) -> Place:
     """Say where the transfers of one tensor are."""
     work = kernel.with_triggers(transfers)
     tensor = next(iter(kernel.longest(kernel.steps.tensor, work)), None)

@@ -3,6 +3,7 @@
 import { checkVersions, getCached, signalFactory, traces } from "./lib/api.js";
 import { startCopyLink } from "./lib/copy-link.js";
 import { busy, byId, el, fill, notice } from "./lib/dom.js";
+import { hasEditor, isEmbedded, sendSourceLinks } from "./lib/embedded.js";
 import { watchProfiles } from "./lib/replaced.js";
 import { startScope } from "./lib/scope.js";
 import { get, go, link, onChange } from "./lib/state.js";
@@ -73,7 +74,9 @@ watchProfiles(() => {
   if (get().view !== "profiles") showView(); // That one follows the workspace by itself.
 });
 startTheme(byId("theme"));
-startCopyLink(byId("copy-link"));
+if (isEmbedded) byId("copy-link").remove();
+else startCopyLink(byId("copy-link"));
+if (hasEditor) sendSourceLinks();
 byId("skip").addEventListener("click", () => main.focus());
 fill(byId("views"), [...tabs.values()]);
 showTabs();

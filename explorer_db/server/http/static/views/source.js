@@ -2,6 +2,7 @@
 
 import { signalFactory, post, records, run } from "../lib/api.js";
 import { busy, button, el, fill, notice } from "../lib/dom.js";
+import { hasEditor } from "../lib/embedded.js";
 import { quantity } from "../lib/format.js";
 import { get, go, onChange } from "../lib/state.js";
 import {
@@ -103,7 +104,8 @@ function listing(file, text, current) {
       el("td", { class: "number" }, amount(cost.time_ns, "ns")),
       el("td", { class: "number" }, shareBar(cost.share, hottest.share)),
       workCells(cost),
-      el("td", {}, viewLink("timeline", "line", cost.source_line)),
+      el("td", {}, viewLink("timeline", "line", cost.source_line),
+        hasEditor && [" ", viewLink("source", "line", cost.source_line, "Editor")]),
     ];
     return el("tr", attributes,
       el("td", { class: "number muted" }, number || ""),

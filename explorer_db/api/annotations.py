@@ -1,0 +1,136 @@
+"""A profile's findings and the cost of its source lines, for an editor to put beside the code."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import Any
+
+from explorer_db.analysis.report.data import worst_first
+from explorer_db.analysis.report.findings import Finding
+from explorer_db.analysis.report.source_files import RECORDED_FUNCTIONS, verify_source
+from explorer_db.analysis.report.source_lines import split_location
+from explorer_db.api.profile import Profile
+from explorer_db.api.source_code import MAX_LINES, find_in_roots, records
+from explorer_db.errors import ExplorerError
+from explorer_db.readers.companions import capture_files
+
+_COSTS = ("trace", "engine", "time_ns", "share", "instructions", "hbm_bytes")
+_FINDING_FIELDS = (
+    *("rule", "title", "trace", "place", "source_lines", "evidence", "advice", "trade_off"),
+    *("recoverable_ns", "share", "basis", "precision", "is_minor", "whatif", "window"),
+)
+_SLACK_SECONDS = 2
+"""A checkout or a copy writes a capture and its source within about this long, in any order."""
+
+
+def annotations(
+    profile: Profile,
+    narrowed: Callable[[str], AbstractContextManager[Profile]],
+    folders: Sequence[Path],
+    recorded_by: float,
+) -> dict[str, Any]:
+    """Return the verdict, the findings, and each source file with its lines and its state.
+
+    `narrowed` opens one trace of the profile. `recorded_by` is a Unix time at which it existed.
+    """
+    report = profile.report(charts=False)
+    traces = [each["name"] for each in worst_first(report.traces, report.findings)]
+    sampled = {each["name"] for each in report.traces if each["is_sampled"]}
+    files = _costs(profile, [name for name in traces if name not in sampled])
+    for trace in {line["trace"] for lines in files.values() for line in lines.values()}:
+        with narrowed(trace) as one:
+            _add_critical_path(one, trace, files)
+    return {
+        "verdict": report.verdict,
+        "cautions": list(report.cautions),
+        "findings": [_finding(each) for each in report.fired],
+        "files": list(_located(profile, files, folders, recorded_by)),
+    }
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {name: getattr(finding, name) for name in _FINDING_FIELDS}
+
+
+def _costs(profile: Profile, traces: Sequence[str]) -> dict[str, dict[int, dict[str, Any]]]:
+    """A line that several traces ran, as the ranks of a job do, has the cost of the first."""
+    by_trace = defaultdict(list)
+    for row in records(profile.page_run("source_lines", {"top": MAX_LINES}, limit=MAX_LINES)):
+        by_trace[row["trace"]].append(row)
+    files: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
+    for row in (row for trace in traces for row in by_trace[trace]):
+        if (found := split_location(row["source_line"])) and found[1]:
+            unknown = {"number": found[1], "path_ns": None, "path_share": None}
+            files[found[0]].setdefault(found[1], {name: row[name] for name in _COSTS} | unknown)
+    return dict(files)
+
+
+def _add_critical_path(
+    profile: Profile, trace: str, files: dict[str, dict[int, dict[str, Any]]]
+) -> None:
+    """Shares are of the kernel's part of the path, as in the report, and unknown without one."""
+    whole = 0
+    on_path: dict[tuple[str, int] | None, int] = defaultdict(int)
+    for step in records(profile.page_run("critical_path", {"top": MAX_LINES}, limit=MAX_LINES)):
+        length = step["time_ns"] + step["wait_ns"]
+        whole += length * (step["unit"] != "runtime")
+        if step["unit"] != "unknown":  # That wait only precedes the line's work.
+            on_path[split_location(step["source_line"])] += length
+    if not whole:
+        return
+    for path, lines in files.items():
+        for number, line in lines.items():
+            if line["trace"] == trace:
+                line |= {"path_ns": on_path[path, number]}
+                line |= {"path_share": line["path_ns"] / whole}
+
+
+def _located(
+    profile: Profile,
+    files: dict[str, dict[int, dict[str, Any]]],
+    folders: Sequence[Path],
+    recorded_by: float,
+) -> Iterator[dict[str, Any]]:
+    frames = records(profile.page_sql(RECORDED_FUNCTIONS, limit=MAX_LINES))
+    origins = dict(profile.page_sql("SELECT name, path FROM Trace", limit=MAX_LINES).rows)
+    for path, (root, file) in find_in_roots(files, folders).items():
+        lines = files[path]
+        entry = {"path": path, "lines": [lines[number] for number in sorted(lines)]}
+        if root is None or file.name is None:
+            yield entry | _state("missing", file.problem)
+            continue
+        local, ran = (root / file.name).absolute(), {line["trace"] for line in lines.values()}
+        own = [row for row in frames if row["file_path"] == path and row["trace"] in ran]
+        captured = min(recorded_by, *(_captured_by(origins[trace]) for trace in ran))
+        if problem := verify_source(file, lines, own).problem:
+            yield entry | _state("different", problem, local)
+        elif local.stat().st_mtime > captured + _SLACK_SECONDS:
+            yield entry | _state("newer", "it was saved after the capture", local, file.lines)
+        else:
+            yield entry | _state("unchanged", None, local, file.lines)
+
+
+def _state(
+    state: str, reason: str | None, local: Path | None = None, text: Sequence[str] | None = None
+) -> dict[str, Any]:
+    return {"state": state, "reason": reason, "local_path": local and str(local), "text": text}
+
+
+def _captured_by(origin: str | None) -> float:
+    """A trace holds no date, so take that of its files, if they are still where they were read.
+
+    The program was compiled before it ran, and is one of the companions.
+    """
+    path = Path(origin or "")
+    with suppress(ExplorerError, OSError):
+        if not path.is_absolute():
+            return float("inf")
+        if archive := next(filter(Path.is_file, path.parents), None):
+            return archive.stat().st_mtime
+        latest: dict[bool, float] = {}
+        for file in capture_files([path]):
+            modified = Path(str(file.path)).stat().st_mtime
+            latest[file.is_companion] = max(modified, latest.get(file.is_companion, modified))
+        return min(latest.values(), default=float("inf"))
+    return float("inf")

@@ -1,0 +1,110 @@
+"""What an editor asks for: captures by their paths, and the figures of source lines."""
+
+import json
+import os
+
+import pytest
+
+import explorer_db
+from explorer_db.server.http.embedding import Embedding
+from tests.server.http.clients import assert_refused, client_of
+
+pytestmark = pytest.mark.usefixtures("without_summary")
+
+TOKEN = "0123456789abcdef"
+CAPTURED = 1_700_000_000
+# Vector runs lines 1 and 2 in turn, from 0 to 1000. Scalar runs line 3 meanwhile.
+WORK = [("Vector", 1, 0, 250), ("Vector", 2, 250, 750), ("Scalar", 3, 0, 100)]
+CODE = "first()\nsecond()\nbeside()\n"
+
+
+def write(path, text, modified=CAPTURED):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text)
+    os.utime(path, (modified, modified))
+    return path
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("editor")
+    records = [
+        {"id": line, "subgroup": engine, "label": engine, "opcode": "COPY", "timestamp": start}
+        | {"duration": ns, "nki_source_location": f"/u/k.py:{line}"}
+        for engine, line, start, ns in WORK
+    ]
+    write(home / "t.json", json.dumps({"instruction": records, "dma": []}))
+    (home / "src").mkdir()
+    return home
+
+
+@pytest.fixture(scope="module")
+def client(home):
+    settings = {"workspace": home / "workspace", "source_roots": [home / "src"]}
+    with client_of(embedding=Embedding(), token=TOKEN, **settings) as client:
+        client.headers["Authorization"] = f"Bearer {TOKEN}"
+        assert (
+            client.post("/api/captures", json={"path": str(home / "t.json")}).json()["name"] == "t"
+        )
+        yield client
+
+
+def annotated(client, profile="t"):
+    reply = client.post("/api/annotations", json={"profile": profile})
+    assert reply.status_code == 200, reply.text
+    [file] = reply.json()["files"]
+    return file
+
+
+def test_a_line_has_its_time_and_its_share_of_the_critical_path(client, home):
+    source = write(home / "src/k.py", CODE, CAPTURED - 60)
+    file = annotated(client)
+    assert (file["state"], file["local_path"]) == ("unchanged", str(source))
+    assert file["text"] == CODE.splitlines()
+    assert [(line["number"], line["time_ns"], line["path_share"]) for line in file["lines"]] == [
+        (1, 250, 0.25),
+        (2, 750, 0.75),
+        (3, 100, 0),
+    ]
+
+
+def test_source_that_changed_since_the_capture_is_marked(client, home):
+    source = write(home / "src/k.py", CODE, CAPTURED + 60)
+    # It is the capture's date that counts, and not that of the ingest.
+    explorer_db.ingest(home / "t.json", name="stored", workspace=home / "workspace")
+    assert annotated(client, "stored")["state"] == "newer"
+
+    write(source, "pass\n", CAPTURED - 60)
+    file = annotated(client)
+    assert (file["state"], file["text"], file["local_path"]) == ("different", None, str(source))
+    page = client.post("/api/source", json={"profile": "t", "file": "/u/k.py"}).json()
+    assert page["lines"] == []
+    assert "has 1 line and the trace names line 3" in page["problem"] == file["reason"]
+
+    source.unlink()
+    assert annotated(client)["state"] == "missing"
+
+
+def test_a_capture_is_listed_once_under_a_free_name_until_it_is_closed(client, home):
+    def names():
+        return {each["name"] for each in client.get("/api/profiles").json()}
+
+    other, before = write(home / "other/t.json", "{}"), names()
+    opened = {client.post("/api/captures", json={"path": str(other)}).json()["name"] for _ in "12"}
+    assert len(opened) == 1
+    assert names() - before == opened
+    client.delete(f"/api/captures/{opened.pop()}")
+    assert (names(), other.exists()) == (before, True)
+    for path in ("t.json", str(home / "gone")):
+        assert_refused(client.post("/api/captures", json={"path": path}), 404, "whole path")
+
+
+def test_only_the_editor_may_give_a_path(home):
+    body, embedding = {"path": str(home)}, Embedding()
+    with client_of(embedding=embedding, token=TOKEN) as page:
+        assert_refused(page.post(f"/{embedding.path}api/captures", json=body), 403, "the editor")
+    with client_of(token=TOKEN) as remote:
+        reply = remote.post(
+            "/api/captures", json=body, headers={"Authorization": f"Bearer {TOKEN}"}
+        )
+        assert_refused(reply, 403, "the editor")
