@@ -15,6 +15,7 @@ import pytest
 from tests.server.http.browsing import TIMEOUT_MS, chromium
 
 ROOT = Path(__file__).parents[2]
+_ATTEMPT_MS = 5000
 _SETTINGS = {
     "chat.disableAIFeatures": True,
     "editor.minimap.enabled": False,
@@ -53,9 +54,36 @@ class Editor:
         self.viewer = self.frame.content_frame
 
     def run(self, command):
-        self.page.keyboard.press("F1")
-        self.page.locator(".quick-input-box input").fill(f">{command}")
-        self.page.locator(".quick-input-list").get_by_text(command).first.click()
+        def attempt():
+            self.page.evaluate("document.activeElement.blur()")  # A frame would keep the key.
+            self.page.keyboard.press("F1")
+            self.page.locator(".quick-input-box input").fill(f">{command}")
+            self.page.locator(".quick-input-list").get_by_text(command).first.click()
+
+        self._in_pop_up(attempt)
+
+    def right_click(self, target, entry):
+        def attempt():
+            target.click(button="right")
+            chosen = self.page.get_by_role("menuitem", name=entry)
+            chosen.hover()  # The menu ignores a click that comes as it opens.
+            chosen.press("Enter")
+
+        self._in_pop_up(attempt)
+
+    def _in_pop_up(self, attempt):
+        """A pop-up closes when anything that is still loading takes the focus."""
+        from playwright.sync_api import TimeoutError
+
+        self.page.set_default_timeout(_ATTEMPT_MS)
+        try:
+            for _ in range(TIMEOUT_MS // _ATTEMPT_MS):
+                with suppress(TimeoutError):
+                    return attempt()
+                self.page.keyboard.press("Escape")
+            return attempt()
+        finally:
+            self.page.set_default_timeout(TIMEOUT_MS)
 
     def trust(self):
         if self._is_trusted:
@@ -71,12 +99,6 @@ class Editor:
 
     def item(self, name):
         return self.page.locator(".sidebar").get_by_role("treeitem").filter(has_text=name).first
-
-    def right_click(self, target, entry):
-        target.click(button="right")
-        chosen = self.page.get_by_role("menuitem", name=entry)
-        chosen.hover()  # The menu ignores a click that comes as it opens.
-        chosen.press("Enter")
 
     def line(self, text):
         return self.page.locator(".view-line").filter(has_text=text)
