@@ -5,11 +5,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder -q
 PROTOC := $(BIN)/python -m grpc_tools.protoc -Iexplorer_db/codecs/protobuf/messages=schemas/protos
 EXTENSION := editors/vscode
+PLOTLY := node_modules/plotly.js-basic-dist-min
+PLOTLY_COPY := explorer_db/render/html/vendor
 
 # Modules are compiled on first import, rather than all of them at install.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint wheel vsix lowest protos codemirror docs surface bench fuzz lock
+.PHONY: demo test test-slow lint wheel vsix lowest protos vendor docs surface bench fuzz lock
 
 demo: .venv/.base
 	$(BIN)/explorer-db demo
@@ -17,7 +19,7 @@ demo: .venv/.base
 test: .venv/.test
 	$(PYTEST) -m 'not slow'
 
-test-slow: .venv/.test
+test-slow: .venv/.lab
 	$(PYTEST) -m slow
 
 lint: .venv/.lint node_modules/.package-lock.json $(EXTENSION)/node_modules/.package-lock.json
@@ -28,6 +30,7 @@ lint: .venv/.lint node_modules/.package-lock.json $(EXTENSION)/node_modules/.pac
 	npm run --silent lint
 	npm run --silent --prefix $(EXTENSION) lint
 	node .ci/bundle-codemirror.js --check
+	gzip -dc $(PLOTLY_COPY)/plotly-basic.min.js.gz | cmp - $(PLOTLY)/plotly-basic.min.js
 
 wheel: .venv/.lint
 	.ci/check-wheel
@@ -41,9 +44,11 @@ lowest:
 protos: .venv/.lint
 	$(PROTOC) --python_out=. --pyi_out=. schemas/protos/*.proto
 
-# So is the bundle, so that an install needs no Node.
-codemirror: node_modules/.package-lock.json
+# So are these scripts, so that an install needs no Node.
+vendor: node_modules/.package-lock.json
 	node .ci/bundle-codemirror.js
+	gzip -9n < $(PLOTLY)/plotly-basic.min.js > $(PLOTLY_COPY)/plotly-basic.min.js.gz
+	cp $(PLOTLY)/LICENSE $(PLOTLY_COPY)/plotly.LICENSE.txt
 
 docs: .venv/.base
 	$(BIN)/python docs/generate.py
@@ -57,10 +62,10 @@ bench: .venv/.test
 fuzz: .venv/.fuzz
 	$(BIN)/python -m tests.fuzz.guided $(TARGETS) $(if $(SCALE),--scale $(SCALE)) $(if $(SEED),--seed $(SEED))
 
-lock: .venv/.lint .venv/.fuzz
+lock: .venv/.lint .venv/.lab .venv/.fuzz
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
 
-# Only `lint`, `codemirror` and `vsix` need Node.
+# Only `lint`, `vendor` and `vsix` need Node.
 node_modules/.package-lock.json: package.json package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund
 
@@ -82,6 +87,10 @@ $(BIN)/python:
 .venv/.test: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[test]'
 	touch .venv/.base $@
+
+.venv/.lab: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[test,lab]'
+	touch .venv/.base .venv/.test $@
 
 .venv/.fuzz: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[test,fuzz]'

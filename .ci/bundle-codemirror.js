@@ -8,7 +8,7 @@ const read = (path) => readFileSync(path, "utf8");
 
 const { outputFiles, metafile } = buildSync({
   stdin: { contents: read(`${VENDOR}/codemirror.d.ts`), resolveDir: "." },
-  banner: { js: "// Made by `make codemirror`. The licences are in codemirror.LICENSE.txt." },
+  banner: { js: "// Made by `make vendor`. The licences are in codemirror.LICENSE.txt." },
   bundle: true,
   format: "esm",
   target: "es2022",
@@ -35,7 +35,7 @@ for (const [path, text] of Object.entries(files)) {
   if (!process.argv.includes("--check")) {
     writeFileSync(path, text);
   } else if (read(path) !== text) {
-    console.error(`${path} is stale. Run \`make codemirror\`.`);
+    console.error(`${path} is stale. Run \`make vendor\`.`);
     process.exitCode = 1;
   }
 }

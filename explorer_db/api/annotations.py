@@ -10,14 +10,16 @@ from explorer_db.analysis.report.data import worst_first
 from explorer_db.analysis.report.findings import Finding
 from explorer_db.analysis.report.source_files import RECORDED_FUNCTIONS, verify_source
 from explorer_db.analysis.report.source_lines import split_location
+from explorer_db.analysis.results import Row
+from explorer_db.api.prediction import whatif_page
 from explorer_db.api.profile import Profile
 from explorer_db.api.source_code import MAX_LINES, find_in_roots, records
-from explorer_db.errors import ExplorerError
+from explorer_db.errors import ExplorerError, UsageError
 from explorer_db.readers.companions import capture_files
 
 _COSTS = ("trace", "engine", "time_ns", "share", "instructions", "hbm_bytes")
 _FINDING_FIELDS = (
-    *("rule", "title", "trace", "place", "source_lines", "evidence", "advice", "trade_off"),
+    *("rule", "title", "trace", "place", "source_lines", "evidence", "advice"),
     *("recoverable_ns", "share", "basis", "precision", "is_minor", "whatif", "window"),
 )
 _SLACK_SECONDS = 2
@@ -56,7 +58,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
 def _costs(profile: Profile, traces: Sequence[str]) -> dict[str, dict[int, dict[str, Any]]]:
     """A line that several traces ran, as the ranks of a job do, has the cost of the first."""
     by_trace = defaultdict(list)
-    for row in records(profile.page_run("source_lines", {"top": MAX_LINES}, limit=MAX_LINES)):
+    for row in _all_rows(profile, "source_lines"):
         by_trace[row["trace"]].append(row)
     files: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
     for row in (row for trace in traces for row in by_trace[trace]):
@@ -69,21 +71,31 @@ def _costs(profile: Profile, traces: Sequence[str]) -> dict[str, dict[int, dict[
 def _add_critical_path(
     profile: Profile, trace: str, files: dict[str, dict[int, dict[str, Any]]]
 ) -> None:
-    """Shares are of the kernel's part of the path, as in the report, and unknown without one."""
-    whole = 0
-    on_path: dict[tuple[str, int] | None, int] = defaultdict(int)
-    for step in records(profile.page_run("critical_path", {"top": MAX_LINES}, limit=MAX_LINES)):
-        length = step["time_ns"] + step["wait_ns"]
-        whole += length * (step["unit"] != "runtime")
-        if step["unit"] != "unknown":  # That wait only precedes the line's work.
-            on_path[split_location(step["source_line"])] += length
+    """Shares are of the kernel's part of the path, as in the report.
+
+    They stay unknown in a trace that cannot be replayed, and for the lines of other executions.
+    """
+    try:
+        whatif_page(profile, (), (), (), {}, {}, with_timeline=False)
+    except UsageError:
+        return
+    steps = _all_rows(profile, "critical_path")
+    whole = sum(step["time_ns"] + step["wait_ns"] for step in steps if step["unit"] != "runtime")
     if not whole:
         return
-    for path, lines in files.items():
-        for number, line in lines.items():
-            if line["trace"] == trace:
-                line |= {"path_ns": on_path[path, number]}
-                line |= {"path_share": line["path_ns"] / whole}
+    on_path: dict[str, int] = defaultdict(int)
+    for step in steps:
+        if step["unit"] != "unknown":  # That wait only precedes the line's work.
+            on_path[step["source_line"]] += step["time_ns"] + step["wait_ns"]
+    for row in _all_rows(profile, "source_lines", execution=steps[0]["execution"]):
+        path, number = split_location(row["source_line"]) or ("", 0)
+        if (line := files.get(path, {}).get(number)) and line["trace"] == trace:
+            path_ns = on_path[row["source_line"]]
+            line |= {"path_ns": path_ns, "path_share": path_ns / whole}
+
+
+def _all_rows(profile: Profile, query: str, **params: object) -> list[Row]:
+    return records(profile.page_run(query, {"top": MAX_LINES, **params}, limit=MAX_LINES))
 
 
 def _located(

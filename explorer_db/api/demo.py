@@ -52,6 +52,12 @@ def ingest_demo(
     return name
 
 
+def stored_demo(workspace: Path | None) -> str | None:
+    """Return the name of the profile with the fault, if an earlier demo has stored it."""
+    name, exists = _free_name("demo", workspace)
+    return name if exists else None
+
+
 @contextmanager
 def _write_errors(folder: Path) -> Iterator[None]:
     try:

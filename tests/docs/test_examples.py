@@ -105,7 +105,7 @@ def reader(capsys, already_run, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(home)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setattr(registry, "FORMATS", registry.FORMATS)  # An example adds to it.
-    monkeypatch.setattr("explorer_db.cli.commands.view.serve.listening", lambda *_: [])
+    monkeypatch.setattr("explorer_db.cli.commands.view.serve.listening", lambda *_, **__: [])
     monkeypatch.setattr("explorer_db.cli.commands.view.serve.serve", lambda *_, **__: None)
     return Reader(capsys, already_run)
 
@@ -185,3 +185,14 @@ def test_the_tutorials_fix_is_the_change_in_the_demos_source(tmp_path):
     change += [f"+{line}" for line in after if line not in before]
     [shown] = (block for block in BLOCKS["guide/tutorial"] if block.language == "diff")
     assert shown.text.splitlines() == change
+
+
+def test_the_readmes_walk_through_is_part_of_the_tutorial():
+    tutorial = "".join(block.text for block in BLOCKS["guide/tutorial"]).splitlines()
+    same = {"not run": "the tutorial has the same"}
+    blocks = [each for each in BLOCKS["README"] if each.marks == same or each.language == "text"]
+    lines = [line for block in blocks for line in block.text.splitlines() if line != "..."]
+    assert [line.split()[1] for line in lines if line.startswith("explorer-db")] == [
+        *("demo", "report", "whatif", "demo", "diff")
+    ]
+    assert [line for line in tutorial if line in lines] == lines

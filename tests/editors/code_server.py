@@ -55,7 +55,7 @@ class Editor:
 
     def run(self, command):
         def attempt():
-            self.page.evaluate("document.activeElement.blur()")  # A frame would keep the key.
+            self.page.evaluate("document.activeElement.blur(); focus()")  # A frame keeps its keys.
             self.page.keyboard.press("F1")
             self.page.locator(".quick-input-box input").fill(f">{command}")
             self.page.locator(".quick-input-list").get_by_text(command).first.click()

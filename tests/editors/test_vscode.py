@@ -107,12 +107,16 @@ def test_it_runs_nothing_until_trusted_and_then_says_what_to_install(window, fol
 
 def test_a_finding_leads_to_its_line_and_the_line_to_its_events_and_back(editor, folder):
     with explorer_db.open(folder / "attention") as profile:
-        time_ns = int(profile.run("source_lines").time_ns[0])
-    figures = editor.lens(re.compile(rf"^{format_value(time_ns, 'ns')} · .*% of the critical path"))
-    expect(figures).to_be_visible()
-    assert editor.figures(f"step_{LINE}(") == figures.inner_text()
+        busy = format_value(int(profile.run("source_lines").time_ns[0]), "ns")
+        [step] = profile.run("critical_path", {"kernel": True, "top": 1}).itertuples()
+    share = format_value(step.share, "fraction")
+    on_path = format_value(int(step.time_ns + step.wait_ns), "ns")
+    expect(editor.lens(f"Show events ({share} of the path)")).to_be_visible()
+    assert (
+        editor.figures(f"step_{LINE}(") == f"{share} of the critical path ({on_path}) · {busy} busy"
+    )
 
-    figures.click()
+    editor.lens("Show events").click()
     expect(editor.viewer.locator("[data-matches]")).to_have_text(f"{LOADS} matches")
     with cursor_elsewhere(editor):
         editor.viewer.get_by_role("button", name="Next match").click()
@@ -133,7 +137,7 @@ def test_a_finding_is_a_diagnostic_with_its_advice_and_the_gain_of_its_replay(ed
     expect(hover).to_contain_text("Try: Move more with each nisa.dma_copy")
     editor.page.keyboard.press("Escape")
 
-    editor.lens(f"{FINDING}: about {gain}").click()
+    editor.lens(f"Predicted gain: about {gain}").click()
     expect(editor.viewer.locator(".timeline-panes")).to_contain_text(gain)
 
 
@@ -142,10 +146,10 @@ def test_figures_follow_their_lines_through_edits_and_a_restart(editor):
     keyboard.press("Control+Shift+Enter")  # A new line above.
     keyboard.insert_text("added()")
     keyboard.press("Control+s")
-    expect(editor.lens(f"was {before}")).to_be_visible()
+    expect(editor.lens("before edits")).to_be_visible()
 
     editor.run("explorer-db: Hide the Figures")
-    expect(editor.lens(before)).to_have_count(0)
+    expect(editor.lens("before edits")).to_have_count(0)
     [server] = editor.servers()
     editor.run("explorer-db: Restart the Server")
     assert not psutil.wait_procs([server], timeout=60)[1]
@@ -153,16 +157,18 @@ def test_figures_follow_their_lines_through_edits_and_a_restart(editor):
     expect(editor.viewer.get_by_role("heading", name=FINDING)).to_be_visible()
     editor.item(FINDING).click()
     expect(editor.cursor).to_contain_text(f"Ln {LINE + 1},")
-    expect(editor.lens(before)).to_be_visible()
-    assert (editor.figures("added("), editor.figures(f"step_{LINE}(")) == ("", f"was {before}")
+    expect(editor.lens("before edits")).to_be_visible()
+    assert editor.figures("added(") == ""
+    assert editor.figures(f"step_{LINE}(") == f"before edits: {before}"
 
     keyboard.insert_text("edited_")
-    expect(editor.lens(before)).to_have_count(0)
+    expect(editor.lens("before edits")).to_have_count(0)
     assert editor.figures(f"step_{LINE}(") == ""
     for _ in range(10):
         keyboard.press("Control+z")
     keyboard.press("Control+s")
-    expect(editor.lens(re.compile(f"^{before}"))).to_be_visible()
+    expect(editor.lens(re.compile(r"Show events \(\d"))).to_be_visible()
+    assert editor.figures(f"step_{LINE}(") == before
 
 
 def test_no_other_page_may_frame_the_viewer_even_with_its_address(editor):

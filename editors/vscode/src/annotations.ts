@@ -48,17 +48,16 @@ function atLine(line: number): vscode.Range {
   return new vscode.Range(line, 0, line, 0);
 }
 
-/** The mark comes first, where a long line does not push it out of sight. */
-function marked(file: SourceFile, cost: LineCost): string {
-  const mark = file.caution ? (file.isDoubtful ? "unverified: " : "was ") : "";
-  return mark + costText(cost);
+/** It comes first, where a long line does not push it out of sight. */
+function mark(file: SourceFile): string {
+  return file.caution ? (file.isDoubtful ? "unverified: " : "before edits: ") : "";
 }
 
 function label(file: SourceFile, cost: LineCost, line: vscode.TextLine): vscode.DecorationOptions {
   const color = new vscode.ThemeColor(isHot(cost) ? "editorWarning.foreground" : "editorCodeLens.foreground");
   return {
     range: new vscode.Range(line.range.end, line.range.end),
-    renderOptions: { after: { contentText: marked(file, cost), color } },
+    renderOptions: { after: { contentText: mark(file) + costText(cost), color } },
     hoverMessage: hover(file, cost, line.lineNumber),
   };
 }
@@ -91,8 +90,9 @@ function lenses(active: ActiveProfile, file: SourceFile): vscode.CodeLens[] {
     if (!own.length && !isHot(cost)) return [];
     // A finding's gain is for all its lines, so it stands once.
     const predictions = own.filter(({ whatif, source_lines }) => whatif && source_lines[0] === name).map((finding) =>
-      lens(line, `${finding.title}: ${saving(finding)} to gain`, "explorerDb.showPrediction", finding));
-    return [lens(line, marked(file, cost), "explorerDb.showEvents", file.uri, line), ...predictions];
+      lens(line, `Predicted gain: ${saving(finding)}`, "explorerDb.showPrediction", finding));
+    const share = cost.path_share ? ` (${mark(file)}${quantity(cost.path_share, "fraction")} of the path)` : "";
+    return [lens(line, `Show events${share}`, "explorerDb.showEvents", file.uri, line), ...predictions];
   });
   return [...(file.caution ? [lens(0, `$(warning) ${file.caution}`)] : []), ...links];
 }

@@ -7,11 +7,6 @@ import { NotInstalledError } from "./program";
 
 export { plural, quantity };
 
-const BASES = {
-  replay: "predicted by a replay of the trace",
-  bound: "a bound",
-  estimate: "an estimate",
-};
 const shown = new WeakSet<object>();
 
 /** Such as "about 111.1 us (30.9%)", or "" if no saving is claimed. */
@@ -22,17 +17,18 @@ export function saving({ recoverable_ns, share, precision }: Finding): string {
 }
 
 export function findingText(finding: Finding): string {
-  const basis = finding.basis ? `, ${BASES[finding.basis]}` : "";
+  const basis = finding.basis === "replay" ? ", by a replay of the trace" : "";
   const gain = saving(finding) && `: ${saving(finding)} to gain${basis}`;
   return [`${finding.title}${gain}.`, finding.evidence, finding.advice && `Try: ${finding.advice}`]
     .filter(Boolean).join("\n");
 }
 
-/** Such as "65.11 us · 22.5% of the critical path". A line that is off the path has only its time. */
-export function costText({ time_ns, path_share }: LineCost): string {
-  const time = quantity(time_ns, "ns");
-  if (path_share === null) return `${time} · critical path unknown`;
-  return path_share ? `${time} · ${quantity(path_share, "fraction")} of the critical path` : time;
+/** Such as "22.5% of the critical path (77.57 us) · 65.11 us busy". One off the path is only busy. */
+export function costText({ time_ns, path_ns, path_share }: LineCost): string {
+  const busy = `${quantity(time_ns, "ns")} busy`;
+  if (path_share === null) return `${busy} · critical path unknown`;
+  if (path_share === 0) return busy;
+  return `${quantity(path_share, "fraction")} of the critical path (${quantity(path_ns, "ns")}) · ${busy}`;
 }
 
 /** A notification makes a link, which could run a command, of `[text](target)`. */

@@ -40,6 +40,8 @@ def demo(
 
 
 def _print_tour(context: Context, name: str, fixed: bool) -> None:
+    from explorer_db.api.demo import stored_demo
+
     stdout = context.terminal.stdout
     kernel = (
         "Its kernel is the demo's without the fault: the results of the matmul stay in SBUF."
@@ -58,6 +60,8 @@ def _print_tour(context: Context, name: str, fixed: bool) -> None:
             profile.write_whatif(mend=_PLANTED, output=stdout)
     stdout.write("\nTry next:\n")
     for arguments in (
+        *([] if fixed else [["demo", "--fixed"]]),
+        *([["diff", faulty, name]] if fixed and (faulty := stored_demo(context.workspace)) else []),
         ["view", name],
         ["run", name, "tensors"],
         ["ask", name, "How busy was each compute engine?"],

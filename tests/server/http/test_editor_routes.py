@@ -7,13 +7,12 @@ import pytest
 
 import explorer_db
 from explorer_db.server.http.embedding import Embedding
+from explorer_db.synth.faults import Fault, Tuned
+from explorer_db.synth.raw.capture import write_raw
 from tests.server.http.clients import assert_refused, client_of
-
-pytestmark = pytest.mark.usefixtures("without_summary")
 
 TOKEN = "0123456789abcdef"
 CAPTURED = 1_700_000_000
-# Vector runs lines 1 and 2 in turn, from 0 to 1000. Scalar runs line 3 meanwhile.
 WORK = [("Vector", 1, 0, 250), ("Vector", 2, 250, 750), ("Scalar", 3, 0, 100)]
 CODE = "first()\nsecond()\nbeside()\n"
 
@@ -56,16 +55,26 @@ def annotated(client, profile="t"):
     return file
 
 
-def test_a_line_has_its_time_and_its_share_of_the_critical_path(client, home):
+def test_without_semaphores_a_line_has_its_time_and_an_unknown_share(client, home):
     source = write(home / "src/k.py", CODE, CAPTURED - 60)
     file = annotated(client)
     assert (file["state"], file["local_path"]) == ("unchanged", str(source))
     assert file["text"] == CODE.splitlines()
     assert [(line["number"], line["time_ns"], line["path_share"]) for line in file["lines"]] == [
-        (1, 250, 0.25),
-        (2, 750, 0.75),
-        (3, 100, 0),
+        (1, 250, None),
+        (2, 750, None),
+        (3, 100, None),
     ]
+
+
+def test_the_lines_of_a_kernel_make_up_its_critical_path(client, home):
+    capture = write_raw([Tuned(executions=1, tiles=4, fault=Fault.SPILLED)], home / "raw")
+    name = client.post("/api/captures", json={"path": str(next(capture.glob("*.ntff")))}).json()
+    reply = client.post("/api/annotations", json={"profile": name["name"]}).json()
+    [file] = reply["files"]
+    assert sum(line["path_share"] for line in file["lines"]) == pytest.approx(1, abs=0.01)
+    [spills] = (each for each in reply["findings"] if each["rule"] == "spills")
+    assert spills["source_lines"][0] in (f"{file['path']}:20", f"{file['path']}:22")
 
 
 def test_source_that_changed_since_the_capture_is_marked(client, home):
