@@ -204,6 +204,15 @@ class Registry:
             roots = [*sorted(archives), folder, *roots]
         return roots
 
+    def source_folders(self, name: str) -> list[Path]:
+        """Return the folders that `view` was told of, then the capture's own if it is in one.
+
+        That settles a tie between the copies of a file that are kept with each of two captures.
+        """
+        roots = [root.absolute() for root in self._source_roots if root.is_dir()]
+        own = (Path(each) for each in self.find(name)[0].locations)
+        return roots + [p for p in own if any(map(p.is_relative_to, roots)) and p.is_dir()]
+
     def _external(self, stored: dict[str, Path]) -> dict[str, NamedSource]:
         found = dict(self._given)
         if self._data_path is not None:

@@ -68,7 +68,7 @@ export class Navigation {
     const editor = await vscode.window.showTextDocument(file.uri, { viewColumn: shown?.viewColumn ?? other, preview: false });
     const { start } = file.rangeOf(number);
     editor.selection = new vscode.Selection(start, start);
-    editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+    editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenter);
     if (!file.placeOf(number).isKept) {
       vscode.window.showWarningMessage(plain(`${sourceLine} has changed since the capture.`));
     }

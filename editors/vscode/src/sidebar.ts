@@ -37,7 +37,7 @@ export class ProfileList implements vscode.TreeDataProvider<ProfileInfo>, vscode
     return {
       id: name,
       label: name,
-      description: synthetic ? `${where}, synthetic` : where,
+      description: [where !== name && where, synthetic && "synthetic"].filter(Boolean).join(", "),
       tooltip: problem ?? capture ?? "A stored profile",
       iconPath: new vscode.ThemeIcon(icon),
       contextValue: capture && "capture",

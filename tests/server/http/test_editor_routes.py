@@ -8,6 +8,7 @@ import pytest
 import explorer_db
 from explorer_db.server.http.embedding import Embedding
 from explorer_db.synth.faults import Fault, Tuned
+from explorer_db.synth.kernel_source import write_source
 from explorer_db.synth.raw.capture import write_raw
 from tests.server.http.clients import assert_refused, client_of
 
@@ -68,10 +69,13 @@ def test_without_semaphores_a_line_has_its_time_and_an_unknown_share(client, hom
 
 
 def test_the_lines_of_a_kernel_make_up_its_critical_path(client, home):
-    capture = write_raw([Tuned(executions=1, tiles=4, fault=Fault.SPILLED)], home / "raw")
-    name = client.post("/api/captures", json={"path": str(next(capture.glob("*.ntff")))}).json()
+    capture = write_raw([Tuned(executions=1, tiles=4, fault=Fault.SPILLED)], home / "src/a")
+    for copy in (capture, home / "src/b"):
+        write_source(copy / "code")
+    name = client.post("/api/captures", json={"path": str(capture)}).json()
     reply = client.post("/api/annotations", json={"profile": name["name"]}).json()
     [file] = reply["files"]
+    assert file["local_path"] == str(capture / "code" / file["path"])
     assert sum(line["path_share"] for line in file["lines"]) == pytest.approx(1, abs=0.01)
     [spills] = (each for each in reply["findings"] if each["rule"] == "spills")
     assert spills["source_lines"][0] in (f"{file['path']}:20", f"{file['path']}:22")

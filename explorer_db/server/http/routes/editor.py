@@ -43,10 +43,10 @@ def _close(request: Request) -> Response:
 
 async def _annotations(request: Request) -> Response:
     services, body = services_of(request), await read_body(request, ProfileBody)
-    folders = [root for root in services.settings.source_roots if root.is_dir()]
     acquire = partial(services.pool.acquire, body.profile, where=body.where)
 
     def call() -> Response:
+        folders = services.registry.source_folders(body.profile)
         recorded_by = services.registry.recorded_by(body.profile)
         with acquire(body.trace) as profile, collected_warnings():
             return json_response(annotations(profile, acquire, folders, recorded_by))
