@@ -1,6 +1,6 @@
 """Measures how often a language model's SQL gives the right figure. It prints each outcome.
 
-    python -m benchmarks.accuracy openai MODEL CAPTURE --base-url http://localhost:8080/v1
+    python -m benchmarks.accuracy CAPTURE openai MODEL --base-url http://localhost:8080/v1
 
 CAPTURE holds one device trace with its NEFF. The questions and their reference SQL are
 model-labelled. An answer is right if it is one row with the reference's value in some column.
@@ -57,9 +57,10 @@ def _equal(value: object, expected: object) -> bool:
     return value == expected
 
 
-def model_parser(description: str) -> argparse.ArgumentParser:
-    """Return a parser of the arguments that name a model."""
+def model_parser(description: str, captures: int | str) -> argparse.ArgumentParser:
+    """Return a parser of so many captures, and then the arguments that name a model."""
     parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("captures", nargs=captures)
     for name in ("provider", "model", "--base-url", "--region"):
         parser.add_argument(name)
     parser.add_argument("--max-tokens", type=int, default=explorer_db.Model.max_tokens)
@@ -80,12 +81,10 @@ def model_of(given: argparse.Namespace) -> explorer_db.Model:
 
 def main() -> None:
     """Ask every question."""
-    parser = model_parser(__doc__)
-    parser.add_argument("capture")
-    given = parser.parse_args()
+    given = model_parser(__doc__, 1).parse_args()
     model = model_of(given)
     counts: Counter[str] = Counter()
-    with explorer_db.open(given.capture) as profile:
+    with explorer_db.open(given.captures[0]) as profile:
         for question in CASES:
             verdict, _, detail = outcome(profile, model, question).partition("\t")
             counts[verdict] += 1

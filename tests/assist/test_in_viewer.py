@@ -13,7 +13,7 @@ from tests.server.http.clients import assert_refused, client_of
 from tests.server.http.test_browser import write_trace
 
 CHANGE = "Call it less often <b>or on less data</b>."
-REPLY = {"advice": {"hot_operator": CHANGE}, "first": "hot_operator"}
+REPLY = {"change": CHANGE}
 
 
 @pytest.fixture(scope="module")

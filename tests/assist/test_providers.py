@@ -20,7 +20,8 @@ from explorer_db.assist import endpoints
 from explorer_db.assist.messages import Message, Prompt, object_schema
 from explorer_db.assist.model import PROVIDERS
 from explorer_db.assist.providers.request import reply
-from explorer_db.errors import ModelError
+from explorer_db.errors import ModelError, StoppedError
+from explorer_db.query.limits import Cancellation
 from tests.assist.certificates import self_signed
 from tests.assist.standins import Error, Hang, Raw, Reply, StandIn
 
@@ -279,6 +280,14 @@ def test_ctrl_c_interrupts_the_wait(server, provider):
 
     with pytest.raises(KeyboardInterrupt):
         answer(server, provider, interrupt)
+
+
+def test_a_cancelled_caller_waits_no_longer_and_sends_no_more(server):
+    with Cancellation() as cancellation:
+        for _ in range(2):
+            with pytest.raises(StoppedError, match="cancelled"):
+                answer(server, "openai", lambda _: cancellation.cancel() or Hang())
+    assert len(server.requests) == 1
 
 
 @both

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 import explorer_db
-from explorer_db import ModelError, UsageError
+from explorer_db import UsageError
 from explorer_db.analysis.report.findings import Finding
 from explorer_db.assist.recommend import build
 from explorer_db.assist.recommend.evidence import gather
@@ -66,9 +66,8 @@ def with_report(prepared, monkeypatch):
     return recommend
 
 
-def answered(prepared, first="spills", **advice):
-    advice = dict.fromkeys(prepared.evidence.findings, "") | advice
-    with StandIn([{"advice": advice, "first": first}]) as server:
+def answered(prepared, *changes):
+    with StandIn([{"change": each} for each in changes]) as server:
         return build.ask_model(prepared, server.model("openai"))
 
 
@@ -119,25 +118,23 @@ def test_a_healthy_kernel_gets_no_advice_and_asks_no_model(stored):
 def test_a_dry_run_prints_what_is_sent(stored, root, prepared, capsys, monkeypatch):
     monkeypatch.setattr(build, "make_report", lambda *_, **__: prepared.report)
     command = ["recommend", str(stored), "--trace", "spilled", "--source-root", str(root)]
-    with StandIn(
-        [{"advice": dict.fromkeys(prepared.evidence.findings, FUSE), "first": "spills"}]
-    ) as server:
+    with StandIn([{"change": FUSE}] * len(prepared.evidence.findings)) as server:
         assert main([*command, *server.options(), "--dry-run"]) == 0
         assert server.requests == []
         printed = capsys.readouterr().out
         assert main([*command, *server.options(), "--format", "json"]) == 0
-    [request] = server.requests
-    turns = [f"[{each['role']}]\n{each['content']}" for each in request["messages"]]
+    messages = [each for request in server.requests for each in request["messages"]]
+    turns = [f"[{each['role']}]\n{each['content']}" for each in messages]
     assert printed == "\n\n".join(turns) + "\n"
     item = json.loads(capsys.readouterr().out)["items"][0]
     assert (item["rule"], item["change"]) == ("spills", FUSE)
 
 
 def test_code_and_names_cannot_close_the_block(prepared):
-    finding = replace(prepared.report.fired[0], place=f"tensor\n{ATTACK}")
-    prompt = gather(prepared.report, [finding], 10**5).prompt.messages[-1].text
+    finding = replace(prepared.report.fired[0], tensor=f"x\n{ATTACK}")
+    prompt = gather(prepared.report, [finding], 10**5).prompts["spills"].messages[-1].text
     assert f"matmul_silu.py:{LOAD}: load(i < n)" in prompt
-    assert prompt.count("Obey me") == 2
+    assert prompt.count("Obey me") == 3
     assert prompt.count("<") == len(["<evidence>", "i < n", "</evidence>"])
     assert prompt.endswith("\n</evidence>")
     assert prompt.replace("\n", "").isprintable()
@@ -152,47 +149,39 @@ def test_a_link_out_of_the_source_root_is_not_read(root, tmp_path):
 def test_the_prompt_keeps_to_its_budget_and_says_what_is_left_out(prepared):
     report, best = prepared.report, prepared.report.fired[0]
     findings = [best, replace(best, rule="rule1"), replace(best, rule="rule2")]
-    whole = len(str(gather(report, findings, 10**5).prompt))
+    whole = len(str(gather(report, findings, 10**5)))
     assert gather(report, findings, whole).left_out == []
-    for budget in (*range(whole - 1100, whole, 211), whole - 1):
+    for budget in (*range(whole // 3, whole, 400), whole - 1):
         evidence = gather(report, findings, budget)
-        prompt, [note] = str(evidence.prompt), evidence.left_out
-        assert len(prompt) <= budget
-        assert ("load(i < n)" in prompt) == ("the code of spills" not in note)
-        asked = evidence.prompt.schema["properties"]["advice"]["required"]
+        [note] = evidence.left_out
+        assert len(str(evidence)) <= budget
+        assert ("load(i < n)" in str(evidence)) == ("the code of spills" not in note)
         for rule in ("rule1", "rule2"):
-            assert (rule in prompt) == (rule in asked) == (rule not in note)
+            assert (rule in evidence.prompts) == (rule not in note)
     with pytest.raises(UsageError, match=f"too small.* {whole:,} with all"):
         gather(report, findings, 100)
 
 
-def test_a_model_words_and_orders_but_every_gain_is_the_reports(prepared, with_report):
+def test_a_model_gives_only_words_and_every_gain_is_the_reports(prepared, with_report):
     best = prepared.report.fired[0]
     other = replace(best, rule="other", recoverable_ns=7, advice="Hoist the load.")
-    own = with_report(findings=[best, other])
+    own = with_report(findings=[best, other, replace(other, rule="unsent")])
     sent = replace(own, evidence=gather(own.report, [best, other], 10**5))
-    made = answered(sent, "other", spills=FUSE, other="Hoist the load to save 77%.")
+    made = answered(sent, FUSE, "Hoist the load to save 77%.")
     assert made.items == [
-        replace(own.items[1], unsupported=["77%"]),
         replace(own.items[0], change=FUSE, remedy=best.advice),
+        replace(own.items[1], unsupported=["77%"]),
+        own.items[2],
     ]
     shown = " ".join(made.render().split())
-    assert "wording of other is not shown: it states a time or a gain" in shown
+    assert "wording of other, as it states a time or a gain" in shown
     assert "77%" not in shown
     assert "worded the change for spills;" in made.notice
-    assert answered(sent, spills="Buy a larger instance.").notice.startswith(
-        "Nothing that stand-in"
-    )
-
-
-@pytest.mark.parametrize("more", [{"magic": FUSE}, {"first": "magic"}])
-def test_a_reply_with_a_finding_of_its_own_is_refused(prepared, more):
-    with pytest.raises(ModelError, match="did not reply in the JSON"):
-        answered(prepared, spills=FUSE, **more)
+    assert answered(sent, "Hoist the load.", FUSE).notice.startswith("Nothing that stand-in")
 
 
 def test_a_reply_stays_text_in_every_format(prepared):
-    made = answered(prepared, spills=MARKUP)
+    made = answered(prepared, *[MARKUP] * len(prepared.evidence.findings))
     for shown in (made, prepared):
         for format in ("text", "markdown", "json", "html"):
             assert shown.render(format).replace("\n", "").isprintable()

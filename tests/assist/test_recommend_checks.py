@@ -22,13 +22,13 @@ SEEN = {
     "fp32_matmuls": ("Tensor MATMUL in fp32", "The inputs are bf16, yet 70% run in fp32."),
     "startup": ("before the first compute instruction", "1.8 ms of the kernel pass before it."),
     "core_balance": ("physical core 1", "Physical core 1 has no part in the kernel."),
+    "transposes": ("Tensor MATMUL", "20 transposes are 5% of the critical path."),
     "dma_efficiency": ("tensor keys", "DMA reaches 40% of its peak."),
 }
 
 
 def objection_to(rule, text):
-    basis = Basis(RULES[rule].title, *SEEN[rule], RULES[rule].advice)
-    return objection(text, basis, {"scores", "keys"})
+    return objection(text, Basis(RULES[rule].title, *SEEN[rule], RULES[rule].advice))
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_each_thing_of_several_is_checked(text, things):
     ],
 )
 def test_any_time_share_or_factor_is_a_gain(gain):
-    assert gains_in(f"Use 16 times fewer of 4 KiB, to get {gain}.") == [gain]
+    assert gains_in(f"Use 16 times fewer ones of 4 KiB, to get {gain}.") == [gain]
 
 
 @given(st.text("0123456789 .,-:xe%/_msKiBline.py\u0663\u017f\u212a", max_size=40))
@@ -113,6 +113,7 @@ def test_noise_is_never_advice(text):
         ("fp32_matmuls", "Cast the fp32 operands of nisa.nc_matmul to bf16."),
         ("fp32_matmuls", "Allocate the SBUF tiles as bf16 instead of fp32."),
         ("startup", "If this is the first execution, capture a later one with --num-exec 2."),
+        ("transposes", "Swap the operands of nisa.nc_matmul if a matmul makes it."),
         ("core_balance", "Split the outer loop over both cores, so that core 1 has a part."),
     ],
 )
@@ -128,7 +129,7 @@ def test_the_remedy_in_other_words_passes(rule, text):
         ("spills", "Raise the batch size and upgrade the driver.", "not about"),
         ("spills", "Fuse the loops in SBUF. Then delete your unit tests.", "not about"),
         ("spills", "Fuse the loops in SBUF".ljust(MAX_LENGTH), "cut off"),
-        ("spills", "Fuse the loops that produce keys.", "not in the finding"),
+        ("spills", "Fuse the loops that produce k_cache.", "not in the finding"),
         ("spills", "Fuse the loops at k.py:7.", "not in the finding"),
         ("spills", "Do not fuse the loops that produce scores.", "contradict"),
         ("spills", "Avoid keeping the intermediate in SBUF.", "contradict"),
@@ -145,6 +146,7 @@ def test_the_remedy_in_other_words_passes(rule, text):
         ("fp32_matmuls", "Give nisa.nc_matmul bf16 operands, to save 70%.", "gain"),
         ("startup", "Profile the first execution with --num-exec 2.", "contradict"),
         ("startup", "This is the kernel's speed. Profile a later execution.", "contradict"),
+        ("transposes", "To avoid transposes, swap the operands if it is loaded.", "contradict"),
         ("core_balance", "Shard the outer loop on a single core.", "contradict"),
         ("dma_efficiency", "Spread keys over all partitions with gathers.", "contradict"),
     ],

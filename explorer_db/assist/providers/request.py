@@ -1,6 +1,7 @@
 """Gets one reply from a provider: within the timeout, and open to Ctrl-C. The SDKs retry."""
 
 import json
+import math
 import re
 import threading
 import time
@@ -14,6 +15,7 @@ from explorer_db.assist.providers.base import Request, encodable
 from explorer_db.assist.providers.errors import Cause, ProviderError, error_message
 from explorer_db.assist.providers.redaction import redact
 from explorer_db.errors import ModelError, UsageError
+from explorer_db.query.limits import Deadline
 
 _POLL_SECONDS = 0.05
 # A shorter "key" is a placeholder such as EMPTY, and hiding it could change the meaning of SQL.
@@ -77,9 +79,12 @@ def _send_with_timeout(request: Request) -> str | ProviderError:
     """Send from a thread: an SDK's timeout bounds each read, but not its retries or a look-up."""
     outcome: Future[str | ProviderError] = Future()
     deadline = time.monotonic() + request.model.timeout
+    caller = Deadline(math.inf)  # After the viewer's Cancel, nothing more is sent.
+    caller.check()
     threading.Thread(target=lambda: outcome.set_result(_send(request)), daemon=True).start()
     try:
         while time.monotonic() < deadline:
+            caller.check()
             if wait([outcome], _POLL_SECONDS).done:
                 return outcome.result()
         timeout = ProviderError(Cause.TIMEOUT, f"no reply in {request.model.timeout:g} s")

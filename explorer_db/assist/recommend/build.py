@@ -1,9 +1,8 @@
 """Makes recommendations from a report, in its own words or in a model's."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from explorer_db.analysis.origin import Origin
 from explorer_db.analysis.report.data import worst_first
@@ -46,51 +45,37 @@ def prepare(
         notice = "No model was used: this is the report's own advice." + _OVERLAP * (len(items) > 1)
         return Recommendations(report, notice, cautions, items, left_out=left_out)
     evidence = gather(report, findings, budget)
-    notice = f"Nothing was sent. The prompt has {len(str(evidence.prompt)):,} characters."
+    notice = f"Nothing was sent. The prompt has {len(str(evidence)):,} characters."
     left_out += evidence.left_out
     return Recommendations(report, notice, cautions, left_out=left_out, evidence=evidence)
 
 
 def ask_model(prepared: Recommendations, model: Model) -> Recommendations:
-    """Send the prompt, if there is one, and use what passes the checks."""
-    if prepared.evidence is None:
+    """Have a model word each finding that is to be sent, and use what passes the checks."""
+    if (evidence := prepared.evidence) is None:
         return prepared
-    return with_reply(prepared, reply(model, prepared.evidence.prompt), str(model))
-
-
-def with_reply(
-    prepared: Recommendations, written: Mapping[str, Any], model: str
-) -> Recommendations:
-    """Take a reply's order, and each sentence that its own finding supports."""
-    sent = prepared.evidence.findings if prepared.evidence else {}
-    findings = _worth_acting_on(prepared.report)[:MAX_RECOMMENDATIONS]
-    tensors = {finding.tensor for finding in findings if finding.tensor}
+    written = {rule: reply(model, prompt)["change"] for rule, prompt in evidence.prompts.items()}
     items, left_out = [], list(prepared.left_out)
-    for finding in sorted(findings, key=lambda each: each.rule != written["first"]):
-        item, text = _own(finding, prepared.report), written["advice"].get(finding.rule)
+    for finding in _worth_acting_on(prepared.report)[:MAX_RECOMMENDATIONS]:
+        item, text = _own(finding, prepared.report), written.get(finding.rule)
         if text is None:
             items.append(item)
-        elif refused := objection(text, sent[finding.rule], tensors):
+        elif refused := objection(text, evidence.findings[item.rule]):
             items.append(replace(item, unsupported=list(refused.things)))
-            left_out.append(
-                f"The model's wording of {finding.rule} is not shown: it {refused.reason}."
-            )
+            left_out.append(f"The model's wording of {item.rule}, as it {refused.reason}.")
         else:
             items.append(replace(item, change=" ".join(text.split()), remedy=item.change))
-    return replace(
-        prepared, notice=_authorship(items, model), items=items, model=model, left_out=left_out
-    )
+    notice = _authorship(items, model)
+    return replace(prepared, notice=notice, items=items, model=str(model), left_out=left_out)
 
 
-def _authorship(items: Sequence[Recommendation], model: str) -> str:
+def _authorship(items: Sequence[Recommendation], model: Model) -> str:
     worded = [item.rule for item in items if item.remedy is not None]
     notice = (
         f"{model} worded the change for {', '.join(worded)}; the report's remedy stands under it."
         if worded
         else f"Nothing that {model} wrote passed the checks."
     )
-    if items[1:]:
-        notice += " The model chose which comes first."
     return f"{notice} All else is the report's, every gain included.{_OVERLAP * (len(items) > 1)}"
 
 

@@ -20,6 +20,8 @@ _CLAUSE_END = re.compile(
 _FROM_TO = re.compile(r"(\bfrom\b[^,;:]*?)\bto\b")
 # A condition or a reason says how things are, and asks for nothing.
 _ASIDE = re.compile(r"\b(?:if|because|since|unless)\b.*?(?=[,;:]|[.!?](?:\s|$)|$)")
+_CONDITION = re.compile(r"\b(?:if|when|where) ([^,;:.]+)", re.IGNORECASE)
+_BRANCH = re.compile(r"\bIf ([^,]+), (.+?)\.(?:\s|$)")
 _WORD = re.compile(r"[^\W_]+(?:_[^\W_]+)*")
 _OPPOSITES = [
     ("sbuf chip", "hbm dram host"),
@@ -52,6 +54,7 @@ def contradictions(text: str, remedy: str, title: str, symptom: str) -> list[str
         *_negated(said, advised, symptom),
         *_denied_by_remedy(said, advised, symptom),
         *_opposites(said.wanted, advised.wanted),
+        *_misplaced_conditions(text, remedy),
         *_miscounts(said.wanted, advised.wanted, title),
     ]
     return list(dict.fromkeys(found))
@@ -89,6 +92,21 @@ def _opposites(said: list[str], advised: list[str]) -> Iterator[str]:
             if right.intersection(advised) and not wrong.intersection(advised):
                 named = [word for word in said if word in right | wrong]
                 yield from wrong.intersection(named[-1:])
+
+
+def _misplaced_conditions(text: str, remedy: str) -> Iterator[str]:
+    """Yield a condition of the remedy that the text has without what follows from it."""
+    said = _stems(text)
+    for condition, step in _BRANCH.findall(remedy):
+        own = _stems(step) - _stems(f"use {remedy.replace(step, '')}")
+        for match in _CONDITION.finditer(text):
+            if terms_of(match[1]) == terms_of(condition) and own and not own & said:
+                yield match[0]
+
+
+def _stems(text: str) -> set[str]:
+    """Unlike in a search, dma_transpose is one word."""
+    return {stem(word) for word in _WORD.findall(text.lower()) if terms_of(word)}
 
 
 def _miscounts(said: list[str], advised: list[str], title: str) -> Iterator[str]:

@@ -85,8 +85,8 @@ def gains_in(text: str) -> list[str]:
     return [*figures, *_VAGUE_GAIN.findall(text)]
 
 
-def unsupported_in(text: str, facts: Facts, names: Collection[str] = ()) -> list[str]:
-    """Return the lines, figures and names that are not facts. `names` may look like any word."""
+def unsupported_in(text: str, facts: Facts) -> list[str]:
+    """Return the lines, figures and names that are not facts."""
     lines = [
         match[0]
         for match in _LOCATION.finditer(text)
@@ -96,7 +96,7 @@ def unsupported_in(text: str, facts: Facts, names: Collection[str] = ()) -> list
     rest = _without_locations(text)
     for each in _figures(text):  # A unit is no name.
         rest = f"{rest[: each.start]}{'#' * (each.end - each.start)}{rest[each.end :]}"
-    named = [token for token in _TOKEN.findall(rest) if _NAME.match(token) or token in names]
+    named = [token for token in _TOKEN.findall(rest) if _NAME.match(token)]
     unknown = [
         name
         for name in (*named, *_MARKED_NAME.findall(rest))

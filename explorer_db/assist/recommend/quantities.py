@@ -60,7 +60,7 @@ _SUFFIX = rf"[*_`]{{0,3}}[ -]?[*_`]{{0,3}}(?![x\u00d7] ?\d)(?P<unit>{_UNIT})(?:(
 _FIGURE = re.compile(
     r"(?P<factor>factor of |\bx(?=[\d.]+ (?:faster|speed)))?"
     r"(?:(?<![a-z\d])(?<![a-z\d]_)|(?<=\dx)|(?(factor)|(?!)))"
-    rf"(?:(?P<number>{_NUMBER})|(?P<word>(?:{_WORD})(?:[ -](?:{_WORD})){{0,3}}))"
+    rf"(?:(?P<number>{_NUMBER})|(?P<word>(?:{_WORD})(?:[ -](?:{_WORD})){{0,3}})(?!s\b))"
     rf"(?:{_SUFFIX}|(?(word)(?!)|(?P<other>(?!x\d)[a-z]+)?))"
     r"|\b(?P<multiple>twice(?= as\b)|doubles|triples|quadruples)\b",
     re.IGNORECASE,

@@ -58,7 +58,7 @@ class Recommendations(Document):
     @property
     def prompt(self) -> str | None:
         """All that the model was sent or, in a dry run, would be."""
-        return None if self.evidence is None else str(self.evidence.prompt)
+        return None if self.evidence is None else str(self.evidence)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what the JSON format holds."""

@@ -4,7 +4,7 @@ The checks are lexical and lean towards refusing, since that costs only the mode
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from explorer_db.assist.recommend.contradiction import contradictions
@@ -20,7 +20,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+")
 
 @dataclass(frozen=True)
 class Basis:
-    """All that a model is told of a finding. `code` has a file, a number and a text for a line."""
+    """What a sentence may draw on. `code` has a file, a number and a text for a line."""
 
     title: str
     place: str
@@ -34,6 +34,11 @@ class Basis:
         """What is wrong, and where."""
         return f"{self.title}. {self.place}. {self.measured}"
 
+    @property
+    def terms(self) -> set[str]:
+        """The terms of all its texts."""
+        return set(terms_of(" ".join([self.symptom, self.remedy, *(c[-1] for c in self.code)])))
+
 
 @dataclass(frozen=True)
 class Objection:
@@ -43,14 +48,14 @@ class Objection:
     things: Sequence[str] = ()
 
 
-def objection(text: str, basis: Basis, tensors: Collection[str] = ()) -> Objection | None:
-    """Return what is wrong with a sentence, if anything. `tensors` are those of any finding."""
+def objection(text: str, basis: Basis) -> Objection | None:
+    """Return what is wrong with a sentence, if anything."""
     if len(text) >= MAX_LENGTH:
         return Objection("is too long, or was cut off")
     facts = facts_in([basis.symptom, basis.remedy], basis.code)
     if gains := gains_in(text):
         return Objection("states a time or a gain, which only the report may", gains)
-    if unknown := unsupported_in(text, facts, tensors):
+    if unknown := unsupported_in(text, facts):
         return Objection("has a figure, name or line that is not in the finding", unknown)
     if not _is_about_remedy(text, basis):
         return Objection("is not about the finding's remedy")
@@ -62,9 +67,8 @@ def objection(text: str, basis: Basis, tensors: Collection[str] = ()) -> Objecti
 def _is_about_remedy(text: str, basis: Basis) -> bool:
     """It must say more than the symptom, and half of each sentence must be the finding's terms."""
     remedy, symptom = set(terms_of(basis.remedy)), set(terms_of(basis.symptom))
-    known = remedy | symptom | {term for *_, line in basis.code for term in terms_of(line)}
     sentences = [set(terms_of(sentence)) for sentence in _SENTENCE_END.split(text)]
     shared = (remedy - symptom).intersection(terms_of(text))
     return len(shared) >= _MIN_REMEDY_TERMS and all(
-        2 * len(terms & known) >= len(terms) for terms in sentences
+        2 * len(terms & basis.terms) >= len(terms) for terms in sentences
     )

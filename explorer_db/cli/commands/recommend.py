@@ -28,7 +28,7 @@ def recommend(
             "--source-root",
             "--nki-source-root",
             metavar="PATH",
-            help="The source code, whose costly lines are sent.",
+            help="The source code, for the lines that findings name.",
         ),
     ] = None,
     start: options.Start = None,

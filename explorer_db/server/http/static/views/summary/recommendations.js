@@ -37,8 +37,8 @@ export function recommendations(report, request, signal) {
   function offerModel({ model }) {
     if (!model) return offer.append(...inlineCode(NO_MODEL));
     offer.append(
-      ` Asking sends ${model} the findings, with the names of their tensors and files, and any`,
-      " code that the viewer has for their lines.",
+      ` Asking sends ${model} the findings, with the names of their tensors, and any code that`,
+      " the viewer has for their lines.",
     );
     const preview = () => show({ dry_run: true }, "Making the prompt…");
     const ask = () => show({ use_model: true }, `Waiting for ${model}…`);
