@@ -8,7 +8,7 @@ from explorer_db.render.blocks import Block, Heading, Listing, ListingRow, Parag
 
 _NAMES = ("time", "share", "engine", "HBM", "line")
 _ABOUT = (
-    "Engine time by line, from the query source_lines. Shares are of all engines' time together. "
+    "Engine time by line, from the query source_lines. It is summed over engines and cores. "
     "A line that starts a DMA has the transfer's bytes, but only the time of starting it."
 )
 _NO_SOURCE_LINES = (

@@ -50,7 +50,9 @@ def stand_ins(tmp_path_factory):
     shutil.copy(next(raw.glob("*.ntff")), files / "profile.ntff")
     shutil.copy(next(raw.glob("*.neff")), files / "model.neff")
     write_source(files / "src")
-    (files / "output").symlink_to("profile_output")
+    for name in ("output", "before"):
+        (files / name).symlink_to("profile_output")
+    (files / "after").symlink_to(fused)
     write_device_json(Workload(tiles=1), files / "ntff.json")
     memory = {"period": 5.0, "memory_used_bytes": 1, "memory_total_bytes": 2, "error": ""}
     report = {"neuron_runtime_data": [], "system_data": {"memory_info": memory}}

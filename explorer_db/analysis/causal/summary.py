@@ -87,8 +87,8 @@ def summarise(kernel: Kernel, thresholds: Mapping[str, Thresholds]) -> Diagnosis
 
 
 def runtime_share(kernel_ns: int, total_ns: int) -> str:
-    """Say how much of the time is not the kernel's, if any."""
-    if kernel_ns >= total_ns:
+    """Say how much of the time is not the kernel's, unless that is next to none."""
+    if kernel_ns >= total_ns or duration(kernel_ns) == duration(total_ns):
         return ""
     return (
         f"The kernel takes {duration(kernel_ns)} of {duration(total_ns)}; the runtime's "

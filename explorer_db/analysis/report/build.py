@@ -120,7 +120,7 @@ def _verdict(
         if together and together.trace == best.trace:
             count = ("two", "three")[len(together.rules) > 2]
             first = [each.rule for each in fired if each.trace == best.trace]
-            which = f"The first {count} replayed together"
+            which = f"The first {count} findings replayed together"
             if set(first[: len(together.rules)]) != set(together.rules):
                 which = f"Of the findings that can be replayed, the first {count} together"
             last += (

@@ -285,8 +285,9 @@ def _scaled_to_run(finding: Finding, repeats: Row | None) -> Finding:
     if repeats is None or not finding.recoverable_ns or repeats["executions"] <= repeats["traced"]:
         return finding
     note = (
-        f"That is {format_value(finding.recoverable_ns, 'ns')} in the "
-        f"{counted(repeats['traced'], 'execution')} traced; the run has {repeats['executions']:,}."
+        f"That gains {format_value(finding.recoverable_ns, 'ns')} in the "
+        f"{counted(repeats['traced'], 'execution')} traced; the saving counts all "
+        f"{repeats['executions']:,} of the run."
     )
     return replace(
         finding,

@@ -52,8 +52,9 @@ def spills(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
     if kernel.saving_ns(fusion) - removed_ns < _FUSION_SHARE * kernel.length_ns:
         return removal
     evidence = (
-        f"{removal.evidence} Removing only the transfers gains {duration(removed_ns)}, as one "
-        "loop stores all of it before another loads it. The saving is for fusing those loops."
+        f"{removal.evidence} One loop stores all of it before another loads it, so removing only "
+        f"the transfers gains {duration(removed_ns)}. The saving is for fusing the loops, whose "
+        "work then overlaps."
     )
     return replace(removal, evidence=evidence, change=fusion, options=())
 
@@ -159,7 +160,8 @@ def _removal(kernel: Kernel, chosen: Flags, evidence: str, row: dict[str, float]
     is_whole = len(names) <= _MAX_OPTIONS and (steps.tensor.among(names) == work).all()
     options = [word for name in names for word in ("--remove", f"tensor={name}")]
     return Cause(
-        f"{evidence} That is {on_path(kernel, work)}.{others(names, 'tensor')}",
+        f"{evidence} With the instructions that start them, that is {on_path(kernel, work)}."
+        f"{others(names, 'tensor')}",
         kernel.remove(work),
         row | tensor_place(kernel, own) | {"pattern": access_pattern(steps, loads)},
         tuple(options) if is_whole else (),

@@ -15,7 +15,7 @@ export function otherRules(report) {
   const rest = [...byRule.values()].filter((all) => !all.some(isMajor)).map(([first]) => first);
   const applied = rest.filter((finding) => finding.trace !== null);
   const small = report.findings.some(isMajor) ? "Worth under 1% beyond these" : "Worth under 1%";
-  const groups = [["fired", small], ["passed", "Passed: not found"], ["unknown", "Unknown"]].map(
+  const groups = [["fired", small], ["passed", "Passed: absent, or under its threshold"], ["unknown", "Unknown"]].map(
     ([status, title]) => {
       const members = applied.filter((finding) => finding.status === status);
       return members.length > 0 && [el("h3", {}, title), members.map((m) => rule(m, report))];
