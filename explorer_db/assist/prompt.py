@@ -11,8 +11,8 @@ from explorer_db.assist.term_index import Index
 from explorer_db.definitions.queryfile import ResultColumn, SavedQuery
 from explorer_db.definitions.tables import Column, Table, all_tables
 
-MAX_SQL_LENGTH = 2_000
-"""A reply's SQL must be shorter. It is the longest string that llama.cpp can bound."""
+MAX_SQL_LENGTH = 1_900
+"""A reply's SQL must be shorter. At 2,000, llama.cpp cannot compile the schema, and drops it."""
 
 _SCHEMA = object_schema(
     {"sql": {"anyOf": [{"type": "string", "maxLength": MAX_SQL_LENGTH}, {"type": "null"}]}}

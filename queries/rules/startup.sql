@@ -15,8 +15,8 @@
 --     begins to compute. The work itself takes {rest_ns}.]
 -- @evidence {lead_in_ns} pass before the first compute instruction, and nothing runs for
 --     {recoverable_ns} of that.
--- @advice This is not the kernel's speed. If the trace is of a first execution, profile a later one
---     (capture with --num-exec 2 --profile-nth-exec 2). If not, give each execution more work.
+-- @advice This is not the kernel's speed. If the trace is of a first execution, profile a later
+--     execution (capture with --num-exec 2 --profile-nth-exec 2). If not, give each execution more work.
 -- @effort Low: another capture, or a larger batch.
 -- @trade_off Profiling a later execution corrects the measurement and makes nothing faster. More work in each
 --     execution delays its result.

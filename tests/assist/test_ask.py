@@ -83,7 +83,7 @@ def test_sql_that_ends_at_the_schemas_bound_was_cut_and_is_not_run(profile):
     cut = "SELECT active_ns FROM saved.engines".ljust(MAX_SQL_LENGTH)
     with writing(cut, RIGHT) as server:
         assert profile.ask(QUESTION, server.model("openai")).sql == RIGHT
-    assert "must be under 2,000 characters" in str(server.requests[1])
+    assert "must be under 1,900 characters" in str(server.requests[1])
 
 
 def test_a_model_must_be_a_model(profile):

@@ -22,6 +22,9 @@ _FROM_TO = re.compile(r"(\bfrom\b[^,;:]*?)\bto\b")
 _ASIDE = re.compile(r"\b(?:if|because|since|unless)\b.*?(?=[,;:]|[.!?](?:\s|$)|$)")
 _CONDITION = re.compile(r"\b(?:if|when|where) ([^,;:.]+)", re.IGNORECASE)
 _BRANCH = re.compile(r"\bIf ([^,]+), (.+?)\.(?:\s|$)")
+_FLAG = re.compile(r"--\w[\w-]*")
+_SCOPE = re.compile(r"\b((?:Outside|Inside|In|On) [^,.]+), ([^.]+)")
+_COMPARATIVES = {"later", "earlier", "smaller", "larger", "narrower", "wider"}
 _WORD = re.compile(r"[^\W_]+(?:_[^\W_]+)*")
 _OPPOSITES = [
     ("sbuf chip", "hbm dram host"),
@@ -55,6 +58,8 @@ def contradictions(text: str, remedy: str, title: str, symptom: str) -> list[str
         *_denied_by_remedy(said, advised, symptom),
         *_opposites(said.wanted, advised.wanted),
         *_misplaced_conditions(text, remedy),
+        *_miscompared(said.wanted, advised.wanted),
+        *_missing_flags(text, remedy),
         *_miscounts(said.wanted, advised.wanted, title),
     ]
     return list(dict.fromkeys(found))
@@ -107,6 +112,25 @@ def _misplaced_conditions(text: str, remedy: str) -> Iterator[str]:
 def _stems(text: str) -> set[str]:
     """Unlike in a search, dma_transpose is one word."""
     return {stem(word) for word in _WORD.findall(text.lower()) if terms_of(word)}
+
+
+def _miscompared(said: list[str], advised: list[str]) -> Iterator[str]:
+    """Yield a comparative that the remedy says of something else: "a later kernel"."""
+    for word, noun in pairwise(said):
+        nouns = {stem(after) for each, after in pairwise(advised) if each == word}
+        if word in _COMPARATIVES and nouns and terms_of(noun) and stem(noun) not in nouns:
+            yield f"{word} {noun}"
+
+
+def _missing_flags(text: str, remedy: str) -> Iterator[str]:
+    """Yield a flag that is given without the others of its command, or without its scope."""
+    given = set(_FLAG.findall(text))
+    for clause in _CLAUSE_END.split(remedy):
+        if not (flags := set(_FLAG.findall(clause))) <= given:
+            yield from sorted(flags & given)
+    for scope, step in _SCOPE.findall(remedy):
+        if scope.lower() not in text.lower():
+            yield from sorted(given.intersection(_FLAG.findall(step)))
 
 
 def _miscounts(said: list[str], advised: list[str], title: str) -> Iterator[str]:
