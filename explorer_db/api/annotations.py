@@ -1,19 +1,20 @@
 """A profile's findings and the cost of its source lines, for an editor to put beside the code."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from explorer_db.analysis.report.data import worst_first
 from explorer_db.analysis.report.findings import Finding
-from explorer_db.analysis.report.source_files import RECORDED_FUNCTIONS, verify_source
+from explorer_db.analysis.report.source_files import RECORDED_FUNCTIONS, SourceFile, verify_source
 from explorer_db.analysis.report.source_lines import split_location
 from explorer_db.analysis.results import Row
 from explorer_db.api.prediction import whatif_page
 from explorer_db.api.profile import Profile
-from explorer_db.api.source_code import MAX_LINES, find_in_roots, records
+from explorer_db.api.source_code import MAX_LINES, find_in_folders, records
 from explorer_db.errors import ExplorerError, UsageError
 from explorer_db.readers.companions import capture_files
 
@@ -30,11 +31,13 @@ def annotations(
     profile: Profile,
     narrowed: Callable[[str], AbstractContextManager[Profile]],
     folders: Sequence[Path],
+    own: Sequence[Path],
     recorded_by: float,
 ) -> dict[str, Any]:
     """Return the verdict, the findings, and each source file with its lines and its state.
 
-    `narrowed` opens one trace of the profile. `recorded_by` is a Unix time at which it existed.
+    `narrowed` opens one trace of the profile, `own` are the capture's folders, and `recorded_by` is
+    a Unix time at which it existed.
     """
     report = profile.report(charts=False)
     traces = [each["name"] for each in worst_first(report.traces, report.findings)]
@@ -47,7 +50,7 @@ def annotations(
         "verdict": report.verdict,
         "cautions": list(report.cautions),
         "findings": [_finding(each) for each in report.fired],
-        "files": list(_located(profile, files, folders, recorded_by)),
+        "files": list(_located(profile, files, find_in_folders(files, folders, own), recorded_by)),
     }
 
 
@@ -101,24 +104,26 @@ def _all_rows(profile: Profile, query: str, **params: object) -> list[Row]:
 def _located(
     profile: Profile,
     files: dict[str, dict[int, dict[str, Any]]],
-    folders: Sequence[Path],
+    found: Mapping[str, SourceFile],
     recorded_by: float,
 ) -> Iterator[dict[str, Any]]:
     frames = records(profile.page_sql(RECORDED_FUNCTIONS, limit=MAX_LINES))
     origins = dict(profile.page_sql("SELECT name, path FROM Trace", limit=MAX_LINES).rows)
-    for path, (root, file) in find_in_roots(files, folders).items():
+    for path, file in found.items():
         lines = files[path]
         entry = {"path": path, "lines": [lines[number] for number in sorted(lines)]}
-        if root is None or file.name is None:
+        if file.name is None:
             yield entry | _state("missing", file.problem)
             continue
-        local, ran = (root / file.name).absolute(), {line["trace"] for line in lines.values()}
+        local, ran = Path(file.name), {line["trace"] for line in lines.values()}
         own = [row for row in frames if row["file_path"] == path and row["trace"] in ran]
-        captured = min(recorded_by, *(_captured_by(origins[trace]) for trace in ran))
-        if problem := verify_source(file, lines, own).problem:
+        saved = local.stat().st_mtime - _SLACK_SECONDS
+        older = {trace for trace in ran if min(recorded_by, _captured_by(origins[trace])) < saved}
+        if problem := verify_source(replace(file, name=local.name), lines, own).problem:
             yield entry | _state("different", problem, local)
-        elif local.stat().st_mtime > captured + _SLACK_SECONDS:
-            yield entry | _state("newer", "it was saved after the capture", local, file.lines)
+        elif older:
+            what = "the capture" if saved > recorded_by else f"the trace {min(older)}"
+            yield entry | _state("newer", f"it was saved after {what}", local, file.lines)
         else:
             yield entry | _state("unchanged", None, local, file.lines)
 

@@ -107,8 +107,10 @@ class Registry:
 
     def add(self, location: str) -> str:
         """Offer the capture at a path too, without loading it, and return its name."""
-        if not (path := Path(location)).is_absolute() or not os.path.exists(path):  # noqa: PTH110
+        if not (path := Path(location)).is_absolute():
             raise NotFoundError(f"{location} is not the whole path of a file or a folder.")
+        if not os.path.exists(path):  # noqa: PTH110
+            raise NotFoundError(f"{location} does not exist.")
         with self._lock:
             for source in self._given.values():
                 if source.locations == [str(path)]:
@@ -204,14 +206,11 @@ class Registry:
             roots = [*sorted(archives), folder, *roots]
         return roots
 
-    def source_folders(self, name: str) -> list[Path]:
-        """Return the folders that `view` was told of, then the capture's own if it is in one.
-
-        That settles a tie between the copies of a file that are kept with each of two captures.
-        """
+    def source_folders(self, name: str) -> tuple[list[Path], list[Path]]:
+        """Return the folders that `view` was told of, and the capture's own if it is in one."""
         roots = [root.absolute() for root in self._source_roots if root.is_dir()]
         own = (Path(each) for each in self.find(name)[0].locations)
-        return roots + [p for p in own if any(map(p.is_relative_to, roots)) and p.is_dir()]
+        return roots, [p for p in own if any(map(p.is_relative_to, roots)) and p.is_dir()]
 
     def _external(self, stored: dict[str, Path]) -> dict[str, NamedSource]:
         found = dict(self._given)

@@ -12,7 +12,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -48,6 +48,8 @@ class SourceFile:
     name: str | None = None
     lines: Sequence[str] = ()
     problem: str | None = None
+    fit: int = field(default=0, compare=False)
+    """How many parts of the recorded path it matches."""
 
 
 class SourceRoot:
@@ -151,12 +153,14 @@ def _best_match(path: str, matches: dict[str, tuple[int, dict[str, SourceFile]]]
         return SourceFile(problem="it is not in the source root")
     length, files = matches[path]
     if len(files) > 1:
-        return SourceFile(problem=f"{' and '.join(sorted(files))} match it equally well")
+        return SourceFile(
+            problem=f"{' and '.join(sorted(files))} match it equally well", fit=length
+        )
     [(name, file)] = files.items()
     for other, (other_length, other_files) in matches.items():
         if _parts(other) != _parts(path) and name in other_files and other_length >= length:
             return SourceFile(problem=f"its best match, {name}, fits {other} at least as well")
-    return file
+    return replace(file, fit=length)
 
 
 def _parts(path: str) -> tuple[str, ...]:

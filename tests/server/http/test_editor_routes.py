@@ -6,6 +6,7 @@ import os
 import pytest
 
 import explorer_db
+from explorer_db.api.source_code import find_in_folders
 from explorer_db.server.http.embedding import Embedding
 from explorer_db.synth.faults import Fault, Tuned
 from explorer_db.synth.kernel_source import write_source
@@ -19,7 +20,7 @@ CODE = "first()\nsecond()\nbeside()\n"
 
 
 def write(path, text, modified=CAPTURED):
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
     os.utime(path, (modified, modified))
     return path
@@ -76,6 +77,8 @@ def test_the_lines_of_a_kernel_make_up_its_critical_path(client, home):
     reply = client.post("/api/annotations", json={"profile": name["name"]}).json()
     [file] = reply["files"]
     assert file["local_path"] == str(capture / "code" / file["path"])
+    shown = client.post("/api/source", json={"profile": name["name"], "file": file["path"]}).json()
+    assert shown == {"name": f"code/{file['path']}", "lines": file["text"], "problem": None}
     assert sum(line["path_share"] for line in file["lines"]) == pytest.approx(1, abs=0.01)
     [spills] = (each for each in reply["findings"] if each["rule"] == "spills")
     assert spills["source_lines"][0] in (f"{file['path']}:20", f"{file['path']}:22")
@@ -98,6 +101,24 @@ def test_source_that_changed_since_the_capture_is_marked(client, home):
     assert annotated(client)["state"] == "missing"
 
 
+@pytest.mark.parametrize(
+    ("copies", "taken"),
+    [
+        (["one/k.py", "two/u/k.py"], "two/u/k.py"),
+        (["one/k.py", "two/k.py"], None),
+        (["one/k.py", "two/capture/k.py"], "two/capture/k.py"),
+        (["one/a/u/k.py", "one/b/u/k.py", "two/capture/k.py"], None),
+    ],
+)
+def test_a_path_has_its_best_match_in_all_the_folders_or_none(tmp_path, copies, taken):
+    for copy in copies:
+        write(tmp_path / copy, CODE)
+    folders = [tmp_path / "one", tmp_path / "two"]
+    [file] = find_in_folders(["/u/k.py"], folders, [tmp_path / "two/capture"]).values()
+    assert file.name == (taken and str(tmp_path / taken))
+    assert taken or "equally well" in file.problem
+
+
 def test_a_capture_is_listed_once_under_a_free_name_until_it_is_closed(client, home):
     def names():
         return {each["name"] for each in client.get("/api/profiles").json()}
@@ -108,8 +129,8 @@ def test_a_capture_is_listed_once_under_a_free_name_until_it_is_closed(client, h
     assert names() - before == opened
     client.delete(f"/api/captures/{opened.pop()}")
     assert (names(), other.exists()) == (before, True)
-    for path in ("t.json", str(home / "gone")):
-        assert_refused(client.post("/api/captures", json={"path": path}), 404, "whole path")
+    for path, why in (("t.json", "whole path"), (str(home / "gone"), "does not exist")):
+        assert_refused(client.post("/api/captures", json={"path": path}), 404, why)
 
 
 def test_only_the_editor_may_give_a_path(home):

@@ -82,8 +82,10 @@ async def _source(request: Request) -> Response:
 
     def call() -> Response:
         with services.pool.acquire(body.profile) as profile:
-            roots = services.registry.source_roots(body.profile)
-            return json_response(vars(find_source_file(profile, body.file, roots)))
+            folders, own = services.registry.source_folders(body.profile)
+            roots = [*own, *services.registry.source_roots(body.profile)]
+            file = find_source_file(profile, body.file, roots, [*own, *folders])
+            return json_response({"name": file.name, "lines": file.lines, "problem": file.problem})
 
     return await services.run(request, WorkQueue.LONG, call, body.id)
 

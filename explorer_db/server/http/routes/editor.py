@@ -46,10 +46,10 @@ async def _annotations(request: Request) -> Response:
     acquire = partial(services.pool.acquire, body.profile, where=body.where)
 
     def call() -> Response:
-        folders = services.registry.source_folders(body.profile)
+        folders, own = services.registry.source_folders(body.profile)
         recorded_by = services.registry.recorded_by(body.profile)
         with acquire(body.trace) as profile, collected_warnings():
-            return json_response(annotations(profile, acquire, folders, recorded_by))
+            return json_response(annotations(profile, acquire, folders, own, recorded_by))
 
     return await services.run(request, WorkQueue.LONG, call, body.id)
 
