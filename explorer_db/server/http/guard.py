@@ -134,7 +134,8 @@ class Guard:
             return RedirectResponse(f"./{self._base_path.rpartition('/')[2]}/{query}")
         if path == "/" and offered and not self._embedding and _is_token(offered, self._token):
             response = RedirectResponse("./", 303)  # This takes the token out of the address bar.
-            response.set_cookie(self._cookie, offered, httponly=True, samesite="lax")
+            # Without a path the browser takes the page's, so a proxy's other pages do not get it.
+            response.set_cookie(self._cookie, offered, path=None, httponly=True, samesite="lax")
             return response
         return None
 

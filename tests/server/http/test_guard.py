@@ -87,8 +87,11 @@ def test_a_base_path_may_be_left_on_or_stripped():
     with client_of(token=TOKEN, base_path=checked_base_path("user/viewer/")) as client:
         page = client.get(f"/user/viewer?token={TOKEN}")
         assert (page.status_code, page.url.raw_path) == (200, b"/user/viewer/")
-        for path in ("/user/viewer/api/session", "/user/viewer/lib/api.js", "/api/session"):
+        for path in ("/user/viewer/api/session", "/user/viewer/lib/api.js"):
             assert client.get(path).status_code == 200
+        assert "cookie" not in client.get("/user/another/").request.headers
+        client.headers["Authorization"] = f"Bearer {TOKEN}"
+        assert client.get("/api/session").status_code == 200
         assert client.get("/user/viewer/profile/a").url.path == "/user/viewer/"
         assert_refused(client.get("/user/viewers/api/session"), 404, "no route")
 
