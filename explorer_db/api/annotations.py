@@ -146,7 +146,7 @@ def _captured_by(origin: str | None) -> float:
         if archive := next(filter(Path.is_file, path.parents), None):
             return archive.stat().st_mtime
         latest: dict[bool, float] = {}
-        for file in capture_files([path]):
+        for file in (each for each in capture_files([path]) if each.path.suffix != ".py"):
             modified = Path(str(file.path)).stat().st_mtime
             latest[file.is_companion] = max(modified, latest.get(file.is_companion, modified))
         return min(latest.values(), default=float("inf"))

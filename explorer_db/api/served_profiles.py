@@ -239,6 +239,7 @@ def _files(source: NamedSource) -> _Versions:
         return tuple(
             (f.path, _file_version(f.path) if isinstance(f.path, Path) else f.source.version())
             for f in capture_files(expanded(source.locations))
+            if f.path.suffix != ".py"  # An edit of the source beside it is no new recording.
         )
     return ()
 

@@ -113,6 +113,11 @@ class Editor:
         return "".join(json.loads(text) for text in texts if text.startswith('"'))
 
     @property
+    def errors(self):
+        toasts = self.page.locator(".notification-toast:has(.codicon-error)")
+        return toasts.locator(".notification-list-item-message")
+
+    @property
     def cursor(self):
         return self.page.locator("[id='status.editor.selection']")
 

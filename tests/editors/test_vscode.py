@@ -43,6 +43,8 @@ def folder(tmp_path_factory):
     head = [""] * 44 + ["@nki.jit", "def qwen3_attn_tkg_fused():"]
     lines = head + [f"    step_{number}()" for number in range(47, 620)]
     (folder / "v6_ultimate.py").write_text("\n".join(lines))
+    (folder / "notes").mkdir()
+    (folder / "notes/todo.txt").write_text("Fuse the loops.")
     (folder / "attention").mkdir()
     for file in CAPTURE.iterdir():
         (folder / "attention" / file.name).write_bytes(file.read_bytes())
@@ -141,20 +143,19 @@ def test_a_finding_is_a_diagnostic_with_its_advice_and_the_gain_of_its_replay(ed
     expect(editor.viewer.locator(".timeline-panes")).to_contain_text(gain)
 
 
-def test_figures_follow_their_lines_through_edits_and_a_restart(editor):
+def test_figures_follow_their_lines_through_edits_and_a_crash(editor):
     before, keyboard = editor.figures(f"step_{LINE}("), editor.page.keyboard
     keyboard.press("Control+Shift+Enter")  # A new line above.
     keyboard.insert_text("added()")
     keyboard.press("Control+s")
     expect(editor.lens("before edits")).to_be_visible()
 
-    editor.run("explorer-db: Hide the Figures")
-    expect(editor.lens("before edits")).to_have_count(0)
     [server] = editor.servers()
-    editor.run("explorer-db: Restart the Server")
-    assert not psutil.wait_procs([server], timeout=60)[1]
-    editor.item("attention").click()
-    expect(editor.viewer.get_by_role("heading", name=FINDING)).to_be_visible()
+    server.kill()
+    expect(editor.errors).to_have_text(["The server ended with SIGKILL."])
+    editor.run("Notifications: Clear All Notifications")
+    editor.lens("before edits").click()
+    expect(editor.viewer.locator("[data-matches]")).to_have_text(f"{LOADS} matches")
     editor.item(FINDING).click()
     expect(editor.cursor).to_contain_text(f"Ln {LINE + 1},")
     expect(editor.lens("before edits")).to_be_visible()
@@ -171,6 +172,17 @@ def test_figures_follow_their_lines_through_edits_and_a_restart(editor):
     assert editor.figures(f"step_{LINE}(") == before
 
 
+def test_a_folder_that_is_no_capture_is_refused_and_changes_nothing(editor):
+    editor.show_side_bar("Explorer (")
+    editor.right_click(editor.item("notes"), "Open in explorer-db")
+    expect(editor.errors).to_contain_text(["todo.txt is in none of the formats"])
+    editor.run("Notifications: Clear All Notifications")
+    editor.show_side_bar("explorer-db")
+    expect(editor.item("attention")).to_be_visible()
+    expect(editor.item("notes")).to_have_count(0)
+    expect(editor.item(FINDING)).to_be_visible()
+
+
 def test_no_other_page_may_frame_the_viewer_even_with_its_address(editor):
     editor.run("explorer-db: Show the Viewer")
     expect(editor.viewer.get_by_role("heading", name=FINDING)).to_be_visible()
@@ -182,7 +194,15 @@ def test_no_other_page_may_frame_the_viewer_even_with_its_address(editor):
             other.set_content(f'<iframe src="{html.escape(address)}"></iframe>')
 
 
-def test_the_server_is_on_loopback_and_ends_with_the_extension_host(opened):
+def test_the_server_is_on_loopback_and_ends_with_a_restart_or_the_extension_host(opened):
+    opened.run("explorer-db: Hide the Figures")
+    expect(opened.lens("Show events")).to_have_count(0)
+    [old] = opened.servers()
+    opened.run("explorer-db: Restart the Server")
+    assert not psutil.wait_procs([old], timeout=60)[1]
+    opened.item("attention").click()
+    expect(opened.page.get_by_text("Analysing attention").first).to_be_visible()
+
     [server] = opened.servers()
     listening = [each for each in server.net_connections() if each.status == psutil.CONN_LISTEN]
     assert [each.laddr.ip for each in listening] == ["127.0.0.1"]

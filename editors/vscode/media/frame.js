@@ -13,6 +13,8 @@ addEventListener("message", ({ source, origin, data }) => {
   } else if (origin === location.origin && data?.type === "show") {
     page.hash = new URLSearchParams(data.state);
     frame.src = page;
+  } else if (origin === location.origin && data?.type === "refresh") {
+    frame.contentWindow.postMessage(data, page.origin);
   }
 });
 extension.postMessage({ type: "ready" });

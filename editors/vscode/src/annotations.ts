@@ -57,7 +57,7 @@ function label(file: SourceFile, cost: LineCost, line: vscode.TextLine): vscode.
   const color = new vscode.ThemeColor(isHot(cost) ? "editorWarning.foreground" : "editorCodeLens.foreground");
   return {
     range: new vscode.Range(line.range.end, line.range.end),
-    renderOptions: { after: { contentText: mark(file) + costText(cost), color } },
+    renderOptions: { after: { contentText: mark(file) + costText(cost) + (file.isOfOneTrace ? "" : ` · in ${cost.trace}`), color } },
     hoverMessage: hover(file, cost, line.lineNumber),
   };
 }

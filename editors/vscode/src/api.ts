@@ -70,9 +70,12 @@ interface Options {
   signal?: AbortSignal;
 }
 
+/** The server's own account of what is wrong with a request. */
+export class RefusedError extends Error {}
+
 export class Api {
   /** `page` is the viewer's secret address. Only the `token`, which no page has, opens a path. */
-  constructor(readonly page: URL, private readonly token: string) {}
+  constructor(readonly page: URL, private readonly token: string, private readonly stopped: AbortSignal) {}
 
   async profiles(): Promise<ProfileInfo[]> {
     return this.call("GET", "/api/profiles");
@@ -91,11 +94,10 @@ export class Api {
     return this.call<Annotations>("POST", "/api/annotations", { body: { profile, trace }, signal });
   }
 
-  async deviceTraces(profile: string): Promise<string[]> {
+  async traces(profile: string): Promise<string[]> {
     const table = await this.call<Table>("GET", `/api/profiles/${encodeURIComponent(profile)}/traces`);
-    const cell = (row: unknown[], column: string) =>
-      row[table.columns.findIndex(({ name }) => name === column)];
-    return table.rows.filter((row) => cell(row, "kind") === "device").map((row) => `${cell(row, "name")}`);
+    const column = table.columns.findIndex(({ name }) => name === "name");
+    return table.rows.map((row) => `${row[column]}`);
   }
 
   /** Return a text that changes when the profile's files do. */
@@ -107,7 +109,7 @@ export class Api {
   private async call<T>(method: string, path: string, options: Options = {}): Promise<T> {
     const response = await this.send(method, path, options);
     const reply = await json(response);
-    if (response.statusCode !== 200) throw new Error((reply as { error: string }).error);
+    if (response.statusCode !== 200) throw new RefusedError((reply as { error: string }).error);
     return reply as T;
   }
 
@@ -115,7 +117,7 @@ export class Api {
   private async send(method: string, path: string, { body, headers, signal }: Options) {
     const sent = request(new URL(path, this.page), {
       method,
-      signal,
+      signal: signal ? AbortSignal.any([this.stopped, signal]) : this.stopped,
       agent: false,
       headers: { ...headers, Authorization: `Bearer ${this.token}` },
     });

@@ -12,7 +12,6 @@ import { Viewer } from "./viewer";
 import { type Source, Workspace } from "./workspace";
 
 const CHECK_MS = 3000;
-const ALL_TRACES = "All traces";
 
 export function activate({ subscriptions, workspaceState, extensionUri }: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("explorer-db");
@@ -27,14 +26,6 @@ export function activate({ subscriptions, workspaceState, extensionUri }: vscode
     await active.reopen();
   }
 
-  async function chooseTrace() {
-    if (!active.current) return;
-    const { name, source } = active.current;
-    const traces = await (await workspace.api()).deviceTraces(name);
-    const chosen = await vscode.window.showQuickPick([ALL_TRACES, ...traces]);
-    if (chosen) await active.open({ source, trace: traces.find((each) => each === chosen) });
-  }
-
   const commands: Record<string, (...args: never[]) => unknown> = {
     openCapture: (uri: vscode.Uri) => navigation.openProfile({ capture: uri.fsPath }),
     async chooseFolder() {
@@ -42,8 +33,9 @@ export function activate({ subscriptions, workspaceState, extensionUri }: vscode
       if (uri) await navigation.openProfile({ capture: uri.fsPath });
     },
     async closeCapture({ name }: ProfileInfo) {
-      if (active.current?.name === name) await active.close();
-      await workspace.forget(name);
+      const source = workspace.sourceOf(name);
+      active.close(source);
+      if ("capture" in source) await workspace.forget(source.capture);
     },
     openProfile: (source: Source) => navigation.openProfile(source),
     closeProfile: () => active.close(),
@@ -52,7 +44,7 @@ export function activate({ subscriptions, workspaceState, extensionUri }: vscode
     showPrediction: (finding: Finding) => navigation.showPrediction(finding),
     showEvents: (uri?: vscode.Uri, line?: unknown) => navigation.showEvents(uri, line),
     showLog: () => log.show(),
-    chooseTrace,
+    chooseTrace: () => navigation.chooseTrace(),
     restart,
   };
   const timer = setInterval(() => {
@@ -74,6 +66,8 @@ export function activate({ subscriptions, workspaceState, extensionUri }: vscode
     listFindings(active),
     viewer.onDidFollowLink((link) => navigation.followLink(link).catch(showError)),
     workspace.onDidOutdate(restart),
+    workspace.onDidChange(() => viewer.refresh()),
+    active.onDidReplace(() => viewer.refresh()),
     new vscode.Disposable(() => clearInterval(timer)),
     profiles, viewer, active, workspace, log,
   );

@@ -39,6 +39,8 @@ export function plain(text: string): string {
 /** Report an error, once however many callers were waiting for what failed. */
 export async function showError(error: unknown): Promise<void> {
   if (!(error instanceof Error) || shown.has(error) || error.name === "AbortError") return;
+  // On loopback these mean that the server has ended, which is reported with its cause.
+  if ("code" in error && ["ECONNRESET", "ECONNREFUSED", "EPIPE"].includes(`${error.code}`)) return;
   shown.add(error);
   const actions: Record<string, [string, ...string[]]> = error instanceof NotInstalledError
     ? {

@@ -1,11 +1,13 @@
 // Goes between findings, source lines and events.
 
 import * as vscode from "vscode";
-import type { Finding } from "./api";
+import { type Finding, RefusedError } from "./api";
 import { plain } from "./messages";
 import type { ActiveProfile } from "./profile";
 import type { SourceLink, Viewer, ViewerState } from "./viewer";
 import type { Source, Workspace } from "./workspace";
+
+const ALL_TRACES = "All traces";
 
 export class Navigation {
   constructor(
@@ -16,12 +18,28 @@ export class Navigation {
 
   async openProfile(source: Source): Promise<void> {
     await this.workspace.retry();
-    await this.active.open({ source });
+    const isNew = "capture" in source && !this.workspace.isListed(source.capture);
+    await this.active.open({ source }).catch(async (error) => {
+      if (isNew && error instanceof RefusedError) await this.workspace.forget(source.capture);
+      throw error;
+    });
     await this.showViewer();
     await vscode.commands.executeCommand("explorerDb.findings.focus");
   }
 
+  async chooseTrace(): Promise<void> {
+    await this.recover();
+    if (!this.active.current) return;
+    const { name, source } = this.active.current;
+    const traces = await (await this.workspace.api()).traces(name);
+    const chosen = await vscode.window.showQuickPick([ALL_TRACES, ...traces]);
+    if (!chosen) return;
+    await this.active.open({ source, trace: traces.find((each) => each === chosen) });
+    if (this.viewer.column) await this.showViewer();
+  }
+
   async showViewer(state: ViewerState = {}, column?: vscode.ViewColumn): Promise<void> {
+    await this.recover();
     const { name, trace } = this.active.current ?? {};
     await this.viewer.show({ view: name ? "summary" : "profiles", profile: name, trace, ...state }, column);
   }
@@ -58,6 +76,11 @@ export class Navigation {
       await this.active.open({ source: this.workspace.sourceOf(profile) });
     }
     if (!(await this.showLine(line))) await this.showViewer({ view: "source", trace, line });
+  }
+
+  /** The figures outlast a server that has crashed, so their links start another. */
+  private async recover(): Promise<void> {
+    if (await this.workspace.retry()) await this.active.reopen();
   }
 
   private async showLine(sourceLine: string): Promise<boolean> {

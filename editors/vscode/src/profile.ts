@@ -1,7 +1,9 @@
 // The profile whose figures and findings are shown. It follows edits, and a new capture in its place.
 
+import { existsSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import type { Annotations } from "./api";
+import type { Annotations, Api } from "./api";
 import { plain, showError } from "./messages";
 import { SourceFile } from "./source-file";
 import type { Source, Workspace } from "./workspace";
@@ -19,58 +21,78 @@ export interface Profile extends Choice {
 
 export class ActiveProfile implements vscode.Disposable {
   current?: Profile;
-  private loading?: AbortController;
-  /** The version that was loaded last, and the one that the last check saw. */
-  private versions = { loaded: "", seen: "" };
+  /** What to show. It outlasts a reload that fails, as that of a capture that is half written. */
+  private choice?: Choice;
+  private loading?: { choice: Choice; controller: AbortController };
+  /** The version of `choice` that was read last, and the one that the last check saw. */
+  private versions?: { name: string; loaded: string; seen: string };
   private readonly changed = new vscode.EventEmitter<void>();
+  private readonly replaced = new vscode.EventEmitter<void>();
+  /** Fires on an edit of a source file too. */
   readonly onDidChange = this.changed.event;
+  /** Fires when `current` is another. */
+  readonly onDidReplace = this.replaced.event;
   private readonly listeners = vscode.Disposable.from(
     vscode.workspace.onDidOpenTextDocument((document) => this.follow(document)),
     vscode.workspace.onDidChangeTextDocument(({ document }) => this.follow(document)),
   );
 
-  constructor(private readonly workspace: Workspace, private readonly state: vscode.Memento) {}
+  constructor(private readonly workspace: Workspace, private readonly state: vscode.Memento) {
+    this.choice = state.get("profile");
+  }
 
   /** Load a profile. Its figures replace the others only when they are ready. */
   async open(choice: Choice): Promise<void> {
-    this.loading?.abort();
-    const loading = new AbortController();
+    this.loading?.controller.abort();
+    const loading = { choice, controller: new AbortController() };
     this.loading = loading;
     try {
-      const profile = await this.load(choice, loading);
-      loading.signal.throwIfAborted();
-      await this.state.update("profile", choice);
+      const api = await this.workspace.api();
+      const name = await this.workspace.nameOf(choice.source);
+      const version = await api.version(name);
+      const versions = { name, loaded: version, seen: version };
+      if (choice === this.choice) this.versions = versions; // If this fails, wait for other files.
+      const profile = await this.load(api, name, choice, loading.controller);
+      loading.controller.signal.throwIfAborted();
+      [this.choice, this.versions] = [choice, versions];
       this.show(profile);
     } catch (error) {
-      if (this.loading === loading) this.show(undefined);
+      // The figures of another profile are still right, and those that were to be renewed are not.
+      if (this.loading === loading && choice === this.choice) this.show(undefined);
       throw error;
     } finally {
       if (this.loading === loading) this.loading = undefined;
     }
   }
 
-  /** Load the profile that was open last, if there is one. */
+  /** Load again the profile that is being loaded, or else the one that was open last. */
   async reopen(): Promise<void> {
-    const choice = this.state.get<Choice>("profile");
-    if (choice) await this.open(choice).catch(showError);
+    this.choice = this.loading?.choice ?? this.choice;
+    if (this.choice) await this.open(this.choice).catch(showError);
   }
 
-  async close(): Promise<void> {
-    this.loading?.abort();
-    await this.state.update("profile", undefined);
-    this.versions = { loaded: "", seen: "" };
+  /** Stop loading and showing a source, or by default any. */
+  close(source?: Source): void {
+    const isMeant = (choice?: Choice) => !source || isDeepStrictEqual(choice?.source, source);
+    if (isMeant(this.loading?.choice)) this.loading?.controller.abort();
+    if (!isMeant(this.choice)) return;
+    this.choice = this.versions = undefined;
     this.show(undefined);
   }
 
   /** Load it again if its files have changed, once they have stopped changing. */
   async check(): Promise<void> {
-    const [api, choice] = [await this.workspace.running(), this.state.get<Choice>("profile")];
-    if (!api || !choice || this.loading || !this.versions.loaded) return;
-    const { versions } = this;
-    const version = await api.version(await this.workspace.nameOf(choice.source));
-    const isSettled = version === versions.seen;
+    const api = await this.workspace.running();
+    const { versions, choice } = this;
+    if (!api || !choice || !versions || this.loading) return;
+    if ("capture" in choice.source && !existsSync(choice.source.capture)) return; // As between two captures.
+    const version = await api.version(versions.name);
+    const isDue = version === versions.seen && version !== versions.loaded;
     versions.seen = version;
-    if (isSettled && version !== versions.loaded && !this.loading) await this.reopen();
+    if (!isDue || versions !== this.versions || this.loading) return;
+    versions.loaded = version; // Even if that fails.
+    this.choice = { source: choice.source }; // A new capture's traces have new names.
+    await this.reopen();
   }
 
   fileOf(uri: vscode.Uri): SourceFile | undefined {
@@ -85,14 +107,11 @@ export class ActiveProfile implements vscode.Disposable {
   }
 
   dispose(): void {
-    this.loading?.abort();
+    this.loading?.controller.abort();
     this.listeners.dispose();
   }
 
-  private async load(choice: Choice, loading: AbortController): Promise<Profile> {
-    const [api, name] = [await this.workspace.api(), await this.workspace.nameOf(choice.source)];
-    const version = await api.version(name);
-    this.versions = { loaded: version, seen: version };
+  private async load(api: Api, name: string, choice: Choice, loading: AbortController): Promise<Profile> {
     const title = plain(`Analysing ${name}`);
     const annotations = await vscode.window.withProgress(
       { title, location: vscode.ProgressLocation.Notification, cancellable: true },
@@ -102,15 +121,19 @@ export class ActiveProfile implements vscode.Disposable {
       });
     const files = annotations.files.flatMap((recorded) =>
       recorded.local_path ? new SourceFile(recorded, recorded.local_path, this.state) : []);
-    for (const file of files) file.follow(await vscode.workspace.openTextDocument(file.uri));
+    const opened = await Promise.all(files.map(async (file) =>
+      [file, await vscode.workspace.openTextDocument(file.uri)] as const));
+    for (const [file, document] of opened) file.follow(document);
     return { ...choice, name, annotations, files };
   }
 
   private show(profile: Profile | undefined): void {
     this.current = profile;
+    this.state.update("profile", profile && this.choice); // The next window does not repeat a failure.
     const paths = profile?.files.flatMap(({ uri }) => [uri.fsPath, uri.path]) ?? [];
     vscode.commands.executeCommand("setContext", "explorerDb.files", paths);
     vscode.commands.executeCommand("setContext", "explorerDb.hasProfile", Boolean(profile));
+    this.replaced.fire();
     this.changed.fire();
   }
 

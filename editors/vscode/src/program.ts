@@ -15,8 +15,8 @@ const PROBE_MS = 60_000;
 
 /** Return the first command that runs: the setting's, else the selected Python's, else the PATH's. */
 export async function findProgram(cwd: string, log: vscode.OutputChannel): Promise<Command> {
-  const setting = vscode.workspace.getConfiguration("explorerDb").get("path", "").trim();
-  const python = setting ? undefined : await selectedPython();
+  const setting = pathSetting();
+  const python = await selectedPython();
   const candidates: Command[] = setting
     ? [commandFor(setting.replace(/^~(?=[/\\])/, homedir()))]
     : [...(python ? [inPython(python)] : []), ["explorer-db"]];
@@ -35,9 +35,13 @@ export async function findProgram(cwd: string, log: vscode.OutputChannel): Promi
       + `To install it, ${install}, or set explorerDb.path.`);
 }
 
-/** Return the Python extension's API, if that is installed. */
+/** Return the Python extension's API, if that is installed and no setting overrules it. */
 export async function pythonExtension(): Promise<PythonExtension | undefined> {
-  return vscode.extensions.getExtension(PVSC_EXTENSION_ID) && PythonExtension.api();
+  return !pathSetting() && vscode.extensions.getExtension(PVSC_EXTENSION_ID) ? PythonExtension.api() : undefined;
+}
+
+function pathSetting(): string {
+  return vscode.workspace.getConfiguration("explorerDb").get("path", "").trim();
 }
 
 async function selectedPython(): Promise<string | undefined> {

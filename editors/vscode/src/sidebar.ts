@@ -3,7 +3,7 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { Finding, ProfileInfo } from "./api";
-import { findingText, plain, quantity, saving } from "./messages";
+import { findingText, plain, quantity, saving, showError } from "./messages";
 import type { ActiveProfile, Profile } from "./profile";
 import type { Workspace } from "./workspace";
 
@@ -12,19 +12,17 @@ export class ProfileList implements vscode.TreeDataProvider<ProfileInfo>, vscode
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView("explorerDb.profiles", { treeDataProvider: this });
   private listed = "";
-  private marked?: string;
 
   constructor(private readonly workspace: Workspace, private readonly active: ActiveProfile) {
     workspace.onDidChange(() => this.changed.fire());
-    active.onDidChange(() => {
-      if (this.marked !== active.current?.name) this.changed.fire();
-    });
+    active.onDidReplace(() => this.changed.fire());
   }
 
   async getChildren(): Promise<ProfileInfo[]> {
-    this.marked = this.active.current?.name;
-    const api = await this.workspace.api().catch(() => undefined); // The view says why.
-    const profiles = (await api?.profiles()) ?? [];
+    const profiles = await this.workspace.api().then((api) => api.profiles()).catch((error) => {
+      showError(error);
+      return [];
+    });
     this.listed = JSON.stringify(profiles);
     return profiles;
   }
@@ -33,7 +31,7 @@ export class ProfileList implements vscode.TreeDataProvider<ProfileInfo>, vscode
     const source = this.workspace.sourceOf(name);
     const capture = "capture" in source ? source.capture : undefined;
     const where = capture ? vscode.workspace.asRelativePath(capture) : quantity(size_bytes, "bytes");
-    const icon = problem ? "error" : name === this.marked ? "eye" : capture ? "pulse" : "database";
+    const icon = problem ? "error" : name === this.active.current?.name ? "eye" : capture ? "pulse" : "database";
     return {
       id: name,
       label: name,
@@ -58,36 +56,46 @@ export class ProfileList implements vscode.TreeDataProvider<ProfileInfo>, vscode
 
 export function listFindings(active: ActiveProfile): vscode.Disposable {
   const changed = new vscode.EventEmitter<void>();
-  const view = vscode.window.createTreeView<Finding>("explorerDb.findings", {
+  const view = vscode.window.createTreeView<vscode.TreeItem>("explorerDb.findings", {
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
-      getChildren: () => active.current?.annotations.findings ?? [],
-      getTreeItem: findingItem,
+      getChildren: () => (active.current ? rows(active.current) : []),
+      getTreeItem: (item) => item,
     },
   });
-  let listed: Profile | undefined;
-  return vscode.Disposable.from(view, active.onDidChange(() => {
-    if (listed === active.current) return;
-    listed = active.current;
+  return vscode.Disposable.from(view, active.onDidReplace(() => {
+    const listed = active.current;
     view.description = listed && [listed.name, listed.trace].filter(Boolean).join(", ");
-    view.message = listed && summary(listed);
+    // One long word, as a trace's name is, would widen the whole text beyond the side bar.
+    view.message = listed && plain(listed.annotations.verdict).replace(/\S{24}(?=\S)/gu, "$&\u200b");
     changed.fire();
   }));
+}
+
+function rows(profile: Profile): vscode.TreeItem[] {
+  return [...profile.annotations.findings.map(findingItem), ...notes(profile).map(noteItem)];
 }
 
 function findingItem(finding: Finding): vscode.TreeItem {
   return {
     label: finding.title,
     description: saving(finding),
-    tooltip: [findingText(finding), finding.place && `Where: ${finding.place}`].filter(Boolean).join("\n"),
+    tooltip: [findingText(finding), finding.place && `Where: ${finding.place}`, finding.trace && `Trace: ${finding.trace}`]
+      .filter(Boolean).join("\n"),
     iconPath: new vscode.ThemeIcon(finding.is_minor ? "info" : "warning"),
     command: { title: "Go to it", command: "explorerDb.showFinding", arguments: [finding] },
   };
 }
 
-function summary({ annotations: { verdict, cautions, findings, files } }: Profile): string {
+/** These are rows, as the view's message does not scroll, and would push the findings out of sight. */
+function noteItem(note: string): vscode.TreeItem {
+  return { label: note, tooltip: note, iconPath: new vscode.ThemeIcon("note") };
+}
+
+function notes({ annotations: { cautions, findings, files } }: Profile): string[] {
   const named = (path: string) => findings.some(({ source_lines }) => source_lines.some((line) => line.startsWith(`${path}:`)));
-  const missing = files.filter(({ state, path }) => state === "missing" && named(path));
-  const notes = missing.map(({ path, reason }) => `${basename(path)} is not shown: ${reason}.`);
-  return plain([verdict, ...cautions, ...notes].join("\n"));
+  // Of the libraries' files, which are seldom open, only those with a finding are worth a note.
+  const hasAny = files.some(({ local_path }) => local_path);
+  const missing = files.filter(({ state, path }) => state === "missing" && (!hasAny || named(path)));
+  return [...missing.map(({ path, reason }) => `${basename(path)} is not shown: ${reason}.`), ...cautions];
 }

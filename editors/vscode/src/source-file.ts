@@ -12,6 +12,8 @@ export class SourceFile {
   readonly uri: vscode.Uri;
   /** Whether the text that the figures are laid on may not be what was captured. */
   readonly isDoubtful: boolean;
+  /** If not, its lines' shares are of different wholes. */
+  readonly isOfOneTrace: boolean;
   private readonly captured: string[] | null;
   /** For each captured line, from 0, where it is now, and whether its text is the same. */
   private places: { line: number; isKept: boolean }[] = [];
@@ -23,6 +25,7 @@ export class SourceFile {
     const known = textAtCapture(recorded, state);
     this.captured = known ?? recorded.text;
     this.isDoubtful = !known;
+    this.isOfOneTrace = new Set(recorded.lines.map(({ trace }) => trace)).size === 1;
   }
 
   /** Compare the present text with the captured one. */

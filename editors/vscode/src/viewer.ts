@@ -29,9 +29,11 @@ export class Viewer implements vscode.Disposable {
 
   /** Show a state. Without a column, the tab stays where it is. */
   async show(state: ViewerState, column?: vscode.ViewColumn): Promise<void> {
-    const { page } = await this.workspace.api();
+    const api = await this.workspace.api();
+    const { page } = api;
     // Where the extension host is remote, this forwards the port or names a proxy.
     const root = await vscode.env.asExternalUri(vscode.Uri.parse(page.origin));
+    if (api !== (await this.workspace.running())) return;
     this.state = Object.fromEntries(Object.entries(state).filter(([, value]) => value !== undefined));
     if (this.panel) {
       this.panel.reveal(column ?? this.column);
@@ -39,6 +41,11 @@ export class Viewer implements vscode.Disposable {
     } else {
       this.panel = this.create(new URL(vscode.Uri.joinPath(root, page.pathname).toString()), column);
     }
+  }
+
+  /** Have it read the profiles again, as one has been loaded, added or removed. */
+  refresh(): void {
+    this.panel?.webview.postMessage({ type: "refresh" });
   }
 
   dispose(): void {

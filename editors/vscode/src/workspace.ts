@@ -4,13 +4,15 @@ import * as vscode from "vscode";
 import type { Api } from "./api";
 import { showError } from "./messages";
 import { pythonExtension } from "./program";
-import { type Server, startServer } from "./server";
+import { startServer } from "./server";
 
 /** A capture by its path, or a stored profile by its name. A capture's name lasts only with a server. */
 export type Source = { capture: string } | { name: string };
 
 export class Workspace implements vscode.Disposable {
-  private server?: Promise<Server>;
+  private server?: Promise<Api>;
+  /** Ends with each server, so that nothing of an old one reaches the next. */
+  private lifetime = new AbortController();
   private readonly names = new Map<string, string>();
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly stopped = new vscode.EventEmitter<void>();
@@ -20,24 +22,26 @@ export class Workspace implements vscode.Disposable {
   private readonly outdated = new vscode.EventEmitter<void>();
   /** Fires when what the server was started with has changed. */
   readonly onDidOutdate = this.outdated.event;
-  private watchers?: vscode.Disposable;
 
   constructor(private readonly state: vscode.Memento, private readonly log: vscode.OutputChannel) {}
 
   /** A start that failed is remembered, so that it is reported once, until `stop`. */
   async api(): Promise<Api> {
-    this.server ??= this.start();
-    return (await this.server).api;
+    this.server ??= this.start(this.lifetime.signal);
+    return this.server;
   }
 
   /** Return the API if the server is running, and never start it. */
   async running(): Promise<Api | undefined> {
-    return (await this.server?.catch(() => undefined))?.api;
+    return this.server?.catch(() => undefined);
   }
 
-  /** Start it again if it failed, as the user may have mended the cause since. */
-  async retry(): Promise<void> {
-    if (this.server && !(await this.running())) this.stop();
+  /** Let the next use start a server that has failed, as the cause may be gone. Tell if one has. */
+  async retry(): Promise<boolean> {
+    const { server } = this;
+    const hasFailed = Boolean(server) && !(await this.running()) && server === this.server;
+    if (hasFailed) this.stop();
+    return hasFailed;
   }
 
   /** Return the name under which the server offers a source. */
@@ -52,16 +56,23 @@ export class Workspace implements vscode.Disposable {
     return name;
   }
 
+  isListed(capture: string): boolean {
+    return this.captures.includes(capture);
+  }
+
   sourceOf(name: string): Source {
     const capture = this.names.get(name);
     return capture ? { capture } : { name };
   }
 
   /** Take a capture off the list. Its files stay. */
-  async forget(name: string): Promise<void> {
-    await (await this.api()).closeCapture(name);
-    await this.state.update("captures", this.captures.filter((path) => path !== this.names.get(name)));
-    this.names.delete(name);
+  async forget(capture: string): Promise<void> {
+    await this.state.update("captures", this.captures.filter((path) => path !== capture));
+    for (const [name, path] of this.names) {
+      if (path !== capture) continue;
+      this.names.delete(name);
+      await (await this.running())?.closeCapture(name);
+    }
     this.changed.fire();
   }
 
@@ -72,9 +83,9 @@ export class Workspace implements vscode.Disposable {
   }
 
   dispose(): void {
-    this.server?.then((server) => server.stop(), () => {});
+    this.lifetime.abort();
+    this.lifetime = new AbortController();
     this.server = undefined;
-    this.watchers?.dispose();
     this.names.clear();
   }
 
@@ -82,18 +93,16 @@ export class Workspace implements vscode.Disposable {
     return this.state.get("captures", []);
   }
 
-  private async watchSettings(): Promise<void> {
-    const python = await pythonExtension();
+  private async watchSettings(signal: AbortSignal): Promise<void> {
     const fire = () => this.outdated.fire();
-    this.watchers?.dispose();
-    this.watchers = vscode.Disposable.from(
-      vscode.workspace.onDidChangeWorkspaceFolders(fire),
-      vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("explorerDb") && fire()),
-      ...(python ? [python.environments.onDidChangeActiveEnvironmentPath(fire)] : []),
-    );
+    const keep = (watcher?: vscode.Disposable) =>
+      signal.aborted ? watcher?.dispose() : signal.addEventListener("abort", () => watcher?.dispose());
+    keep(vscode.workspace.onDidChangeWorkspaceFolders(fire));
+    keep(vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("explorerDb") && fire()));
+    keep((await pythonExtension())?.environments.onDidChangeActiveEnvironmentPath(fire));
   }
 
-  private async start(): Promise<Server> {
+  private async start(signal: AbortSignal): Promise<Api> {
     const setFailed = (value: boolean) =>
       vscode.commands.executeCommand("setContext", "explorerDb.hasFailed", value);
     const fail = (error: unknown) => {
@@ -102,8 +111,8 @@ export class Workspace implements vscode.Disposable {
     };
     setFailed(false);
     try {
-      await this.watchSettings();
-      const server = await startServer(this.log, (crash) => {
+      await this.watchSettings(signal);
+      const api = await startServer(this.log, signal, (crash) => {
         this.server = Promise.reject(crash);
         this.server.catch(fail);
         this.stopped.fire();
@@ -111,10 +120,13 @@ export class Workspace implements vscode.Disposable {
       });
       for (const path of this.captures) {
         // One that is gone for now, as between two captures, comes back with the next start.
-        await server.api.openCapture(path).then((name) => this.names.set(name, path), () => {});
+        const name = await api.openCapture(path).catch(() => undefined);
+        signal.throwIfAborted();
+        if (name) this.names.set(name, path);
       }
-      return server;
+      return api;
     } catch (error) {
+      signal.throwIfAborted();
       fail(error);
       throw error;
     }

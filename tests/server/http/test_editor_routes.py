@@ -6,6 +6,7 @@ import os
 import pytest
 
 import explorer_db
+from explorer_db.api.served_profiles import Registry
 from explorer_db.api.source_code import find_in_folders
 from explorer_db.server.http.embedding import Embedding
 from explorer_db.synth.faults import Fault, Tuned
@@ -82,6 +83,17 @@ def test_the_lines_of_a_kernel_make_up_its_critical_path(client, home):
     assert sum(line["path_share"] for line in file["lines"]) == pytest.approx(1, abs=0.01)
     [spills] = (each for each in reply["findings"] if each["rule"] == "spills")
     assert spills["source_lines"][0] in (f"{file['path']}:20", f"{file['path']}:22")
+
+
+def test_an_edit_of_the_source_in_a_capture_is_no_new_recording(tmp_path):
+    write(tmp_path / "capture/t.json", "{}")
+    seen = set()
+    for saved in (CAPTURED - 60, CAPTURED + 60):
+        write(tmp_path / "capture/k.py", CODE, saved)
+        registry = Registry(tmp_path / "workspace")
+        name = registry.add(str(tmp_path / "capture"))
+        seen.add((registry.version(name), registry.recorded_by(name)))
+    assert [recorded_by for _, recorded_by in seen] == [CAPTURED]
 
 
 def test_source_that_changed_since_the_capture_is_marked(client, home):

@@ -3,7 +3,7 @@
 import { checkVersions, getCached, signalFactory, traces } from "./lib/api.js";
 import { startCopyLink } from "./lib/copy-link.js";
 import { busy, byId, el, fill, notice } from "./lib/dom.js";
-import { hasEditor, isEmbedded, sendSourceLinks } from "./lib/embedded.js";
+import { connectToEditor, hasEditor, isEmbedded } from "./lib/embedded.js";
 import { watchProfiles } from "./lib/replaced.js";
 import { startScope } from "./lib/scope.js";
 import { get, go, link, onChange } from "./lib/state.js";
@@ -76,7 +76,7 @@ watchProfiles(() => {
 startTheme(byId("theme"));
 if (isEmbedded) byId("copy-link").remove();
 else startCopyLink(byId("copy-link"));
-if (hasEditor) sendSourceLinks();
+if (hasEditor) connectToEditor();
 byId("skip").addEventListener("click", () => main.focus());
 fill(byId("views"), [...tabs.values()]);
 showTabs();
