@@ -13,6 +13,7 @@ import explorer_db
 from explorer_db.analysis.templates import format_value
 from tests.captures import CAPTURES, MISSING, ROOT
 from tests.editors.code_server import editor_on
+from tests.server.mcp.clients import eventually
 
 pytestmark = pytest.mark.real
 
@@ -200,12 +201,13 @@ def test_the_server_is_on_loopback_and_ends_with_a_restart_or_the_extension_host
     [old] = opened.servers()
     opened.run("explorer-db: Restart the Server")
     assert not psutil.wait_procs([old], timeout=60)[1]
-    opened.item("attention").click()
-    expect(opened.page.get_by_text("Analysing attention").first).to_be_visible()
 
-    [server] = opened.servers()
-    listening = [each for each in server.net_connections() if each.status == psutil.CONN_LISTEN]
-    assert [each.laddr.ip for each in listening] == ["127.0.0.1"]
+    def listeners():
+        pairs = ((server, each) for server in opened.servers() for each in server.net_connections())
+        return [pair for pair in pairs if pair[1].status == psutil.CONN_LISTEN]
+
+    [(server, socket)] = eventually(listeners)  # The side bar's list starts another.
+    assert socket.laddr.ip == "127.0.0.1"
     server.parent().kill()
     psutil.wait_procs([server], timeout=60)
     assert not server.is_running() or server.status() == psutil.STATUS_ZOMBIE
