@@ -55,4 +55,5 @@ def test_every_argument_has_only_a_type_and_a_description():
     for tool in TOOLS.values():
         assert set(tool.schema) == {"type", "properties", "required", "additionalProperties"}
         for argument in tool.schema["properties"].values():
-            assert set(argument) == {"type", "description"}
+            items = {"items": {"type": "string"}} if argument["type"] == "array" else {}
+            assert argument == {key: argument[key] for key in ("type", "description")} | items

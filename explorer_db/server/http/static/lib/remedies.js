@@ -1,6 +1,8 @@
 // The server words its messages for the command line. This rewords their remedies for the page.
 
-/** @type {[string | RegExp, string][]} */
+const PLACES = { report: "the Summary", whatif: "the Timeline's What if" };
+
+/** @type {[string | RegExp, any][]} */
 const REMEDIES = [
   [
     "Raise --memory-limit (memory_limit= in Python), or narrow the query or its traces.",
@@ -26,6 +28,7 @@ const REMEDIES = [
   [" Ingest it with --monitor-start to date it.", ""],
   ["a data set that `export --partitioned` wrote", "a partitioned export"],
   [" Query it with read_parquet.", " Upload the capture that it was made from."],
+  [/is for `explorer-db (\w+)`/g, (_, command) => `is for ${PLACES[command] ?? "the Compare view"}`],
   // Where the server keeps what was uploaded.
   [/The source root .*\.source[\\/]/g, "The uploaded "],
   [/\S*\.explorer-db-tmp-\w+[\\/]work[\\/]capture[\\/]/g, ""],
