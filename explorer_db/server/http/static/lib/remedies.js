@@ -1,6 +1,10 @@
 // The server words its messages for the command line. This rewords their remedies for the page.
 
-const PLACES = { report: "the Summary", whatif: "the Timeline's What if" };
+const PLACES = {
+  report: "the Summary",
+  whatif: "the Timeline's What if",
+  diff: "the Compare button in Profiles",
+};
 
 /** @type {[string | RegExp, any][]} */
 const REMEDIES = [
