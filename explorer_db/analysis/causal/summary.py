@@ -15,6 +15,7 @@ from explorer_db.common.arrays import to_numpy
 from explorer_db.computed.causal.execution import Execution
 from explorer_db.definitions.window import given
 
+_TRAFFIC_RULES = {"spills", "reloads"}
 _LIMITING_SHARE, _MINOR_SHARE = 0.5, 0.01
 _MAX_UNKNOWN_SHARE = 0.5
 _BOUND_SHARE = 0.75
@@ -167,8 +168,9 @@ def _context(
     is_half = len(used) == 1 and kernel.hardware.get("cores") == 2
     gains = [each.saving_ns or 0 for rule, each in outcomes.items() if rule != "core_balance"]
     best = max([*gains, round(collective_ns)])
-    # Without names, any of the transfers may be needless.
-    is_open = _lacks_names(outcomes) and kernel.share(kernel.steps.is_transfer) >= NOTABLE_SHARE
+    # Without names or sizes, any of the transfers may be needless.
+    is_open = any(outcomes[rule].cause.is_unknown for rule in outcomes.keys() & _TRAFFIC_RULES)
+    is_open &= kernel.share(kernel.steps.is_transfer) >= NOTABLE_SHARE
     # No change to the work before a wait of unknown cause shows a gain.
     is_open |= (
         kernel.lengths[kernel.recorded.path.is_unknown].sum() >= NOTABLE_SHARE * kernel.length_ns

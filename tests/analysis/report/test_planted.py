@@ -13,6 +13,7 @@ from explorer_db.cli import main
 from explorer_db.synth import tuned_kernel as blocked
 from explorer_db.synth.faults import Fault, Tuned
 from explorer_db.synth.program import INPUTS, SCRATCH, SOURCE_FILE
+from explorer_db.synth.raw.capture import write_raw
 from explorer_db.synth.raw.neff import write_neff
 from explorer_db.synth.raw.ntff import write_ntff
 from explorer_db.synth.session import Session
@@ -148,3 +149,12 @@ def test_reloads_without_names_are_found_as_excess_reads(planted, tmp_path):
     assert first.recoverable_ns == pytest.approx(
         added_ns(planted, Fault.RELOADED), rel=BOUND_TOLERANCE
     )
+
+
+def test_reloads_are_unknown_where_two_models_give_a_name_different_sizes(tmp_path):
+    models = [Tuned(executions=1, tiles=2), Tuned(executions=1, tiles=8, fault=Fault.RELOADED)]
+    with explorer_db.open(sorted(write_raw(models, tmp_path).glob("*.n?ff"))) as profile:
+        report = profile.report(charts=False)
+    [reloads] = (finding for finding in report.findings if finding.rule == "reloads")
+    assert (reloads.status, "size of inputs differs" in reloads.evidence) == ("unknown", True)
+    assert "to mend" not in report.verdict

@@ -1,6 +1,7 @@
 """Data that need not move: spills, small round trips and reloads."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -21,11 +22,12 @@ from explorer_db.computed.causal.steps import Flags, Integers, Steps
 _NAMED_SHARE = 0.95
 _NEEDS_NAMES = Cause("It needs named transfers: give the NTFF with its NEFF.", is_unknown=True)
 _SIZES = """
-SELECT tensor, sum(size)::BIGINT FROM (
-    SELECT _tensor_name(variable_name) AS tensor, min(size) AS size FROM TensorInfo
-    GROUP BY variable_name HAVING min(size) = max(size)
+SELECT tensor, sum(least)::BIGINT, bool_or(least < most) FROM (
+    SELECT _tensor_name(variable_name) AS tensor, min(size) AS least, max(size) AS most
+    FROM TensorInfo GROUP BY variable_name
 ) GROUP BY tensor
 """
+"""Each tensor's least size, and whether the models of the trace give that name different sizes."""
 _SBUF_BYTES = "SELECT 128 * max(partition_bytes) FROM _sbuf_sizes()"
 _MAX_OPTIONS = 3
 _FUSION_SHARE = 0.1
@@ -87,7 +89,8 @@ def reloads(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
         return _NEEDS_NAMES
     steps = kernel.steps
     loads = steps.flags("is_load") & free & (steps.tensor.codes > 0)
-    known = dict(zip(*(c.to_pylist() for c in kernel.trace.rows(_SIZES).columns), strict=True))
+    tensors, least, varies = (each.to_pylist() for each in kernel.trace.rows(_SIZES).columns)
+    known = dict(zip(tensors, least, strict=True))
     sizes = np.array([known.get(name) or np.inf for name in steps.tensor.names])
     key = steps.tensor.codes * (steps.core.max() + 1) + steps.core
     loaded = np.bincount(key, steps.numbers("read_bytes") / steps.numbers("copies").clip(1) * loads)
@@ -96,7 +99,14 @@ def reloads(kernel: Kernel, limits: Thresholds, free: Flags) -> Cause:
     needed = np.maximum(sizes[steps.tensor.codes], stored)
     # A broadcast reads its tensor once for each partition, and is still one load.
     factor = np.minimum(loaded[key] / needed, np.bincount(key, loads)[key])
-    chosen = loads & (factor > limits["factor"])
+    suspects = loads & (factor > limits["factor"])
+    chosen = suspects & ~steps.tensor.among(list(compress(tensors, varies)))
+    if suspects.any() and not chosen.any():
+        name = steps.tensor.names[steps.tensor.codes[suspects][0]]
+        return Cause(
+            f"The size of {name} differs between the trace's models. Capture this model alone.",
+            is_unknown=True,
+        )
     if not chosen.any():
         return Cause(f"No tensor is loaded over {limits['factor']:g} times.")
     work = kernel.with_triggers(chosen)
