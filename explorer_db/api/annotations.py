@@ -14,9 +14,9 @@ from explorer_db.analysis.report.source_lines import split_location
 from explorer_db.analysis.results import Row
 from explorer_db.api.prediction import whatif_page
 from explorer_db.api.profile import Profile
+from explorer_db.api.served_profiles import recording_files
 from explorer_db.api.source_code import MAX_LINES, find_in_folders, records
 from explorer_db.errors import ExplorerError, UsageError
-from explorer_db.readers.companions import capture_files
 
 _COSTS = ("trace", "engine", "time_ns", "share", "instructions", "hbm_bytes")
 _FINDING_FIELDS = (
@@ -146,7 +146,7 @@ def _captured_by(origin: str | None) -> float:
         if archive := next(filter(Path.is_file, path.parents), None):
             return archive.stat().st_mtime
         latest: dict[bool, float] = {}
-        for file in (each for each in capture_files([path]) if each.path.suffix != ".py"):
+        for file in recording_files([path]):
             modified = Path(str(file.path)).stat().st_mtime
             latest[file.is_companion] = max(modified, latest.get(file.is_companion, modified))
         return min(latest.values(), default=float("inf"))

@@ -19,6 +19,7 @@ from explorer_db.api.workspace import profiles, remove, tag
 from explorer_db.common.tags import Where
 from explorer_db.errors import ExplorerError, NotFoundError, StoreError, UsageError, did_you_mean
 from explorer_db.io.discovery import is_hidden, paths_shown_from
+from explorer_db.io.files import InputFile
 from explorer_db.io.paths import AnyPath, expanded
 from explorer_db.io.temporary import staging
 from explorer_db.readers.companions import capture_files
@@ -234,12 +235,16 @@ def captures_in(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("*") if not is_hidden(path.name))
 
 
+def recording_files(paths: Sequence[AnyPath]) -> list[InputFile]:
+    """List a capture's files without the source beside them, whose edit is no new recording."""
+    return [file for file in capture_files(paths) if file.path.suffix != ".py"]
+
+
 def _files(source: NamedSource) -> _Versions:
     with suppress(ExplorerError):
         return tuple(
             (f.path, _file_version(f.path) if isinstance(f.path, Path) else f.source.version())
-            for f in capture_files(expanded(source.locations))
-            if f.path.suffix != ".py"  # An edit of the source beside it is no new recording.
+            for f in recording_files(expanded(source.locations))
         )
     return ()
 

@@ -95,11 +95,8 @@ class Guard:
 
     def _without_base(self, path: str) -> str:
         """Return "" for the base path without its slash."""
-        return (
-            path.removeprefix(self._base_path)
-            if f"{path}/".startswith(f"{self._base_path}/")
-            else path
-        )
+        is_under = f"{path}/".startswith(f"{self._base_path}/")
+        return path.removeprefix(self._base_path) if is_under else path
 
     def _check_site(self, request: Request) -> None:
         host = request.headers.get("host", "")
@@ -108,14 +105,9 @@ class Guard:
             raise HTTPException(403, "Address this server as localhost or 127.0.0.1.")
         # The browser's own word comes first, since a proxy may have rewritten the Host.
         site = request.headers.get("sec-fetch-site", "none")
-        is_foreign = request.headers.get("origin") not in (
-            None,
-            f"http://{host}",
-            f"https://{host}",
-        )
-        is_link = request.scope["path"] in ("", "/") or request.scope["path"].startswith(
-            PROFILE_LINK
-        )
+        origin, path = request.headers.get("origin"), request.scope["path"]
+        is_foreign = origin not in (None, f"http://{host}", f"https://{host}")
+        is_link = path in ("", "/") or path.startswith(PROFILE_LINK)
         if site != "same-origin" and (is_foreign or not (site == "none" or is_link)):
             raise HTTPException(403, "Requests from another site's page are refused.")
 
