@@ -4,6 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder -q
 PROTOC := $(BIN)/python -m grpc_tools.protoc -Iexplorer_db/codecs/protobuf/messages=schemas/protos
+MARKS ?= not slow
 EXTENSION := editors/vscode
 PLOTLY := node_modules/plotly.js-basic-dist-min
 PLOTLY_COPY := explorer_db/render/html/vendor
@@ -17,7 +18,7 @@ demo: .venv/.base
 	$(BIN)/explorer-db demo
 
 test: .venv/.test
-	$(PYTEST) -m 'not slow'
+	$(PYTEST) -m '$(MARKS)'
 
 test-slow: .venv/.lab
 	$(PYTEST) -m slow

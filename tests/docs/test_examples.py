@@ -193,7 +193,8 @@ def test_the_readmes_walk_through_is_part_of_the_tutorial():
     tutorial = "".join(block.text for block in BLOCKS["guide/tutorial"]).splitlines()
     same = {"not run": "the tutorial has the same"}
     blocks = [each for each in BLOCKS["README"] if each.marks == same or each.language == "text"]
-    lines = [line for block in blocks for line in block.text.splitlines() if line != "..."]
+    texts = [each.text for each in blocks if not each.text.startswith("$ ")]  # That one is real.
+    lines = [line for text in texts for line in text.splitlines() if line != "..."]
     assert [line.split()[1] for line in lines if line.startswith("explorer-db")] == [
         *("demo", "report", "whatif", "demo", "diff")
     ]
